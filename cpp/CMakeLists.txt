@@ -30,7 +30,8 @@ target_sources(locusnet PRIVATE
   src/structure/order_search.cpp
   src/structure/orientation.cpp
   src/structure/pc.cpp
-  src/structure/reorder.cpp)
+  src/structure/reorder.cpp
+)
 target_compile_features(locusnet PUBLIC cxx_std_20)
 target_include_directories(locusnet
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>

@@ -1,4 +1,8 @@
 find_package(pybind11 3.0 CONFIG REQUIRED)
-pybind11_add_module(_core NO_EXTRAS module.cpp regression.cpp structure.cpp)
+pybind11_add_module(_core NO_EXTRAS
+  module.cpp
+  regression.cpp
+  structure.cpp
+)
 target_link_libraries(_core PRIVATE locusnet::locusnet)
 install(TARGETS _core DESTINATION locusnet)
