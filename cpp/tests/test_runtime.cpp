@@ -9,6 +9,7 @@
 #include "runtime/cholesky.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
+#include "structure/exact_order.hpp"
 #include "wide_loops.hpp"
 
 using namespace locusnet;
@@ -134,6 +135,23 @@ void cholesky_solves_after_removals() {
   }
 }
 
+void the_subset_recursion_finds_the_best_of_all_orders() {
+  constexpr int nodes = 6;
+  const auto table = noise(nodes << nodes, 9);
+  const auto score = [&](int node, NodeSet before) { return table[node << nodes | before]; };
+  std::vector<int> order = {0, 1, 2, 3, 4, 5}, best;
+  double least = 1e9;
+  do {
+    double total = 0;
+    NodeSet before = 0;
+    for (const int node : order) total += score(node, before), before |= 1 << node;
+    if (total < least) least = total, best = order;
+  } while (std::ranges::next_permutation(order).found);
+  const BestOrder found = best_order(nodes, score);
+  CHECK(found.order == best && close(found.score, least) && found.predecessors[best[1]] == 1u << best[0]);
+  CHECK(best_order(nodes, [](int, NodeSet) { return 1.0; }).order == order);
+}
+
 }  // namespace
 
 int main() {
@@ -143,5 +161,6 @@ int main() {
   random_streams_are_repeatable_uniform_and_apart();
   tiled_products_are_right_for_any_thread_count();
   cholesky_solves_after_removals();
+  the_subset_recursion_finds_the_best_of_all_orders();
   return failures > 0;
 }
