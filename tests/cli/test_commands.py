@@ -154,7 +154,7 @@ def test_select_with_a_graph_under_other_names(cli, given, study, tmp_path):
     (tmp_path / "graph.sif").write_text("A pp B\nB pp C\n")
     (tmp_path / "names.csv").write_text("A,gene01\nB,gene02\nC,gene03\n")
     graph = ["--graph", tmp_path / "graph.sif", "--aliases", tmp_path / "names.csv"]
-    result = cli("select", *given(), "--trait", "insulin", *graph, "--preset", "paper", "--out", tmp_path / "out")
+    result = cli("genes", *given(), "--trait", "insulin", *graph, "--preset", "paper", "--out", tmp_path / "out")
     assert result.status == 0, result.err
     same = {"graph": tmp_path / "graph.sif", "aliases": tmp_path / "names.csv", "preset": "paper"}
     expected = ln.select_genes(study, "insulin", **same).genes["effect"]

@@ -5,12 +5,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from locusnet.cli import options as o
-from locusnet.cli.app import app, command, require
+from locusnet.cli.app import command, require
 
 if TYPE_CHECKING:
     from locusnet.cli.steps import Analysis
-
-__all__ = ["app"]
 
 
 @contextmanager
@@ -127,14 +125,3 @@ def compare(
     require(inputs, "expression")
     with _analysis("compare", inputs, preparation, candidates, running, grouping, search) as analysis:
         analysis.compare(grouping.group, search)
-
-
-@command
-def select(
-    inputs: o.Inputs, running: o.Running, selection: o.Selection, candidates: o.Candidates, preparation: o.Preparation
-) -> None:
-    """Select the genes that change a trait, with their eQTLs as instruments."""
-    require(inputs, "genotypes", "expression")
-    require(selection, "trait")
-    with _analysis("select", inputs, preparation, candidates, running, selection) as analysis:
-        analysis.select(selection)
