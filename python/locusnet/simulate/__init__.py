@@ -1,6 +1,7 @@
 """Studies with a known truth, for learning the package and for checking a method before trusting it."""
 
 from locusnet.simulate.demo import demo_study
+from locusnet.simulate.joint import banded_network, hotspot_eqtls, scattered_eqtls
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
 from locusnet.simulate.simulation import Simulation
 from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_trait
@@ -8,11 +9,14 @@ from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_
 __all__ = [
     "Simulation",
     "adjusted_network",
+    "banded_network",
     "confounded_trait",
     "demo_study",
     "gaussian_network",
+    "hotspot_eqtls",
     "linked_eqtls",
     "pathway_trait",
     "polygenic_trait",
     "propagating_network",
+    "scattered_eqtls",
 ]

@@ -5,14 +5,10 @@ import pandas as pd
 
 from locusnet.errors import InputError
 from locusnet.graph.knowledge import require_acyclic
-from locusnet.io.common import Floats
 from locusnet.runtime import random_stream, require_count
 from locusnet.simulate.simulation import (
-    Arrow,
     Simulation,
-    arrow_table,
     draw_genotypes,
-    eqtl_table,
     filled,
     genotype_table,
     numbered,
@@ -20,8 +16,8 @@ from locusnet.simulate.simulation import (
     random_dag,
     require_between,
     signed_uniform,
+    simulation_of,
 )
-from locusnet.study import Study
 
 
 def linked_eqtls(
@@ -45,7 +41,7 @@ def linked_eqtls(
     effects /= np.maximum(calls.std(axis=0), 0.1)[:, None]
     effects *= np.sqrt(heritability) / np.maximum((calls @ effects).std(axis=0), 1e-12)
     expression = calls @ effects + np.sqrt(1 - heritability) * rng.standard_normal((samples, genes))
-    return _simulation(genotype_table(calls), expression, numbered("gene", genes), effects, [], "propagating")
+    return simulation_of(genotype_table(calls), expression, numbered("gene", genes), effects, [], "propagating")
 
 
 def adjusted_network(
@@ -66,7 +62,7 @@ def adjusted_network(
     acting = rng.random(effects.shape) < kappa / max(variants, 1)
     effects[acting] = signed_uniform(rng, 0.5, 1, int(acting.sum()))
     expression = propagate(rng.standard_normal((samples, genes)), arrows) + calls @ effects
-    return _simulation(genotype_table(calls), expression, numbered("gene", genes), effects, arrows, "adjusted")
+    return simulation_of(genotype_table(calls), expression, numbered("gene", genes), effects, arrows, "adjusted")
 
 
 def propagating_network(
@@ -106,7 +102,7 @@ def propagating_network(
     noise_sd = rng.uniform(0.7, 1.3, genes)
     inputs = filled(table).to_numpy() @ effects + rng.normal(0, noise_sd, (samples, genes))
     inputs += rng.standard_normal((samples, hidden_factors)) @ rng.normal(0, 0.6, (hidden_factors, genes))
-    return _simulation(table, propagate(inputs, arrows), numbered("gene", genes), effects, arrows, "propagating")
+    return simulation_of(table, propagate(inputs, arrows), numbered("gene", genes), effects, arrows, "propagating")
 
 
 def gaussian_network(edges: pd.DataFrame, variances: pd.Series, samples: int = 500, *, seed: int = 0) -> Simulation:
@@ -124,20 +120,4 @@ def gaussian_network(edges: pd.DataFrame, variances: pd.Series, samples: int = 5
     require_acyclic(zip(names[source], names[target], strict=True), "The edges")
     noise = random_stream(seed).normal(0, np.sqrt(variances.to_numpy()), (samples, len(names)))
     calls = genotype_table(np.empty((samples, 0)))
-    return _simulation(calls, propagate(noise, arrows), names, np.empty((0, len(names))), arrows, "propagating")
-
-
-def _simulation(
-    calls: pd.DataFrame,
-    expression: Floats,
-    genes: pd.Index,
-    effects: Floats,
-    arrows: list[Arrow],
-    model: str,
-) -> Simulation:
-    study = Study(
-        genotypes=calls if calls.shape[1] else None,
-        expression=pd.DataFrame(expression, index=calls.index, columns=genes),
-    )
-    eqtls = eqtl_table(effects, study.variants.index, genes)
-    return Simulation(study=study, eqtls=eqtls, edges=arrow_table(arrows, genes), model=model)
+    return simulation_of(calls, propagate(noise, arrows), names, np.empty((0, len(names))), arrows, "propagating")

@@ -115,3 +115,19 @@ def propagate(inputs: Floats, arrows: list[Arrow]) -> Floats:
         for parent, weight in parents.get(gene, {}).items():
             values[:, gene] += weight * values[:, parent]
     return values
+
+
+def simulation_of(
+    calls: pd.DataFrame,
+    expression: Floats,
+    genes: pd.Index,
+    effects: Floats,
+    arrows: list[Arrow],
+    model: str,
+) -> Simulation:
+    study = Study(
+        genotypes=calls if calls.shape[1] else None,
+        expression=pd.DataFrame(expression, index=calls.index, columns=genes),
+    )
+    eqtls = eqtl_table(effects, study.variants.index, genes)
+    return Simulation(study=study, eqtls=eqtls, edges=arrow_table(arrows, genes), model=model)

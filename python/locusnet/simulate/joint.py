@@ -1,0 +1,95 @@
+"""The three designs of Cao et al. (2020): `X = G B + R`, with a graph on the residuals R."""
+
+import numpy as np
+
+from locusnet.io.common import Floats
+from locusnet.runtime import random_stream, require_count
+from locusnet.simulate.simulation import (
+    Arrow,
+    Simulation,
+    genotype_table,
+    numbered,
+    propagate,
+    require_between,
+    simulation_of,
+)
+
+
+def hotspot_eqtls(
+    samples: int = 100,
+    genes: int = 100,
+    variants: int = 300,
+    *,
+    hotspots: int = 6,
+    density: float = 0.03,
+    seed: int = 0,
+) -> Simulation:
+    """Design 1: `hotspots` variants act on every gene, with effects from U(-2, 2).
+
+    `density` of the gene pairs are edges of weight -1, each from the later column to the earlier. Noise is N(0, 1), and
+    genotypes are independent, with allele frequencies from U(0.1, 0.4).
+    """
+    rng = random_stream(seed)
+    calls, arrows = _binomial_calls(rng, samples, variants), _backward_arrows(rng, genes, density)
+    effects = np.zeros((variants, genes))
+    effects[_some_variants(rng, variants, hotspots)] = rng.uniform(-2, 2, (hotspots, genes))
+    return _with_residuals(calls, effects, arrows, rng.standard_normal((samples, genes)))
+
+
+def scattered_eqtls(
+    samples: int = 100,
+    genes: int = 100,
+    variants: int = 300,
+    *,
+    share: float = 0.02,
+    density: float = 0.03,
+    seed: int = 0,
+) -> Simulation:
+    """Design 2: as `hotspot_eqtls`, but `share` of the gene-variant pairs, picked at random, have an effect."""
+    require_between(share, "share", 0, 1)
+    rng = random_stream(seed)
+    calls, arrows = _binomial_calls(rng, samples, variants), _backward_arrows(rng, genes, density)
+    effects = np.zeros((variants, genes))
+    acting = rng.choice(effects.size, round(share * effects.size), replace=False)
+    effects.flat[acting] = rng.uniform(-2, 2, len(acting))
+    return _with_residuals(calls, effects, arrows, rng.standard_normal((samples, genes)))
+
+
+def banded_network(
+    samples: int = 100, genes: int = 200, variants: int = 500, *, hotspots: int = 10, seed: int = 0
+) -> Simulation:
+    """Design 3: residuals with covariance `S[i, j] = 0.5^|i - j|`, so the graph is a chain from the last gene down.
+
+    `hotspots` variants act on every gene, with effects from N(0, 0.09 S). The "genotypes" are the paper's N(10, 1).
+    """
+    rng = random_stream(seed)
+    calls = rng.normal(10, 1, (require_count(samples, "samples", 1), require_count(variants, "variants")))
+    arrows = [(gene + 1, gene, 0.5) for gene in range(require_count(genes, "genes", 1) - 1)]
+    noise_sd = np.append(np.full(genes - 1, np.sqrt(0.75)), 1.0)
+    effects, acting = np.zeros((variants, genes)), _some_variants(rng, variants, hotspots)
+    effects[acting] = propagate(rng.normal(0, 0.3 * noise_sd, (hotspots, genes)), arrows)
+    return _with_residuals(calls, effects, arrows, rng.normal(0, noise_sd, (samples, genes)))
+
+
+def _binomial_calls(rng: np.random.Generator, samples: int, variants: int) -> Floats:
+    frequencies = rng.uniform(0.1, 0.4, require_count(variants, "variants"))
+    return rng.binomial(2, frequencies, (require_count(samples, "samples", 1), variants)).astype(float)
+
+
+def _backward_arrows(rng: np.random.Generator, genes: int, density: float) -> list[Arrow]:
+    require_between(density, "density", 0, 1)
+    later, earlier = np.tril_indices(require_count(genes, "genes", 1), -1)
+    chosen = np.sort(rng.choice(len(later), int(density * len(later)), replace=False))
+    return [(int(later[pair]), int(earlier[pair]), -1.0) for pair in chosen]
+
+
+def _some_variants(rng: np.random.Generator, variants: int, hotspots: int) -> list[int]:
+    require_between(require_count(hotspots, "hotspots"), "hotspots", 0, variants)
+    return [int(variant) for variant in rng.choice(variants, hotspots, replace=False)]
+
+
+def _with_residuals(calls: Floats, effects: Floats, arrows: list[Arrow], noise: Floats) -> Simulation:
+    acting = effects.any(axis=1)
+    expression = calls[:, acting] @ effects[acting] + propagate(noise, arrows)
+    genes = numbered("gene", effects.shape[1])
+    return simulation_of(genotype_table(calls), expression, genes, effects, arrows, "adjusted")
