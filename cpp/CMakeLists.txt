@@ -16,7 +16,11 @@ target_sources(locusnet PRIVATE
   src/runtime/simd.cpp
   src/regression/active_set.cpp
   src/regression/adjust.cpp
+  src/regression/block.cpp
+  src/regression/block_descent.cpp
   src/regression/fold_design.cpp
+  src/regression/group_lasso.cpp
+  src/regression/group_path.cpp
   src/regression/lasso.cpp
   src/regression/least_squares.cpp
   src/regression/path.cpp

@@ -31,6 +31,17 @@ def adelie_cv():
     return fit
 
 
+def adelie_group_path():
+    import adelie
+
+    def fit(x, y, size, penalties):
+        starts = np.arange(0, x.shape[1], int(size.item()))
+        options = {"lmda_path": penalties[:, 0], "early_exit": False, "progress_bar": False}
+        return adelie.grpnet(x, adelie.glm.gaussian(y[:, 0]), groups=starts, penalty=np.ones(len(starts)), **options)
+
+    return fit
+
+
 def numpy_scan():
     def scan(calls, expression, least_r):
         def standard(table):
@@ -51,6 +62,9 @@ if __name__ == "__main__":
     task = globals()[name]()
     if name == "andrey_pc":
         task(matrices[0][:, :20])  # Its first call imports more.
+    if name == "adelie_group_path":
+        task(*matrices)  # It is so brief that a cold start would count.
     start = time.process_time()
     result = task(*matrices)
-    np.append(time.process_time() - start, result).tofile(out)
+    seconds = time.process_time() - start
+    np.append(seconds, result.betas.toarray() if name == "adelie_group_path" else result).tofile(out)

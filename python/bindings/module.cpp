@@ -1,5 +1,6 @@
 #include "convert.hpp"
 
+void bind_group_lasso(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_structure(py::module_& m);
 
@@ -31,5 +32,6 @@ PYBIND11_MODULE(_core, m) {
       .def(py::init<int, py::object>(), "threads"_a, "progress"_a)
       .def_readonly("threads", &Run::threads);
   bind_regression(m);
+  bind_group_lasso(m);
   bind_structure(m);
 }

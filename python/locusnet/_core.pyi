@@ -113,6 +113,33 @@ class LassoFit:
     @property
     def strict_se(self) -> numpy.typing.NDArray[numpy.float64]: ...
 
+class GroupLassoOptions:
+    def __init__(
+        self,
+        path: LassoOptions,
+        *,
+        weights: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex] = [],
+        penalties: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex] = [],
+        tolerance: typing.SupportsFloat | typing.SupportsIndex = 0.001,
+        max_sweeps: typing.SupportsInt | typing.SupportsIndex = 10000,
+    ) -> None: ...
+
+class GroupLassoPath:
+    @property
+    def coef(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def intercepts(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def kkt_error(self) -> float: ...
+    @property
+    def penalties(self) -> numpy.typing.NDArray[numpy.float64]: ...
+
+class GroupLassoFit:
+    @property
+    def errors(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def path(self) -> GroupLassoPath: ...
+
 class Constraints:
     def __init__(
         self,
@@ -199,6 +226,14 @@ def correlation(x: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typin
 def covariate_basis(
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
 ) -> numpy.typing.NDArray[numpy.float64]: ...
+def cross_validate_group_lasso(
+    x: numpy.typing.NDArray[numpy.float64],
+    y: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex],
+    sizes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    folds: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    options: GroupLassoOptions,
+    run: Run,
+) -> GroupLassoFit: ...
 def cross_validate_lasso(
     x: numpy.typing.NDArray[numpy.float64],
     y: numpy.typing.NDArray[numpy.float64],
@@ -218,6 +253,13 @@ def equivalence_class(
 def first_copies(
     x: numpy.typing.NDArray[numpy.float64], tolerance: typing.SupportsFloat | typing.SupportsIndex, run: Run
 ) -> numpy.typing.NDArray[numpy.int32]: ...
+def group_lasso_path(
+    x: numpy.typing.NDArray[numpy.float64],
+    y: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex],
+    sizes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    options: GroupLassoOptions,
+    run: Run,
+) -> GroupLassoPath: ...
 def joint_network(
     genes: numpy.typing.NDArray[numpy.float64],
     variants: numpy.typing.NDArray[numpy.float64],

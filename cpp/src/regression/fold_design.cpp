@@ -24,6 +24,8 @@ Folds::Folds(std::span<const int> labels) : order_(labels.size()) {
   std::ranges::stable_sort(order_, {}, [&](int row) { return labels[row]; });
 }
 
+Folds::Folds(Index rows) : order_(rows), starts_(2, 0) { std::iota(order_.begin(), order_.end(), 0); }
+
 FoldColumns::FoldColumns(MatrixView x, std::span<const int> columns, const Folds& folds, const Context& context)
     : values(x.rows, columns.empty() ? x.cols : std::ssize(columns)),
       mean(values.cols(), folds.count() + 1),

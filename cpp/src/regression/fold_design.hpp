@@ -11,6 +11,8 @@ namespace locusnet {
 class Folds {
  public:
   explicit Folds(std::span<const int> labels);
+  /// Only the last fold.
+  explicit Folds(Index rows);
 
   /// Not counting the last.
   Index count() const { return std::ssize(starts_) - 2; }

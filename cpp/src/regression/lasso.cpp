@@ -6,19 +6,13 @@
 
 #include "regression/least_squares.hpp"
 #include "regression/path.hpp"
+#include "regression/tuning.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 
 namespace locusnet {
 namespace {
-
-// The held-out error is past its minimum once it has stayed above it for long, or for a while and by a clear margin.
-bool past_minimum(std::span<const double> errors, Index best, Index rows, const LassoOptions& options) {
-  const Index steps = std::ssize(errors) - 1 - best;
-  const double log_distance = -steps * std::log(options.smallest_ratio) / std::max(options.path_length - 1, 1);
-  return steps >= 3 && (log_distance > 0.9 || (log_distance > 0.18 && errors.back() > (1 + 2.5 / rows) * errors[best]));
-}
 
 // Sorts a fit's terms by column, and `companion` along with them.
 void sort_by_column(SparseFit& fit, std::vector<double>* companion = nullptr) {
@@ -96,40 +90,26 @@ LassoFit fit_response(const FoldDesign& design, const Folds& folds, const double
   // Where a screen lets nothing through on all rows, the folds' finds must not enter either.
   const double largest = whole.largest_penalty();
   const int length = largest > 0 ? options.path_length : 1;
-  const auto penalty = [&](Index step) {
-    const double share = static_cast<double>(step) / std::max(options.path_length - 1, 1);
-    return largest * std::pow(options.smallest_ratio, share);
-  };
+  const auto penalty = [&](Index step) { return penalty_at(options, largest, step); };
 
   LassoFit fit;
-  std::vector<double> standard_errors, fold_errors(folds.count());
+  ErrorCurve curve(folds, options);
+  std::vector<double> squares(folds.count());
   for (int step = 0; step < length; ++step) {
     report(watcher, "", step, length);
-    double error = 0, spread = 0, unexplained = 0;
+    double unexplained = 0;
     for (Index fold = 0; fold < folds.count(); ++fold) {
       if (largest > 0) paths[fold].advance(penalty(step));
-      const double squares = paths[fold].held_out_squares() * response.unit * response.unit;
-      fold_errors[fold] = squares / folds.held_out(fold);
-      error += squares / folds.rows();
+      squares[fold] = paths[fold].held_out_squares() * response.unit * response.unit;
       unexplained = std::max(unexplained, paths[fold].unexplained());
       fit.converged &= paths[fold].converged();
     }
-    for (Index fold = 0; fold < folds.count(); ++fold) {
-      spread += folds.held_out(fold) * (fold_errors[fold] - error) * (fold_errors[fold] - error);
-    }
     fit.penalties.push_back(penalty(step) * response.unit);
-    fit.errors.push_back(error);
-    standard_errors.push_back(std::sqrt(spread / folds.rows() / (folds.count() - 1)));
-    // The margin keeps rounding from choosing along a flat stretch.
-    if (error < fit.errors[fit.chosen] * (1 - 1e-9)) fit.chosen = step;
-    if (options.stop_early && (unexplained < 1e-4 || past_minimum(fit.errors, fit.chosen, folds.rows(), options)))
-      break;
+    curve.add(squares);
+    if (options.stop_early && (unexplained < 1e-4 || curve.past_minimum())) break;
   }
-  if (options.one_standard_error) {
-    const double bound = fit.errors[fit.chosen] + standard_errors[fit.chosen];
-    fit.chosen =
-        static_cast<int>(std::ranges::find_if(fit.errors, [&](double e) { return e <= bound; }) - fit.errors.begin());
-  }
+  fit.errors = curve.errors();
+  fit.chosen = curve.chosen();
 
   for (int step = 1; step <= fit.chosen; ++step) whole.advance(penalty(step));
   fit.converged &= whole.converged();
@@ -156,18 +136,10 @@ LassoFit fit_on_own_columns(MatrixView x, const Folds& folds, const double* y, c
 }
 
 void validate(const LassoOptions& options, std::span<const Candidates> candidates, Index m) {
-  const Penalty& penalty = options.penalty;
-  require(options.path_length >= 1, "the path needs at least one penalty");
-  require(options.smallest_ratio > 0 && options.smallest_ratio < 1, "smallest_ratio must lie between 0 and 1");
-  require(penalty.l1_ratio > 0 && penalty.l1_ratio <= 1, "l1_ratio must be above 0 and at most 1");
-  require(penalty.concavity > (penalty.shape == Penalty::Shape::scad ? 2 : 1), "the concavity is too small");
+  validate(options, m);
   const auto known = [&](int column) { return column >= 0 && column < m; };
-  for (const Link& link : penalty.links) {
-    require(known(link.first) && known(link.second) && link.first != link.second && link.weight >= 0,
-            "a link needs two different columns and a weight that is not negative");
-  }
   for (const Candidates& one : candidates) {
-    require(one.all_trans || penalty.links.empty(), "links need all columns as candidates");
+    require(one.all_trans || options.penalty.links.empty(), "links need all columns as candidates");
     for (const auto* list : {&one.cis, &one.trans}) {
       require(std::ranges::is_sorted(*list) && std::ranges::all_of(*list, known), "candidates must be sorted columns");
     }

@@ -3,18 +3,13 @@
 #include <cmath>
 #include <limits>
 
+#include "regression/tuning.hpp"
+
 namespace locusnet {
 namespace {
 
 // Covers the rounding in a single-precision gradient of unit-variance columns.
 constexpr double single_slack = 2e-5;
-
-// The penalty's slope at |b|. Iterating weighted lasso fits with it reaches a stationary point (Zou and Li 2008).
-double slope(const Penalty& penalty, double level, double size) {
-  const double gamma = penalty.concavity;
-  if (penalty.shape == Penalty::Shape::mcp) return std::max(level - size / gamma, 0.0);
-  return size <= level ? level : std::max(gamma * level - size, 0.0) / (gamma - 1);
-}
 
 }  // namespace
 

@@ -1,0 +1,42 @@
+// Sparse regression on groups of columns, with a penalty that draws linked groups together.
+#pragma once
+
+#include "locusnet/lasso.hpp"
+
+namespace locusnet {
+
+/// With an intercept, and on the columns as given, the objective is
+///   |y - X b|^2 / 2n + sum_g P(|b_g|_2; lambda l1_ratio weight_g) + lambda (1 - l1_ratio) Q(b) / 2
+/// Links join groups of one size, and Q sums weight |b_first - sign b_second|^2 over them. With none, Q is |b|^2.
+struct GroupLassoOptions {
+  LassoOptions path = {};              ///< `covariates` and `gram_limit` are not used.
+  std::vector<double> weights = {};    ///< One for each group, above 0. Empty means 1 for all.
+  std::vector<double> penalties = {};  ///< Descending. Empty means the grid of `path`.
+  double tolerance = 1e-3;             ///< For a group's optimality condition, as a share of its L1 penalty.
+  int max_sweeps = 10'000;             ///< At each penalty.
+};
+
+struct GroupLassoPath {
+  std::vector<double> penalties;
+  Matrix coef;  ///< Columns of X by penalties.
+  std::vector<double> intercepts;
+  double kkt_error = 0;  ///< The worst along the path. Above the tolerance only if the sweeps ran out.
+};
+
+struct GroupLassoFit {
+  GroupLassoPath path;         ///< On all rows. It ends at the chosen penalty.
+  std::vector<double> errors;  ///< Held-out mean squared error at each penalty that was tried.
+};
+
+/// Each group is a run of columns, and `sizes` has their lengths.
+/// Throws std::invalid_argument on mismatched shapes, values that are not finite or options out of range.
+LOCUSNET_API GroupLassoPath group_lasso_path(MatrixView x, std::span<const double> y, std::span<const int> sizes,
+                                             const GroupLassoOptions& options = {}, const Context& context = {});
+
+/// Chooses the penalty by cross-validation. `folds` numbers each row's fold from 0.
+LOCUSNET_API GroupLassoFit cross_validate_group_lasso(MatrixView x, std::span<const double> y,
+                                                      std::span<const int> sizes, std::span<const int> folds,
+                                                      const GroupLassoOptions& options = {},
+                                                      const Context& context = {});
+
+}  // namespace locusnet
