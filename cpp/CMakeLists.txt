@@ -35,6 +35,11 @@ target_sources(locusnet PRIVATE
   src/structure/orientation.cpp
   src/structure/pc.cpp
   src/structure/reorder.cpp
+  src/traits/complete.cpp
+  src/traits/covariances.cpp
+  src/traits/hiton.cpp
+  src/traits/ridge.cpp
+  src/traits/search.cpp
 )
 target_compile_features(locusnet PUBLIC cxx_std_20)
 target_include_directories(locusnet

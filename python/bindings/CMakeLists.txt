@@ -4,6 +4,7 @@ pybind11_add_module(_core NO_EXTRAS
   module.cpp
   regression.cpp
   structure.cpp
+  traits.cpp
 )
 target_link_libraries(_core PRIVATE locusnet::locusnet)
 install(TARGETS _core DESTINATION locusnet)

@@ -3,6 +3,7 @@
 void bind_group_lasso(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_structure(py::module_& m);
+void bind_traits(py::module_& m);
 
 namespace {
 
@@ -34,4 +35,5 @@ PYBIND11_MODULE(_core, m) {
   bind_regression(m);
   bind_group_lasso(m);
   bind_structure(m);
+  bind_traits(m);
 }

@@ -57,17 +57,17 @@ void bind_lasso(py::module_& m) {
       .def(py::init([](Penalty::Shape shape, double concavity, double l1_ratio,
                        const std::vector<std::tuple<int, int, double, double>>& links, int path_length,
                        double smallest_ratio, bool stop_early, bool one_standard_error, Index covariates,
-                       Index gram_limit) {
+                       Index gram_limit, bool keep_held_out) {
              Penalty penalty{shape, concavity, l1_ratio};
              for (const auto& [first, second, weight, sign] : links)
                penalty.links.push_back({first, second, weight, sign});
              return LassoOptions{penalty,    path_length, smallest_ratio, stop_early, one_standard_error,
-                                 covariates, gram_limit};
+                                 covariates, gram_limit,  keep_held_out};
            }),
            py::kw_only(), "shape"_a = Penalty().shape, "concavity"_a = Penalty().concavity, "l1_ratio"_a = 1.0,
            "links"_a = py::list(), "path_length"_a = LassoOptions().path_length,
            "smallest_ratio"_a = LassoOptions().smallest_ratio, "stop_early"_a = true, "one_standard_error"_a = false,
-           "covariates"_a = 0, "gram_limit"_a = LassoOptions().gram_limit);
+           "covariates"_a = 0, "gram_limit"_a = LassoOptions().gram_limit, "keep_held_out"_a = false);
   py::class_<Candidates>(m, "Candidates")
       .def(py::init([](const Integers& cis, const std::optional<Integers>& trans, double screen, Index trans_count) {
              return Candidates{as_vector(cis), !trans, trans ? as_vector(*trans) : std::vector<int>(), screen,
@@ -81,6 +81,7 @@ void bind_lasso(py::module_& m) {
       .def_property_readonly("penalties", as_array(&LassoFit::penalties))
       .def_property_readonly("errors", as_array(&LassoFit::errors))
       .def_readonly("chosen", &LassoFit::chosen)
+      .def_property_readonly("held_out", as_array(&LassoFit::held_out))
       .def_readonly("lasso", &LassoFit::lasso)
       .def_readonly("strict", &LassoFit::strict)
       .def_property_readonly("strict_se", as_array(&LassoFit::strict_se))

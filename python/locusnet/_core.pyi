@@ -78,6 +78,7 @@ class LassoOptions:
         one_standard_error: bool = False,
         covariates: typing.SupportsInt | typing.SupportsIndex = 0,
         gram_limit: typing.SupportsInt | typing.SupportsIndex = 20000,
+        keep_held_out: bool = False,
     ) -> None: ...
 
 class Candidates:
@@ -102,6 +103,8 @@ class LassoFit:
     def converged(self) -> bool: ...
     @property
     def errors(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def held_out(self) -> numpy.typing.NDArray[numpy.float64]: ...
     @property
     def lasso(self) -> SparseFit: ...
     @property
@@ -222,6 +225,12 @@ def adjust(
     cols: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     run: Run,
 ) -> Adjusted: ...
+def complete_traits(
+    markers: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 def correlation(x: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typing.NDArray[numpy.float64]: ...
 def covariate_basis(
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -314,6 +323,12 @@ def regress(
     numpy.typing.NDArray[numpy.float64],
     numpy.typing.NDArray[numpy.int64],
 ]: ...
+def ridge(
+    x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    basis: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    penalise: bool,
+) -> tuple[numpy.typing.NDArray[numpy.float64], float]: ...
 def scan(
     variants: Adjusted,
     genes: Adjusted,
@@ -330,8 +345,33 @@ def screen_columns(
     threshold: typing.SupportsFloat | typing.SupportsIndex,
     run: Run,
 ) -> list[numpy.typing.NDArray[numpy.int32]]: ...
+def search_parents(
+    markers: numpy.typing.NDArray[numpy.float64],
+    traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    selected: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+    gamma: typing.SupportsFloat | typing.SupportsIndex,
+    tiers: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> list[list[int]]: ...
+def select_neighbours(
+    markers: numpy.typing.NDArray[numpy.float64],
+    traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    alpha: typing.SupportsFloat | typing.SupportsIndex,
+    max_cond: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> list[list[int]] | None: ...
 def set_simd_level(level: str) -> None: ...
 def simd_level() -> str: ...
+def trait_covariances(
+    rotated: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    steps: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 
+fewest_lines: int = 8
 most_parents: int = 48
 reasons: list[str]

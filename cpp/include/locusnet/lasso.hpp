@@ -33,6 +33,7 @@ struct LassoOptions {
   bool one_standard_error = false;  ///< Take the largest penalty within one standard error of the minimum.
   Index covariates = 0;             ///< Degrees of freedom already spent, besides the intercept.
   Index gram_limit = 20'000;        ///< The most columns for which the Gram matrix (4 m^2 bytes) is formed.
+  bool keep_held_out = false;
 };
 
 /// The columns that one response may use. By default: all, as one kind.
@@ -53,8 +54,9 @@ struct LassoFit {
   std::vector<double> penalties;  ///< As far as the path ran.
   std::vector<double> errors;     ///< Held-out mean squared error at each.
   int chosen = 0;
-  SparseFit lasso;   ///< On all rows, at the chosen penalty.
-  SparseFit strict;  ///< Least squares after backward elimination from `lasso` by the extended BIC.
+  std::vector<double> held_out = {};  ///< With `keep_held_out`: each row's held-out residual at the chosen penalty.
+  SparseFit lasso;                    ///< On all rows, at the chosen penalty.
+  SparseFit strict;                   ///< Least squares after backward elimination from `lasso` by the extended BIC.
   std::vector<double> strict_se;
   double strict_r2 = 0;
   bool converged = true;

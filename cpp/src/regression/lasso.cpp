@@ -94,13 +94,14 @@ LassoFit fit_response(const FoldDesign& design, const Folds& folds, const double
 
   LassoFit fit;
   ErrorCurve curve(folds, options);
-  std::vector<double> squares(folds.count());
+  std::vector<double> squares(folds.count()), residuals;
   for (int step = 0; step < length; ++step) {
     report(watcher, "", step, length);
     double unexplained = 0;
     for (Index fold = 0; fold < folds.count(); ++fold) {
       if (largest > 0) paths[fold].advance(penalty(step));
       squares[fold] = paths[fold].held_out_squares() * response.unit * response.unit;
+      if (options.keep_held_out) std::ranges::copy(paths[fold].held_out_residuals(), std::back_inserter(residuals));
       unexplained = std::max(unexplained, paths[fold].unexplained());
       fit.converged &= paths[fold].converged();
     }
@@ -111,6 +112,10 @@ LassoFit fit_response(const FoldDesign& design, const Folds& folds, const double
   fit.errors = curve.errors();
   fit.chosen = curve.chosen();
 
+  fit.held_out.resize(options.keep_held_out ? folds.rows() : 0);
+  for (Index i = 0; i < std::ssize(fit.held_out); ++i) {
+    fit.held_out[folds.order()[i]] = residuals[fit.chosen * folds.rows() + i] * response.unit;
+  }
   for (int step = 1; step <= fit.chosen; ++step) whole.advance(penalty(step));
   fit.converged &= whole.converged();
   fit.lasso = whole.fit();

@@ -53,6 +53,8 @@ class Path {
   void advance(double lambda);
 
   double held_out_squares();
+  /// Per unit of the response, straight after `held_out_squares`.
+  std::span<const double> held_out_residuals() const { return residuals_; }
   /// The share of the training rows' variance that the fit leaves.
   double unexplained() const;
   /// Per unit of the columns and the response as given, largest standardised coefficient first.

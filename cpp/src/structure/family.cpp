@@ -2,10 +2,11 @@
 
 namespace locusnet {
 
-Family::Family(MatrixView covariance, int gene, std::vector<int> candidates, std::span<const Kind> kinds,
-               Index required, Index current, const Prices& prices, Workspace& workspace)
+Family::Family(MatrixView covariance, int gene, std::vector<int> candidates, std::vector<double> costs, Index required,
+               Index current, const Prices& prices, Workspace& workspace)
     : candidates_(std::move(candidates)),
       covariance_(std::ssize(candidates_) + 1, std::ssize(candidates_) + 1),
+      costs_(std::move(costs)),
       required_(required),
       prices_(&prices) {
   const Index count = std::ssize(candidates_);
@@ -14,10 +15,7 @@ Family::Family(MatrixView covariance, int gene, std::vector<int> candidates, std
     for (Index i = 0; i <= j; ++i) covariance_(i, j) = covariance_(j, i) = covariance(variable(i), variable(j));
   }
   diagonal_ = diagonal_of(covariance_);
-  for (const Kind kind : kinds) {
-    discounts_.push_back(prices.discount(kind));
-    costs_.push_back(prices.parent(kind));
-  }
+  for (const double cost : costs_) discounts_.push_back(std::exp(-cost / prices.samples()));
   discounts_.push_back(0);
   start(workspace.model, current);
   current_ = choice_of(workspace.model);

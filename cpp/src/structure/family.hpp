@@ -26,7 +26,8 @@ class Family {
 
   Family() = default;
   /// The first `required` candidates are always parents, and the first `current` are the parents so far.
-  Family(MatrixView covariance, int gene, std::vector<int> candidates, std::span<const Kind> kinds, Index required,
+  /// `costs` holds each candidate's price.
+  Family(MatrixView covariance, int gene, std::vector<int> candidates, std::vector<double> costs, Index required,
          Index current, const Prices& prices, Workspace& workspace);
 
   const std::vector<int>& candidates() const { return candidates_; }

@@ -75,11 +75,11 @@ class Search {
       Family::Workspace workspace;
       for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
         std::vector<int> list = candidates(gene, children[gene]);
-        std::vector<Kind> kinds;
-        for (const int candidate : list) kinds.push_back(space_.kind(candidate, gene));
-        families[gene] =
-            Family(covariance_, gene, std::move(list), kinds, std::ssize(space_.knowledge.required_parents(gene)),
-                   std::ssize(dag_.parents[gene]), offered, workspace);
+        std::vector<double> costs;
+        for (const int candidate : list) costs.push_back(offered.parent(space_.kind(candidate, gene)));
+        families[gene] = Family(covariance_, gene, std::move(list), std::move(costs),
+                                std::ssize(space_.knowledge.required_parents(gene)), std::ssize(dag_.parents[gene]),
+                                offered, workspace);
       }
     });
     return {std::move(families), dag_.order, space_.knowledge, random, context_};

@@ -37,6 +37,9 @@ class Prices {
     }
   }
 
+  /// For a score that prices each parent itself: up to `room` of them, at no further charge.
+  Prices(double samples, Index room) : samples_(samples), parent_{}, step_discounts_(room, 1.0) {}
+
   /// Makes edges between genes dearer.
   Prices& raise_edges(double factor) { return parent_[gene_parent] *= factor, *this; }
 

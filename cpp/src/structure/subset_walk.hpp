@@ -13,7 +13,11 @@ namespace locusnet {
 
 class SubsetWalk {
  public:
-  explicit SubsetWalk(MatrixView correlation) : correlation_(correlation) {}
+  /// What becomes of a target that a subset determines, and that therefore cannot be tested.
+  enum class Determined { keep, strike };
+
+  explicit SubsetWalk(MatrixView correlation, Determined determined = Determined::keep)
+      : correlation_(correlation), keeps_determined_(determined == Determined::keep) {}
 
   /// For each subset of `size` among the first `pool` of `nodes`, and each place in `targets`, calls
   /// visit(place, r^2, places of the subset). A target for which that returns false is struck from `targets`.
@@ -52,7 +56,7 @@ class SubsetWalk {
           const double value = entry(t), left = variance[t] - value * value,
                        shared = covariance[t] - centre_entry * value;
           targets[kept] = t;
-          kept += !(left > collinear) || visit(t, shared * shared / (left * centre_left), subset_);
+          kept += left > collinear ? visit(t, shared * shared / (left * centre_left), subset_) : keeps_determined_;
         }
         targets.resize(kept);
         continue;
@@ -67,6 +71,7 @@ class SubsetWalk {
   }
 
   MatrixView correlation_;
+  bool keeps_determined_;
   std::span<const int> nodes_;
   int pool_ = 0;
   Index width_ = 0;

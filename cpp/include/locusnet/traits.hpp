@@ -1,0 +1,68 @@
+// A linear Gaussian network over a few traits and the markers that act on them (Scutari et al. 2014).
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "locusnet/runtime.hpp"
+
+namespace locusnet {
+
+/// Lines in rows. Only traits may be NaN, and a line with no trait takes no part: that is how a fold holds it out.
+/// Results number the variables traits first, then markers.
+struct TraitData {
+  MatrixView markers, traits;
+  MatrixView covariates = {};  ///< An intercept is implied.
+};
+
+struct TraitOptions {
+  double alpha = 0.01;          ///< The level of each independence test.
+  int max_cond = 3;             ///< The largest conditioning set; negative for no limit.
+  double gamma = 0.5;           ///< A marker's arc costs 2 gamma log(markers) more than in the BIC.
+  std::vector<int> tiers = {};  ///< Empty, or each trait's tier, with -1 for none. No arc points to an earlier tier.
+  std::uint64_t seed = 0;
+};
+
+/// Two traits are never joined, and a trait gets no parents, on the evidence of fewer lines (less covariates).
+constexpr Index fewest_lines = 8;
+
+/// Each trait's parents and children by SI-HITON-PC (Aliferis et al. 2010) with Student's t, strongest first, on the
+/// lines that have the trait. Throws std::length_error if one candidate would need millions of tests.
+LOCUSNET_API std::vector<std::vector<int>> select_neighbours(const TraitData& data, const TraitOptions& options = {},
+                                                             const Context& context = {});
+
+/// Each trait's parents, ascending, among the other traits and the `selected` markers (numbered as variables), by
+///   sum over traits of n log RSS + log n * arcs + 2 gamma log(markers) * arcs from markers.
+/// With gaps, RSS comes from `complete_traits`, and an arc is dearer by n over the lines that have both its ends.
+/// The order of the traits is exact for tiers of up to 12, and found by local search beyond.
+LOCUSNET_API std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<const int> selected,
+                                                          const TraitOptions& options = {},
+                                                          const Context& context = {});
+
+struct CompletedTraits {
+  Matrix values;       ///< The traits, with each gap filled by its expectation given the rest of its line.
+  Matrix uncertainty;  ///< The covariance of the true values about those, summed over the lines.
+};
+
+/// Fills gaps by EM, with the traits jointly normal about a ridge regression on a modest number of markers.
+LOCUSNET_API CompletedTraits complete_traits(const TraitData& data, const Context& context = {});
+
+struct RidgeFit {
+  std::vector<double> coef;  ///< Per unit of the columns as given.
+  double penalty = 0;        ///< Per line, on standardised columns.
+};
+
+/// Regresses `y` on `x`, free of `basis` (see covariate_basis). With `penalise`, the penalty is the best of 1e-4 to 10
+/// by leave-one-out; without, this is least squares.
+LOCUSNET_API RidgeFit ridge(MatrixView x, std::span<const double> y, MatrixView basis, bool penalise = true);
+
+struct TraitCovariances {
+  Matrix genetic, residual;
+};
+
+/// Multi-trait variance components by EM. Row i of `rotated` has covariance eigenvalues[i] genetic + residual, as
+/// centred traits do after rotation by the eigenvectors of a kinship matrix.
+LOCUSNET_API TraitCovariances trait_covariances(MatrixView rotated, std::span<const double> eigenvalues,
+                                                int steps = 500);
+
+}  // namespace locusnet

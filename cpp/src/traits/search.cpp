@@ -1,0 +1,202 @@
+// The best parents of each trait: stepwise choice within an order, and the best order.
+#include <limits>
+#include <numeric>
+
+#include "runtime/parallel.hpp"
+#include "structure/exact_order.hpp"
+#include "structure/reorder.hpp"
+#include "traits/lines.hpp"
+
+namespace locusnet {
+namespace {
+
+constexpr Index most_exact = 12, most_trait_parents = 256;
+constexpr double barred = std::numeric_limits<double>::infinity();
+
+// The correlations of the traits and then the markers, on lines that all have some trait.
+Matrix correlations(const TraitData& data, MatrixView basis, const Context& context) {
+  const Index n = basis.rows, traits = data.traits.cols;
+  const CompletedTraits completed = complete_traits(data, context);
+  Matrix both(n, traits + data.markers.cols);
+  std::copy_n(completed.values.col(0), n * traits, both.col(0));
+  std::copy_n(data.markers.data, n * data.markers.cols, both.col(traits));
+  const Adjusted adjusted = adjust(as_table(both), basis);
+  Matrix result = correlation(adjusted.values, context);
+  for (Index j = 0; j < traits; ++j) {
+    for (Index i = 0; i < traits; ++i) {
+      if (const double unit = adjusted.scale[i] * adjusted.scale[j]; unit > 0) {
+        result(i, j) += completed.uncertainty(i, j) / (unit * n);
+      }
+    }
+  }
+  return result;
+}
+
+// Column t holds the price of each variable as a parent of trait t.
+Matrix arc_prices(MatrixView traits, MatrixView covariance, Index covariates, double marker_search,
+                  std::span<const int> tiers) {
+  Matrix prices(covariance.rows, traits.cols);
+  const auto n = static_cast<double>(traits.rows - covariates);
+  const auto price = [&](Index source, Index target, double extra) {
+    Index lines = -covariates;
+    for (Index i = 0; i < traits.rows; ++i) lines += !std::isnan(traits(i, source)) && !std::isnan(traits(i, target));
+    // Filled-in values repeat what the observed ones say, and so multiply chance gains by n / lines.
+    return lines < fewest_lines || covariance(target, target) == 0 ? barred : (std::log(lines) + extra) * n / lines;
+  };
+  for (Index t = 0; t < traits.cols; ++t) {
+    std::fill(prices.col(t) + traits.cols, prices.col(t) + prices.rows(), price(t, t, marker_search));
+    for (Index s = 0; s < traits.cols; ++s) {
+      const bool backwards = !tiers.empty() && tiers[t] >= 0 && tiers[s] > tiers[t];
+      prices(s, t) = s == t || backwards ? barred : price(s, t, 0);
+    }
+  }
+  return prices;
+}
+
+class Search {
+ public:
+  Search(MatrixView covariance, MatrixView costs, Index samples)
+      : covariance_(covariance),
+        costs_(costs),
+        diagonal_(diagonal_of(covariance)),
+        traits_(static_cast<int>(costs.cols)),
+        prices_(static_cast<double>(samples), std::min(samples / 2 - 1, most_trait_parents)) {}
+
+  std::vector<std::vector<int>> run(std::uint64_t seed, const Context& context) {
+    std::vector<std::vector<int>> children(traits_), parents(traits_);
+    for (int t = 0; t < traits_; ++t) {
+      families_.push_back(family_of(t));
+      for (int s = 0; s < traits_; ++s) {
+        if (costs_(s, t) < barred) children[s].push_back(t);
+      }
+    }
+    // Only traits that could lie on one cycle need an order.
+    block_ = strong_components(children);
+    place_.assign(traits_, 0);
+    std::vector<std::vector<int>> blocks(traits_);
+    for (int t = 0; t < traits_; ++t) blocks[block_[t]].push_back(t);
+    if (std::ranges::all_of(blocks, [](const auto& block) { return std::ssize(block) <= most_exact; })) {
+      for (const auto& block : blocks) order_exactly(block, context);
+    } else {
+      order_locally(seed, context);
+    }
+
+    for (int t = 0; t < traits_; ++t) {
+      const auto allowed = [&](int v) { return v >= traits_ || block_[v] != block_[t] || place_[v] < place_[t]; };
+      choose(t, allowed);
+      parents[t] = workspace_.model.predictors();
+      std::ranges::sort(parents[t]);
+    }
+    return parents;
+  }
+
+ private:
+  // Leaves the stepwise choice among all allowed variables in the workspace.
+  template <class Allowed>
+  void choose(int trait, Allowed allowed) {
+    discounts_.resize(costs_.rows);
+    for (int v = 0; v < costs_.rows; ++v) {
+      discounts_[v] = allowed(v) ? std::exp(-costs_(v, trait) / prices_.samples()) : 0;
+    }
+    workspace_.model.reset(covariance_, diagonal_.data(), trait);
+    workspace_.stepwise.run(workspace_.model, 0, discounts_.data(), prices_, [](int) { return true; }, [](int) {});
+  }
+
+  // Orders are compared on a short list: the variables that matter most if the trait comes first, or last.
+  Family family_of(int trait) {
+    std::vector<int> list;
+    for (int v = 0; v < costs_.rows; ++v) {
+      if (costs_(v, trait) < barred) list.push_back(v);
+    }
+    if (std::ssize(list) > Family::most_candidates) {
+      std::vector<double> merit(costs_.rows, 0);
+      for (const bool last : {false, true}) {
+        choose(trait, [&](int v) { return last || v >= traits_; });
+        const PartialCovariance& model = workspace_.model;
+        for (const int v : list) {
+          if (!model.is_free(v)) continue;
+          const double r2 = std::pow(model.covariances()[v], 2) / (model.variances()[v] * model.residual());
+          merit[v] = std::max(merit[v], prices_.samples() * r2 / costs_(v, trait));
+        }
+        for (const int v : model.predictors()) merit[v] = barred;
+      }
+      std::ranges::sort(list, {}, [&](int v) { return std::pair(-merit[v], v); });
+      list.resize(Family::most_candidates);
+      std::ranges::sort(list);
+    }
+    std::vector<double> costs;
+    for (const int v : list) costs.push_back(costs_(v, trait));
+    return {covariance_, trait, std::move(list), std::move(costs), 0, 0, prices_, workspace_};
+  }
+
+  void order_exactly(const std::vector<int>& block, const Context& context) {
+    if (block.size() < 2) return;
+    const BestOrder best = best_order(static_cast<int>(block.size()), [&](int node, NodeSet before) {
+      if (node == 0) report(context, "", 0, 0);
+      Family& family = families_[block[node]];
+      Mask allowed = ~Mask{0};
+      for (std::size_t i = 0; i < family.candidates().size() && family.candidates()[i] < traits_; ++i) {
+        const auto found = std::ranges::find(block, family.candidates()[i]);
+        if (found != block.end() && !(before >> (found - block.begin()) & 1)) allowed ^= Mask{1} << i;
+      }
+      return family.choose(allowed, workspace_).score;
+    });
+    for (int place = 0; place < std::ssize(block); ++place) place_[block[best.order[place]]] = place;
+  }
+
+  void order_locally(std::uint64_t seed, const Context& context) {
+    std::vector<int> order(traits_);
+    std::iota(order.begin(), order.end(), 0);
+    const auto rivals = [&](int t) { return std::count(costs_.col(t), costs_.col(t) + traits_, barred); };
+    std::ranges::stable_sort(order, std::greater(), rivals);  // Earlier tiers first.
+    const Knowledge none({}, traits_);
+    Random random(seed, 0);
+    Reorder reorder(std::move(families_), order, none, random, context);
+    reorder.descend();
+    for (int round = 0; round < 3; ++round) reorder.shake(), reorder.descend();
+    order = reorder.order();
+    for (int place = 0; place < traits_; ++place) place_[order[place]] = place;
+  }
+
+  MatrixView covariance_, costs_;
+  std::vector<double> diagonal_, discounts_;
+  int traits_;
+  Prices prices_;
+  std::vector<Family> families_;
+  std::vector<int> block_, place_;
+  Family::Workspace workspace_;
+};
+
+}  // namespace
+
+std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<const int> selected,
+                                             const TraitOptions& options, const Context& context) {
+  require_aligned(data);
+  const Index count = data.traits.cols;
+  require(options.tiers.empty() || std::ssize(options.tiers) == count, "give a tier for every trait or for none");
+  require(options.gamma >= 0, "gamma must not be negative");
+  const std::vector<int> rows = rows_with_values(data.traits);
+  if (std::ssize(rows) < fewest_lines) return std::vector<std::vector<int>>(count);
+
+  const Matrix traits = take_rows(data.traits, rows), covariates = take_rows(data.covariates, rows);
+  Matrix markers(std::ssize(rows), std::ssize(selected));
+  for (Index j = 0; j < markers.cols(); ++j) {
+    require(selected[j] >= count && selected[j] < count + data.markers.cols, "a selected variable is not a marker");
+    for (Index i = 0; i < markers.rows(); ++i) markers(i, j) = data.markers(rows[i], selected[j] - count);
+  }
+  const Matrix basis = covariate_basis(covariates);
+  const Index spent = basis.cols() - 1;
+  if (basis.rows() - spent < fewest_lines) return std::vector<std::vector<int>>(count);
+  const Matrix covariance = correlations({markers, traits, covariates}, basis, context);
+  const double marker_search = 2 * options.gamma * std::log(std::max<Index>(data.markers.cols, 1));
+  const Matrix costs = arc_prices(traits, covariance, spent, marker_search, options.tiers);
+
+  auto parents = Search(covariance, costs, basis.rows() - spent).run(options.seed, context);
+  for (auto& own : parents) {
+    for (int& parent : own) parent = parent < count ? parent : selected[parent - count];
+    std::ranges::sort(own);
+  }
+  return parents;
+}
+
+}  // namespace locusnet

@@ -1,0 +1,71 @@
+#include "locusnet/traits.hpp"
+
+#include "convert.hpp"
+
+using namespace locusnet;
+
+namespace {
+
+using Vector = py::array_t<double, py::array::c_style | py::array::forcecast>;
+
+std::span<const double> values_of(const Vector& array) { return {array.data(), array.data() + array.size()}; }
+
+}  // namespace
+
+void bind_traits(py::module_& m) {
+  m.attr("fewest_lines") = fewest_lines;
+  m.def(
+      "select_neighbours",
+      [](const Columns& markers, const Columns& traits, const Columns& covariates, double alpha, int max_cond,
+         const Run& run) {
+        const TraitData data{as_matrix(markers), as_matrix(traits), as_matrix(covariates)};
+        std::optional<std::vector<std::vector<int>>> sets;  // None if there are too many tests.
+        try {
+          sets = without_gil(run, [&](const Context& context) {
+            return select_neighbours(data, {.alpha = alpha, .max_cond = max_cond}, context);
+          });
+        } catch (const std::length_error&) {
+        }
+        return sets;
+      },
+      "markers"_a.noconvert(), "traits"_a, "covariates"_a, "alpha"_a, "max_cond"_a, "run"_a);
+  m.def(
+      "search_parents",
+      [](const Columns& markers, const Columns& traits, const Columns& covariates, const std::vector<int>& selected,
+         double gamma, const std::vector<int>& tiers, std::uint64_t seed, const Run& run) {
+        const TraitData data{as_matrix(markers), as_matrix(traits), as_matrix(covariates)};
+        return without_gil(run, [&](const Context& context) {
+          return search_parents(data, selected, {.gamma = gamma, .tiers = tiers, .seed = seed}, context);
+        });
+      },
+      "markers"_a.noconvert(), "traits"_a, "covariates"_a, "selected"_a, "gamma"_a, "tiers"_a, "seed"_a, "run"_a);
+  m.def(
+      "complete_traits",
+      [](const Columns& markers, const Columns& traits, const Columns& covariates, const Run& run) {
+        const TraitData data{as_matrix(markers), as_matrix(traits), as_matrix(covariates)};
+        auto completed = without_gil(run, [&](const Context& context) { return complete_traits(data, context); });
+        return std::pair(to_numpy(std::move(completed.values)), to_numpy(std::move(completed.uncertainty)));
+      },
+      "markers"_a, "traits"_a, "covariates"_a, "run"_a);
+  m.def(
+      "ridge",
+      [](const Columns& x, const Vector& y, const Columns& basis, bool penalise) {
+        const MatrixView design = as_matrix(x), known = as_matrix(basis);
+        const auto response = values_of(y);
+        const RidgeFit fit = [&] {
+          py::gil_scoped_release release;
+          return ridge(design, response, known, penalise);
+        }();
+        return std::pair(to_numpy(fit.coef), fit.penalty);
+      },
+      "x"_a, "y"_a, "basis"_a, "penalise"_a);
+  m.def(
+      "trait_covariances",
+      [](const Columns& rotated, const Vector& eigenvalues, int steps, const Run& run) {
+        auto found = without_gil(run, [&, y = as_matrix(rotated), d = values_of(eigenvalues)](const Context&) {
+          return trait_covariances(y, d, steps);
+        });
+        return std::pair(to_numpy(std::move(found.genetic)), to_numpy(std::move(found.residual)));
+      },
+      "rotated"_a, "eigenvalues"_a, "steps"_a, "run"_a);
+}
