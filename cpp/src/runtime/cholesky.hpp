@@ -52,9 +52,8 @@ class Cholesky {
     for (Index i = 0; i < size_; ++i) b[i] = (b[i] - short_dot(row(i), b, i)) * reciprocals_[i];
   }
 
-  /// Overwrites b with the solution of L L' x = b.
-  void solve(double* b) const {
-    forward(b);
+  /// Overwrites b with the solution of L' x = b.
+  void backward(double* b) const {
     for (Index i = size_ - 1; i >= 0; --i) {
       const double value = b[i] *= reciprocals_[i];
       const double* entries = row(i);
@@ -62,19 +61,18 @@ class Cholesky {
     }
   }
 
+  /// Overwrites b with the solution of L L' x = b.
+  void solve(double* b) const {
+    forward(b);
+    backward(b);
+  }
+
+  double diagonal(Index i) const { return row(i)[i]; }
+
  private:
   static Index offset(Index i) { return i * (i + 1) / 2; }
   double* row(Index i) { return packed_.data() + offset(i); }
   const double* row(Index i) const { return packed_.data() + offset(i); }
-
-  // Below this length the call into the SIMD table costs more than it saves.
-  static double short_dot(const double* x, const double* y, Index n) {
-    if (n >= 32) return dot(x, y, n);
-    double even = 0, odd = 0;
-    Index i = 0;
-    for (; i + 2 <= n; i += 2) even += x[i] * y[i], odd += x[i + 1] * y[i + 1];
-    return i < n ? even + odd + x[i] * y[i] : even + odd;
-  }
 
   std::vector<double> packed_, reciprocals_;
   Index size_ = 0;

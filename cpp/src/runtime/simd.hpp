@@ -12,6 +12,15 @@ extern const SimdLoops* simd;
 
 inline double dot(const double* x, const double* y, Index n) { return simd->dot(x, y, n); }
 
+/// For lengths that are mostly below 32, where the call into the table costs more than it saves.
+inline double short_dot(const double* x, const double* y, Index n) {
+  if (n >= 32) return dot(x, y, n);
+  double even = 0, odd = 0;
+  Index i = 0;
+  for (; i + 2 <= n; i += 2) even += x[i] * y[i], odd += x[i + 1] * y[i + 1];
+  return i < n ? even + odd + x[i] * y[i] : even + odd;
+}
+
 /// y += a x.
 inline void axpy(double a, const double* x, double* y, Index n) { simd->combine(y, &x, &a, 1, y, n); }
 
