@@ -10,6 +10,11 @@ endif()
 add_library(locusnet::locusnet ALIAS locusnet)
 
 target_sources(locusnet PRIVATE
+  src/covariance/glasso.cpp
+  src/covariance/glasso_block.cpp
+  src/covariance/glasso_path.cpp
+  src/covariance/pedigree.cpp
+  src/covariance/reml.cpp
   src/runtime/blas.cpp
   src/runtime/matrix.cpp
   src/runtime/parallel.cpp
@@ -68,7 +73,8 @@ endif()
 
 set(LOCUSNET_BLAS_PREFIX "" CACHE STRING "Prefix of the BLAS library's symbols, such as scipy_")
 if(NOT BLAS_LIBRARIES)
-  find_package(BLAS REQUIRED)
+  find_package(LAPACK REQUIRED)
+  set(BLAS_LIBRARIES ${LAPACK_LIBRARIES})
 endif()
 target_link_libraries(locusnet PRIVATE ${BLAS_LIBRARIES})
 target_compile_definitions(locusnet PRIVATE LOCUSNET_BLAS_PREFIX=${LOCUSNET_BLAS_PREFIX})

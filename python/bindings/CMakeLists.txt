@@ -1,6 +1,7 @@
 find_package(pybind11 3.0 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS
   group_lasso.cpp
+  covariance.cpp
   module.cpp
   regression.cpp
   structure.cpp
@@ -8,3 +9,6 @@ pybind11_add_module(_core NO_EXTRAS
 )
 target_link_libraries(_core PRIVATE locusnet::locusnet)
 install(TARGETS _core DESTINATION locusnet)
+
+# The bindings only convert. Optimising them harder doubles the build time and speeds up nothing.
+target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)

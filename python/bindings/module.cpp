@@ -1,6 +1,7 @@
 #include "convert.hpp"
 
 void bind_group_lasso(py::module_& m);
+void bind_covariance(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_structure(py::module_& m);
 void bind_traits(py::module_& m);
@@ -9,9 +10,9 @@ namespace {
 
 // SciPy exports its BLAS as capsules, each named by its C signature.
 template <class Routine>
-void take_from_scipy(const char* name, Routine& routine) {
-  const py::capsule capsule = py::module_::import("scipy.linalg.cython_blas").attr("__pyx_capi__")[name];
-  if (!std::string_view(capsule.name()).starts_with("void (char *, char *, int *, int *,")) {
+void take_from_scipy(const char* name, Routine& routine, const char* module = "scipy.linalg.cython_blas") {
+  const py::capsule capsule = py::module_::import(module).attr("__pyx_capi__")[name];
+  if (std::string_view(capsule.name()).find("char *, int *,") == std::string_view::npos) {
     throw py::import_error("locusnet needs a SciPy whose BLAS uses 32-bit integers");
   }
   routine = reinterpret_cast<Routine>(capsule.get_pointer());
@@ -25,6 +26,8 @@ PYBIND11_MODULE(_core, m) {
   take_from_scipy("ssyrk", blas.single.syrk);
   take_from_scipy("dgemm", blas.full.gemm);
   take_from_scipy("dsyrk", blas.full.syrk);
+  take_from_scipy("dpotrf", blas.potrf, "scipy.linalg.cython_lapack");
+  take_from_scipy("dpotri", blas.potri, "scipy.linalg.cython_lapack");
   locusnet::set_blas(blas);
 
   m.def("simd_level", &locusnet::simd_level);
@@ -32,6 +35,7 @@ PYBIND11_MODULE(_core, m) {
   py::class_<Run>(m, "Run")
       .def(py::init<int, py::object>(), "threads"_a, "progress"_a)
       .def_readonly("threads", &Run::threads);
+  bind_covariance(m);
   bind_regression(m);
   bind_group_lasso(m);
   bind_structure(m);

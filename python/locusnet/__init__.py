@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from locusnet.errors import DataWarning, InputError
     from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
     from locusnet.runtime import on_progress, simd_level
-    from locusnet.study import Study, read_study
+    from locusnet.study import Kinship, Study, kinship_from_genotypes, kinship_from_pedigree, read_kinship, read_study
 else:
     # Names are imported when first used: pandas and SciPy take a second, which `locusnet --help` must not wait for.
     _HOMES = ("errors", "runtime", "study", "eqtl", "network", "effects")
@@ -36,16 +36,20 @@ __all__ = [
     "EqtlScan",
     "GeneEffects",
     "InputError",
+    "Kinship",
     "Network",
     "NetworkComparison",
     "Study",
     "__version__",
     "compare_networks",
     "fit_eqtls",
+    "kinship_from_genotypes",
+    "kinship_from_pedigree",
     "learn_network",
     "load_eqtl_model",
     "metrics",
     "on_progress",
+    "read_kinship",
     "read_study",
     "scan_eqtls",
     "select_genes",

@@ -11,6 +11,30 @@ class Run:
     @property
     def threads(self) -> int: ...
 
+class GlassoFit:
+    @property
+    def blocks(self) -> int: ...
+    @property
+    def covariance(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def precision(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def sweeps(self) -> int: ...
+    @property
+    def violation(self) -> float: ...
+
+class GlassoPath:
+    @property
+    def chosen(self) -> int: ...
+    @property
+    def criteria(self) -> list[float]: ...
+    @property
+    def edges(self) -> list[int]: ...
+    @property
+    def penalties(self) -> list[float]: ...
+    @property
+    def support(self) -> list[tuple[int, int]]: ...
+
 class Adjusted:
     @property
     def mean(self) -> numpy.typing.NDArray[numpy.float64]: ...
@@ -225,6 +249,14 @@ def adjust(
     cols: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     run: Run,
 ) -> Adjusted: ...
+def choose_by_ebic(
+    correlation: numpy.typing.NDArray[numpy.float64], samples: typing.SupportsInt | typing.SupportsIndex, run: Run
+) -> GlassoPath: ...
+def choose_by_stars(
+    data: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> GlassoPath: ...
 def complete_traits(
     markers: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -262,6 +294,19 @@ def equivalence_class(
 def first_copies(
     x: numpy.typing.NDArray[numpy.float64], tolerance: typing.SupportsFloat | typing.SupportsIndex, run: Run
 ) -> numpy.typing.NDArray[numpy.int32]: ...
+def graph_price(
+    edges: typing.SupportsInt | typing.SupportsIndex,
+    nodes: typing.SupportsInt | typing.SupportsIndex,
+    samples: typing.SupportsInt | typing.SupportsIndex,
+) -> float: ...
+def graphical_lasso(
+    s: numpy.typing.NDArray[numpy.float64],
+    uniform: typing.SupportsFloat | typing.SupportsIndex,
+    matrix: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None,
+    tolerance: typing.SupportsFloat | typing.SupportsIndex,
+    start: GlassoFit,
+    run: Run,
+) -> GlassoFit: ...
 def group_lasso_path(
     x: numpy.typing.NDArray[numpy.float64],
     y: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex],
@@ -284,6 +329,13 @@ def joint_network(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> JointNetwork: ...
+def nodewise_reml(
+    eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    samples: typing.SupportsInt | typing.SupportsIndex,
+    nodes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 def partial_correlations(
     data: numpy.typing.NDArray[numpy.float64],
     responses: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
@@ -309,6 +361,13 @@ def permute_best(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> tuple[dict[str, numpy.ndarray], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+def refit_support(
+    s: numpy.typing.NDArray[numpy.float64],
+    support: collections.abc.Sequence[
+        tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]
+    ],
+    run: Run,
+) -> GlassoFit: ...
 def regress(
     data: numpy.typing.NDArray[numpy.float64],
     responses: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
@@ -323,6 +382,20 @@ def regress(
     numpy.typing.NDArray[numpy.float64],
     numpy.typing.NDArray[numpy.int64],
 ]: ...
+def relationships(
+    fathers: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    mothers: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    run: Run,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+def reml(
+    eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    samples: typing.SupportsInt | typing.SupportsIndex,
+    responses: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    restricted: bool,
+    run: Run,
+) -> dict[str, numpy.ndarray]: ...
 def ridge(
     x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

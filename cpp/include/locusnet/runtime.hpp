@@ -27,6 +27,8 @@ struct BlasRoutines {
 struct Blas {
   BlasRoutines<float> single;
   BlasRoutines<double> full;
+  using Lapack = void (*)(const char*, const int*, double*, const int*, int*);
+  Lapack potrf = nullptr, potri = nullptr;
 };
 
 /// Replaces the BLAS that the library was linked to. Call it while no kernel runs.

@@ -1,6 +1,7 @@
 #include "runtime/blas.hpp"
 
 #include <climits>
+#include <cmath>
 #include <type_traits>
 #include <vector>
 
@@ -16,6 +17,7 @@ std::remove_pointer_t<decltype(locusnet::BlasRoutines<float>::gemm)> LOCUSNET_LI
 std::remove_pointer_t<decltype(locusnet::BlasRoutines<float>::syrk)> LOCUSNET_LINKED(ssyrk_);
 std::remove_pointer_t<decltype(locusnet::BlasRoutines<double>::gemm)> LOCUSNET_LINKED(dgemm_);
 std::remove_pointer_t<decltype(locusnet::BlasRoutines<double>::syrk)> LOCUSNET_LINKED(dsyrk_);
+std::remove_pointer_t<locusnet::Blas::Lapack> LOCUSNET_LINKED(dpotrf_), LOCUSNET_LINKED(dpotri_);
 }
 #else
 #define LOCUSNET_LINKED(name) nullptr
@@ -24,7 +26,10 @@ std::remove_pointer_t<decltype(locusnet::BlasRoutines<double>::syrk)> LOCUSNET_L
 namespace locusnet {
 namespace {
 
-Blas table = {{LOCUSNET_LINKED(sgemm_), LOCUSNET_LINKED(ssyrk_)}, {LOCUSNET_LINKED(dgemm_), LOCUSNET_LINKED(dsyrk_)}};
+Blas table = {{LOCUSNET_LINKED(sgemm_), LOCUSNET_LINKED(ssyrk_)},
+              {LOCUSNET_LINKED(dgemm_), LOCUSNET_LINKED(dsyrk_)},
+              LOCUSNET_LINKED(dpotrf_),
+              LOCUSNET_LINKED(dpotri_)};
 
 template <class T>
 const BlasRoutines<T>& routines() {
@@ -68,7 +73,8 @@ void mirror_tile(T* out, Index stride, Index first_row, Index rows, Index first_
 }  // namespace
 
 void set_blas(const Blas& blas) {
-  require(blas.single.gemm && blas.single.syrk && blas.full.gemm && blas.full.syrk, "the BLAS table has a gap");
+  require(blas.single.gemm && blas.single.syrk && blas.full.gemm && blas.full.syrk && blas.potrf && blas.potri,
+          "the BLAS table has a gap");
   table = blas;
 }
 
@@ -113,6 +119,24 @@ void product(MatrixView a, MatrixView b, double* out, const Context& context) {
   parallel_blocks(context, "", a.rows, 128, [&](Index first, Index size) {
     gemm("N", size, b.cols, a.cols, 1.0, a.data + first, a.rows, b.data, b.rows, out + first, a.rows);
   });
+}
+
+std::optional<double> log_determinant(Matrix& symmetric) {
+  require(table.potrf, "no BLAS is set: call set_blas first");
+  const int n = narrow(symmetric.rows());
+  int failed = 0;
+  if (n > 0) table.potrf("L", &n, symmetric.col(0), &n, &failed);
+  double log_det = 0;
+  for (int j = 0; j < n; ++j) log_det += 2 * std::log(symmetric(j, j));
+  return failed || !std::isfinite(log_det) ? std::nullopt : std::optional(log_det);
+}
+
+std::optional<double> invert_definite(Matrix& symmetric) {
+  const std::optional<double> log_det = log_determinant(symmetric);
+  const int n = narrow(symmetric.rows());
+  if (int failed = 0; log_det && n > 0) table.potri("L", &n, symmetric.col(0), &n, &failed);
+  mirror_tile(symmetric.col(0), n, 0, n, 0, n);
+  return log_det;
 }
 
 Dense<float> to_single(MatrixView values) {

@@ -1,6 +1,8 @@
 // Large matrix products, in float or double. The parallel ones use fixed tiles, so threads change no bits.
 #pragma once
 
+#include <optional>
+
 #include "locusnet/runtime.hpp"
 
 namespace locusnet {
@@ -24,6 +26,12 @@ void gram(View<T> a, T* out, Index stride, T factor, const Context& context);
 
 /// out = a b, in parallel.
 void product(MatrixView a, MatrixView b, double* out, const Context& context);
+
+/// The log determinant of a symmetric matrix, or nothing if it is not positive definite. It spoils the matrix.
+std::optional<double> log_determinant(Matrix& symmetric);
+
+/// The same, and the matrix becomes its inverse.
+std::optional<double> invert_definite(Matrix& symmetric);
 
 Dense<float> to_single(MatrixView values);
 

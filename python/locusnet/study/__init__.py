@@ -3,7 +3,11 @@
 from locusnet.io.log import Step
 from locusnet.study.check import StudyCheck, check_study
 from locusnet.study.expression import choose_genes, inverse_normal, normalise_counts
+from locusnet.study.genomic_kinship import kinship_from_genotypes
+from locusnet.study.given_kinship import read_kinship
 from locusnet.study.graphs import GraphMatch, match_graph
+from locusnet.study.kinship import Kinship
+from locusnet.study.pedigree import kinship_from_pedigree
 from locusnet.study.preparation import prepare
 from locusnet.study.read import read_study
 from locusnet.study.study import Study
@@ -12,6 +16,7 @@ from locusnet.study.variants import add_genotype_pcs, filter_variants, group_ide
 
 __all__ = [
     "GraphMatch",
+    "Kinship",
     "Step",
     "Study",
     "StudyCheck",
@@ -22,10 +27,13 @@ __all__ = [
     "find_swaps",
     "group_identical",
     "inverse_normal",
+    "kinship_from_genotypes",
+    "kinship_from_pedigree",
     "match_graph",
     "normalise_counts",
     "prepare",
     "prune_ld",
+    "read_kinship",
     "read_study",
     "variant_statistics",
 ]

@@ -1,0 +1,39 @@
+// The mixed model with one variance component: cov(y) is proportional to h K + (1 - h) I, with h in [0, 0.99].
+#pragma once
+
+#include <vector>
+
+#include "locusnet/runtime.hpp"
+
+namespace locusnet {
+
+/// A model whose rows are turned to the eigenvectors of K. Rows with eigenvalue 0 count only through their
+/// cross-products, so a K of low rank needs no basis of its null space: append what its eigenvectors leave.
+struct MixedModel {
+  std::span<const double> eigenvalues;  ///< One for each row.
+  MatrixView fixed;                     ///< The covariates, with the intercept. Redundant ones are passed over.
+  Index samples = 0;
+};
+
+struct Heritability {
+  double share = 0;          ///< h.
+  double se = 0;             ///< From the curvature. NaN at a bound.
+  double deviance = 0;       ///< -2 log likelihood at h, up to a constant.
+  double null_deviance = 0;  ///< At h = 0.
+  bool identified = true;    ///< If not, the likelihood is flat and h is 0.
+};
+
+/// Each response's h by REML, or by maximum likelihood if not `restricted`. O(rows * fixed) a response.
+LOCUSNET_API std::vector<Heritability> reml(const MixedModel& model, MatrixView responses, bool restricted = true,
+                                            const Context& context = {});
+
+struct NodewiseFit {
+  std::vector<double> shares;
+  Matrix partial_r;  ///< Column j: node j's correlation with each other node given the rest, at node j's h.
+};
+
+/// Regresses each node on all the others and the covariates, each with its own h by REML.
+/// Throws std::domain_error if some nodes determine another.
+LOCUSNET_API NodewiseFit nodewise_reml(const MixedModel& model, MatrixView nodes, const Context& context = {});
+
+}  // namespace locusnet

@@ -1,0 +1,85 @@
+#include "locusnet/glasso.hpp"
+
+#include <limits>
+#include <numeric>
+
+#include "covariance/glasso_block.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/require.hpp"
+
+namespace locusnet {
+namespace {
+
+// The connected parts of |S| > penalty are exactly the solution's (Witten, Friedman and Simon 2011). Largest first.
+std::vector<std::vector<int>> connected_blocks(MatrixView s, const GlassoPenalty& penalty) {
+  const int p = static_cast<int>(s.rows);
+  std::vector<int> leader(p);
+  std::iota(leader.begin(), leader.end(), 0);
+  const auto find = [&](int node) {
+    while (leader[node] != node) node = leader[node] = leader[leader[node]];
+    return node;
+  };
+  for (int j = 0; j < p; ++j) {
+    require(s(j, j) > 0 && std::isfinite(dot(s.col(j), s.col(j), p)), "S must be finite, with a positive diagonal");
+    for (int i = 0; i < j; ++i) {
+      const double limit = penalty.matrix.data ? penalty.matrix(i, j) : penalty.uniform;
+      if (std::abs(s(i, j)) <= limit) continue;
+      require(limit >= 0, "a penalty is negative or not a number");
+      leader[find(i)] = find(j);
+    }
+  }
+  std::vector<std::vector<int>> blocks(p);
+  for (int j = 0; j < p; ++j) blocks[find(j)].push_back(j);
+  std::erase_if(blocks, [](const auto& members) { return members.empty(); });
+  std::ranges::stable_sort(blocks, std::greater(), &std::vector<int>::size);
+  return blocks;
+}
+
+}  // namespace
+
+GlassoFit graphical_lasso(MatrixView s, const GlassoPenalty& penalty, const GlassoOptions& options,
+                          const GlassoFit* start, const Context& context) {
+  const Index p = s.rows;
+  require(s.cols == p && p > 0, "S must be square");
+  require(!penalty.matrix.data || (penalty.matrix.rows == p && penalty.matrix.cols == p),
+          "the penalties must have the shape of S");
+  for (Index j = 0; j < penalty.matrix.cols; ++j) {
+    require(penalty.matrix(j, j) >= 0 && std::isfinite(penalty.matrix(j, j)),
+            "a penalty on the diagonal is negative or not finite");
+  }
+  require(!start || start->precision.rows() == p, "the start must have the shape of S");
+  require(options.tolerance > 0 && options.max_sweeps > 0, "the tolerance and the sweeps must be positive");
+
+  const std::vector<std::vector<int>> blocks = connected_blocks(s, penalty);
+  GlassoFit fit{Matrix(p, p), Matrix(p, p), 0, 0, static_cast<int>(blocks.size())};
+  std::fill_n(fit.precision.col(0), p * p, 0.0);
+  std::fill_n(fit.covariance.col(0), p * p, 0.0);
+  std::vector<double> violations(blocks.size());
+  std::vector<int> sweeps(blocks.size());
+  const auto solve = [&](Index at, const Context& watched) {
+    GlassoBlock block(s, penalty, blocks[at], start);
+    violations[at] = block.solve(options, sweeps[at], watched);
+    block.write(fit);
+  };
+  // A block that outweighs the rest runs on the calling thread, where it can be cancelled between sweeps.
+  const Index giants = 2 * std::ssize(blocks[0]) > p;
+  if (giants) solve(0, context);
+  parallel_for(context, "", std::ssize(blocks) - giants, [&](Index at) { solve(at + giants, {}); });
+  fit.violation = std::ranges::max(violations);
+  fit.sweeps = std::ranges::max(sweeps);
+  return fit;
+}
+
+GlassoFit refit_support(MatrixView s, const Support& support, const GlassoOptions& options, const Context& context) {
+  const Index p = s.rows;
+  Matrix penalties(p, p);
+  std::fill_n(penalties.col(0), p * p, std::numeric_limits<double>::infinity());
+  for (Index j = 0; j < p; ++j) penalties(j, j) = 0;
+  for (const auto& [i, j] : support) {
+    require(i >= 0 && i < j && j < p, "an edge must name two nodes, the lower first");
+    penalties(i, j) = penalties(j, i) = 0;
+  }
+  return graphical_lasso(s, {.matrix = penalties}, options, nullptr, context);
+}
+
+}  // namespace locusnet

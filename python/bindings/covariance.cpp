@@ -1,0 +1,104 @@
+#include "convert.hpp"
+#include "locusnet/glasso.hpp"
+#include "locusnet/pedigree.hpp"
+#include "locusnet/reml.hpp"
+
+using namespace locusnet;
+
+namespace {
+
+MixedModel as_model(const Columns& eigenvalues, const Columns& fixed, Index samples) {
+  return {{eigenvalues.data(), static_cast<std::size_t>(eigenvalues.size())}, as_matrix(fixed), samples};
+}
+
+void bind_reml(py::module_& m) {
+  m.def(
+      "reml",
+      [](const Columns& eigenvalues, const Columns& fixed, Index samples, const Columns& responses, bool restricted,
+         const Run& run) -> py::typing::Dict<py::str, py::array> {
+        const MixedModel model = as_model(eigenvalues, fixed, samples);
+        const auto fits = without_gil(
+            run, [&, y = as_matrix(responses)](const Context& context) { return reml(model, y, restricted, context); });
+        return py::dict("share"_a = field(fits, &Heritability::share), "se"_a = field(fits, &Heritability::se),
+                        "deviance"_a = field(fits, &Heritability::deviance),
+                        "null_deviance"_a = field(fits, &Heritability::null_deviance),
+                        "identified"_a = field(fits, &Heritability::identified));
+      },
+      "eigenvalues"_a, "fixed"_a, "samples"_a, "responses"_a, "restricted"_a, "run"_a);
+  m.def(
+      "nodewise_reml",
+      [](const Columns& eigenvalues, const Columns& fixed, Index samples, const Columns& nodes, const Run& run) {
+        const MixedModel model = as_model(eigenvalues, fixed, samples);
+        NodewiseFit fit = without_gil(
+            run, [&, y = as_matrix(nodes)](const Context& context) { return nodewise_reml(model, y, context); });
+        return std::pair{to_numpy(fit.shares), to_numpy(std::move(fit.partial_r))};
+      },
+      "eigenvalues"_a, "fixed"_a, "samples"_a, "nodes"_a, "run"_a);
+  m.def(
+      "relationships",
+      [](const Integers& fathers, const Integers& mothers, const Integers& chosen, const Run& run) {
+        const Pedigree pedigree{as_span(fathers), as_span(mothers)};
+        return to_numpy(without_gil(run, [&, members = as_span(chosen)](const Context& context) {
+          return relationships(pedigree, members, context);
+        }));
+      },
+      "fathers"_a, "mothers"_a, "chosen"_a, "run"_a);
+}
+
+void bind_glasso(py::module_& m) {
+  py::class_<GlassoFit>(m, "GlassoFit")
+      .def_property_readonly(
+          "precision", [](const py::object& self) { return borrow(self.cast<const GlassoFit&>().precision, self); })
+      .def_property_readonly(
+          "covariance", [](const py::object& self) { return borrow(self.cast<const GlassoFit&>().covariance, self); })
+      .def_readonly("violation", &GlassoFit::violation)
+      .def_readonly("sweeps", &GlassoFit::sweeps)
+      .def_readonly("blocks", &GlassoFit::blocks);
+  m.def(
+      "graphical_lasso",
+      [](const Columns& s, double uniform, const std::optional<Columns>& matrix, double tolerance,
+         const GlassoFit* start, const Run& run) {
+        const GlassoPenalty penalty{uniform, matrix ? as_matrix(*matrix) : MatrixView()};
+        return without_gil(run, [&, view = as_matrix(s)](const Context& context) {
+          return graphical_lasso(view, penalty, {.tolerance = tolerance}, start, context);
+        });
+      },
+      "s"_a.noconvert(), "uniform"_a, "matrix"_a, "tolerance"_a, "start"_a.none(), "run"_a);
+  m.def(
+      "refit_support",
+      [](const Columns& s, const Support& support, const Run& run) {
+        return without_gil(run, [&, view = as_matrix(s)](const Context& context) {
+          return refit_support(view, support, {}, context);
+        });
+      },
+      "s"_a.noconvert(), "support"_a, "run"_a);
+  m.def("graph_price", &graph_price, "edges"_a, "nodes"_a, "samples"_a);
+
+  py::class_<GlassoPath>(m, "GlassoPath")
+      .def_readonly("penalties", &GlassoPath::penalties)
+      .def_readonly("criteria", &GlassoPath::criteria)
+      .def_readonly("edges", &GlassoPath::edges)
+      .def_readonly("chosen", &GlassoPath::chosen)
+      .def_readonly("support", &GlassoPath::support);
+  m.def(
+      "choose_by_ebic",
+      [](const Columns& s, Index samples, const Run& run) {
+        return without_gil(
+            run, [&, view = as_matrix(s)](const Context& context) { return choose_by_ebic(view, samples, context); });
+      },
+      "correlation"_a.noconvert(), "samples"_a, "run"_a);
+  m.def(
+      "choose_by_stars",
+      [](const Columns& data, std::uint64_t seed, const Run& run) {
+        return without_gil(
+            run, [&, view = as_matrix(data)](const Context& context) { return choose_by_stars(view, seed, context); });
+      },
+      "data"_a, "seed"_a, "run"_a);
+}
+
+}  // namespace
+
+void bind_covariance(py::module_& m) {
+  bind_reml(m);
+  bind_glasso(m);
+}

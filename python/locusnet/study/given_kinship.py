@@ -1,0 +1,181 @@
+"""What users pass as `kinship=`, checked and matched to a study's samples."""
+
+import itertools
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet.errors import DataWarning, InputError
+from locusnet.io import kinship_files
+from locusnet.io.common import Floats, PathLike, examples, existing_file, format_suffix, require_memory
+from locusnet.io.kinship_files import Listed
+from locusnet.io.pedigrees import PLINK_SUFFIXES, names_parents
+from locusnet.io.tables import Table
+from locusnet.runtime import Job
+from locusnet.study.frames import text_labels
+from locusnet.study.genomic_kinship import kinship_from_genotypes
+from locusnet.study.kinship import Kinship, families_of
+from locusnet.study.pedigree import Pedigree
+from locusnet.study.samples import r_spellings
+from locusnet.study.study import Study
+
+FROM_GENOTYPES = "genotypes"
+
+
+def read_kinship(source: Any, samples: Iterable[str] | PathLike | None = None) -> Kinship:
+    """A relationship matrix from a file, a DataFrame or an array, with a check that it is one.
+
+    It may be square, a table of pairs, GCTA's .grm.bin, .grm.gz or .grm.sp, PLINK's .rel, or a pedigree.
+    `samples` names the rows of a matrix that has no IDs: a list, a fam file, or a file with one ID a line.
+    """
+    if isinstance(samples, str | os.PathLike):
+        samples = kinship_files.read_ids(Path(samples))[0]
+    opened = _open(source, None if samples is None else text_labels(pd.Index(list(samples)), "sample ID", "samples"))
+    return opened.kinship(np.arange(len(opened.ids)), Job(None)) if isinstance(opened, Pedigree) else opened
+
+
+def match_kinship(study: Study, given: Any, job: Job) -> tuple[Study, Kinship, list[str]]:
+    """The study on the samples that the kinship has, the kinship in their order, and a note on any others."""
+    if isinstance(given, str) and given == FROM_GENOTYPES:
+        return study, kinship_from_genotypes(study, threads=job.threads), []
+    unlabelled = isinstance(given, np.ndarray | list | tuple)
+    opened = given if isinstance(given, Kinship) else _open(given, study.samples if unlabelled else None)
+    ids = opened.ids if isinstance(opened, Pedigree) else opened.samples
+    places = ids.get_indexer(study.samples)
+    if (places < 0).any():
+        spelled = r_spellings(ids) | dict(opened.spellings)
+        places = np.where(places < 0, ids.get_indexer(study.samples.map(spelled)), places)
+    notes = []
+    if (absent := places < 0).any():
+        if absent.mean() > 0.5:
+            raise InputError(
+                f"The kinship lacks {absent.sum():,} of the {len(absent):,} samples, such as "
+                f"{examples(study.samples[absent], 3)}; it has {examples(ids, 3)}. Use the same IDs in both."
+            )
+        notes.append(f"Left out {absent.sum():,} samples that the kinship lacks: {examples(study.samples[absent])}.")
+        warnings.warn(notes[0], DataWarning, stacklevel=3)
+        study, places = study.subset(samples=~absent), places[~absent]
+    kinship = opened.kinship(places, job) if isinstance(opened, Pedigree) else opened.take(places)
+    return study, replace(kinship, samples=study.samples), notes
+
+
+def _open(source: Any, samples: pd.Index | None) -> Kinship | Pedigree:
+    where = "kinship"
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        path, where = path / "kinship.tsv" if path.is_dir() else path, str(source)
+        if kinship_files.has_id_file(path):
+            listed = kinship_files.read_with_id_file(path)
+        elif format_suffix(path) in PLINK_SUFFIXES or _is_pedigree(table := Table(existing_file(path))):
+            return Pedigree.read(path)
+        else:
+            listed = kinship_files.read_table(table)
+    elif isinstance(source, pd.DataFrame):
+        if names_parents(source.columns.astype(str).difference(source.index.astype(str))):
+            return Pedigree.read(source)
+        listed = _listed_frame(source, where)
+    else:
+        values = np.asarray(source)
+        if values.ndim != 2 or values.dtype.kind not in "fiub":
+            kinds = f"a Kinship, a square table, a pedigree, a file or {FROM_GENOTYPES!r}"
+            raise InputError(f"kinship must be {kinds}, not {source!r:.60}.")
+        listed = Listed(None, values.astype(float))
+    return _checked(listed, samples, where)
+
+
+def _is_pedigree(table: Table) -> bool:
+    """By its headings, unless they are the IDs of a square table that happens to have a sample named P2."""
+    return names_parents(table.header) and next(table.rows(cell_bytes=0), [""])[0] not in table.header
+
+
+def _listed_frame(frame: pd.DataFrame, where: str) -> Listed:
+    if frame.shape[1] == 3 and (len(frame) > 3 or frame.iloc[:, 1].dtype.kind not in "fiu"):
+        return kinship_files.listed_pairs(frame, where)
+    if frame.shape[1] == len(frame) + 1:
+        frame = frame.set_index(frame.columns[0])
+    if frame.shape[1] != len(frame):
+        raise InputError(f"{where} has {len(frame):,} rows and {frame.shape[1]:,} columns. It must be square.")
+    ids, columns = (text_labels(side, "sample ID", where) for side in frame.axes)
+    return kinship_files.listed_square(frame.set_axis(ids).set_axis(columns, axis=1), where)
+
+
+def _checked(listed: Listed, samples: pd.Index | None, where: str) -> Kinship:
+    if listed.ids is not None and samples is not None:
+        raise InputError(f"{where} names its samples itself, so samples= does not apply.")
+    if (ids := samples if listed.ids is None else listed.ids) is None:
+        raise InputError(f"{where} has no sample IDs. Name its rows with read_kinship(..., samples=).")
+    ids = text_labels(ids, "sample ID", where)
+    if listed.pairs is None and listed.values.shape != (len(ids), len(ids)):
+        raise InputError(f"{where} has shape {listed.values.shape}, but there are {len(ids):,} samples.")
+    blocks = _blocks_of_matrix(listed.values) if listed.pairs is None else _blocks_of_pairs(listed, where)
+    kinship = Kinship(ids, blocks, "matrix", listed.spellings)
+    diagonal = kinship.diagonal
+    if not (diagonal > 0).all():
+        name = diagonal.index[~(diagonal > 0)][0]
+        raise InputError(
+            f"{where}: the relationship of {name!r} with itself is {diagonal[name]:g}, where about 1 is expected. "
+            "A matrix of distances is no kinship, and a table of pairs must pair each sample with itself."
+        )
+    for places, matrix in blocks:
+        _require_covariance(matrix, ids[places], diagonal.mean(), where)
+    if halved := 0.45 < diagonal.mean() < 0.6:
+        message = f"{where} has a diagonal near 0.5, so it holds kinship coefficients. They were doubled."
+        warnings.warn(message, DataWarning, stacklevel=4)
+    factor = 1 if halved else 0.5
+    return replace(kinship, blocks=[(places, factor * (matrix + matrix.T)) for places, matrix in blocks])
+
+
+def _blocks_of_matrix(matrix: Floats) -> list[tuple[Any, Floats]]:
+    if matrix[0].all():
+        return [(np.arange(len(matrix)), matrix)]
+    return [(own, matrix[np.ix_(own, own)]) for own in families_of(*np.nonzero(matrix), len(matrix))]
+
+
+def _blocks_of_pairs(listed: Listed, where: str) -> list[tuple[Any, Floats]]:
+    from scipy import sparse
+
+    assert listed.ids is not None and listed.pairs is not None  # noqa: PT018
+    pairs = pd.DataFrame(np.sort(listed.pairs, axis=0).T).assign(value=listed.values).drop_duplicates()
+    if (twice := pairs.duplicated([0, 1])).any():
+        first, second = listed.ids[pairs[twice].iloc[0, :2].to_numpy(dtype=np.intp)]
+        raise InputError(f"{where} gives two different values for {first!r} and {second!r}. Keep one.")
+    related = pairs[pairs["value"] != 0]
+    ends, n = (related[0].to_numpy(), related[1].to_numpy()), len(listed.ids)
+    families = families_of(*ends, n)
+    what = f"A family of {max(map(len, families)):,}"
+    require_memory(sum(24 * len(own) ** 2 for own in families), what, "Leave out the most distant relationships")
+    order = np.hstack(families)
+    upper = sparse.csr_array((related["value"].to_numpy(), ends), shape=(n, n))[order][:, order]
+    starts = np.cumsum([0, *map(len, families)])
+    triangles = (upper[start:end, start:end].toarray() for start, end in itertools.pairwise(starts))
+    return [(own, part + np.triu(part, 1).T) for own, part in zip(families, triangles, strict=True)]
+
+
+def _require_covariance(matrix: Floats, ids: pd.Index, size: float, where: str) -> None:
+    """Rounding, missing calls and a cut of distant pairs all leave small faults, which pass."""
+
+    def refuse(flagged: Any, fault: str, cure: str) -> None:
+        if flagged.any():
+            i, j = np.argwhere(flagged)[0]
+            entry = f"the entry for {ids[i]!r} and {ids[j]!r} is {matrix[i, j]:g}"
+            raise InputError(f"{where}: {entry}{fault.format(matrix[j, i])}. {cure}.")
+
+    refuse(~np.isfinite(matrix), "", "Give every pair a number, 0 if they are unrelated")
+    refuse(np.abs(matrix - matrix.T) > 1e-3 * size, ", but {:g} the other way round", "A kinship is symmetric")
+    most = np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal())) + 0.05 * size
+    refuse(np.abs(matrix) > most, ", more than each has with itself", "Correct it")
+    try:
+        np.linalg.cholesky(matrix + 2e-3 * size * np.sqrt(len(matrix)) * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        values, axes = np.linalg.eigh(matrix)
+        culprits = ids[np.argsort(-np.abs(axes[:, 0]).round(9), kind="stable")[:3]]
+        raise InputError(
+            f"{where} is no kinship: it is not positive semidefinite (an eigenvalue is {values[0]:.3g}). "
+            f"The relationships of {examples(culprits)} contradict one another most. Check those samples."
+        ) from None

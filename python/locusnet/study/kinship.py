@@ -1,0 +1,135 @@
+"""The relationship matrix K, twice the kinship coefficient, held as one block for each family."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from locusnet.errors import InputError
+from locusnet.io.common import Floats, Indices, PathLike, require_memory, require_names, require_unique
+from locusnet.results import staged, write_table
+from locusnet.study.spectrum import Spectrum
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from scipy import sparse
+
+Block = tuple[Indices, Floats]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Kinship:
+    """1 on the diagonal (more if inbred), and 0.5 between sibs. `kinship["a", "b"]` is one entry."""
+
+    samples: pd.Index
+    blocks: Sequence[Block]
+    """Each family's places among the samples, and its matrix. Members of different families are unrelated."""
+    source: str
+    """"pedigree", "genotypes" or "matrix"."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """Other IDs under which a table may list a sample, such as FID_IID."""
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __repr__(self) -> str:
+        families = f", {sum(len(own) > 1 for own, _ in self.blocks):,} families" * (len(self.blocks) > 1)
+        return f"Kinship({len(self):,} samples{families}, from {'a ' * (self.source != 'genotypes')}{self.source})"
+
+    def __getitem__(self, pair: tuple[Any, Any]) -> float:
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise InputError("Name two samples, as in kinship['a', 'b']. to_frame() gives the whole table.")
+        (family, other), (row, column) = self._homes[:, require_names(pair, self.samples, "sample")]
+        return float(self.blocks[family][1][row, column]) if family == other else 0.0
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Floats:
+        return self.to_frame().to_numpy(dtype)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self)
+
+    @property
+    def diagonal(self) -> pd.Series:
+        """In a pedigree, 1 plus each sample's inbreeding coefficient."""
+        values = np.empty(len(self))
+        for places, matrix in self.blocks:
+            values[places] = matrix.diagonal()
+        return pd.Series(values, index=self.samples, name="diagonal")
+
+    def to_frame(self) -> pd.DataFrame:
+        require_memory(8 * len(self) ** 2, f"A square table of {len(self):,} samples", "Use pairs() or to_sparse()")
+        values = np.zeros(self.shape)
+        for places, matrix in self.blocks:
+            values[np.ix_(places, places)] = matrix
+        return pd.DataFrame(values, index=self.samples, columns=self.samples, copy=False)
+
+    def to_sparse(self) -> "sparse.csr_array":
+        """Rows and columns follow `samples`."""
+        from scipy import sparse
+
+        back = np.argsort(np.hstack([places for places, _ in self.blocks]))
+        return sparse.csr_array(sparse.block_diag([sparse.coo_array(m) for _, m in self.blocks], "csr"))[back][:, back]
+
+    def pairs(self) -> pd.DataFrame:
+        """id1, id2 and relationship: one row for each related pair, and for each sample with itself."""
+        count = sum(np.count_nonzero(matrix) for _, matrix in self.blocks) // 2
+        require_memory(120 * count, f"Listing {count:,} related pairs", "Use to_frame()")
+        entries = self.to_sparse().sorted_indices().tocoo()
+        upper = entries.row <= entries.col
+        ids = {"id1": self.samples[entries.row[upper]], "id2": self.samples[entries.col[upper]]}
+        return pd.DataFrame(ids | {"relationship": entries.data[upper]})
+
+    def subset(self, samples: Iterable[str]) -> Self:
+        """The relationships among these samples, in this order."""
+        chosen = require_names(samples, self.samples, "sample in the kinship")
+        require_unique(self.samples[chosen], "sample", "subset")
+        return self.take(chosen)
+
+    def take(self, places: Indices) -> Self:
+        family, row = self._homes[:, places]
+        members = sorted(pd.Series(family).groupby(family).indices.values(), key=lambda own: own[0])
+        blocks = [(own, self.blocks[family[own[0]]][1][np.ix_(row[own], row[own])]) for own in members]
+        return replace(self, samples=self.samples[places], blocks=blocks)
+
+    def spectrum(self, shared: float = 0.0) -> Spectrum:
+        """Of K scaled to a mean diagonal of 1, which keeps a heritability's meaning, plus `shared` within families."""
+        size = self.diagonal.mean()
+        return Spectrum.of_blocks([(places, matrix / size + shared) for places, matrix in self.blocks])
+
+    def plot(self) -> "Figure":
+        """The matrix, family by family, and how often each degree of relationship occurs."""
+        from locusnet.study.kinship_plot import plot_kinship
+
+        return plot_kinship(self)
+
+    def save(self, folder: PathLike) -> None:
+        """Write kinship.tsv, which `read_kinship` opens: related pairs, or the square table if there is one family."""
+        with staged(folder) as stage:
+            self._write(stage)
+
+    def _write(self, folder: Path) -> None:
+        table = self.to_frame().rename_axis("id") if len(self.blocks) == 1 else self.pairs()
+        write_table(table, folder / "kinship.tsv")
+
+    @cached_property
+    def _homes(self) -> Indices:
+        """Two rows: each sample's block, and its row there."""
+        homes = np.empty((2, len(self)), dtype=np.intp)
+        for family, (places, _) in enumerate(self.blocks):
+            homes[0, places], homes[1, places] = family, np.arange(len(places))
+        return homes
+
+
+def families_of(first: Indices, second: Indices, count: int) -> list[Indices]:
+    """The members of each connected part, given the linked pairs."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    links = sparse.coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
+    labels = connected_components(links, directed=False)[1]
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
