@@ -2,5 +2,6 @@
 
 from locusnet.report.findings import Findings
 from locusnet.report.page import render_report
+from locusnet.report.section import Section, SectionTable
 
-__all__ = ["Findings", "render_report"]
+__all__ = ["Findings", "Section", "SectionTable", "render_report"]

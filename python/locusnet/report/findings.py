@@ -11,6 +11,7 @@ from locusnet.effects import GeneEffects
 from locusnet.eqtl import EqtlModel, EqtlScan
 from locusnet.metrics import GraphScores, Scores, score_graph, score_selection
 from locusnet.network import Network, NetworkComparison
+from locusnet.report.section import Section
 from locusnet.results import Result
 from locusnet.simulate import Simulation
 from locusnet.study import Study
@@ -32,6 +33,8 @@ class Findings:
     comparison: NetworkComparison | None = None
     effects: GeneEffects | None = None
     predictions: pd.DataFrame | None = None
+    sections: list[Section] = field(default_factory=list)
+    """The results of any other analysis."""
     truth: Simulation | None = None
     """What to score the results against."""
     cautions: list[str] = field(default_factory=list)
@@ -39,7 +42,8 @@ class Findings:
 
     @property
     def results(self) -> list[Result]:
-        return [result for result in (self.scan, self.model, self.network, self.comparison, self.effects) if result]
+        main = (self.scan, self.model, self.network, self.comparison, self.effects)
+        return [result for result in main if result] + [section.result for section in self.sections]
 
     def counts(self) -> dict[str, int]:
         study = self.study
@@ -66,6 +70,8 @@ class Findings:
                 "model_genes": self.predictions.shape[1],
                 "predicted_genes": self.predictions.count().gt(0).sum(),
             }
+        for section in self.sections:
+            counts |= section.counts
         return {name: int(count) for name, count in counts.items()}
 
     def summary(self) -> dict[str, str]:
@@ -93,6 +99,7 @@ class Findings:
             lines["Trait"] = f"{chosen} for {self.effects.trait}{tested}"
         if self.predictions is not None:
             lines["Genes"] = f"{n['predicted_genes']:,} of {n['model_genes']:,} predicted"
+        lines |= {section.topic: section.summary for section in self.sections}
         if scores := self.scored():
             lines["Truth"] = "\n".join(
                 f"{name}: {s.true_positives} of {s.true_positives + s.false_negatives} found, {s.false_positives} false"

@@ -47,8 +47,9 @@ def methods(findings: Findings) -> list[str]:
             f"Genes were selected for {effects.trait} by penalised regression with eQTLs as instruments (Lin, Feng and "
             f"Li 2015; Gao et al. 2019){recipe}. The L1 term had {effects.l1_ratio:.0%} of the penalty."
         )
-    return said
+    return said + [section.methods for section in findings.sections]
 
 
-def papers(text: list[str]) -> dict[str, str]:
-    return {authors: paper for authors, paper in _PAPERS.items() if any(authors in sentence for sentence in text)}
+def papers(findings: Findings, text: list[str]) -> dict[str, str]:
+    known = _PAPERS | {authors: paper for section in findings.sections for authors, paper in section.papers.items()}
+    return {authors: paper for authors, paper in sorted(known.items()) if any(authors in sentence for sentence in text)}
