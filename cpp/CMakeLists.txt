@@ -32,6 +32,10 @@ target_sources(locusnet PRIVATE
   src/regression/regress.cpp
   src/regression/scan.cpp
   src/structure/adjusted.cpp
+  src/structure/bounded_dag.cpp
+  src/structure/dag.cpp
+  src/structure/dag_search.cpp
+  src/structure/exact_search.cpp
   src/structure/factors.cpp
   src/structure/family.cpp
   src/structure/joint.cpp
@@ -39,6 +43,7 @@ target_sources(locusnet PRIVATE
   src/structure/order_search.cpp
   src/structure/orientation.cpp
   src/structure/pc.cpp
+  src/structure/peeling.cpp
   src/structure/reorder.cpp
   src/traits/complete.cpp
   src/traits/covariances.cpp

@@ -2,6 +2,7 @@ find_package(pybind11 3.0 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS
   group_lasso.cpp
   covariance.cpp
+  dag.cpp
   module.cpp
   regression.cpp
   structure.cpp

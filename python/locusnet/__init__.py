@@ -8,6 +8,7 @@ from locusnet._version import __version__
 
 if TYPE_CHECKING:
     from locusnet import metrics, simulate
+    from locusnet.dag import DagFit, DagTest, edge_test, fit_dag, path_test
     from locusnet.effects import GeneEffects, select_genes
     from locusnet.eqtl import EqtlModel, EqtlScan, fit_eqtls, load_eqtl_model, scan_eqtls
     from locusnet.errors import DataWarning, InputError
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from locusnet.study import Kinship, Study, kinship_from_genotypes, kinship_from_pedigree, read_kinship, read_study
 else:
     # Names are imported when first used: pandas and SciPy take a second, which `locusnet --help` must not wait for.
-    _HOMES = ("errors", "runtime", "study", "eqtl", "network", "effects")
+    _HOMES = ("errors", "runtime", "study", "eqtl", "network", "effects", "dag")
 
     def __getattr__(name):
         if name.isidentifier() and find_spec(f"{__name__}.{name}"):
@@ -31,6 +32,8 @@ else:
 
 
 __all__ = [
+    "DagFit",
+    "DagTest",
     "DataWarning",
     "EqtlModel",
     "EqtlScan",
@@ -42,6 +45,8 @@ __all__ = [
     "Study",
     "__version__",
     "compare_networks",
+    "edge_test",
+    "fit_dag",
     "fit_eqtls",
     "kinship_from_genotypes",
     "kinship_from_pedigree",
@@ -49,6 +54,7 @@ __all__ = [
     "load_eqtl_model",
     "metrics",
     "on_progress",
+    "path_test",
     "read_kinship",
     "read_study",
     "scan_eqtls",

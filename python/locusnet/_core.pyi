@@ -242,6 +242,68 @@ class JointNetwork:
     @property
     def propagating_score(self) -> float: ...
 
+class DagProblem:
+    def __init__(
+        self,
+        covariance: numpy.typing.NDArray[numpy.float64],
+        genes: typing.SupportsInt | typing.SupportsIndex,
+        samples: typing.SupportsFloat | typing.SupportsIndex,
+        constraints: Constraints,
+        instruments: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]],
+        cis_price: typing.SupportsFloat | typing.SupportsIndex,
+        trans_price: typing.SupportsFloat | typing.SupportsIndex,
+        cis: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]],
+    ) -> None: ...
+
+class DagOptions:
+    def __init__(
+        self,
+        *,
+        edge_price: typing.SupportsFloat | typing.SupportsIndex,
+        unpriced: collections.abc.Sequence[
+            tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]
+        ],
+        equal_variances: bool,
+        variance: typing.SupportsFloat | typing.SupportsIndex,
+        exact: bool,
+        uncapped: bool,
+        starts: typing.SupportsInt | typing.SupportsIndex,
+        order: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+        seed: typing.SupportsInt | typing.SupportsIndex,
+    ) -> None: ...
+
+class DagFit:
+    @property
+    def order(self) -> list[int]: ...
+    @property
+    def parents(self) -> list[list[int]]: ...
+    @property
+    def residuals(self) -> list[float]: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def variance(self) -> float: ...
+
+class Peeling:
+    @property
+    def ancestors(self) -> list[list[int]]: ...
+    @property
+    def naming(self) -> list[list[int]]: ...
+    @property
+    def order(self) -> list[int]: ...
+    @property
+    def reaching(self) -> list[list[int]]: ...
+
+class PeelingTest:
+    @property
+    def df(self) -> int: ...
+    @property
+    def draws(self) -> int: ...
+    @property
+    def p(self) -> float: ...
+    @property
+    def statistic(self) -> float: ...
+
 def adjust(
     table: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     basis: numpy.typing.NDArray[numpy.float64],
@@ -249,6 +311,10 @@ def adjust(
     cols: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     run: Run,
 ) -> Adjusted: ...
+def best_dag(problem: DagProblem, options: DagOptions, run: Run) -> DagFit: ...
+def bounded_dags(
+    problem: DagProblem, most_edges: typing.SupportsInt | typing.SupportsIndex, options: DagOptions, run: Run
+) -> list[DagFit]: ...
 def choose_by_ebic(
     correlation: numpy.typing.NDArray[numpy.float64], samples: typing.SupportsInt | typing.SupportsIndex, run: Run
 ) -> GlassoPath: ...
@@ -263,6 +329,14 @@ def complete_traits(
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     run: Run,
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+def contrast_dags(
+    problem: DagProblem,
+    absent: collections.abc.Sequence[
+        tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]
+    ],
+    options: DagOptions,
+    run: Run,
+) -> tuple[DagFit, DagFit]: ...
 def correlation(x: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typing.NDArray[numpy.float64]: ...
 def covariate_basis(
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -352,6 +426,26 @@ def pc(
     constraints: Constraints,
     run: Run,
 ) -> PcGraph: ...
+def peel(
+    correlation: numpy.typing.NDArray[numpy.float64],
+    genes: typing.SupportsInt | typing.SupportsIndex,
+    samples: typing.SupportsFloat | typing.SupportsIndex,
+    price: typing.SupportsFloat | typing.SupportsIndex,
+    run: Run,
+) -> Peeling: ...
+def peeling_test(
+    data: numpy.typing.NDArray[numpy.float64],
+    basis: numpy.typing.NDArray[numpy.float64],
+    rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    genes: typing.SupportsInt | typing.SupportsIndex,
+    price: typing.SupportsFloat | typing.SupportsIndex,
+    absent: collections.abc.Sequence[
+        tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]
+    ],
+    draws: typing.SupportsInt | typing.SupportsIndex,
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> PeelingTest: ...
 def permute_best(
     variants: Adjusted,
     genes: Adjusted,
@@ -446,5 +540,8 @@ def trait_covariances(
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 
 fewest_lines: int = 8
+most_exact_bounded_genes: int = 16
+most_exact_genes: int = 20
+most_instruments: int = 32
 most_parents: int = 48
 reasons: list[str]

@@ -32,3 +32,12 @@ def q_values(p: ArrayLike, tests: float | None = None) -> Floats:
     q = np.full(p.shape, np.nan)
     q[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
     return q
+
+
+def holm(p: ArrayLike) -> Floats:
+    """Holm's adjusted p-values, which bound the chance of any false rejection whatever the tests' dependence."""
+    p = np.asarray(p, dtype=float)
+    order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(p.shape, np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted

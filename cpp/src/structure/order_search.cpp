@@ -96,7 +96,8 @@ class Search {
  private:
   bool may_parent(int parent, int gene) const {
     const Kind kind = space_.kind(parent, gene);
-    return parent != gene && space_.pairs[kind] > 0 && (kind != gene_parent || space_.knowledge.allows(parent, gene));
+    return parent != gene && space_.pairs[kind] > 0 &&
+           (parent >= space_.genes || space_.knowledge.allows(parent, gene));
   }
 
   // The few variables from `first` to `last` that would add most to the model, if they are at all notable.
@@ -131,6 +132,7 @@ class Search {
     };
     std::ranges::sort(children, {}, [&](int child) { return std::pair(-std::abs(covariance_(child, gene)), child); });
     children.resize(std::min<std::size_t>(children.size(), Family::most_candidates / 2));
+    offer(space_.tested_parents(gene));
     offer(children);
     offer(near_misses_[gene]);
     for (const int parent : dag_.parents[gene]) {
@@ -156,6 +158,7 @@ Prices SearchSpace::prices(const std::vector<std::vector<int>>& parents, Index f
   for (int gene = 0; gene < genes; ++gene) {
     for (const int parent : parents[gene]) ++used[kind(parent, gene)];
   }
+  if (fixed_prices) return Prices(*fixed_prices).count(used);
   for (double& count : used) count = guess ? std::max<double>(count, genes) : count;
   return {samples, genes, factors, pairs, used};
 }
@@ -166,6 +169,7 @@ void SearchSpace::fill_discounts(int gene, const Prices& offered, std::span<doub
   for (int other = 0; other < genes; ++other) {
     discounts[other] = other != gene && knowledge.allows(other, gene) ? of_gene : 0;
   }
+  for (const int other : tested_parents(gene)) discounts[other] = knowledge.allows(other, gene);
   std::fill(discounts.begin() + genes, discounts.end(), discount(trans_parent));
   for (const int variant : cis.empty() ? std::span<const int>() : cis[gene]) discounts[variant] = of_cis;
   for (const int variant : hotspots) discounts[variant] = discount(hotspot_parent);
@@ -222,6 +226,10 @@ Dag search_orders(MatrixView covariance, const SearchSpace& space, Index factors
     if (gain > -1e-6) best = search.dag();
     return gain >= least;
   };
+  if (effort == Effort::converge) {
+    for (int round = 0; round < 20 && (gains(round > 0, 1e-4) || round == 0);) ++round;
+    return best;
+  }
   // With few samples there is always noise left to fit, so the rounds are also limited in number.
   for (int round = 0; round < 6 && gains(false, 20 * worthwhile);) ++round;
   const int shakes = effort != Effort::shake ? 0 : space.genes > 2000 ? 3 : 8;

@@ -18,12 +18,15 @@ struct SearchSpace {
   Index genes = 0;
   double samples = 0;
   const Knowledge& knowledge;
-  std::span<const std::vector<int>> cis = {};  ///< Empty, or each gene's nearby variants, sorted.
-  ByKind pairs = {};                           ///< A kind with no pairs is never a parent.
-  std::vector<int> hotspots = {};              ///< Variants known to act on many genes.
+  std::span<const std::vector<int>> cis = {};     ///< Empty, or each gene's nearby variants, sorted.
+  ByKind pairs = {};                              ///< A kind with no pairs is never a parent.
+  std::vector<int> hotspots = {};                 ///< Variants known to act on many genes.
+  const Prices* fixed_prices = nullptr;           ///< In place of the extended BIC.
+  std::span<const std::vector<int>> tested = {};  ///< Empty, or each gene's parents of that kind.
 
+  std::span<const int> tested_parents(int gene) const { return tested.empty() ? std::span<const int>() : tested[gene]; }
   Kind kind(int parent, int gene) const {
-    if (parent < genes) return gene_parent;
+    if (parent < genes) return std::ranges::count(tested_parents(gene), parent) ? tested_parent : gene_parent;
     if (std::ranges::count(hotspots, parent)) return hotspot_parent;
     return !cis.empty() && std::ranges::binary_search(cis[gene], parent) ? cis_parent : trans_parent;
   }
@@ -43,10 +46,11 @@ struct Dag {
 };
 
 enum class Effort {
-  parents,  ///< Keep the order.
-  sketch,   ///< As the next, but with only the strong edges between genes.
-  descend,  ///< Reach an order that no single move improves.
-  shake,    ///< Also try to leave such local optima.
+  parents,   ///< Keep the order.
+  sketch,    ///< As the next, but with only the strong edges between genes.
+  descend,   ///< Reach an order that no single move improves.
+  shake,     ///< Also try to leave such local optima.
+  converge,  ///< Go on with both until nothing at all is gained, as a test statistic needs.
 };
 
 /// The graph with only the required edges, in an order that keeps them and otherwise follows the numbering.

@@ -2,19 +2,21 @@
 //
 // The penalty is the extended BIC (Chen and Chen 2008) of the whole graph, k log n + 2 log C(pairs, k) for each kind
 // of parent. So an edge is dear in a graph that turns out empty, and a cis variant is cheaper than a trans one.
+// A likelihood-ratio test compares two fits at the same prices, so they can be fixed instead.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "locusnet/joint.hpp"
 
 namespace locusnet {
 
-enum Kind { gene_parent, cis_parent, trans_parent, hotspot_parent };
-using ByKind = std::array<double, 4>;
+enum Kind { gene_parent, cis_parent, trans_parent, hotspot_parent, tested_parent };
+using ByKind = std::array<double, 5>;
 
 class Prices {
  public:
@@ -37,8 +39,15 @@ class Prices {
     }
   }
 
-  /// For a score that prices each parent itself: up to `room` of them, at no further charge.
-  Prices(double samples, Index room) : samples_(samples), parent_{}, step_discounts_(room, 1.0) {}
+  /// Fixed prices, for up to `most` parents a gene. `variance` is the error variance of all genes, or 0 if each has
+  /// its own.
+  Prices(double samples, Index most, const ByKind& parent = {}, double variance = 0)
+      : samples_(samples), variance_(variance), parent_(parent), step_discounts_(most, 1) {}
+
+  /// Of fixed prices: sets `total` for a graph with so many parents.
+  Prices& count(const ByKind& used) {
+    return total_ = std::inner_product(used.begin(), used.end(), parent_.begin(), 0.0), *this;
+  }
 
   /// Makes edges between genes dearer.
   Prices& raise_edges(double factor) { return parent_[gene_parent] *= factor, *this; }
@@ -46,20 +55,25 @@ class Prices {
   double samples() const { return samples_; }
   double parent(Kind kind) const { return parent_[kind]; }
   /// A parent pays if it shrinks the residual variance to less than this share, times `step_discount`.
-  double discount(Kind kind) const { return std::exp(-parent_[kind] / samples_); }
+  /// With equal variances it pays if it takes off more than this less 1.
+  double discount(Kind kind) const {
+    return equal_variances() ? 1 + parent_[kind] * variance_ / samples_ : std::exp(-parent_[kind] / samples_);
+  }
+  bool equal_variances() const { return variance_ > 0; }
   /// For the parent that comes after `parents` others; 0 if there is no room.
   double step_discount(Index parents) const {
     return parents < std::ssize(step_discounts_) ? step_discounts_[parents] : 0;
   }
   /// One gene's score, before the prices of its parents.
   double misfit(double residual, Index parents) const {
+    if (equal_variances()) return samples_ * residual / variance_;
     return samples_ * std::log(residual) + crowding_[std::min(parents, std::ssize(crowding_) - 1)];
   }
   /// The penalty of the whole graph.
   double total() const { return total_; }
 
  private:
-  double samples_, total_ = 0;
+  double samples_, variance_ = 0, total_ = 0;
   ByKind parent_;
   std::vector<double> crowding_ = {0}, step_discounts_;
 };

@@ -14,6 +14,28 @@ class Stepwise {
   template <class Allowed, class Notice>
   void run(PartialCovariance& model, Index fixed, const double* discounts, const Prices& prices, Allowed allowed,
            Notice notice) {
+    if (prices.equal_variances()) return take_steps<Amount>(model, fixed, discounts, prices, allowed, notice);
+    take_steps<Share>(model, fixed, discounts, prices, allowed, notice);
+  }
+
+ private:
+  // How a discount acts on a residual variance. Either way, 1 changes nothing.
+  struct Share {
+    static double charge(double value, double discount) { return value / discount; }
+    static double refund(double value, double discount) { return value * discount; }
+    static double both(double first, double second) { return first * second; }
+    static double opposite(double discount) { return 1 / discount; }
+  };
+  struct Amount {
+    static double charge(double value, double discount) { return value + (discount - 1); }
+    static double refund(double value, double discount) { return value - (discount - 1); }
+    static double both(double first, double second) { return first + (second - 1); }
+    static double opposite(double discount) { return 2 - discount; }
+  };
+
+  template <class Rule, class Allowed, class Notice>
+  void take_steps(PartialCovariance& model, Index fixed, const double* discounts, const Prices& prices, Allowed allowed,
+                  Notice notice) {
     for (Index steps = 0; steps < 8 * most_parents; ++steps) {
       const double *variance = model.variances(), *covariance = model.covariances(), *diagonal = model.diagonal();
       const double residual = model.residual();
@@ -22,11 +44,11 @@ class Stepwise {
       Index leaving = -1;
       // The residual that a variable would leave, scaled by the change in prices, is the measure of a step.
       const auto offer = [&](int t, double left, double shared, double before, double credit, Index instead_of) {
-        const double discount = discounts[t] * credit;
-        if (shared * shared <= left * (before - best * discount) || !(left > collinear * diagonal[t]) || discount == 0)
-          return;
+        const double discount = Rule::both(discounts[t], credit);
+        if (shared * shared <= left * (before - Rule::refund(best, discount))) return;
+        if (!(left > collinear * diagonal[t]) || discounts[t] == 0) return;
         const double outcome =
-            std::max(before - shared * shared / left, collinear * diagonal[model.response()]) / discount;
+            Rule::charge(std::max(before - shared * shared / left, collinear * diagonal[model.response()]), discount);
         if (outcome >= best) return;
         if (!allowed(t)) return rivals_.emplace_back(t, outcome), void();
         best = outcome * (1 - margin), entering = t, leaving = instead_of;
@@ -38,15 +60,16 @@ class Stepwise {
       }
       if (entering < 0) {
         for (Index q = fixed; q < model.size(); ++q) {
-          const double outcome =
-              (residual + model.loss(q)) * discounts[model.predictors()[q]] * prices.step_discount(model.size() - 1);
+          const double outcome = Rule::refund(Rule::refund(residual + model.loss(q), discounts[model.predictors()[q]]),
+                                              prices.step_discount(model.size() - 1));
           if (outcome < best) best = outcome * (1 - margin), leaving = q;
         }
       }
       if (entering < 0 && leaving < 0) {
         for (Index q = fixed; q < model.size(); ++q) {
           const double *slope = model.slopes(q), own = 1 / model.inverse_diagonal(q), effect = model.coef(q) * own;
-          const double before = residual + model.loss(q), credit = 1 / discounts[model.predictors()[q]];
+          const double before = residual + model.loss(q);
+          const double credit = Rule::opposite(discounts[model.predictors()[q]]);
           for (int t = 0; t < model.width(); ++t) {
             offer(t, variance[t] + slope[t] * slope[t] * own, covariance[t] + slope[t] * effect, before, credit, q);
           }
@@ -64,7 +87,6 @@ class Stepwise {
     }
   }
 
- private:
   // Among steps that differ only by rounding, the first is taken.
   static constexpr double margin = 1e-10;
   std::vector<std::pair<int, double>> rivals_;

@@ -1,5 +1,6 @@
 """Studies with a known truth, for learning the package and for checking a method before trusting it."""
 
+from locusnet.simulate.dags import planted_dag
 from locusnet.simulate.demo import demo_study
 from locusnet.simulate.joint import banded_network, hotspot_eqtls, scattered_eqtls
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
@@ -16,6 +17,7 @@ __all__ = [
     "hotspot_eqtls",
     "linked_eqtls",
     "pathway_trait",
+    "planted_dag",
     "polygenic_trait",
     "propagating_network",
     "scattered_eqtls",

@@ -1,0 +1,110 @@
+"""The variants that may enter each node's equation: given, near the gene, or anywhere."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.eqtl.cis import cis_windows, places_in
+from locusnet.eqtl.design import NONE, Columns, Design
+from locusnet.eqtl.lasso import fit_first_stage
+from locusnet.errors import InputError
+from locusnet.io.common import Indices, examples, require_names
+from locusnet.runtime import require_choice
+from locusnet.study import Study
+
+MOST_CANDIDATES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Instruments:
+    """Given instruments always stay. The others are candidates, among which each fit chooses at a price."""
+
+    kind: str
+    """"none", "given", "cis" or "peeling"."""
+    variants: Columns
+    """They all vary, and none repeats another."""
+    own: list[list[int]]
+    """For each node, the places in `variants` of its given instruments, or of its cis variants."""
+    cis_price: float = 0.0
+    trans_price: float = 0.0
+    notes: tuple[str, ...] = ()
+
+
+def resolve(instruments: Any, study: Study, known: pd.Index) -> str | dict[str, Indices]:
+    """The argument `instruments` as "none", "cis", "peeling", or each node's variants by number."""
+    if instruments is None:
+        return "none"
+    if isinstance(instruments, str):
+        require_choice(instruments, "instruments", "auto", "cis", "peeling", "none")
+        if not len(study.variants) and instruments in ("cis", "peeling"):
+            raise InputError(f"Finding instruments by {instruments!r} needs genotypes. Add them to the study.")
+        if instruments == "cis" and not study.has_positions:
+            raise InputError("Cis instruments need positions. Pass variants= and genes= with the study.")
+        if instruments != "auto":
+            return instruments
+        return "none" if not len(study.variants) else "cis" if study.has_positions else "peeling"
+    if isinstance(instruments, pd.DataFrame) and {"gene", "variant"} <= set(instruments.columns):
+        instruments = instruments.astype(str).groupby("gene")["variant"].agg(list)
+    if not isinstance(instruments, Mapping | pd.Series):
+        raise InputError("Give instruments as a table headed gene and variant, or as a dict from gene to variants.")
+    if len(instruments) and not len(study.variants):
+        raise InputError("Instruments were named, but the study has no genotypes. Add them to it.")
+    require_names(instruments.keys(), known, "gene or trait")
+    given: dict[str, Indices] = {}
+    for gene, names in instruments.items():
+        numbers = require_names([str(names)] if np.isscalar(names) else names, study.variants.index, "variant")
+        given[str(gene)] = np.union1d(given.get(str(gene), NONE), numbers)
+    return given
+
+
+def gather(
+    design: Design, genes: Columns, source: str | dict[str, Indices], window: float | None, seed: int
+) -> Instruments:
+    study, samples = design.study, design.n - design.covariates
+    lists, count, notes = [NONE] * len(genes), len(study.variants), []
+    if isinstance(source, dict):
+        lists = [source.get(name, NONE) for name in study.genes.index[genes.numbers]]
+    elif source == "cis":
+        windows = cis_windows(study, window)
+        lists = [windows[gene] for gene in genes.numbers] if windows else lists
+    wanted = np.arange(count) if source == "peeling" else np.unique(np.concatenate(lists))
+    if isinstance(source, str) and (count := len(wanted)) > MOST_CANDIDATES:
+        wanted = _screened(design, genes, source, window, seed)
+        notes.append(f"Instruments were sought among the {len(wanted):,} of {count:,} variants that the lasso kept.")
+    elif source == "cis" and not count:
+        notes.append("No variant lies in the cis window of a node, so there are no instruments.")
+    if not len(wanted):
+        empty = np.empty(0)
+        nothing = Columns(NONE, np.empty((design.n, 0)), empty, empty, NONE)
+        return Instruments("none", nothing, [[] for _ in lists], notes=tuple(notes))
+
+    variants = design.variants(design.in_map_order(wanted))
+    first = _core.first_copies(variants.values, 1e-8, design.job.run())
+    distinct = np.flatnonzero((first == np.arange(len(first))) & (variants.scale > 0))
+    places = [at[variants.scale[at] > 0] for at in places_in(variants.numbers, lists)]
+    own = [sorted(set(np.searchsorted(distinct, first[at]).tolist())) for at in places]
+    if isinstance(source, dict):
+        if len(flat := study.variants.index[variants.numbers[variants.scale == 0]]):
+            notes.append(f"Passed over the instruments {examples(flat)}, which do not vary given the covariates.")
+        most = min(_core.most_instruments, (samples - 1) // 2)
+        if crowded := [name for name, at in zip(study.genes.index[genes.numbers], own, strict=True) if len(at) > most]:
+            raise InputError(f"{examples(crowded)} would have over {most} instruments. Keep the strongest.")
+        return Instruments("given", variants.take(distinct), own, notes=tuple(notes))
+    sizes = [len(near) for near in lists if len(near)]
+    cis_price = math.log(samples) + 2 * math.log(sum(sizes) / len(sizes)) if sizes else 0.0
+    trans_price = math.log(samples) + 2 * math.log(count)
+    return Instruments(source, variants.take(distinct), own, cis_price, trans_price, tuple(notes))
+
+
+def _screened(design: Design, genes: Columns, source: str, window: float | None, seed: int) -> Indices:
+    """The eQTLs of the strict fit, then the variants that weigh most in the lasso."""
+    folds, candidates = design.folds(10, None, seed), "cis" if source == "cis" else "auto"
+    stage = fit_first_stage(design, genes, folds, candidates=candidates, window=window)
+    terms = pd.concat([stage.strict.assign(coef=np.inf), stage.lasso])
+    ranked = terms.sort_values("coef", key=np.abs, ascending=False, kind="stable")["variant"].unique()
+    return np.asarray(ranked[: max(MOST_CANDIDATES, 2 * len(genes))], dtype=np.intp)

@@ -1,0 +1,73 @@
+"""Likelihood-ratio tests that some edges are all absent."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from locusnet import _core
+from locusnet.dag.problem import Graph, Link, Problem
+from locusnet.io.common import Floats
+from locusnet.runtime import Job
+
+GAMMA = 0.5
+_NORMAL_FROM_DF = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    statistic: float
+    df: int
+    p: float
+    alternative: Graph
+    null: Graph
+
+
+def both_ways(links: Sequence[Link]) -> list[Link]:
+    return sorted({*links, *((target, source) for source, target in links)})
+
+
+def search_twice(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:
+    """The best graph against the best without the edges, which may have their reverses instead."""
+    pairs = {frozenset(link) for link in absent}
+    # If the null cannot turn the edge round, T is its whole evidence, and a weak neighbour that the price shut out
+    # would add to it. The exact search can afford the price of the AIC, which lets such neighbours in.
+    severed = any((b, a) in absent or not problem.allows(b, a) for a, b in absent)
+    price = 2.0 if severed and problem.settings.exact else problem.price(GAMMA)
+    fits = _core.contrast_dags(problem.kernel(), absent, problem.options(price, both_ways(absent)), job.run("Test"))
+    alternative, null = map(Graph.of, fits)
+    statistic = gain if (gain := null.score - alternative.score) > 1e-6 else 0.0
+    if statistic and len(absent) == 1 and problem.reasons(alternative).get(absent[0]) == "open":
+        statistic = 0.0  # The reverse fits equally, but for the search's luck or its pick of linked variants.
+    factor = 1.0
+    if not problem.settings.equal:  # Bartlett's correction, which matters in small samples.
+        regressors = max(len(alternative.parents[node]) for link in absent for node in link)
+        factor = (problem.samples - regressors - 1.5) / problem.samples
+    return Outcome(statistic, len(pairs), float(special.chdtrc(len(pairs), factor * statistic)), alternative, null)
+
+
+def refit(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:
+    """The test of Li, Shen and Pan (2020): the best graph against that same graph with the edges deleted."""
+    alternative = problem.best(problem.price(GAMMA), job, absent)
+    parents = [[k for k in own if (k, node) not in absent] for node, own in enumerate(alternative.parents)]
+    residuals = [float(partial(problem.covariance, [node], own)[0, 0]) for node, own in enumerate(parents)]
+    score = alternative.score + problem.samples * (sum(residuals) - sum(alternative.residuals)) / alternative.variance
+    null = replace(alternative, parents=parents, residuals=residuals, score=score)
+    kept = sum(map(len, parents))
+    if not (df := sum(map(len, alternative.parents)) - kept):
+        return Outcome(0.0, 0, 1.0, alternative, alternative)
+    statistic = max((problem.samples * problem.nodes - kept) * (1 - sum(alternative.residuals) / sum(residuals)), 0.0)
+    p = special.ndtr((df - statistic) / math.sqrt(2 * df)) if df >= _NORMAL_FROM_DF else special.chdtrc(df, statistic)
+    return Outcome(statistic, df, float(p), alternative, null)
+
+
+def partial(covariance: Floats, variables: Sequence[int], given: Sequence[int]) -> Floats:
+    """The covariance of some variables given others, which may be collinear."""
+    count, chosen = len(variables), [*variables, *given]
+    left = covariance[np.ix_(chosen, chosen)]
+    for pivot in range(len(chosen) - 1, count - 1, -1):
+        if left[pivot, pivot] > 1e-9 * covariance[chosen[pivot], chosen[pivot]]:
+            left = left[:pivot, :pivot] - left[:pivot, pivot, None] * (left[pivot, :pivot] / left[pivot, pivot])
+    return left[:count, :count]

@@ -1,0 +1,72 @@
+"""The nodes of a DAG, which are genes or traits, and the samples that have them all."""
+
+import warnings
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from locusnet.eqtl.design import Columns, Design, left_out, require_study
+from locusnet.errors import DataWarning, InputError
+from locusnet.io.common import examples, require_names, require_unique
+from locusnet.runtime import Job
+from locusnet.study import Study
+
+MOST_NODES = 2000
+FEWEST_SAMPLES = 10
+
+
+def possible_nodes(study: Study) -> pd.Index:
+    require_study(study)
+    genes, traits = study.genes.index, study.traits.columns
+    if genes.empty and traits.empty:
+        raise InputError("The study has no genes or traits to be nodes. Pass expression= to Study or read_study.")
+    return genes.append(traits.difference(genes, sort=False)) if len(traits) else genes
+
+
+def with_nodes(study: Study, nodes: Iterable[str] | None, named: Iterable[str]) -> Study:
+    """The study with the nodes as its genes: `nodes` (default: all genes, or else all traits) and the `named` ones."""
+    known, genes = possible_nodes(study), study.genes.index
+    if nodes is not None:
+        chosen = known[require_names(nodes, known, "gene or trait")]
+        require_unique(chosen, "node", "nodes")
+    else:
+        chosen = genes if len(genes) else study.traits.select_dtypes("number").columns
+    if more := [name for name in dict.fromkeys(named) if name not in chosen]:
+        chosen = chosen.append(known[require_names(more, known, "gene or trait")])
+    if not 2 <= len(chosen) <= MOST_NODES:
+        raise InputError(f"A DAG takes 2 to {MOST_NODES:,} nodes, and there are {len(chosen):,}. Name them in `nodes`.")
+    if chosen is genes:
+        return study
+    columns = {name: study.expression[name] if name in genes else study.trait(name) for name in chosen}
+    values = pd.DataFrame(columns)
+    return study.evolve([], expression=values, all_expression=values, genes=study.genes.reindex(chosen))
+
+
+def complete_design(study: Study, named: Iterable[str], job: Job) -> tuple[Design, Columns, pd.DataFrame, list[str]]:
+    """The samples that have every usable node, those nodes, every status, and notes. The `named` must be usable."""
+    absent = np.isnan(study.expression.to_numpy())
+    kept = (2 * absent.sum(axis=0) <= len(absent)) | study.genes.index.isin(list(named))
+    rows, notes = np.flatnonzero(~absent[:, kept].any(axis=1)), []
+    if lost := len(absent) - len(rows):
+        gaps = pd.Series(absent.sum(axis=0), index=study.genes.index)[kept].sort_index()
+        worst = examples(gaps[gaps > 0].sort_values(ascending=False, kind="stable").index)
+        if len(rows) < FEWEST_SAMPLES:
+            raise InputError(
+                f"Only {len(rows)} samples have every node. Leave out of `nodes` those with gaps: {worst}."
+            )
+        notes.append(f"Left out {lost:,} of {len(absent):,} samples that lack a node. Most gaps are in {worst}.")
+        warnings.warn(notes[-1], DataWarning, stacklevel=4)
+    design = Design(study, job, rows, least=FEWEST_SAMPLES)
+    values = study.expression
+    if not kept.all():
+        values = values.mask(np.broadcast_to(~kept, values.shape))
+    usable, table = design.genes(values, distinct=True)
+    if unusable := left_out(table):
+        status = table["status"]
+        if needed := [f"{name} ({status[name]})" for name in dict.fromkeys(named) if status[name] != "ok"]:
+            raise InputError(
+                f"These nodes cannot be analysed: {examples(needed)}. Check them, or choose other `nodes`."
+            )
+        warnings.warn(unusable[0], DataWarning, stacklevel=4)
+    return design, usable, table, notes + unusable

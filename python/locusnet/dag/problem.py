@@ -1,0 +1,227 @@
+"""A study as the DAG kernels take it. Variables are numbered nodes first, by name, then variants."""
+
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.dag.instruments import Instruments, gather, resolve
+from locusnet.dag.nodes import complete_design, possible_nodes, with_nodes
+from locusnet.eqtl.design import Columns, Design
+from locusnet.errors import DataWarning, InputError
+from locusnet.graph.knowledge import Knowledge
+from locusnet.io.common import Floats, Indices, examples, require_memory
+from locusnet.runtime import Job, require_choice, require_count
+from locusnet.study import Study
+
+Link = tuple[int, int]
+_SAME_LOCUS_R2 = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    order: list[int]
+    parents: list[list[int]]
+    residuals: list[float]
+    score: float
+    variance: float
+
+    @classmethod
+    def of(cls, fit: _core.DagFit) -> "Graph":
+        return cls(fit.order, fit.parents, fit.residuals, fit.score, fit.variance)
+
+    def links(self) -> list[Link]:
+        nodes = len(self.parents)
+        return [(parent, node) for node, parents in enumerate(self.parents) for parent in parents if parent < nodes]
+
+    def variants_of(self, node: int) -> list[int]:
+        return [parent for parent in self.parents[node] if parent >= len(self.parents)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    equal: bool
+    exact: bool
+    starts: int
+    seed: int
+    knowledge: Knowledge
+    source: str | dict[str, Indices]
+    """Of the instruments."""
+    window: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    settings: Settings
+    names: pd.Index
+    """Of the nodes."""
+    variant_names: pd.Index
+    instruments: Instruments
+    values: Floats
+    """Samples by variables, standardised and free of the covariates."""
+    scale: Floats
+    """Input units per unit of `values`."""
+    covariance: Floats
+    """Of `values`, but under equal variances with the nodes in one common unit."""
+    samples: int
+    """Less the covariates."""
+    order: list[int]
+    """Where the search starts, if peeling says."""
+
+    @classmethod
+    def of(cls, design: Design, genes: Columns, settings: Settings) -> "Problem":
+        study, run, samples = design.study, design.job.run(), design.n - design.covariates
+        names = study.genes.index[genes.numbers]
+        if not genes.scale.all():
+            raise InputError(f"{examples(names[genes.scale == 0])} vary in too few samples. Leave them out of `nodes`.")
+        found = gather(design, genes, settings.source, settings.window, settings.seed)
+        values = np.asfortranarray(np.hstack([genes.values, found.variants.values]))
+        require_memory(8 * values.shape[1] ** 2, f"A DAG with {len(found.variants):,} instruments", "Give fewer")
+        covariance = _core.correlation(values, run)
+        order = []
+        if found.kind == "peeling" and len(found.variants):
+            order = _core.peel(covariance, len(names), samples, found.trans_price, run).order
+        if settings.equal:
+            covariance = in_common_unit(covariance, genes.scale)
+        scale, variants = np.append(genes.scale, found.variants.scale), study.variants.index[found.variants.numbers]
+        return cls(settings, names, variants, found, values, scale, covariance, samples, order)
+
+    @property
+    def nodes(self) -> int:
+        return len(self.names)
+
+    def price(self, gamma: float) -> float:
+        """Of an edge, by the extended BIC."""
+        return math.log(self.samples) + 4 * gamma * math.log(self.nodes)
+
+    def allows(self, source: int, target: int) -> bool:
+        return self.settings.knowledge.allows(self.names[source], self.names[target])
+
+    def kernel(self) -> _core.DagProblem:
+        found, constraints = self.instruments, self.settings.knowledge.numbered(self.names)
+        own = [[self.nodes + place for place in places] for places in found.own]
+        given, cis = (own, []) if found.kind == "given" else ([], own)
+        prices = found.cis_price, found.trans_price
+        return _core.DagProblem(self.covariance, self.nodes, self.samples, constraints, given, *prices, cis)
+
+    def options(self, price: float, unpriced: Sequence[Link] = ()) -> _core.DagOptions:
+        settings = self.settings
+        return _core.DagOptions(
+            edge_price=price,
+            unpriced=unpriced,
+            equal_variances=settings.equal,
+            variance=0,
+            exact=settings.exact,
+            uncapped=False,
+            starts=settings.starts,
+            order=self.order,
+            seed=settings.seed % 2**64,
+        )
+
+    def best(self, price: float, job: Job, unpriced: Sequence[Link] = ()) -> Graph:
+        return Graph.of(_core.best_dag(self.kernel(), self.options(price, unpriced), job.run("DAG")))
+
+    def correlation(self, first: int, second: int) -> float:
+        products = self.covariance
+        return float(products[first, second] / math.sqrt(products[first, first] * products[second, second]))
+
+    def reasons(self, graph: Graph) -> dict[Link, str]:
+        """Why each edge points as it does: "open" where an equivalent graph has it the other way."""
+        links = graph.links()
+        if self.settings.equal:
+            return dict.fromkeys(links, "equal variances")
+        # Which of two tightly linked variants a fit chose says nothing about direction.
+        same = 1.0 if self.instruments.kind == "given" else _SAME_LOCUS_R2
+
+        def has_own(node: int, other: int) -> bool:
+            theirs = graph.variants_of(other)
+            return any(
+                all(a != b and self.correlation(a, b) ** 2 < same for b in theirs) for a in graph.variants_of(node)
+            )
+
+        anchored = [has_own(source, target) or has_own(target, source) for source, target in links]
+        found = _core.equivalence_class(links, anchored, self.nodes, self.settings.knowledge.numbered(self.names))
+        ends = zip(found["source"].tolist(), found["target"].tolist(), strict=True)
+        return {link: _core.reasons[reason] for link, reason in zip(ends, found["reason"], strict=True)}
+
+
+def in_common_unit(correlation: Floats, scale: Floats) -> Floats:
+    """The covariance in which the leading variables have these standard deviations, over their geometric mean."""
+    sizes = np.ones(len(correlation))
+    sizes[: len(scale)] = scale / np.exp(np.log(scale).mean())
+    return np.asfortranarray(correlation * np.outer(sizes, sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    design: Design
+    numbers: Indices
+    """The study's column number of each node."""
+    problem: Problem
+    table: pd.DataFrame
+    """The status of every node, usable or not."""
+    notes: list[str]
+
+
+def set_up(
+    study: Study,
+    job: Job,
+    named: Sequence[str],
+    *,
+    nodes: Iterable[str] | None,
+    variances: str | None,
+    instruments: Any,
+    window: float | None,
+    tiers: Sequence[Iterable[str]] | None,
+    forbidden: Any,
+    search: str,
+    starts: int,
+    preset: str,
+    seed: int,
+) -> Setup:
+    """Checks the arguments that fits and tests share. The `named` genes or traits are nodes in any case."""
+    require_choice(preset, "preset", "default", "paper")
+    require_choice(search, "search", "auto", "exact", "order")
+    variances = ("equal" if preset == "paper" else "free") if variances is None else variances
+    require_choice(variances, "variances", "free", "equal")
+    if preset == "paper" and variances != "equal":
+        raise InputError("The published recipe has equal variances. Leave out `variances`, or the preset.")
+    known = possible_nodes(study)
+    knowledge = Knowledge.of(known, None, forbidden, tiers)
+    study = with_nodes(study, nodes, [*named, *(knowledge.tiers if nodes is None else ())])
+    unasked = preset == "paper" and isinstance(instruments, str) and instruments == "auto"
+    source = resolve(None if unasked else instruments, study, known)
+    if window is not None and source != "cis":
+        raise InputError("A window applies only to cis instruments, which need genotypes and positions. Leave it out.")
+
+    design, usable, table, notes = complete_design(study, named, job)
+    numbers = usable.numbers
+    if search == "exact" and len(numbers) > _core.most_exact_genes:
+        raise InputError(
+            f"The exact search takes at most {_core.most_exact_genes} nodes, and there are {len(numbers):,}. "
+            "Name fewer in `nodes`."
+        )
+    exact = search != "order" and len(numbers) <= _core.most_exact_genes
+    if require_count(starts, "starts", 1) > 10_000:
+        raise InputError(f"starts is {starts:,}. Give at most 10,000.")
+    settings = Settings(variances == "equal", exact, starts, require_count(seed, "seed"), knowledge, source, window)
+    problem = Problem.of(design, usable, settings)
+    if settings.equal and _looks_standardised(study.expression.to_numpy()[np.ix_(design.rows, numbers)]):
+        notes.append(
+            "The nodes seem to be standardised. Equal error variances cannot hold then, and the directions are "
+            "arbitrary. Use the original units, or free variances."
+        )
+        warnings.warn(notes[-1], DataWarning, stacklevel=3)
+    return Setup(design, numbers, problem, table, [*notes, *problem.instruments.notes])
+
+
+def _looks_standardised(values: Floats) -> bool:
+    """Whether the standard deviations agree far better than sampling would let them."""
+    spreads = values.std(axis=0)
+    chance = 0.01 ** (1 / max(values.shape[1] - 1, 1)) / math.sqrt(len(values))
+    return bool(np.ptp(spreads) < 0.3 * chance * spreads.mean())

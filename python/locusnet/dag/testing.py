@@ -1,0 +1,208 @@
+"""edge_test and path_test: one p-value for a hypothesis that was named in advance."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet.dag.evidence import Evidence, weakest, weigh
+from locusnet.dag.hypotheses import named_edges, named_path
+from locusnet.dag.likelihood import partial
+from locusnet.dag.problem import Graph, Link, Problem, set_up
+from locusnet.dag.result import DagTest
+from locusnet.errors import InputError
+from locusnet.graph.knowledge import Arrow
+from locusnet.io.common import examples
+from locusnet.runtime import Job, require_choice, require_count
+from locusnet.statistics import holm
+from locusnet.study import Study
+
+
+def edge_test(
+    study: Study,
+    edges: Any,
+    *,
+    directed: bool = True,
+    method: str = "likelihood",
+    check: bool = True,
+    splits: int = 1,
+    draws: int = 500,
+    nodes: Iterable[str] | None = None,
+    variances: str | None = None,
+    instruments: Any = "auto",
+    window: float | None = None,
+    tiers: Sequence[Iterable[str]] | None = None,
+    forbidden: Any = None,
+    search: str = "auto",
+    starts: int = 10,
+    preset: str = "default",
+    seed: int = 0,
+    threads: int | None = None,
+) -> DagTest:
+    """Test that all the `edges` are absent: one (source, target) pair, a list of pairs, or any graph.
+
+    The result's `edges` has each edge's own test too, with Holm's correction.
+
+    directed: False tests adjacency, which is an edge either way.
+    method: "likelihood" compares the best DAG with the best that lacks the edges. "universal" (cross-fit) and "split"
+        hold at any sample size, for up to 20 nodes, but have far less power; they average over `splits` random
+        halvings. "peeling" tests within the ancestry that the variants show, with up to `draws` perturbations.
+    check: whether the source's instruments must move the target too, which guards against hidden confounders.
+    preset: "paper" is the published refit test under equal variances. It often affirms the reverse of a true edge.
+
+    The other arguments are those of `fit_dag`. A tested trait becomes a node.
+    """
+    options = dict(locals())
+    return _test(options.pop("study"), named_edges(options.pop("edges"), directed), pathway=False, **options)
+
+
+def path_test(
+    study: Study,
+    path: Sequence[str],
+    *,
+    directed: bool = True,
+    method: str = "likelihood",
+    check: bool = True,
+    splits: int = 1,
+    draws: int = 500,
+    nodes: Iterable[str] | None = None,
+    variances: str | None = None,
+    instruments: Any = "auto",
+    window: float | None = None,
+    tiers: Sequence[Iterable[str]] | None = None,
+    forbidden: Any = None,
+    search: str = "auto",
+    starts: int = 10,
+    preset: str = "default",
+    seed: int = 0,
+    threads: int | None = None,
+) -> DagTest:
+    """Test that at least one link of path[0] -> path[1] -> ... is absent. The arguments are those of `edge_test`.
+
+    The p-value is that of the weakest link, which the result names.
+    """
+    options = dict(locals())
+    return _test(options.pop("study"), named_path(options.pop("path")), pathway=True, **options)
+
+
+def _test(
+    study: Study,
+    arrows: list[Arrow],
+    *,
+    pathway: bool,
+    directed: bool,
+    method: str,
+    check: bool,
+    splits: int,
+    draws: int,
+    threads: int | None,
+    **shared: Any,
+) -> DagTest:
+    method = _checked_method(method, splits, draws, shared)
+    with Job(threads) as job:
+        setup = set_up(study, job, [name for arrow in arrows for name in arrow], **shared)
+        problem = setup.problem
+        links = [
+            (source, target) for source, target in problem.names.get_indexer(pd.Index(np.ravel(arrows))).reshape(-1, 2).tolist()
+        ]
+        each, whole = weigh(setup, links, pathway, directed, method, check, splits, draws)
+
+    p = np.array([evidence.p for evidence in each])
+    fits = [
+        _best_fit(problem, evidence.outcome.alternative, link) if directed else "not asked"
+        for link, evidence in zip(links, each, strict=True)
+    ]
+    edges = {
+        "source": [source for source, _ in arrows],
+        "target": [target for _, target in arrows],
+        "directed": bool(directed),
+        "weight": [_weight(problem, e.outcome.alternative, link) for link, e in zip(links, each, strict=True)],
+        "statistic": [evidence.outcome.statistic for evidence in each],
+        "p": p,
+        "p_holm": holm(p),
+        "p_model": [evidence.outcome.p for evidence in each],
+        "p_instruments": [evidence.p_instruments for evidence in each],
+        "best_fit": fits,
+    }
+    joint = " -> " if directed else " - "
+    names = [joint.join(arrow) for arrow in arrows]
+    untold = [
+        name
+        for name, fit, e in zip(names, fits, each, strict=True)
+        if directed and (fit == "either way" or e.untestable)
+    ]
+    notes = [*setup.notes, *_notes(names, untold, each, method, check and problem.instruments.kind != "none")]
+    if pathway:
+        hypothesis = joint.join([arrows[0][0], *(target for _, target in arrows)])
+    else:
+        hypothesis = " or ".join(names) if len(names) <= 4 else f"any of {len(names):,} edges"
+    return DagTest(
+        hypothesis=hypothesis,
+        method=method,
+        statistic=whole.outcome.statistic,
+        df=None if method in ("universal", "split") else whole.outcome.df,
+        p=whole.p,
+        p_model=whole.outcome.p,
+        p_instruments=whole.p_instruments,
+        edges=pd.DataFrame(edges),
+        identified=not untold,
+        weakest=arrows[weakest(each)] if pathway else None,
+        exact=problem.settings.exact,
+        n=setup.design.n,
+        notes=tuple(notes),
+        _graphs=(problem, whole.outcome.alternative, whole.outcome.null, setup.table),
+    )
+
+
+def _checked_method(method: str, splits: int, draws: int, shared: dict[str, Any]) -> str:
+    """Also puts into `shared` the search and the instruments that the method needs."""
+    require_choice(method, "method", "likelihood", "universal", "split", "peeling")
+    require_count(draws, "draws", 1)
+    if require_count(splits, "splits", 1) > 1 and method not in ("universal", "split"):
+        raise InputError("splits applies only to the universal tests. Name that `method`, or leave it out.")
+    if method in ("universal", "split"):
+        if shared["search"] == "order":
+            raise InputError("A universal test is valid only with the exact search. Leave out `search`.")
+        shared["search"] = "exact" if shared["search"] == "auto" else shared["search"]
+    if method == "peeling":
+        known = shared["instruments"]
+        if not isinstance(known, str) or known not in ("auto", "peeling") or shared["preset"] == "paper":
+            raise InputError("The peeling test finds its own instruments. Leave out `instruments` and the preset.")
+        if shared["variances"] == "equal" or shared["tiers"] is not None or shared["forbidden"] is not None:
+            raise InputError("The peeling test takes no equal variances, tiers or forbidden edges. Leave them out.")
+        shared["instruments"] = "peeling"
+    return "refit" if method == "likelihood" and shared["preset"] == "paper" else method
+
+
+def _best_fit(problem: Problem, graph: Graph, link: Link) -> str:
+    reasons = problem.reasons(graph)
+    if (reason := reasons.get(link) or reasons.get((link[1], link[0]))) is None:
+        return "absent"
+    return "either way" if reason == "open" else "as named" if link in reasons else "reversed"
+
+
+def _weight(problem: Problem, graph: Graph, link: Link) -> float:
+    """The source's coefficient among the target's parents; where the graph has it reversed, among those of both."""
+    source, target = link
+    given = {*graph.parents[target], *(graph.parents[source] if target in graph.parents[source] else ())} - {*link}
+    left, spread = partial(problem.covariance, link, sorted(given)), np.sqrt(problem.covariance[link, link])
+    units = problem.scale[target] / spread[1] / (problem.scale[source] / spread[0])
+    return float(left[0, 1] / left[0, 0] * units) if left[0, 0] > 1e-9 * spread[0] ** 2 else math.nan
+
+
+def _notes(names: list[str], untold: list[str], each: list[Evidence], method: str, checks: bool) -> list[str]:
+    notes = []
+    if untold:
+        notes.append(
+            f"The data cannot tell the direction of {examples(untold)}: the reverse fits equally well. "
+            "Add instruments with known targets or tiers, or test adjacency with directed=False."
+        )
+    unchecked = [name for name, evidence in zip(names, each, strict=True) if math.isnan(evidence.p_instruments)]
+    if unchecked and method != "refit":
+        why = "There is no instrument of its own for the source of" if checks else "No instrument check was made for"
+        notes.append(f"{why} {examples(unchecked)}, so a hidden common cause could explain a small p-value.")
+    if method == "refit":
+        notes.append("The published test does not test direction: it often affirms the reverse of a true edge.")
+    return notes + [note for evidence in each for note in evidence.notes]
