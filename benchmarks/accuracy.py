@@ -16,6 +16,7 @@ PARTS = {
     "nulls": accuracy_joint.nulls,
     "real": accuracy_joint.real,
     "genes": accuracy_genes.run,
+    "gene-errors": accuracy_genes.error_rates,
 }
 
 if __name__ == "__main__":

@@ -1,15 +1,19 @@
-"""select_genes beside the published tables of Gao (2015, chapter 3), and on nulls where nothing should be found."""
+"""select_genes beside the published tables of Gao (2015, chapter 3), and its error rates, coverage and power."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+import time
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
 import locusnet as ln
-from common import DATA
-from locusnet.simulate import Simulation
+from common import DATA, Tables
+from locusnet.simulate import Simulation, confounded_trait, pathway_trait, polygenic_trait, structured_trait
+
+Design = Callable[..., Simulation]
 
 # Genes (and variants), samples, shared eQTLs and effect: the published loss with the graph and without it.
 PUBLISHED = {
@@ -29,29 +33,78 @@ PUBLISHED = {
 }
 
 
-def run(replicates: int) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield "Pathway design: loss is the summed absolute error of the effects", pathways(replicates)
-    confounded = {
-        f"{samples} samples, {causal} causal": partial(ln.simulate.confounded_trait, samples, causal=causal)
-        for samples, causal in ((200, 0), (400, 0), (400, 3))
+@cache
+def table(folder: str, name: str) -> pd.DataFrame:
+    return pd.read_csv(DATA / folder / f"{name}.csv.gz", index_col=0)
+
+
+def intercross(**options: Any) -> Simulation:
+    return polygenic_trait(table("mouse_b6btbr", "genotypes").iloc[:, ::2], **options)
+
+
+@cache
+def sibships() -> pd.Series:
+    related = table("mouse_hs", "relationship").pivot(columns="id2", values="a").fillna(0)
+    return pd.Series(connected_components(related[related.index].to_numpy())[1], related.index)
+
+
+def stock(mice: int, seed: int, **options: Any) -> Simulation:
+    """Whole sibships, drawn until they hold about so many mice."""
+    sizes = sibships().value_counts().sort_index().sample(frac=1, random_state=seed)
+    chosen = sibships()[sibships().isin(sizes.index[sizes.cumsum() <= mice])]
+    calls = table("mouse_hs", "genotypes").loc[chosen.index].iloc[:, ::2]
+    return polygenic_trait(calls, families=chosen, seed=seed, **options)
+
+
+SIMULATED: dict[str, Design] = {
+    "Hidden confounder, n = 200": confounded_trait,
+    "The same, eQTLs of 0.3 to 0.5": partial(confounded_trait, eqtl_size=(0.3, 0.5)),
+    "Hidden confounder, n = 400, 3 causal": partial(confounded_trait, 400, causal=3),
+    "Binary, 20% cases, n = 400": partial(confounded_trait, 400, prevalence=0.2),
+    "Binary, 50% cases, n = 400, 3 causal": partial(confounded_trait, 400, causal=3, prevalence=0.5),
+    "Two populations": structured_trait,
+}
+ON_REAL_GENOTYPES: dict[str, Design] = {
+    "Intercross, 3 direct loci": partial(intercross, loci=3),
+    "The same, with a hidden confounder": partial(intercross, loci=3, confounded=True),
+    "Intercross, 200 direct loci": intercross,
+    "The same, 2 causal": partial(intercross, causal=2),
+    "Sibships, 500 mice": partial(stock, 500),
+}
+
+
+def error_rates(replicates: int) -> Tables:
+    """Ten times the replicates of the other parts, since these are rates of rare events."""
+    designs = SIMULATED | (ON_REAL_GENOTYPES if DATA.exists() else {})
+    rows = {name: rates(runs(design, 10 * replicates)) for name, design in designs.items()}
+    yield "Error rates and power", pd.DataFrame(rows).T.rename_axis("design").round(3)
+
+
+def rates(found: pd.DataFrame) -> dict[str, float]:
+    total, mean = found.sum(), found.mean()
+    return {
+        "FDR at q < 0.05": mean["fdr"],
+        "FDR of selected": mean["selected_fdr"],
+        "true at q < 0.05": mean["true"],
+        "null p < 0.05": total["small"] / total["nulls"],
+        "null coverage": total["nulls_covered"] / total["nulls"],
+        "causal coverage": total["causes_covered"] / total["causes"] if total["causes"] else np.nan,
     }
-    yield "Confounded trait: genes selected in a run", selections(confounded, replicates)
-    if (file := DATA / "mouse_b6btbr" / "genotypes.csv.gz").exists():
-        calls = pd.read_csv(file, index_col=0).iloc[:, ::2]
-        polygenic = {
-            f"{loci} loci, {causal} causal": partial(ln.simulate.polygenic_trait, calls, loci=loci, causal=causal)
-            for loci, causal in ((3, 0), (200, 0), (200, 2), (0, 2))
-        }
-        yield "Polygenic trait on a mouse intercross: genes selected in a run", selections(polygenic, replicates)
+
+
+def run(replicates: int) -> Tables:
+    yield "Pathway design: loss is the summed absolute error of the effects", pathways(replicates)
+    yield "Pathway design with 4 shared eQTLs: graphs and penalties", graphs(replicates)
+    yield "CPU seconds for a fit, and for 100 resamples on top", resampling_cost()
 
 
 def pathways(replicates: int) -> pd.DataFrame:
     rows = []
     for (genes, samples, shared, effect), (with_graph, without) in PUBLISHED.items():
-        design = partial(ln.simulate.pathway_trait, samples, genes, genes, shared=shared, effect=effect)
-        paper = measure(design, replicates, preset="paper", graph=True)
-        plain = measure(design, replicates, preset="paper")
-        default = measure(design, replicates, graph=True)
+        design = partial(pathway_trait, samples, genes, genes, shared=shared, effect=effect)
+        paper = runs(design, replicates, preset="paper", graph="true").mean()
+        plain = runs(design, replicates, preset="paper").mean()
+        default = runs(design, replicates, graph="true").mean()
         rows.append(
             {
                 "genes": genes,
@@ -70,41 +123,67 @@ def pathways(replicates: int) -> pd.DataFrame:
     return pd.DataFrame(rows).round(2)
 
 
-def selections(designs: dict[str, Callable[..., Simulation]], replicates: int) -> pd.DataFrame:
+def graphs(replicates: int) -> pd.DataFrame:
+    settings: dict[str, dict[str, Any]] = {
+        "True graph": {"graph": "true"},
+        "True graph, normalised": {"graph": "true", "normalise_graph": True},
+        "Rewired graph": {"graph": "rewired"},
+        "No graph": {},
+        "No graph, MCP": {"penalty": "mcp"},
+        "No graph, SCAD": {"penalty": "scad"},
+    }
+    rows = {name: runs(pathway_trait, replicates, **options).mean() for name, options in settings.items()}
+    return pd.DataFrame(rows).T[["mcc", "loss", "penalised_loss"]].rename_axis("setting").round(2)
+
+
+def resampling_cost() -> pd.DataFrame:
     rows = []
-    for name, design in designs.items():
-        paper, default = measure(design, replicates, preset="paper"), measure(design, replicates)
-        rows.append(
-            {
-                "design": name,
-                "paper: true": paper["true"],
-                "paper: false": paper["false"],
-                "default: true": default["true"],
-                "default: false": default["false"],
-                "default: false, not grouped with a true gene": default["astray"],
-                "default: null genes with p < 0.05": default["size"],
-            }
-        )
-    return pd.DataFrame(rows).round(3)
+    for truth in (confounded_trait(400, causal=3), pathway_trait(), pathway_trait(300, 600, 600)):
+        seconds = []
+        for resamples in (0, 0, 100):  # The first warms up.
+            started = time.process_time()
+            ln.select_genes(truth.study, "trait", graph=truth.edges, resamples=resamples, threads=1)
+            seconds.append(time.process_time() - started)
+        size = dict(zip(("samples", "genes"), truth.study.expression.shape, strict=True))
+        rows.append(size | {"fit": seconds[1], "with resamples": seconds[2], "ratio": seconds[2] / seconds[1]})
+    return pd.DataFrame(rows)
 
 
-def measure(design: Callable[..., Simulation], replicates: int, graph: bool = False, **options: Any) -> pd.Series:
-    runs = []
+def runs(design: Design, replicates: int, graph: str | None = None, **options: Any) -> pd.DataFrame:
+    rows = []
     for seed in range(replicates):
         truth = design(seed=seed)
         assert truth.effects is not None
-        genes = ln.select_genes(truth.study, "trait", graph=truth.edges if graph else None, **options).genes
-        causal = truth.effects != 0
-        null = ~causal & ~genes["group"].isin(genes["group"][causal].dropna())
-        scores = ln.metrics.score_selection(genes.index[genes["selected"]], genes.index[causal], len(genes))
-        runs.append(
-            {
-                "loss": np.abs(genes["effect"].fillna(0) - truth.effects).sum(),
-                "mcc": scores.mcc,
-                "true": scores.true_positives,
-                "false": scores.false_positives,
-                "astray": genes["selected"][null].sum(),
-                "size": (genes["p"][null].dropna() < 0.05).mean(),
-            }
+        edges = truth.edges if graph else None
+        if graph == "rewired":  # The same shape, on other genes.
+            names = truth.effects.index
+            others = dict(zip(names, np.random.default_rng(seed).permutation(names), strict=True))
+            edges = truth.edges.replace(others)
+        rows.append(
+            score(ln.select_genes(truth.study, "trait", graph=edges, threads=1, **options).genes, truth.effects)
         )
-    return pd.DataFrame(runs).mean()
+    return pd.DataFrame(rows)
+
+
+def score(genes: pd.DataFrame, effects: pd.Series) -> dict[str, float]:
+    """A group is one finding, which is true if it holds a causal gene."""
+    causal, finding = effects != 0, genes["group"].fillna(genes.index.to_series())
+    null, tested = ~finding.isin(finding[causal]), genes["p"].notna()
+    covered = effects.between(genes["iv_low"], genes["iv_high"])
+
+    def false_share(found: pd.Series) -> float:
+        return finding[found & null].nunique() / max(finding[found].nunique(), 1)
+
+    return {
+        "loss": np.abs(genes["effect"].fillna(0) - effects).sum(),
+        "penalised_loss": np.abs(genes["penalised_effect"].fillna(0) - effects).sum(),
+        "mcc": ln.metrics.score_selection(genes.index[genes["selected"]], genes.index[causal], len(genes)).mcc,
+        "fdr": false_share(genes["q"] < 0.05),
+        "selected_fdr": false_share(genes["selected"]),
+        "true": (genes["q"][causal] < 0.05).sum(),
+        "nulls": (tested & null).sum(),
+        "small": (genes["p"][null] < 0.05).sum(),
+        "nulls_covered": covered[tested & null].sum(),
+        "causes": (tested & causal).sum(),
+        "causes_covered": covered[tested & causal].sum(),
+    }

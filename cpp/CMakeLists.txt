@@ -31,6 +31,7 @@ target_sources(locusnet PRIVATE
   src/regression/path.cpp
   src/regression/regress.cpp
   src/regression/scan.cpp
+  src/regression/stepwise.cpp
   src/structure/adjusted.cpp
   src/structure/bounded_dag.cpp
   src/structure/dag.cpp

@@ -5,6 +5,7 @@ pybind11_add_module(_core NO_EXTRAS
   dag.cpp
   module.cpp
   regression.cpp
+  stepwise.cpp
   structure.cpp
   traits.cpp
 )

@@ -167,6 +167,21 @@ class GroupLassoFit:
     @property
     def path(self) -> GroupLassoPath: ...
 
+class Choices:
+    def __init__(
+        self,
+        cis: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        trans: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None,
+        cis_count: typing.SupportsInt | typing.SupportsIndex = 0,
+        trans_count: typing.SupportsInt | typing.SupportsIndex = 0,
+    ) -> None: ...
+
+class StepwiseFit:
+    @property
+    def fit(self) -> SparseFit: ...
+    @property
+    def shortlist(self) -> numpy.typing.NDArray[numpy.int32]: ...
+
 class Constraints:
     def __init__(
         self,
@@ -368,6 +383,13 @@ def equivalence_class(
 def first_copies(
     x: numpy.typing.NDArray[numpy.float64], tolerance: typing.SupportsFloat | typing.SupportsIndex, run: Run
 ) -> numpy.typing.NDArray[numpy.int32]: ...
+def fit_stepwise(
+    x: numpy.typing.NDArray[numpy.float64],
+    y: numpy.typing.NDArray[numpy.float64],
+    choices: collections.abc.Sequence[Choices],
+    covariates: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> list[StepwiseFit]: ...
 def graph_price(
     edges: typing.SupportsInt | typing.SupportsIndex,
     nodes: typing.SupportsInt | typing.SupportsIndex,

@@ -1,11 +1,13 @@
 """The statistical claims, by simulation and on real crosses. benchmarks/accuracy_genes.py has the full tables."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import locusnet as ln
-from locusnet.simulate import confounded_trait, pathway_trait, polygenic_trait
+from locusnet.simulate import confounded_trait, pathway_trait, polygenic_trait, structured_trait
 
 
 def fit(truth, **options):
@@ -32,6 +34,43 @@ def test_the_graph_helps_and_the_default_beats_the_published_recipe():
     assert mcc >= 0.95
     assert default < 0.45
     assert default < paper < no_graph
+
+
+def test_a_rewired_graph_does_little_harm():
+    errors = np.zeros(2)
+    for seed in range(3):
+        truth = pathway_trait(genes=40, variants=60, seed=seed)
+        others = dict(
+            zip(truth.effects.index, np.random.default_rng(seed).permutation(truth.effects.index), strict=True)
+        )
+        for place, graph in enumerate((None, truth.edges.replace(others))):
+            errors[place] += (fit(truth, graph=graph)["selected"] != (truth.effects != 0)).sum()
+    assert errors[1] <= errors[0] + 1
+
+
+def test_power_is_kept_beside_a_confounder():
+    runs = [fit(confounded_trait(400, variants=200, causal=3, seed=seed)) for seed in range(6)]
+    assert np.mean([(genes["q"].iloc[:3] < 0.05).sum() for genes in runs]) >= 2
+
+
+@pytest.mark.parametrize(
+    "design", [partial(structured_trait, 200, 60, 400), partial(confounded_trait, 300, 60, 100, prevalence=0.2)]
+)
+def test_mixed_populations_and_binary_traits_keep_the_size(design):
+    runs = [fit(design(seed=seed)) for seed in range(6)]
+    assert sum(genes["selected"].any() for genes in runs) <= 1
+    assert 0.01 < (pd.concat(runs)["p"].dropna() < 0.05).mean() < 0.09
+
+
+def test_a_given_kinship_takes_up_family_effects():
+    rng, ids = np.random.default_rng(0), pd.Index([f"mouse{i}" for i in range(300)])
+    families = pd.Series(np.arange(300) // 10, ids)
+    calls = pd.DataFrame(rng.binomial(1, 0.5, (30, 25))[families] + rng.binomial(1, 0.5, (300, 25)), ids)
+    kinship = pd.DataFrame(0.5 * np.eye(300) + 0.5 * np.equal.outer(*[families.to_numpy()] * 2), ids, ids)
+    studies = [polygenic_trait(calls, 20, loci=0, families=families, seed=seed).study for seed in range(6)]
+    results = [ln.select_genes(study, "trait", kinship=kinship.iloc[::-1]) for study in studies]
+    assert np.mean([result.polygenic_share for result in results]) == pytest.approx(0.4, abs=0.12)
+    assert np.mean([result.genes["p"] < 0.05 for result in results]) < 0.1
 
 
 def test_the_regulators_of_a_cause_are_not_selected_with_it():
@@ -124,6 +163,25 @@ def test_a_polygenic_trait_on_a_real_cross_is_not_pinned_on_genes(real_data):
     results = [ln.select_genes(polygenic_trait(calls, seed=seed).study, "trait") for seed in range(6)]
     assert np.mean([result.genes["selected"].sum() for result in results]) <= 0.5
     assert np.mean([result.polygenic_share for result in results]) == pytest.approx(0.49 / 1.49, abs=0.1)
+
+
+def test_a_few_direct_loci_are_not_pinned_on_genes(real_data):
+    calls = pd.read_csv(real_data / "mouse_b6btbr" / "genotypes.csv.gz", index_col=0).iloc[:, ::8]
+    runs = [fit(polygenic_trait(calls, loci=3, seed=seed)) for seed in range(8)]
+    assert sum(genes["p"].min() < 1e-3 for genes in runs) >= 2
+    assert sum(genes["selected"].any() for genes in runs) <= 1
+
+
+def test_leu2_comes_first_for_the_expression_of_leu1(real_data):
+    calls, expression, markers, genes = (
+        pd.read_csv(real_data / "yeast_brem" / f"{name}.csv.gz", index_col=0)
+        for name in ("genotypes", "expression", "markers", "genes")
+    )
+    trait = expression.pop("LEU1").to_frame()
+    study = ln.Study(genotypes=calls, expression=expression, traits=trait, variants=markers, genes=genes)
+    result = ln.select_genes(study, "LEU1")
+    assert result.top(1).index[0] == "LEU2"
+    assert result.genes.loc["LEU2", "q"] == result.genes["q"].min() < 0.05
 
 
 def test_a_mendelian_coat_colour_is_put_down_to_its_locus(real_data):

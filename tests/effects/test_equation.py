@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from locusnet.effects.background import _SHARES, _Kinship
 from locusnet.effects.equation import Equation, Terms
 
 
@@ -35,15 +34,11 @@ def test_stepwise_finds_the_causes_from_a_wrong_start(terms):
     assert terms.stepwise(terms.prices(0.01), [1, 5]) == [0, 3]
 
 
-@pytest.mark.parametrize("variants", [15, 90])
-def test_kinship_whitening_and_likelihood_match_dense_algebra(variants):
-    rng = np.random.default_rng(variants)
-    calls, fixed, y = rng.normal(size=(40, variants)), rng.normal(size=(40, 2)), rng.normal(size=40)
-    kinship, share = _Kinship.of(calls), _SHARES[20]
-    covariance = np.eye(40) + share / (1 - share) * calls @ calls.T / variants
-    root = kinship.whiten(np.eye(40), share)
-    assert_allclose(root @ covariance @ root, np.eye(40), atol=1e-10)
-    x = root @ fixed
-    squares = np.linalg.lstsq(x, root @ y, rcond=None)[1][0]
-    expected = np.linalg.slogdet(covariance)[1] + np.linalg.slogdet(x.T @ x)[1] + 38 * np.log(squares)
-    assert kinship.deviances(y, fixed, 40, restricted=True)[20] == pytest.approx(expected)
+def test_conditional_strength_is_that_of_sanderson_and_windmeijer(terms):
+    fit = terms.equation([3])
+    x, z = terms.x[:, [0, 3]], terms.z[:, [0, 3]]
+    rest = x[:, 0] - x[:, 1] * (z[:, 1] @ x[:, 0]) / (z[:, 1] @ x[:, 1])
+    own = fit.own_part(z[:, :1])
+    left = np.linalg.lstsq(own, rest, rcond=None)[1][0]
+    assert fit.strength(x[:, :1], own)[0] == pytest.approx((rest @ rest - left) / left * 148)
+    assert own[:, 0] @ x[:, 1] == pytest.approx(0, abs=1e-9)

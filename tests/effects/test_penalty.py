@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LassoLars
 
 from locusnet import _core
-from locusnet.effects.penalty import Links, refit
+from locusnet.effects.penalty import Links, PenalisedFit, fit_at, refit
+from locusnet.runtime import Job
 
 
 @pytest.mark.parametrize(("n", "p", "l1_ratio"), [(83, 12, 0.5), (41, 60, 0.3), (120, 30, 0.07)])
@@ -45,3 +46,21 @@ def test_refit_shares_a_groups_effect_evenly():
     none = Links(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))
     coef = refit(variant * [1, -2], 3 * variant[:, 0], variant, none, np.zeros(2, dtype=int), np.arange(200) % 5)
     assert_allclose(coef, [1.5, -0.75], atol=1e-6)
+
+
+def test_a_normalised_graph_has_the_normalised_laplacian():
+    star = Links(np.zeros(3, dtype=int), np.arange(1, 4), np.array([1.0, 1, -1])).normalised(5)
+    expected = np.diag([1.0, 1, 1, 1, 0])
+    expected[0, 1:4] = expected[1:4, 0] = -star.sign / np.sqrt(3)
+    assert_allclose(star.laplacian(5), expected)
+    b = np.random.default_rng(0).normal(size=5)
+    assert sum(w * (b[k] - s * b[t]) ** 2 for k, t, w, s in star.listed()) == pytest.approx(b @ expected @ b)
+
+
+@pytest.mark.parametrize(("shape", "large"), [("lasso", 1.8), ("mcp", 2), ("scad", 2)])
+def test_a_fixed_penalty_thresholds_orthogonal_columns(shape, large):
+    z = np.linalg.qr(np.c_[np.ones(50), np.random.default_rng(0).normal(size=(50, 3))])[0][:, 1:] * np.sqrt(50)
+    none, like = Links(*np.empty((3, 0), dtype=int)), PenalisedFit(np.zeros(3), 1, 1, shape, True)
+    coef = fit_at(z * [1, 5, 1], z @ [2, 0.15, 0.15], none, like, np.array([0.2, 0.2, 0.1]), Job(1))
+    assert_allclose(coef[:2], [large, 0], atol=1e-3)
+    assert 0.049 < coef[2] < 0.1

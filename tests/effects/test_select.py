@@ -58,6 +58,21 @@ def test_a_graphs_weights_do_not_matter(result):
     assert result.l1_ratio < 1
 
 
+@pytest.mark.parametrize("penalty", ["mcp", "scad"])
+def test_concave_penalties_shrink_a_large_effect_less(penalty):
+    study = ln.simulate.confounded_trait(1000, 10, 40, causal=3, effect=2, eqtl_size=(1.5, 2)).study
+    lasso, concave = (ln.select_genes(study, "trait", penalty=name).genes.iloc[:3] for name in ("lasso", penalty))
+    assert (lasso["penalised_effect"] < concave["penalised_effect"]).all()
+
+
+def test_genes_that_share_eqtls_are_weaker_given_one_another():
+    truth = ln.simulate.pathway_trait(600, 25, 300)
+    genes = ln.select_genes(truth.study, "trait").genes
+    ratio = genes["conditional_f"] / genes["f"]
+    assert ratio.iloc[:10].max() < 0.3
+    assert ratio.iloc[15:].median() > 0.5
+
+
 def test_a_learned_network_serves_as_the_graph():
     found = select(ln.learn_network(TRUTH.study))
     assert any("edges of the graph join testable genes" in note for note in found.notes)
@@ -96,6 +111,7 @@ def test_a_binary_trait_has_one_scale_whatever_its_codes():
     high = TRAITS.gt(TRAITS.median())
     expected = select(traits=high.astype(int))
     assert "risk differences" in expected.notes[0]
+    assert {expected.scale, *expected.genes["scale"]} == {"risk difference"}
     for coded in (high + 1, high * 10 - 5, high.map({True: "yes", False: "no"}.get)):
         assert_frame_equal(select(traits=coded).genes, expected.genes)
 
@@ -139,6 +155,9 @@ def test_no_instrument_at_all_is_said_plainly():
         ({"traits": TRAITS.set_axis(["other"], axis=1)}, "other"),
         ({"genotypes": None}, "no genotypes"),
         ({"options": {"preset": "fast"}}, "preset"),
+        ({"options": {"penalty": "ridge"}}, "mcp"),
+        ({"options": {"resamples": -1}}, "resamples"),
+        ({"graph": None, "options": {"normalise_graph": True}}, "Give graph"),
         ({"options": {"window": 1000}}, "needs positions"),
         ({"graph": [("x", "y")]}, "No node of the graph"),
     ],

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <optional>
 
-#include "regression/least_squares.hpp"
+#include "regression/ebic.hpp"
 #include "regression/path.hpp"
 #include "regression/tuning.hpp"
 #include "runtime/blas.hpp"
@@ -28,7 +28,6 @@ void sort_by_column(SparseFit& fit, std::vector<double>* companion = nullptr) {
   if (companion) apply(*companion);
 }
 
-// Backward elimination by n log RSS + k log n + 2 log C(m, k), with cis and trans columns counted apart.
 void fit_strictly(Response& response, Index covariates, LassoFit& fit) {
   constexpr int y = -1;
   const Index rows = response.folds.rows();
@@ -38,38 +37,12 @@ void fit_strictly(Response& response, Index covariates, LassoFit& fit) {
     const auto column = [&](int j) { return j == y ? response.y.values.col(0) : response.design.values.col(j); };
     return dot(column(a), column(b), rows);
   };
-  // Near saturation the residual vanishes, and the criterion would favour the largest model.
-  const auto largest = static_cast<std::size_t>(std::max(n / 2 - 1, 0.0));
-  LeastSquares model(y, std::span(fit.lasso.columns).first(std::min(fit.lasso.columns.size(), largest)), product);
+  const Index cis = std::ssize(response.candidates.cis), given = response.design.values.cols() - cis;
+  const Ebic ebic{n, {static_cast<double>(std::max(response.candidates.trans_count, given)), static_cast<double>(cis)}};
+  const auto start = std::span(fit.lasso.columns).first(std::min(fit.lasso.columns.size(), ebic.most_terms()));
+  const auto best = ebic.eliminate(LeastSquares(y, start, product), [&](int j) { return response.is_cis(j); });
 
-  const Index given = response.design.values.cols() - std::ssize(response.candidates.cis);
-  const double pool[2] = {static_cast<double>(std::max(response.candidates.trans_count, given)),
-                          static_cast<double>(response.candidates.cis.size())};
-  double used[2] = {};
-  for (const int column : model.predictors()) ++used[response.is_cis(column)];
-  std::vector<int> best = model.predictors();
-  for (double above_best = 0; model.size() > 0;) {
-    const auto saving = [&](int kind) {
-      // The count of models falls again past half the pool; a fuller model must not become cheaper for that.
-      const double search = 2 * std::log(std::max((pool[kind] - used[kind] + 1) / used[kind], 1.0));
-      // With few degrees of freedom left, noise gains n / df times what the criterion expects. The price then stays
-      // near that of a 5% test over the pool.
-      return std::max(std::log(n) + search, (3 + search) * n / (n - model.size() - 1.5));
-    };
-    const double savings[2] = {used[0] > 0 ? saving(0) : 0, used[1] > 0 ? saving(1) : 0};
-    Index weakest = 0;
-    double change = std::numeric_limits<double>::infinity();
-    for (Index i = 0; i < model.size(); ++i) {
-      const double candidate =
-          n * std::log1p(model.loss(i) / model.residual()) - savings[response.is_cis(model.predictors()[i])];
-      if (candidate < change) change = candidate, weakest = i;
-    }
-    --used[response.is_cis(model.predictors()[weakest])];
-    model.drop(weakest);
-    if ((above_best += change) <= 0) above_best = 0, best = model.predictors();
-  }
-
-  model = LeastSquares(y, best, product);
+  const LeastSquares model(y, best, product);
   fit.strict.columns = model.predictors();
   const double variance = model.residual() / (n - 1 - model.size());
   for (Index i = 0; i < model.size(); ++i) {

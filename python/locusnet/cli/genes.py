@@ -1,18 +1,45 @@
 """locusnet genes: which genes change a trait."""
 
+# ruff: noqa: RUF009  (the calls in defaults all return a dataclass field)
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
 from locusnet.cli import options as o
 from locusnet.cli.app import command, require
 
 
+@dataclass(frozen=True)
+class Estimating(o.Group):
+    panel = o.Target.panel
+    model: Path | None = o.option(
+        "In place of --expression: the output folder of fit or run on other samples.", metavar="PATH"
+    )
+    kinship: Path | None = o.file("The samples' relationships. Default: from the genotypes.")
+    penalty: Literal["lasso", "mcp", "scad"] = o.option("The penalty on the genes' effects.", "lasso")
+    normalise_graph: bool = o.option("Scale the graph's penalty by each gene's degree, which suits hubs.", False)
+    resamples: int = o.count("Repeat both stages on this many subsamples, for each gene's stability.", 0)
+
+
 @command
 def genes(
-    inputs: o.Inputs, running: o.Running, selection: o.Selection, candidates: o.Candidates, preparation: o.Preparation
+    inputs: o.Inputs,
+    running: o.Running,
+    selection: o.Selection,
+    estimating: Estimating,
+    candidates: o.Candidates,
+    preparation: o.Preparation,
 ) -> None:
     """Find the genes that change a trait, with their eQTLs as instruments."""
     from locusnet.cli.steps import Analysis
     from locusnet.cli.work import working
 
-    require(inputs, "genotypes", "expression")
+    require(inputs, "genotypes")
+    if estimating.model is None:
+        require(inputs, "expression", why="Without --model, this command")
     require(selection, "trait")
-    with working("genes", inputs, preparation, candidates, selection, running) as work:
-        Analysis(work, inputs, preparation, candidates, running, selection).select(selection)
+    # A saved model brings the genes, so the graph cannot be matched before it is read.
+    target = o.Target(selection.trait) if estimating.model else selection
+    with working("genes", inputs, preparation, candidates, selection, estimating, running) as work:
+        Analysis(work, inputs, preparation, candidates, running, target).select(selection, **asdict(estimating))

@@ -110,7 +110,7 @@ class Analysis:
         with self.work.step("Comparing networks"):
             self.found.comparison = ln.compare_networks(self.study, group, **options)
 
-    def select(self, selection: o.Selection) -> None:
+    def select(self, selection: o.Selection, **more: Any) -> None:
         """With the given graph, or else the network if one was learned."""
         graph: Any = self.found.network if selection.graph is None else selection.graph
         options: dict[str, Any] = self._common | {
@@ -119,7 +119,7 @@ class Analysis:
             "preset": selection.preset,
         }
         with self.work.step("Selecting genes"):
-            effects = ln.select_genes(self.study, str(selection.trait), **options)
+            effects = ln.select_genes(self.study, str(selection.trait), **options, **more)
         guide = "the learned network" if graph is self.found.network else "the given graph"
         note = "No gene graph was given." if graph is None else f"The gene graph was {guide}."
         self.found.effects = replace(effects, notes=(note, *effects.notes))

@@ -23,6 +23,8 @@ _OPTIONS = {
     "max_r2": "--max-r2",
     "cis_only=True": "--candidates cis",
     "candidates='screened' or 'cis'": "--candidates screened or cis",
+    "candidates='all'": "--candidates all",
+    "normalise_graph": "--normalise-graph",
     "candidates='cis'": "--candidates cis",
     "candidates and window": "--candidates and --cis-window",
     "alpha, fdr and max_depth": "--alpha, --fdr and --max-depth",

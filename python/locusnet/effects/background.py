@@ -6,104 +6,101 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locusnet.effects.equation import Equation, Terms, products
-from locusnet.eqtl.design import Design
+from locusnet.eqtl.design import Columns, Design
 from locusnet.io.common import Floats, Indices
+from locusnet.study.spectrum import Spectrum
 
 _MOST_VARIANTS = 3000
-_SHARES = np.linspace(0, 0.98, 50)
-_FLANKING = 0.5  # An r^2.
+_AT_A_TIME = 60  # Variants that join the contest in one round.
+_MOST_AXES, _GAP = 10, 1.5
 _LEAST_SPARE_AXES = 30  # With fewer, kinship is little more than the genes' own instruments.
 
 
 @dataclass(frozen=True, eq=False)
-class _Kinship:
-    """The eigenvectors and eigenvalues of the genomic relationship matrix."""
-
-    axes: Floats
-    spread: Floats
-
-    @classmethod
-    def of(cls, calls: Floats) -> "_Kinship":
-        n, m = calls.shape
-        spread, axes = np.linalg.eigh((calls @ calls.T if n <= m else calls.T @ calls) / max(m, 1))
-        spread, axes = spread[spread > 1e-8], axes[:, spread > 1e-8]
-        return cls(axes if n <= m else calls @ axes / np.sqrt(m * spread), spread)
-
-    def whiten(self, columns: Floats, share: float, power: float = -0.5) -> Floats:
-        """By the symmetric root of the covariance, so that rows stay samples, and free of the covariates."""
-        if not share:
-            return columns
-        change = (1 + share / (1 - share) * self.spread) ** power - 1
-        white: Floats = columns + (self.axes * change) @ (self.axes.T @ columns)
-        return white
-
-    def deviances(self, y: Floats, fixed: Floats, df: int, *, restricted: bool) -> Floats:
-        """-2 log likelihood, up to a constant, at each of the shares."""
-        data = np.column_stack([fixed, y])
-        rotated, gram = self.axes.T @ data, data.T @ data + 1e-9 * len(y) * np.eye(data.shape[1])
-        variances = 1 + np.outer(_SHARES / (1 - _SHARES), self.spread)
-        grams = gram + np.stack([(rotated.T * (1 / variance - 1)) @ rotated for variance in variances])
-        whole, part = np.linalg.slogdet(grams)[1], np.linalg.slogdet(grams[:, :-1, :-1])[1]
-        fit = part + (df - fixed.shape[1]) * (whole - part) if restricted else df * (whole - part)
-        deviances: Floats = np.log(variances).sum(axis=1) + fit
-        return deviances
-
-    def share_of(self, y: Floats, fixed: Floats, df: int) -> float:
-        """The random effect's share of the variance, by REML. Where the likelihood is flat it is 0."""
-        deviances = self.deviances(y, fixed, df, restricted=True)
-        return float(_SHARES[np.argmax(deviances <= deviances.min() + 1e-3)])
-
-
-@dataclass(frozen=True, eq=False)
 class Background:
-    """A polygenic random effect, and the variants whose direct effects stand out from it."""
+    """A polygenic random effect, and the variants and axes of ancestry whose effects stand out from it."""
 
-    kinship: _Kinship
+    kinship: Spectrum
     share: float
     """The random effect's share of the residual variance."""
     variants: Indices
+    structure: Floats
+    """The axes of ancestry, orthonormal."""
     basis: Floats
-    """Orthonormal, of the whitened variants."""
+    """Orthonormal, of the whitened variants and axes."""
     genes: list[int]
     """The genes that the equation needed beside them."""
+    suspects: Floats
+    """The variants that came nearest to having a direct effect."""
 
-    def remove(self, columns: Floats) -> Floats:
-        white = self.kinship.whiten(columns, self.share)
+    def whiten(self, columns: Floats) -> Floats:
+        return self.kinship.whiten(columns, self.share)
+
+    def beyond_terms(self, white: Floats) -> Floats:
         return white - self.basis @ (self.basis.T @ white)
 
-    def noise(self, residual: Floats) -> Floats:
-        """From a residual on the scale of `remove`, each sample's predicted non-genetic part, up to a factor."""
-        return self.kinship.whiten(residual, self.share)
+    def remove(self, columns: Floats) -> Floats:
+        return self.beyond_terms(self.whiten(columns))
 
 
-def fit_background(design: Design, genes: Terms, instruments: Indices) -> Background:
-    """Let variants, genes and the random effect compete for the trait.
+def fit_background(
+    design: Design, genes: Terms, instruments: Indices, relationships: Floats | None, *, wary: bool
+) -> Background:
+    """Let variants, axes of ancestry, genes and the random effect compete for the trait.
 
     Genes are cheaper than variants, so a gene is not displaced by its own eQTL. Enough genes can mimic a polygenic
     effect and the reverse, so the search starts from each end, and the better penalised likelihood wins.
+    A `wary` fit counts the direct effects that stand out towards the random effect, as a sign of others that do not.
+    `relationships` among the design's rows take the place of those that the genotypes give.
     """
-    ordered = design.in_map_order(np.arange(len(design.study.variants)))
-    spaced = ordered[:: -(-len(ordered) // _MOST_VARIANTS)]
-    variants = design.variants(design.in_map_order(np.union1d(spaced, instruments)))
-    variants = variants.take(np.flatnonzero(variants.scale > 0))
-    kinship = _Kinship.of(variants.values[:, np.isin(variants.numbers, spaced)])
-
+    variants, kinship = _variants_and_kinship(design, instruments, relationships)
+    axes = _axes_of_ancestry(kinship)
     p, m, df = genes.x.shape[1], len(variants), genes.df
     gene_price = genes.prices(0.05)[0]
-    prices = np.repeat([gene_price, max(np.log(df) + 2 * np.log(m), gene_price + 4)], [p, m])
-    prices[p:] += 1e-6 * np.arange(m) / m  # Of identical variants, the first in the map.
-    prices[p:][_would_only_cancel(genes, variants.values, prices[p])] = np.inf
-    contest = _Contest(genes, np.hstack([genes.z, variants.values]), prices, kinship)
+    variant_price = max(np.log(df) + 2 * np.log(m), gene_price + 4)
+    prices = np.repeat([gene_price, variant_price, np.log(df)], [p, m, axes.shape[1]])
+    prices[p : p + m] += 1e-6 * np.arange(m) / m  # Of identical variants, the first in the map.
+    prices[p : p + m][_would_only_cancel(genes, variants.values, variant_price)] = np.inf
+    contest = _Contest(genes, np.hstack([genes.z, variants.values, axes * np.sqrt(design.n)]), prices, kinship)
 
     cost, share, kept = contest.settle(0.0)
-    if kept and len(kinship.spread) >= len(kept) + _LEAST_SPARE_AXES:
-        _, share, kept = min((cost, share, kept), contest.settle(contest.share_given([])))
-        kept = contest.without_flanking_genes(kept)
-        # Direct effects that stand out betray others that do not, so they count towards the random effect.
-        share = contest.share_given([term for term in kept if term < p], share)
-    direct = np.array([term for term in kept if term >= p], dtype=np.intp)
-    basis = np.linalg.qr(kinship.whiten(contest.columns[:, direct], share))[0]
-    return Background(kinship, share, variants.numbers[direct - p], basis, [term for term in kept if term < p])
+    if kept and len(kinship.values) >= len(kept) + _LEAST_SPARE_AXES:
+        if (polygenic := contest.share_given([])) > share:
+            _, share, kept = min((cost, share, kept), contest.settle(polygenic))
+        if wary:
+            share = contest.share_given([term for term in kept if not p <= term < p + m], share)
+    fixed = np.array([term for term in kept if term >= p], dtype=np.intp)
+    return Background(
+        kinship,
+        share,
+        variants.numbers[fixed[fixed < p + m] - p],
+        axes[:, fixed[fixed >= p + m] - p - m],
+        np.linalg.qr(kinship.whiten(contest.columns[:, fixed], share))[0],
+        [term for term in kept if term < p],
+        contest.columns[:, np.union1d(contest.promising(genes.y, share), fixed)],
+    )
+
+
+def _variants_and_kinship(
+    design: Design, instruments: Indices, relationships: Floats | None
+) -> tuple[Columns, Spectrum]:
+    ordered = design.in_map_order(np.arange(len(design.study.variants)))
+    spaced = ordered[:: -(-len(ordered) // _MOST_VARIANTS)]
+    variants = design.variants(ordered[np.isin(ordered, np.r_[spaced, instruments])])
+    variants = variants.take(np.flatnonzero(variants.scale > 0))
+    if relationships is None:
+        return variants, Spectrum.of_markers(variants.values[:, np.isin(variants.numbers, spaced)])
+    for _ in ("rows", "columns"):
+        relationships = (relationships - design.basis @ (design.basis.T @ relationships)).T
+    return variants, Spectrum.of_matrix(relationships / max(relationships.diagonal().mean(), 1e-12))
+
+
+def _axes_of_ancestry(kinship: Spectrum) -> Floats:
+    """The leading eigenvectors that a clear gap sets off from the rest."""
+    order = np.argsort(-kinship.values)[: _MOST_AXES + 1]
+    gaps = np.flatnonzero(kinship.values[order[:-1]] > _GAP * kinship.values[order[1:]])
+    count = gaps[-1] + 1 if len(gaps) and len(kinship.values) >= _LEAST_SPARE_AXES else 0
+    return np.asarray(kinship.axes[:, order[:count]])
 
 
 def _would_only_cancel(genes: Terms, variants: Floats, price: float) -> NDArray[np.bool_]:
@@ -124,37 +121,42 @@ class _Contest:
     columns: Floats
     """The genes' instruments, then the variants."""
     prices: Floats
-    kinship: _Kinship
+    kinship: Spectrum
 
     def settle(self, share: float) -> tuple[float, float, list[int]]:
         """Choose the terms at a share and the share given the terms, in turn. Returns the cost and both."""
-        (p, df), tried = (self.genes.x.shape[1], self.genes.df), set()
+        entrants, tried = np.arange(self.genes.x.shape[1]), set()
         kept: list[int] = []
-        while share not in tried:
-            tried.add(share)
-            y, x, z = (self.kinship.whiten(part, share) for part in (self.genes.y, self.genes.x, self.columns))
-            # First on the instruments alone: a false gene's noise in the residual could hide the true variant.
-            reduced, full = Terms(y, z, z, df), Terms(y, np.hstack([x, z[:, p:]]), z, df)
-            kept = reduced.stepwise(self.prices, kept)
-            # Genes that share eQTLs prove themselves only together, so they are first let in freely.
-            eager = Terms(y, x, z[:, :p], df).stepwise(self.genes.prices(5), [term for term in kept if term < p])
-            finer = full.stepwise(self.prices, eager)
-            if full.equation(finer).squares < reduced.equation(kept).squares:
-                kept = finer
-            share = self.share_given(kept, share)
-        deviance = self.kinship.deviances(self.genes.y, self.columns[:, kept], df, restricted=False).min()
-        return round(deviance + self.prices[kept].sum(), 4), share, kept
+        residual = self.genes.y
+        while (state := (share, *kept)) not in tried:
+            tried.add(state)
+            entrants = np.union1d(entrants, self.promising(residual, share))
+            kept = self._choose(entrants, kept, share)
+            residual = self._residual(kept, share)
+            share = self._share_in(residual, kept)
+        fit = self.kinship.reml(self.genes.y, self.columns[:, kept], samples=self.genes.df, restricted=False)
+        return round(fit.deviance[0] + self.prices[kept].sum(), 4), share, kept
 
-    def without_flanking_genes(self, kept: list[int]) -> list[int]:
-        """A locus between markers shows at both. So a gene right beside a direct effect gives way to its own eQTL."""
+    def promising(self, residual: Floats, share: float) -> Indices:
+        """The variants and axes with the most to gain. Only these are worth whitening."""
         p = self.genes.x.shape[1]
-        direct, terms = [term - p for term in kept if term >= p], set(kept)
-        for gene in (term for term in kept if term < p and direct):
-            z = self.columns[:, gene]
-            r2 = ((z @ self.columns[:, p:]) ** 2 / (z @ z * len(z))).round(9)
-            if r2[direct].max() >= _FLANKING:
-                terms = terms - {gene} | {p + int(r2.argmax())}
-        return sorted(terms)
+        weighted = self.kinship.whiten(self.kinship.whiten(residual, share), share)
+        gains = (weighted @ self.columns[:, p:]) ** 2 / max(float(weighted @ weighted), 1e-300) - self.prices[p:]
+        best: Indices = p + np.argsort(-gains, kind="stable")[:_AT_A_TIME]
+        return best
+
+    def _choose(self, entrants: Indices, start: list[int], share: float) -> list[int]:
+        p, df, prices = self.genes.x.shape[1], self.genes.df, self.prices[entrants]
+        y, x, z = (self.kinship.whiten(part, share) for part in (self.genes.y, self.genes.x, self.columns[:, entrants]))
+        # First on the instruments alone: a false gene's noise in the residual could hide the true variant.
+        reduced, full = Terms(y, z, z, df), Terms(y, np.hstack([x, z[:, p:]]), z, df)
+        kept = reduced.stepwise(prices, list(np.searchsorted(entrants, start)))
+        # Genes that share eQTLs prove themselves only together, so they are first let in freely.
+        eager = Terms(y, x, z[:, :p], df).stepwise(self.genes.prices(5), [term for term in kept if term < p])
+        finer = full.stepwise(prices, eager)
+        if full.equation(finer).squares < reduced.equation(kept).squares:
+            kept = finer
+        return [int(term) for term in entrants[kept]]
 
     def equation(self, kept: list[int], share: float) -> Equation:
         """Whitened. `kept` is ascending."""
@@ -165,7 +167,16 @@ class _Contest:
         return Equation(y, np.hstack([x, z[:, len(genes) :]]), z, self.genes.df)
 
     def share_given(self, kept: list[int], share: float = 0.0) -> float:
+        return self._share_in(self._residual(kept, share), kept)
+
+    def _share_in(self, residual: Floats, kept: list[int]) -> float:
+        """On a grid, so that the turns come to an end."""
+        return (
+            round(50 * float(self.kinship.reml(residual, self.columns[:, kept], samples=self.genes.df).share[0])) / 50
+        )
+
+    def _residual(self, kept: list[int], share: float) -> Floats:
+        """Not whitened. The genes stand for themselves, or their instruments do if that leaves less."""
         full = self.equation(kept, share)
         closest = min(full, replace(full, x=full.z), key=lambda equation: equation.squares)
-        residual = self.kinship.whiten(closest.residual, share, power=0.5)
-        return self.kinship.share_of(residual, self.columns[:, kept], self.genes.df)
+        return self.kinship.whiten(closest.residual, share, power=0.5)

@@ -68,19 +68,29 @@ class Equation:
             t: Floats = coef / np.sqrt(products(own, own) * products(without, without) / (self.df_left + 1))
         return np.nan_to_num(t)
 
-    def estimates(self, x: Floats, own: Floats) -> tuple[Floats, Floats, Floats]:
+    def estimates(self, x: Floats, own: Floats, doubt: Floats | float = 0.0) -> tuple[Floats, Floats, Floats]:
         """Each further gene's effect, and the ends of the 95% interval that inverting its score test gives.
 
         The interval is unbounded if the instrument, given the terms, is too weak to rule out any large effect.
+        `doubt` is the relative variance of the instrument's scale, if that was measured on other samples.
         """
         x, e = self.unexplained(x), self.residual
-        bound = special.stdtrit(self.df_left, 0.975) ** 2 * products(own, own) / self.df_left
+        critical = special.stdtrit(self.df_left, 0.975) ** 2
+        bound = critical * products(own, own) / self.df_left
         zx, ze = products(own, x), e @ own
-        a, b, c = zx**2 - bound * products(x, x), zx * ze - bound * (e @ x), ze**2 - bound * (e @ e)
+        a = zx**2 * (1 - critical * doubt) - bound * products(x, x)
+        b, c = zx * ze - bound * (e @ x), ze**2 - bound * (e @ e)
         with np.errstate(invalid="ignore", divide="ignore"):
             effect, half = ze / zx, np.sqrt(np.maximum(b**2 - a * c, 0)) / a
             low, high = np.where(a > 0, b / a - half, -np.inf), np.where(a > 0, b / a + half, np.inf)
-        return effect, np.where(bound > 0, low, np.nan), np.where(bound > 0, high, np.nan)
+        return effect, low, high
+
+    def strength(self, x: Floats, own: Floats) -> Floats:
+        """The chi-squared with which each instrument predicts its gene beyond what the terms' instruments do."""
+        x = self.unexplained(x)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            explained = np.nan_to_num(products(own, x) ** 2 / products(own, own))
+            return np.where(explained > 0, explained * self.df_left / np.maximum(products(x, x) - explained, 0), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,3 +138,9 @@ def _evidence(t: Floats, df: int) -> Floats:
 def score_at(p: float, df: int) -> float:
     """The size of t whose two-sided p-value is `p`."""
     return -float(special.stdtrit(df, p / 2))
+
+
+def p_of(t: Floats, df: int | Indices) -> Floats:
+    """Two-sided."""
+    p: Floats = 2 * special.stdtr(df, -np.abs(t))
+    return p

@@ -4,35 +4,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locusnet.effects.equation import Terms, products, score_at
-from locusnet.io.common import Indices
+from locusnet.io.common import Floats, Indices
 
 _TWINS = 0.9  # Genes whose instruments have this r^2 are never told apart.
 _LINKED = 0.25  # Below this r^2, one gene is not taken for another.
-_BLOCK = 256
+_BLOCK, _MOST_FELLOWS = 256, 4
 
 
-def find_groups(terms: Terms, leads: list[int]) -> Indices:
+def find_groups(terms: Terms, leads: list[int], backed: NDArray[np.bool_]) -> Indices:
     """A label for each gene: the first gene of its group. A gene with no instrument is alone.
 
     A lead, which is a gene that the equation needs, is grouped with the linked genes that could stand in for it.
-    Other genes are grouped with their twins.
+    If the lead is `backed` by more than its eQTLs, they must be too. Other genes are grouped with their twins.
     """
-    norms = np.sqrt(products(terms.z, terms.z))
-    unit = terms.z / np.where(norms > 0, norms, 1)
-    labels, free = np.arange(len(norms)), norms > 0
+    unit = _unit(terms.z)
+    labels, free = np.arange(unit.shape[1]), products(unit, unit) > 0
     for lead in leads:
         r2 = (unit[:, lead] @ unit) ** 2
         linked = np.flatnonzero(r2 >= _LINKED)
-        members = linked[(r2[linked] >= _TWINS) | _could_replace(terms, leads, lead, linked)]
+        rivals = _could_replace(terms, leads, lead, linked) & (backed[linked] >= backed[lead])
+        members = linked[(r2[linked] >= _TWINS) | rivals]
         labels[np.isin(labels, labels[members])] = labels[members].min()
         free[members] = False
-    for start in range(0, len(norms), _BLOCK):
+    for start in range(0, len(labels), _BLOCK):
         block = start + np.flatnonzero(free[start : start + _BLOCK])
         for gene, r in zip(block, unit[:, block].T @ unit, strict=True):
             if free[gene]:
                 members = np.flatnonzero(free & (r**2 >= _TWINS))
                 labels[members], free[members] = gene, False
     return labels
+
+
+def find_fellows(terms: Terms, labels: Indices, leads: list[int], backed: NDArray[np.bool_]) -> dict[int, list[int]]:
+    """For the genes that have any, the nearest few whose effects an interval must allow for beside the leads'.
+
+    Those are the members of the gene's group, and linked `backed` genes that a lead may have crowded out.
+    """
+    unit, fellows = _unit(terms.z), {}
+    crowded = backed & ((unit[:, leads].T @ unit) ** 2 >= _LINKED).any(axis=0)
+    crowded[leads] = False
+    near_crowded = ((unit[:, crowded].T @ unit) ** 2 >= _LINKED).any(axis=0)
+    for gene in np.flatnonzero(near_crowded | (np.bincount(labels)[labels] > 1)):
+        others = np.setdiff1d(np.flatnonzero((labels == labels[gene]) | crowded), gene)
+        r2 = ((unit[:, gene] @ unit[:, others]) ** 2).round(9)
+        nearest = np.argsort(-r2, kind="stable")[:_MOST_FELLOWS]
+        if len(nearest := nearest[(r2[nearest] >= _LINKED) | (labels[others[nearest]] == labels[gene])]):
+            fellows[int(gene)] = others[nearest].tolist()
+    return fellows
+
+
+def _unit(z: Floats) -> Floats:
+    norms = np.sqrt(products(z, z))
+    return z / np.where(norms > 0, norms, 1)
 
 
 def _could_replace(terms: Terms, leads: list[int], lead: int, genes: Indices) -> NDArray[np.bool_]:

@@ -1,52 +1,155 @@
 """A score test, an estimate and an interval for each gene, given the other genes that the trait needs."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special
 
 from locusnet.effects.background import Background
-from locusnet.effects.equation import Terms
-from locusnet.effects.groups import find_groups
+from locusnet.effects.equation import Terms, p_of, products
+from locusnet.effects.groups import find_fellows, find_groups
 from locusnet.effects.instruments import Instruments, InstrumentSearch
+from locusnet.effects.pleiotropy import corroboration_p, disagreement_p, other_loci_p, own_variation_p
+from locusnet.io.common import Floats, Indices
 from locusnet.statistics import q_values
 
+LEVEL = 0.05
+_LEAST_WEIGHT, _EVEN_ODDS = 0.05, 8.0  # The second is a chi-squared.
 
-def score_genes(
-    search: InstrumentSearch, plain: Instruments, background: Background, terms: Terms
-) -> tuple[pd.DataFrame, Instruments]:
-    """A row for each gene (label, p, q, iv_effect, iv_low, iv_high), and the instruments that the tests used.
+Nulls = list[tuple[Indices, list[int]]]
+"""Genes, with the leading genes that they are tested beside."""
 
-    `terms` are free of the background. A gene is tested without the other members of its group, and the members
-    share the group's p and q.
-    """
-    genes = terms.x.shape[1]
-    # Generous, with one chance entrant expected: a missed gene would lend its effect to its neighbours.
-    leads = terms.stepwise(terms.prices(1), background.genes)
-    labels = find_groups(terms, leads)
 
-    nulls = [(np.flatnonzero(~np.isin(labels, labels[leads])), terms.equation(leads))]
+@dataclass(frozen=True, eq=False)
+class Tests:
+    genes: pd.DataFrame
+    """A row for each gene. Beside the public columns: label (of its group); passed (the q of its score alone is
+    under the level); corroborated; and bar (the p-value that it had to reach)."""
+    instruments: Instruments
+    terms: Terms
+    """Free of the background, with the instruments that the trait had no part in choosing."""
+    leads: list[int]
+
+
+def score_genes(search: InstrumentSearch, plain: Instruments, background: Background, white: Terms) -> Tests:
+    """`white` is whitened by the background. A gene is tested without the other members of its group."""
+    y, x, z = map(background.beyond_terms, (white.y, white.x, white.z))
+    z[:, products(z, z) < 1e-9 * len(z)] = 0
+    terms = Terms(y, x, z, white.df - background.basis.shape[1])
+    everyone = np.ones(x.shape[1], dtype=bool)
+    own_p = own_variation_p(terms, background.genes, find_groups(terms, [], everyone))
+    backed = own_p < LEVEL if search.measured else everyone
+    # Expression that the trait does not follow would only add its noise to the residual.
+    given = replace(terms, x=np.where(backed, x, z))
+    leads = _leads(given, backed, background.genes)
+    labels = find_groups(given, leads, backed)
+
+    nulls: Nulls = [(np.flatnonzero(~np.isin(labels, labels[leads])), leads)]
     for label in np.unique(labels[leads]):
-        others = [lead for lead in leads if labels[lead] != label]
-        nulls.append((np.flatnonzero(labels == label), terms.equation(others)))
-    residuals = np.empty_like(terms.x)
-    for members, equation in nulls:
-        residuals[:, members] = background.noise(equation.residual)[:, None]
-    instruments = search.fit_apart_from(residuals, plain)
+        nulls.append((np.flatnonzero(labels == label), [lead for lead in leads if labels[lead] != label]))
+    residuals = np.empty_like(x)
+    for members, others in nulls:
+        residuals[:, members] = background.whiten(given.equation(others).residual)[:, None]
+    apart = search.fit_apart_from(residuals, background.structure, plain)
 
-    z, results = background.remove(instruments.z), np.empty((4, genes))
-    for members, equation in nulls:
-        own = equation.own_part(z[:, members])
-        results[0, members] = 2 * special.stdtr(equation.df_left, -np.abs(equation.scores(own)))
-        results[1:, members] = equation.estimates(terms.x[:, members], own)
-    table = pd.DataFrame(results.T, columns=["p", "iv_effect", "iv_low", "iv_high"]).assign(label=labels)
-    shared = _simes(table["p"], table["label"])
-    q = pd.Series(q_values(shared), index=shared.index)
-    table = table.assign(p=table["label"].map(shared), q=table["label"].map(q))
+    fellows = find_fellows(terms, labels, leads, backed)
+    table = _estimate(terms, given, background.remove(apart.z), nulls, fellows, search.doubt(apart))
     # A gene too weakly instrumented for a test of its own still cannot be ruled out of its group.
-    return table, instruments.or_else(plain, table["p"].notna().to_numpy())
+    instruments = apart.or_else(plain, table["p"].notna().groupby(labels).transform("any").to_numpy())
+    odds, loci_p = _check_loci(search, instruments, background, white, backed, nulls, table["p"].to_numpy())
+    strength = pd.Series(search.strength(plain) * plain.counts).round(6)
+    corroboration = corroboration_p(own_p, loci_p, odds, strength) if search.measured else np.nan
+    table = table.assign(label=labels, pleiotropy_p=odds, corroboration_p=corroboration, own_p=own_p)
+    table["conditional_f"] /= np.maximum(instruments.counts, 1)
+    shared = _group_tests(table)
+    return Tests(
+        table.drop(columns=shared.columns, errors="ignore").join(shared, on="label"), instruments, terms, leads
+    )
+
+
+def _leads(terms: Terms, backed: NDArray[np.bool_], start: list[int]) -> list[int]:
+    """The genes that the equation needs. A backed gene yields its locus only to one that fits it clearly better."""
+    # Generous, with one chance entrant expected: a missed gene would lend its effect to its neighbours.
+    prices = terms.prices(1)
+    leads = terms.stepwise(np.where(backed, prices, np.inf), [gene for gene in start if backed[gene]])
+    # A false gene's noise in the residual could hide the better fit, so rivals are first sought without it.
+    rivals = replace(terms, x=terms.z).stepwise(prices, leads)
+    return terms.stepwise(prices, sorted({*leads, *rivals}))
+
+
+def _estimate(
+    terms: Terms, given: Terms, z: Floats, nulls: Nulls, fellows: dict[int, list[int]], doubt: Floats
+) -> pd.DataFrame:
+    """Each gene's own p, estimate and interval, and the chi-squared of its conditional strength."""
+    results = np.empty((5, z.shape[1]))
+
+    def estimate(genes: Indices, others: list[int]) -> Floats:
+        equation, x, error = given.equation(others), terms.x[:, genes], doubt[genes]
+        own = equation.own_part(z[:, genes])
+        with np.errstate(invalid="ignore", divide="ignore"):
+            borrowed = np.nan_to_num(products(own, own) / products(z[:, genes], z[:, genes]) / error)
+        strength = np.where(error > 0, borrowed, equation.strength(x, own))
+        return np.array([p_of(equation.scores(own), equation.df_left), *equation.estimates(x, own, error), strength])
+
+    for members, others in nulls:
+        results[:, members] = estimate(members, others)
+        for gene in filter(fellows.__contains__, members):
+            beside = estimate(np.array([gene]), sorted({*others, *fellows[gene]}))[:, 0]
+            results[2:, gene] = beside[2:]
+            if np.isfinite(beside[2]):
+                results[1, gene] = beside[1]
+    return pd.DataFrame(results.T, columns=["p", "iv_effect", "iv_low", "iv_high", "conditional_f"])
+
+
+def _check_loci(
+    search: InstrumentSearch,
+    instruments: Instruments,
+    background: Background,
+    white: Terms,
+    backed: NDArray[np.bool_],
+    nulls: Nulls,
+    p: Floats,
+) -> tuple[Floats, Floats]:
+    """For genes with several instruments: the p that these disagree and, if it matters, that no one locus is all.
+
+    Variants with direct effects are left in the trait here, since they are what is looked for.
+    """
+    odds, loci_p = np.full((2, len(p)), np.nan)
+    if not len(numbers := instruments.variants_of(np.flatnonzero(instruments.counts > 1))):
+        return odds, loci_p
+    loaded = search.design.variants(search.design.in_map_order(numbers))
+    calls, z, suspects = map(background.whiten, (loaded.values, instruments.z, background.suspects))
+    columns = pd.Index(loaded.numbers).get_indexer(pd.Index(instruments.terms["variant"]))
+    rows_of, doubt = instruments.terms.groupby("gene").indices, search.doubt(instruments)
+    given, several = replace(white, x=np.where(backed, white.x, white.z)), instruments.counts > 1
+    for members, others in nulls:
+        null = given.equation(others)
+        for gene in members[several[members]]:
+            own = calls[:, columns[rows_of[gene]]]
+            odds[gene] = disagreement_p(null, white.x[:, gene], own, doubt[gene])
+            if p[gene] < 2 * LEVEL:
+                loci_p[gene] = other_loci_p(null, z[:, gene], np.hstack([own, suspects]))
+    return odds, loci_p
+
+
+def _group_tests(genes: pd.DataFrame) -> pd.DataFrame:
+    """A row for each label that has a test. A finding must pass twice: by its score, and by its corroboration."""
+    groups = pd.DataFrame({name: _simes(genes[name], genes["label"]) for name in ("p", "corroboration_p", "own_p")})
+    groups = groups[groups["p"].notna()]
+    p, corroboration = groups["p"].to_numpy(), groups["corroboration_p"].to_numpy()
+    # Weights that are independent of the scores keep the false discovery rate (Genovese, Roeder and Wasserman 2006).
+    weights = _LEAST_WEIGHT + special.expit((special.chdtri(1, groups["own_p"].fillna(1).to_numpy()) - _EVEN_ODDS) / 2)
+    weights *= len(weights) / max(weights.sum(), _LEAST_WEIGHT)
+    q = np.maximum(q_values(p / weights), p)
+    passed, second = q < LEVEL, corroboration.copy()
+    second[passed] = q_values(corroboration[passed])
+    bar = np.minimum(LEVEL * weights * max(passed.sum(), 1) / max(len(p), 1), LEVEL)
+    return groups.assign(q=np.fmax(q, second), passed=passed, corroborated=~(second >= LEVEL), bar=bar)
 
 
 def _simes(p: pd.Series, labels: pd.Series) -> pd.Series:
-    """Each group's p-value for "none of these has an effect". Genes with one and the same test lose nothing by it."""
+    """Each group's p-value for "true of none of these". Genes with one and the same test lose nothing by it."""
     groups = p.groupby(labels)
     return (p * groups.transform("count") / groups.rank(method="first")).groupby(labels).min()

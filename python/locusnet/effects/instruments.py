@@ -1,14 +1,18 @@
 """The first stage: the part of each gene that its eQTLs predict."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet.effects.equation import products
+from locusnet.effects.first_stage import Shortlist, fit_stepwise
+from locusnet.eqtl.cis import cis_windows, describe_pairs
 from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.lasso import FirstStage, fit_first_stage
+from locusnet.eqtl.lasso import Allowed, choose_candidates, fit_first_stage, genetic_parts
 from locusnet.io.common import Floats, Indices
 
 _BEYOND_CHANCE = 50.0  # The chi-squared of instruments that no search finds by luck.
@@ -24,6 +28,8 @@ class Instruments:
     notes: list[str]
     barred: NDArray[np.bool_]
     """The genes whose eQTLs were found unfit."""
+    shortlists: list[Shortlist]
+    """For choosing each gene's instruments again. Empty if they were not chosen by forward selection."""
 
     @property
     def counts(self) -> Indices:
@@ -33,13 +39,14 @@ class Instruments:
         return np.unique(self.terms["variant"][self.terms["gene"].isin(genes)].to_numpy(dtype=np.intp))
 
     def without(self, genes: NDArray[np.bool_]) -> "Instruments":
-        return Instruments(self.z * ~genes, self.terms[~genes[self.terms["gene"]]], self.notes, genes)
+        return replace(self, z=self.z * ~genes, terms=self.terms[~genes[self.terms["gene"]]], barred=genes)
 
     def or_else(self, other: "Instruments", allowed: NDArray[np.bool_]) -> "Instruments":
         """With `other`'s instruments for the allowed genes that have none."""
         lent = allowed & (self.counts == 0)
         terms = pd.concat([self.terms, other.terms[lent[other.terms["gene"]]]])
-        return replace(self, z=np.where(lent, other.z, self.z), terms=terms)
+        lists = [other.shortlists[gene] if lent[gene] else own for gene, own in enumerate(self.shortlists)]
+        return replace(self, z=np.where(lent, other.z, self.z), terms=terms, shortlists=lists)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,41 +57,44 @@ class InstrumentSearch:
     candidates: str
     window: float | None
 
+    measured: ClassVar[bool] = True
+    """Whether `genes` hold measured expression, and not only its genetic part."""
+
     def fit_lasso(self) -> Instruments:
-        stage = self._first_stage(self.genes)
-        return self._instruments(stage, stage.lasso)
+        stage = fit_first_stage(self.design, self.genes, self.folds, candidates=self.candidates, window=self.window)
+        return self._instruments(stage.lasso, [], stage.notes)
 
     def fit_strictly(self, y: Floats) -> Instruments:
         """The strict fit, less the variants that reach a gene by way of the trait, which no cis variant does."""
-        stage, x = self._first_stage(self.genes), self.genes.values
-        whole, terms = self._instruments(stage, stage.strict), stage.strict
+        x, (allowed, notes) = self.genes.values, self._allowed
+        terms, shortlists = fit_stepwise(self.design, self.genes, x, allowed)
+        whole = self._instruments(terms, shortlists, notes)
         if self.candidates == "cis" or terms.empty:
             return whole
         calls = self.design.variants(terms["variant"].to_numpy()).values
         given_others = (x - whole.z)[:, terms["gene"]] + calls * terms["coef"].to_numpy()
-        rest = self._instruments(stage, terms[~_through_the_trait(calls, given_others, y)])
+        unfit = _through_the_trait(calls, given_others, y)
+        rest = self._instruments(terms[~unfit], shortlists, notes) if unfit.any() else whole
         return rest.without(_through_the_trait(whole.z, x, y) | (rest.counts == 0) & (whole.counts > 0))
 
-    def fit_apart_from(self, residuals: Floats, plain: Instruments) -> Instruments:
+    def fit_apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:
         """Instruments chosen and weighted with each gene's column of `residuals` held fixed, as in Moreira (2003).
 
         A variant that barely passes has caught some of the confounder. Holding the trait's residual fixed makes the
         choice independent of the score. It can also hide the eQTLs of a gene that explains much of the trait, so
-        `plain` instruments that are beyond chance stand in where nothing is found.
+        `plain` instruments that are beyond chance stand in where nothing is found. The orthonormal columns of
+        `structure` are held fixed too, lest markers of ancestry pass for eQTLs.
         """
-        x = self.genes.values
+        x = self.genes.values - structure @ (structure.T @ self.genes.values)
         rest = x - residuals * (products(x, residuals) / np.maximum(products(residuals, residuals), 1e-300))
         rest[:, products(rest, rest) < 1e-9 * len(x)] = 0
-        stage = self._first_stage(replace(self.genes, values=np.asfortranarray(rest)))
-        if len(terms := stage.strict):
+        terms, shortlists = fit_stepwise(self.design, self.genes, rest, self._allowed[0])
+        if len(terms):
             # The residual brings the trait's own loci with it. Those show no sign of moving the gene itself.
             calls = self.design.variants(terms["variant"].to_numpy()).values
             terms = terms[products(calls, x[:, terms["gene"]]) * np.sign(terms["coef"]) > _VISIBLE * np.sqrt(len(x))]
-        return (
-            self._instruments(stage, terms)
-            .without(plain.barred)
-            .or_else(plain, self.strength(plain) * plain.counts > _BEYOND_CHANCE)
-        )
+        sure = products(plain.z, x) ** 2 > _BEYOND_CHANCE * products(plain.z, plain.z) * (x - plain.z).var(axis=0)
+        return self._instruments(terms, shortlists, plain.notes).without(plain.barred).or_else(plain, sure)
 
     def strength(self, instruments: Instruments) -> Floats:
         """Each gene's first-stage F statistic; NaN without an instrument."""
@@ -94,19 +104,32 @@ class InstrumentSearch:
             f: Floats = r2 / (1 - r2) * np.maximum(observed - self.design.covariates - 1 - counts, 0) / counts
         return f
 
+    def doubt(self, instruments: Instruments) -> Floats:
+        """The relative variance of each instrument's scale that these samples cannot show."""
+        return np.zeros(len(self.genes))
+
     def completed(self, instruments: Instruments) -> Floats:
         """The genes, with each missing value at its genetic prediction: left at 0, it would inflate the effect."""
         missing = np.isnan(self.design.study.expression.to_numpy()[np.ix_(self.design.rows, self.genes.numbers)])
         return np.where(missing, instruments.z, self.genes.values)
 
-    def _first_stage(self, genes: Columns) -> FirstStage:
-        return fit_first_stage(self.design, genes, self.folds, candidates=self.candidates, window=self.window)
+    def describe(self, instruments: Instruments) -> pd.DataFrame:
+        """A row for each gene and variant, by name."""
+        terms, study = instruments.terms, self.design.study
+        pairs = terms.assign(gene=self.genes.numbers[terms["gene"]]).sort_values("gene", kind="stable")
+        return describe_pairs(study, cis_windows(study, self.window), pairs)
 
-    def _instruments(self, stage: FirstStage, terms: pd.DataFrame) -> Instruments:
-        z = stage.fitted(self.design, terms) if len(terms) else np.zeros_like(self.genes.values)
+    @cached_property
+    def _allowed(self) -> tuple[Allowed, list[str]]:
+        constant = np.zeros(len(self.design.study.variants), dtype=bool)
+        found = choose_candidates(self.design, self.genes, self.folds, self.candidates, self.window, None, constant)
+        return found[0], found[2]
+
+    def _instruments(self, terms: pd.DataFrame, shortlists: list[Shortlist], notes: list[str]) -> Instruments:
+        z = genetic_parts(self.design, terms, len(self.genes)) if len(terms) else np.zeros_like(self.genes.values)
         # Missing values stand at 0, which shrinks a fit by their share.
         z = z * (self.design.n / self.genes.observed)
-        return Instruments(z, terms[["gene", "variant"]], stage.notes, np.zeros(len(self.genes), dtype=bool))
+        return Instruments(z, terms[["gene", "variant"]], notes, np.zeros(len(self.genes), dtype=bool), shortlists)
 
 
 def _through_the_trait(z: Floats, x: Floats, y: Floats) -> NDArray[np.bool_]:

@@ -1,10 +1,9 @@
 """The second stage: the trait on the genes' genetic parts, with a penalty that draws linked genes together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
 from locusnet import _core
@@ -13,6 +12,7 @@ from locusnet.io.common import Floats, Indices
 from locusnet.runtime import Job
 
 _L1_RATIOS = (0.5, 0.2, 0.05)
+_APPROACH = np.geomspace(4, 1, 4)  # MCP and SCAD have local minima, so a penalty is approached from above.
 _GRAPH_WEIGHTS = np.r_[0, np.geomspace(1e-3, 10, 13)]
 
 
@@ -23,6 +23,8 @@ class Links:
     first: Indices
     second: Indices
     sign: Floats
+    scale: Floats | None = None
+    """For each column, the factor on its coefficient inside the penalty. None is 1 for all."""
 
     @classmethod
     def of(cls, edges: pd.DataFrame, names: pd.Index, x: Floats) -> "Links":
@@ -42,50 +44,81 @@ class Links:
         """Renumbered for these ascending columns."""
         inside = np.isin(self.first, columns) & np.isin(self.second, columns)
         first, second = (np.searchsorted(columns, end[inside]) for end in (self.first, self.second))
-        return Links(first, second, self.sign[inside])
+        return Links(first, second, self.sign[inside], None if self.scale is None else self.scale[columns])
+
+    def normalised(self, size: int) -> "Links":
+        """Each coefficient over the root of its gene's degree (Li and Li 2008), so a hub is drawn no harder."""
+        degrees = np.bincount(np.r_[self.first, self.second], minlength=size)
+        return replace(self, scale=1 / np.sqrt(np.maximum(degrees, 1)))
+
+    def listed(self) -> list[tuple[int, int, float, float]]:
+        """As the kernels take them: two columns, w and s of the term w (b_first - s b_second)^2."""
+        a, b = (np.ones(len(self)) if self.scale is None else self.scale[end] for end in (self.first, self.second))
+        return list(zip(self.first, self.second, a**2, self.sign * b / a, strict=True))
 
     def laplacian(self, size: int) -> Floats:
         rows, ends = np.tile(np.arange(len(self)), 2), np.r_[self.first, self.second]
         contrasts = sparse.csr_array((np.r_[np.ones(len(self)), -self.sign], (rows, ends)), shape=(len(self), size))
-        return np.asarray((contrasts.T @ contrasts).toarray())
+        scale = np.ones(size) if self.scale is None else self.scale
+        return np.asarray((contrasts.T @ contrasts).toarray() * np.outer(scale, scale))
 
 
 @dataclass(frozen=True, eq=False)
 class PenalisedFit:
     coef: Floats
-    clear: NDArray[np.bool_]
-    """Whether a coefficient is larger than the amount by which the L1 term shrinks it."""
     penalty: float
     l1_ratio: float
+    shape: str
     converged: bool
 
 
-def fit_penalised(z: Floats, y: Floats, links: Links, folds: Indices, job: Job, *, cautious: bool) -> PenalisedFit:
+def fit_penalised(
+    z: Floats, y: Floats, links: Links, folds: Indices, job: Job, *, cautious: bool, shape: str = "lasso"
+) -> PenalisedFit:
     """Cross-validation picks the L1 share and the penalty by their least error.
 
-    A `cautious` fit may also ignore the graph, and takes the largest penalty within one standard error of the least.
+    A `cautious` fit may also ignore the graph, and a lasso then takes the largest penalty within one standard error of
+    the least. MCP and SCAD are sparse without that, and would only be shrunk by it.
     """
     usable = np.flatnonzero(products(z, z) > 1e-9 * len(z))
     coef, links = np.zeros(z.shape[1]), links.among(usable)
     if not len(usable):
-        return PenalisedFit(coef, coef != 0, np.nan, 1.0, True)
+        return PenalisedFit(coef, np.nan, 1.0, shape, True)
     x, response = np.asfortranarray(z[:, usable]), np.asfortranarray(y[:, None])
-    listed = [(a, b, 1.0, sign) for a, b, sign in zip(links.first, links.second, links.sign, strict=True)]
+    listed = links.listed()
     ratios = (1.0,) * cautious + _L1_RATIOS if listed else (1.0,)
 
-    def fit_at(task: int, job: Job) -> _core.LassoFit:
+    def fit_with_ratio(task: int, job: Job) -> _core.LassoFit:
         ratio = ratios[task]
-        options = _core.LassoOptions(l1_ratio=ratio, links=listed * (ratio < 1), one_standard_error=cautious)
+        options = _core.LassoOptions(
+            shape=_core.Shape.__members__[shape],
+            l1_ratio=ratio,
+            links=listed * (ratio < 1),
+            one_standard_error=cautious and shape == "lasso",
+        )
         return _core.cross_validate_lasso(x, response, folds, options, [], job.run("Selecting genes"))[0]
 
-    fits = job.map("Selecting genes", fit_at, len(ratios))
+    fits = job.map("Selecting genes", fit_with_ratio, len(ratios))
     errors = np.array([fit.errors.min() for fit in fits])
     best = int(np.argmax(errors <= errors.min() * (1 + 1e-7)))
     fit = fits[best]
     coef[usable[fit.lasso.columns]] = fit.lasso.coef
-    penalty = float(fit.penalties[fit.chosen])
-    clear = np.abs(coef) * z.std(axis=0) > penalty * ratios[best]
-    return PenalisedFit(coef, clear, penalty / y.std(), ratios[best], fit.converged)
+    return PenalisedFit(coef, float(fit.penalties[fit.chosen] / y.std()), ratios[best], shape, fit.converged)
+
+
+def fit_at(z: Floats, y: Floats, links: Links, like: PenalisedFit, levels: Floats, job: Job) -> Floats:
+    """The coefficients of standardised `z` at a fixed penalty, with `levels` as the columns' L1 weights."""
+    spread = z.std(axis=0)
+    usable, coef = np.flatnonzero(spread > 1e-6), np.zeros(z.shape[1])
+    if len(usable):
+        listed, level = links.among(usable).listed() * (like.l1_ratio < 1), levels[usable].mean()
+        ratio = like.l1_ratio if listed else 1.0
+        penalty = _core.LassoOptions(shape=_core.Shape.__members__[like.shape], l1_ratio=ratio, links=listed)
+        path = list(level / ratio * _APPROACH)
+        options = _core.GroupLassoOptions(penalty, weights=list(levels[usable] / level), penalties=path)
+        x, sizes = np.asfortranarray(z[:, usable] / spread[usable]), np.ones(len(usable), dtype=int)
+        coef[usable] = _core.group_lasso_path(x, list(y), sizes, options, job.run()).coef[:, -1]
+    return coef
 
 
 def refit(x: Floats, y: Floats, variants: Floats, links: Links, groups: Indices, folds: Indices) -> Floats:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from locusnet.errors import InputError
 from locusnet.results import Result
 from locusnet.runtime import require_count
 
@@ -15,19 +16,26 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GeneEffects(Result):
     genes: pd.DataFrame
-    """A row for each gene of the study. Effects are in trait units for one unit of expression.
+    """A row for each gene. Effects are in the units of `scale`, for one unit of expression.
 
     effect: the joint estimate of a selected gene; 0 if the gene was passed over, and missing if it cannot be tested.
-    p, q: the score test, given the other genes that the trait needs. The genes of a group share the group's.
-    status: "ok", "inseparable", "not testable" (no instrument), or why the gene was left out.
+    p: the score test, given the other genes that the trait needs. The genes of a group share the group's.
+    q: the false discovery rate at which both the score and its corroboration pass.
+    status: "ok", "inseparable", "uncorroborated", "not testable" (no instrument), or why the gene was left out.
     group: shared by genes that the data cannot tell apart.
-    iv_effect, iv_low, iv_high: the gene's own estimate with its 95% interval; in a group, as if it acted alone.
-    naive_effect, naive_se: ordinary regression, which confounding biases.
-    instruments, f: the number of variants that stand for the gene, and their F statistic.
+    iv_effect, iv_low, iv_high: the gene's own estimate with its 95% interval.
+    naive_effect, naive_se, naive_p: ordinary regression, which confounding biases.
+    instruments, f, conditional_f: how many variants stand for the gene; their F, and that given the other genes.
+    pleiotropy_p: small if the gene's variants disagree about its effect. It takes two.
+    corroboration_p: small if a variant with a direct effect cannot account for the gene.
+    penalised_effect: the shrunken coefficient of the penalised fit.
+    stability: with `resamples`, the share of subsamples that select the gene's group.
     """
     instruments: pd.DataFrame
     """The variants that stand for each gene: gene, variant, cis, position and alleles."""
     trait: str
+    scale: str
+    """What an effect is measured in, for one unit of expression: "trait units" or "risk difference"."""
     preset: str
     penalty: float
     """The lambda that cross-validation chose, for a trait of variance 1."""
@@ -37,25 +45,36 @@ class GeneEffects(Result):
     """The share of the trait's residual variance that kinship explains."""
     direct_variants: tuple[str, ...] = ()
     """Variants that act on the trait through no measured gene."""
+    resamples: int = 0
 
     def __repr__(self) -> str:
         genes = self.genes
         counts = f"{genes['selected'].sum():,} of {genes['effect'].count():,} testable genes selected"
         if self.preset != "paper":
             counts += f", {(genes['q'] < 0.05).sum():,} with q < 0.05"
-        return f"GeneEffects({self.trait}: {counts}; {len(genes):,} genes, {self.n:,} samples)"
+        trait = f"{self.trait}, as a {self.scale}" if self.scale == "risk difference" else self.trait
+        return f"GeneEffects({trait}: {counts}; {len(genes):,} genes, {self.n:,} samples)"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"genes.tsv": self.genes, "instruments.tsv": self.instruments}
 
     def top(self, count: int = 20) -> pd.DataFrame:
-        """The leading rows of `genes`: the selected ones first, then by p."""
+        """The leading rows of `genes`: the selected ones first, then by p, and within a group by F."""
         tested = self.genes[self.genes["effect"].notna()]
-        ranked = tested.sort_values(["selected", "p", "gene"], ascending=[False, True, True])
+        ranked = tested.sort_values(["selected", "p", "f", "gene"], ascending=[False, True, False, True])
         return ranked.head(require_count(count, "count", 1))
 
     def plot(self, count: int = 20) -> "Figure":
         """A forest plot of the leading genes: naive against instrumented effects, with 95% intervals."""
         from locusnet.effects.plot import forest
 
-        return forest(self.top(count), self.trait)
+        return forest(self.top(count), self.trait, self.scale)
+
+    def plot_stability(self, count: int = 20) -> "Figure":
+        """How often the steadiest genes were selected in subsamples."""
+        from locusnet.effects.plot import stability
+
+        if not self.resamples:
+            raise InputError("No subsamples were fitted. Call select_genes with resamples=100.")
+        ranked = self.top(len(self.genes)).sort_values("stability", ascending=False, kind="stable")
+        return stability(ranked.head(require_count(count, "count", 1)), self.resamples)

@@ -38,18 +38,23 @@ class FirstStage:
 
     def fitted(self, design: Design, terms: pd.DataFrame) -> Floats:
         """Samples by genes: the genetic part of expression under `lasso` or `strict`."""
-        used, places = np.unique(terms["variant"].to_numpy(), return_inverse=True)
-        ordered = design.in_map_order(used)  # Sums then run in the same order for any order of the input.
-        rows = np.argsort(ordered)[places]
-        coef = sparse.csc_array((terms["coef"], (terms["gene"], rows)), shape=(len(self.genes), len(used)))
-        total = np.zeros((len(self.genes), design.n))
-        for piece in design.pieces(np.arange(len(used))):
-            total += coef[:, piece] @ design.variants(ordered[piece]).values.T
-        return total.T
+        return genetic_parts(design, terms, len(self.genes))
+
+
+def genetic_parts(design: Design, terms: pd.DataFrame, genes: int) -> Floats:
+    """Samples by genes: the sums of the terms, which have a gene, a variant and a coef."""
+    used, places = np.unique(terms["variant"].to_numpy(), return_inverse=True)
+    ordered = design.in_map_order(used)  # Sums then run in the same order for any order of the input.
+    rows = np.argsort(ordered)[places]
+    coef = sparse.csc_array((terms["coef"], (terms["gene"], rows)), shape=(genes, len(used)))
+    total = np.zeros((genes, design.n))
+    for piece in design.pieces(np.arange(len(used))):
+        total += coef[:, piece] @ design.variants(ordered[piece]).values.T
+    return total.T
 
 
 @dataclass(frozen=True, eq=False)
-class _Candidates:
+class Allowed:
     """The variants that each gene may use."""
 
     cis: list[Indices]
@@ -70,6 +75,28 @@ def fit_first_stage(
     **solver: Any,
 ) -> FirstStage:
     """Fit each of `genes`. `solver` holds arguments of `_core.LassoOptions`."""
+    study, constant = design.study, np.zeros(len(design.study.variants), dtype=bool)
+    allowed, windows, notes = choose_candidates(design, genes, folds, candidates, window, screen_p, constant)
+    gram_limit = min(MOST_UNSCREENED, int(np.sqrt(memory_limit() / 8)))
+    options = _core.LassoOptions(covariates=design.covariates, gram_limit=gram_limit, **solver)
+    lasso, strict, summary, ties = _fit(design, genes, folds, allowed, options, constant)
+    notes += design.constant_note(constant)
+    if len(stuck := study.genes.index[genes.numbers[~summary["converged"]]]):
+        notes.append(f"The fit did not converge for {examples(stuck)}.")
+        warnings.warn(notes[-1], DataWarning, stacklevel=3)
+    return FirstStage(lasso, strict, summary, ties, windows, notes)
+
+
+def choose_candidates(
+    design: Design,
+    genes: Columns,
+    folds: Indices,
+    candidates: str,
+    window: float | None,
+    screen_p: float | None,
+    constant: np.ndarray,
+) -> tuple[Allowed, list[Indices] | None, list[str]]:
+    """What each gene may use, every gene's cis window, and notes. A screen flags the variants that are `constant`."""
     require_choice(candidates, "candidates", "auto", "all", "cis", "screened")
     study, m = design.study, len(design.study.variants)
     if candidates == "auto":
@@ -79,27 +106,19 @@ def fit_first_stage(
     windows = cis_windows(study, window, needed_for="candidates='cis'" if candidates == "cis" else "")
     cis = [windows[gene] if windows else NONE for gene in genes.numbers]
 
-    notes, constant = [], np.zeros(m, dtype=bool)
+    notes = []
     if candidates == "all":
         require_memory(32 * design.n * m, f"Fitting all {m:,} variants at once", "Use candidates='screened' or 'cis'")
-        allowed = _Candidates(cis, None)
+        allowed = Allowed(cis, None)
     elif candidates == "cis":
-        allowed = _Candidates(cis, [NONE] * len(genes))
+        allowed = Allowed(cis, [NONE] * len(genes))
     else:
         p = min(1e-3, 1000 / m) if screen_p is None else require_share(screen_p, "screen_p")
         require_memory(32 * p * m * len(genes), f"Listing the variants that pass screen_p = {p:g}", "Lower screen_p")
         threshold = float(np.sqrt(special.betainccinv(0.5, (design.n - design.covariates - 2) / 2, p)))
-        allowed = _Candidates(cis, _screen(design, genes, folds, threshold, constant), threshold)
+        allowed = Allowed(cis, _screen(design, genes, folds, threshold, constant), threshold)
         notes.append(f"Variants outside a gene's cis window were candidates if they reached p < {p:.2g} alone.")
-
-    gram_limit = min(MOST_UNSCREENED, int(np.sqrt(memory_limit() / 8)))
-    options = _core.LassoOptions(covariates=design.covariates, gram_limit=gram_limit, **solver)
-    lasso, strict, summary, ties = _fit(design, genes, folds, allowed, options, constant)
-    notes += design.constant_note(constant)
-    if len(stuck := study.genes.index[genes.numbers[~summary["converged"]]]):
-        notes.append(f"The fit did not converge for {examples(stuck)}.")
-        warnings.warn(notes[-1], DataWarning, stacklevel=3)
-    return FirstStage(lasso, strict, summary, ties, windows, notes)
+    return allowed, windows, notes
 
 
 def _screen(design: Design, genes: Columns, folds: Indices, threshold: float, constant: np.ndarray) -> list[Indices]:
@@ -125,7 +144,7 @@ def _fit(
     design: Design,
     genes: Columns,
     folds: Indices,
-    allowed: _Candidates,
+    allowed: Allowed,
     options: _core.LassoOptions,
     constant: np.ndarray,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[Indices]]:

@@ -10,6 +10,7 @@ _PAPERS = {
     "Colombo and Maathuis 2014": "Order-independent constraint-based causal structure learning. "
     "Journal of Machine Learning Research 15.",
     "Gao et al. 2019": "Integrative analysis of genetical genomics data incorporating network structures.",
+    "Genovese, Roeder and Wasserman 2006": "False discovery control with p-value weighting. Biometrika 93:509.",
     "Lin, Feng and Li 2015": "Regularization methods for high-dimensional instrumental variables regression with an "
     "application to genetical genomics. Journal of the American Statistical Association 110:270.",
     "Ongen et al. 2016": "Fast and efficient QTL mapper for thousands of molecular phenotypes. Bioinformatics 32:1479.",
@@ -47,6 +48,16 @@ def methods(findings: Findings) -> list[str]:
             f"Genes were selected for {effects.trait} by penalised regression with eQTLs as instruments (Lin, Feng and "
             f"Li 2015; Gao et al. 2019){recipe}. The L1 term had {effects.l1_ratio:.0%} of the penalty."
         )
+        if effects.preset != "paper":
+            said.append(
+                "Each gene had a score test, allowing for kinship, population structure and variants with direct "
+                "effects. False discovery rates were weighted by the association of the gene's non-genetic part with "
+                "the trait (Genovese, Roeder and Wasserman 2006), and a finding needed support beyond one locus."
+            )
+        if effects.scale == "risk difference":
+            said.append("The trait was fitted as 0 and 1, so effects are risk differences.")
+        if effects.resamples:
+            said.append(f"Stability is the share of {effects.resamples:,} subsamples of 80% that selected a gene.")
     return said + [section.methods for section in findings.sections]
 
 

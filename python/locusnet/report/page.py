@@ -73,6 +73,8 @@ def _figures(found: Findings) -> dict[str, "Figure"]:
         figures["network"] = found.comparison.pooled.plot()
     if found.effects:
         figures["effects"] = found.effects.plot(15)
+        if found.effects.resamples:
+            figures["stability"] = found.effects.plot_stability(15)
     for section in found.sections:
         figures |= {f"{section.topic}: {caption}": draw() for caption, draw in section.figures.items()}
     return figures
@@ -114,7 +116,10 @@ def _tables(found: Findings) -> dict[str, Any]:
     if found.effects:
         columns = {"gene": "Gene", "selected": "Selected", "effect": "Joint effect", "iv_effect": "Own effect"}
         columns |= {"iv_low": "95% from", "iv_high": "to", "p": "p", "q": "q", "instruments": "Instruments", "f": "F"}
-        tables["genes"] = shown(found.effects.top(len(found.effects.genes)), columns | {"group": "Group"})
+        columns |= {"conditional_f": "Conditional F", "pleiotropy_p": "Pleiotropy p", "stability": "Stability"}
+        tables["genes"] = shown(
+            found.effects.top(len(found.effects.genes)), columns | {"status": "Status", "group": "Group"}
+        )
     for section in found.sections:
         tables |= {f"{section.topic}: {own.title}": shown(own.table, own.columns) for own in section.tables}
     return tables

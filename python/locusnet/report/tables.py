@@ -40,7 +40,7 @@ def _cell(column: str, value: Any) -> str:
     if column == "log10_p":  # The p-value itself may be too small for a float.
         exponent = math.floor(value + 0.0022)
         return f"{10 ** (value - exponent):.1f}e{exponent:03}" if value < -3 else f"{10**value:.2g}"
-    if column in ("p", "q"):
+    if column in ("p", "q", "pleiotropy_p"):
         return f"{value:.1e}" if value < 1e-3 else f"{value:.2g}"
     if isinstance(value, int | np.integer) or 1000 <= abs(value) < 1e12:
         return f"{value:,.0f}"

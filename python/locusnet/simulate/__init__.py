@@ -5,7 +5,7 @@ from locusnet.simulate.demo import demo_study
 from locusnet.simulate.joint import banded_network, hotspot_eqtls, scattered_eqtls
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
 from locusnet.simulate.simulation import Simulation
-from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_trait
+from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_trait, structured_trait
 
 __all__ = [
     "Simulation",
@@ -21,4 +21,5 @@ __all__ = [
     "polygenic_trait",
     "propagating_network",
     "scattered_eqtls",
+    "structured_trait",
 ]

@@ -1,12 +1,14 @@
 """Designs for genes that affect a trait. The trait is named "trait"."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from locusnet.errors import InputError
-from locusnet.io.common import Floats, Indices
+from locusnet.io.common import Floats, Indices, examples
 from locusnet.runtime import random_stream, require_count
 from locusnet.simulate.simulation import (
     Simulation,
@@ -15,6 +17,7 @@ from locusnet.simulate.simulation import (
     filled,
     genotype_table,
     numbered,
+    require_between,
     signed_uniform,
 )
 from locusnet.study import Study
@@ -70,30 +73,67 @@ def confounded_trait(
     causal: int = 0,
     effect: float = 0.8,
     eqtl_size: tuple[float, float] = (0.4, 0.9),
+    prevalence: float | None = None,
     seed: int = 0,
 ) -> Simulation:
     """A hidden N(0, 1) factor adds to every third gene, and 1.5 times it to the trait. By default no gene is causal.
 
     Four genes in five have two eQTLs with sizes from `eqtl_size`, and `causal` of those have `effect` on the trait.
+    With a `prevalence`, that share of the samples with the highest values are cases, and the true effects are the
+    average changes in risk.
     """
     rng = random_stream(seed)
     calls = draw_genotypes(rng, require_count(samples, "samples", 1), require_count(variants, "variants", 2))
-    regulated = np.flatnonzero(np.arange(require_count(genes, "genes", 1)) % 5 != 4)
-    eqtls = np.zeros((variants, genes))
-    for gene in regulated:
-        eqtls[rng.choice(variants, 2, replace=False), gene] = signed_uniform(rng, *eqtl_size, 2)
+    eqtls, regulated = _two_eqtls(rng, variants, genes, eqtl_size)
     hidden = rng.standard_normal(samples)
     noise = rng.standard_normal((samples, genes)) + np.outer(hidden, np.arange(genes) % 3 == 0)
     effects = _effects(genes, regulated, causal, effect)
-    return _simulation(genotype_table(calls), eqtls, noise, effects, 1.5 * hidden + rng.standard_normal(samples), [])
+    rest = 1.5 * hidden + rng.standard_normal(samples)
+    truth = _simulation(genotype_table(calls), eqtls, noise, effects, rest, [])
+    return truth if prevalence is None else _as_cases(truth, prevalence)
+
+
+def structured_trait(
+    samples: int = 400,
+    genes: int = 45,
+    variants: int = 1000,
+    *,
+    fst: float = 0.1,
+    causal: int = 0,
+    effect: float = 0.8,
+    seed: int = 0,
+) -> Simulation:
+    """Two populations, `fst` apart, whose labels nobody recorded. Their traits differ by 1.5, with noise of sd 1.
+
+    Each gene's mean differs between them by N(0, 1). The eQTLs and effects are those of `confounded_trait`.
+    """
+    rng, count = random_stream(seed), require_count(variants, "variants", 2)
+    require_between(fst, "fst", 0.001, 0.999)
+    ancestral, second = rng.uniform(0.1, 0.9, count), np.arange(require_count(samples, "samples", 2)) % 2
+    frequencies = rng.beta(ancestral * (1 / fst - 1), (1 - ancestral) * (1 / fst - 1), (2, count))
+    calls = rng.binomial(2, frequencies[second]).astype(float)
+    eqtls, regulated = _two_eqtls(rng, variants, genes, (0.4, 0.9))
+    noise = rng.standard_normal((samples, genes)) + np.outer(second, rng.standard_normal(genes))
+    effects = _effects(genes, regulated, causal, effect)
+    return _simulation(genotype_table(calls), eqtls, noise, effects, 1.5 * second + rng.standard_normal(samples), [])
 
 
 def polygenic_trait(
-    genotypes: pd.DataFrame, genes: int = 40, *, loci: int = 200, causal: int = 0, effect: float = 0.6, seed: int = 0
+    genotypes: pd.DataFrame,
+    genes: int = 40,
+    *,
+    loci: int = 200,
+    causal: int = 0,
+    effect: float = 0.6,
+    families: pd.Series | None = None,
+    confounded: bool = False,
+    seed: int = 0,
 ) -> Simulation:
     """On real `genotypes`, a trait with a direct genetic term of sd 0.7 from `loci` variants, and noise of sd 1.
 
-    Each gene has one eQTL of size U(0.6, 1.2), and the first `causal` genes have `effect` on the trait.
+    Each gene has one eQTL of size U(0.6, 1.2), and the first `causal` genes have `effect` on the trait. `families`
+    labels each sample, and gives the trait and every gene a family effect of sd 0.5. `confounded` adds the hidden
+    factor of `confounded_trait`.
     """
     rng = random_stream(seed)
     calls = filled(genotypes)
@@ -105,7 +145,38 @@ def polygenic_trait(
     direct = calls.to_numpy()[:, rng.choice(variants, loci, replace=False)] @ rng.standard_normal(loci)
     rest = 0.7 * direct / (direct.std() or 1) + rng.standard_normal(samples)
     effects = _effects(genes, np.arange(genes), causal, effect)
-    return _simulation(calls, eqtls, rng.standard_normal((samples, genes)), effects, rest, [])
+    noise = rng.standard_normal((samples, genes))
+    if families is not None:
+        if (labels := families.reindex(calls.index)).isna().any():
+            raise InputError(f"families has no label for {examples(calls.index[labels.isna()])}. Give one for each.")
+        family = pd.factorize(labels)[0]
+        shared = rng.normal(0, 0.5, (family.max() + 1, genes + 1))[family]
+        noise, rest = noise + shared[:, 1:], rest + shared[:, 0]
+    if confounded:
+        hidden = rng.standard_normal(samples)
+        noise, rest = noise + np.outer(hidden, np.arange(genes) % 3 == 0), rest + 1.5 * hidden
+    return _simulation(calls, eqtls, noise, effects, rest, [])
+
+
+def _two_eqtls(
+    rng: np.random.Generator, variants: int, genes: int, size: tuple[float, float]
+) -> tuple[Floats, Indices]:
+    """Variants by genes, and the four genes in five that have any."""
+    regulated = np.flatnonzero(np.arange(require_count(genes, "genes", 1)) % 5 != 4)
+    eqtls = np.zeros((variants, genes))
+    for gene in regulated:
+        eqtls[rng.choice(variants, 2, replace=False), gene] = signed_uniform(rng, *size, 2)
+    return eqtls, regulated
+
+
+def _as_cases(truth: Simulation, prevalence: float) -> Simulation:
+    require_between(prevalence, "prevalence", 0.001, 0.999)
+    liability, threshold = truth.study.traits, special.ndtri(1 - prevalence)
+    cases = liability > liability.quantile(1 - prevalence)
+    # Raising a gene moves every liability alike, so the risk changes by the density at the threshold.
+    density = np.exp(-(threshold**2) / 2) / np.sqrt(2 * np.pi) / liability["trait"].std()
+    assert truth.effects is not None
+    return replace(truth, study=truth.study.evolve([], traits=cases.astype(float)), effects=truth.effects * density)
 
 
 def _effects(genes: int, regulated: Indices, causal: int, effect: float) -> Floats:

@@ -1,0 +1,54 @@
+// The extended BIC, n log RSS + k log n + 2 log C(m, k), with cis and trans columns counted apart.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "regression/least_squares.hpp"
+
+namespace locusnet {
+
+struct Ebic {
+  using ByKind = std::array<double, 2>;  ///< Trans, then cis.
+
+  double n;  ///< Rows, less the covariates.
+  ByKind pool;
+
+  /// Near saturation the residual vanishes, and the criterion would favour the largest model.
+  std::size_t most_terms() const { return static_cast<std::size_t>(std::max(n / 2 - 1, 0.0)); }
+
+  /// Of the last of `used` terms of one kind, in a model of `size` terms.
+  double price(int kind, double used, Index size) const {
+    // The count of models falls again past half the pool; a fuller model must not become cheaper for that.
+    const double search = 2 * std::log(std::max((pool[kind] - used + 1) / used, 1.0));
+    // With few degrees of freedom left, noise gains n / df times what the criterion expects. The price then stays
+    // near that of a 5% test over the pool.
+    return std::max(std::log(n) + search, (3 + search) * n / (n - size - 1.5));
+  }
+
+  /// The best predictors on the way of backward elimination.
+  std::vector<int> eliminate(LeastSquares model, const std::function<bool(int)>& is_cis) const {
+    ByKind used = {};
+    for (const int column : model.predictors()) ++used[is_cis(column)];
+    std::vector<int> best = model.predictors();
+    for (double above_best = 0; model.size() > 0;) {
+      const auto saving = [&](int kind) { return used[kind] > 0 ? price(kind, used[kind], model.size()) : 0; };
+      const ByKind savings = {saving(0), saving(1)};
+      Index weakest = 0;
+      double change = std::numeric_limits<double>::infinity();
+      for (Index i = 0; i < model.size(); ++i) {
+        const double candidate =
+            n * std::log1p(model.loss(i) / model.residual()) - savings[is_cis(model.predictors()[i])];
+        if (candidate < change) change = candidate, weakest = i;
+      }
+      --used[is_cis(model.predictors()[weakest])];
+      model.drop(weakest);
+      if ((above_best += change) <= 0) above_best = 0, best = model.predictors();
+    }
+    return best;
+  }
+};
+
+}  // namespace locusnet

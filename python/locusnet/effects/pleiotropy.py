@@ -1,0 +1,89 @@
+"""Checks that an instrument reaches the trait through its gene, and not by a route of its own."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from locusnet.effects.equation import Equation, Terms, p_of, products
+from locusnet.io.common import Floats, Indices
+from locusnet.study.spectrum import Spectrum
+
+_NOTHING = 1e-9
+_AT_ODDS = 0.01
+_MANY_GENES = 8
+
+
+def corroboration_p(own_p: Floats, loci_p: Floats, disagreement: Floats, strength: pd.Series) -> Floats:
+    """For "the gene has no effect, and one variant of its locus has": the best of three signs, by Bonferroni.
+
+    The third is the rank of the gene's eQTL `strength`. A direct locus meets eQTLs of any size alike, and a gene
+    that its eQTL all but determines has no variation of its own to show. Where a gene's variants disagree, one of
+    them does act directly, and only the others can speak.
+    """
+    best = np.fmin(np.fmin(own_p, loci_p), strength.rank(method="max", ascending=False, pct=True).to_numpy())
+    return np.where((disagreement < _AT_ODDS) & np.isfinite(loci_p), loci_p, np.minimum(3 * best, 1))
+
+
+def own_variation_p(terms: Terms, causes: list[int], twin_labels: Indices) -> Floats:
+    """Whether the trait follows the part of each gene that its eQTLs leave. It is independent of the gene's score.
+
+    A cause moves the trait whatever moved the cause; the neighbour of a direct locus does not. Against confounders,
+    the parts' broad factors are removed and the other genes' parts are a random effect. NaN without an instrument.
+    """
+    with np.errstate(invalid="ignore", divide="ignore"):
+        parts = terms.x - terms.z * (products(terms.z, terms.x) / products(terms.z, terms.z))
+    usable = np.flatnonzero(products(parts, parts) > _NOTHING * len(parts))
+    p = np.full(parts.shape[1], np.nan)
+    genetic = Equation(terms.y, terms.z[:, causes], terms.z[:, causes], terms.df)
+    if not len(usable) or genetic.squares <= _NOTHING * len(parts):
+        return p
+    y, parts = genetic.residual, genetic.unexplained(parts[:, usable])
+    parts *= np.sqrt(len(y) / np.maximum(products(parts, parts), _NOTHING))
+    # One gene stands for its twins, or two probes of a transcript would explain each other away.
+    shared = np.isin(np.arange(len(usable)), np.unique(twin_labels[usable], return_index=True)[1])
+    spectrum = Spectrum.of_markers(parts[:, shared])
+    factors = _broad_factors(spectrum, parts[:, shared])
+    share = float(spectrum.reml(y, factors, samples=genetic.df_left).share[0].round(2))
+    y, parts = (spectrum.whiten(part - factors @ (factors.T @ part), share) for part in (y, parts))
+    df = genetic.df_left - factors.shape[1] - 1
+    squares, with_y = np.maximum(products(parts, parts), _NOTHING), y @ parts
+    # Sherman-Morrison takes each gene out of its own random effect.
+    kept = 1 - shared * squares * share / (1 - share) / shared.sum()
+    variance = np.maximum(y @ y - with_y**2 / squares, _NOTHING) / df
+    p[usable] = p_of(with_y / np.sqrt(squares * kept * variance), df)
+    return p
+
+
+def _broad_factors(spectrum: Spectrum, parts: Floats) -> Floats:
+    """The eigenvectors that stand clear of noise, by the Marchenko-Pastur edge, and move many genes."""
+    n, p = parts.shape
+    axes: Floats = spectrum.axes[:, spectrum.values > 1.2 * (np.sqrt(n / p) + 1) ** 2]
+    loadings = (axes.T @ parts) ** 2
+    return axes[:, loadings.sum(axis=1) ** 2 >= _MANY_GENES * (loadings**2).sum(axis=1)]
+
+
+def other_loci_p(null: Equation, instrument: Floats, variants: Floats) -> float:
+    """Whether the gene keeps its score, and its sign, when any one of `variants` is granted a direct effect."""
+    own = null.own_part(np.column_stack([instrument, variants]))
+    t, squares = null.scores(own), products(own, own)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        r = own[:, 0] @ own / np.sqrt(squares[0] * squares)
+        left = np.where(r**2 < 1 - 1e-6, np.sign(t[0]) * (t[0] - r * t) / np.sqrt(1 - r**2), 0)
+    return float(special.stdtr(null.df_left - 1, -left[1:][squares[1:] > 0].min(initial=abs(np.nan_to_num(t[0])))))
+
+
+def disagreement_p(null: Equation, gene: Floats, variants: Floats, doubt: float) -> float:
+    """Whether one effect fits all the gene's variants: the least Anderson-Rubin statistic over all effects.
+
+    `doubt` is the relative variance of the instrument's scale, if that was measured on other samples.
+    """
+    own, both = null.own_part(variants), np.column_stack([null.residual, null.unexplained(gene)])
+    axes, sizes, _ = np.linalg.svd(own, full_matrices=False)
+    axes = axes[:, sizes > 1e-4 * sizes[0]]
+    whole, triangle = np.linalg.qr(both)
+    if (k := axes.shape[1]) < 2 or abs(triangle[1, 1]) < 1e-6 * abs(triangle[0, 1]):
+        return np.nan
+    least = np.linalg.svd(axes.T @ whole, compute_uv=False)[-1] ** 2
+    df = null.df_left - k
+    signal = df * (triangle[0, 1] / triangle[1, 1]) ** 2
+    return float(special.fdtrc(k - 1, df, least / max(1 - least, _NOTHING) * df / (k - 1) / (1 + signal * doubt)))

@@ -1,0 +1,95 @@
+"""A first stage from a saved eQTL model, for a cohort with genotypes and traits but no expression."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from locusnet.effects.instruments import Instruments, InstrumentSearch
+from locusnet.eqtl import EqtlModel, load_eqtl_model
+from locusnet.eqtl.design import Design
+from locusnet.eqtl.matching import match_variants
+from locusnet.errors import InputError
+from locusnet.io.common import Floats, Indices
+from locusnet.runtime import require_choice
+from locusnet.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Imputed:
+    """A cohort whose expression is what a model's eQTLs predict."""
+
+    study: Study
+    terms: pd.DataFrame
+    """The model's rows for the variants that the cohort has, with each one's genotype `column`."""
+    notes: list[str]
+
+    @classmethod
+    def of(cls, study: Study, model: Any, preset: str, candidates: str) -> "Imputed":
+        if isinstance(model, str | os.PathLike):
+            model = load_eqtl_model(model)
+        if not isinstance(model, EqtlModel):
+            raise InputError(f"model is a {type(model).__name__}. Give what fit_eqtls returned, or where it was saved.")
+        require_choice(candidates, "candidates", "auto", "all", "cis")
+        fit, terms = ("lasso", model.weights) if preset == "paper" else ("strict", model.effects)
+        if candidates == "cis" or (candidates == "auto" and preset == "default" and terms["cis"].notna().any()):
+            terms = terms[terms["cis"].fillna(False).to_numpy(dtype=bool)]
+        if terms.empty:
+            raise InputError(
+                "The model has no eQTL fit to be an instrument. Allow any trans ones with candidates='all'."
+            )
+        predicted = replace(model, effects=terms, weights=terms).predict(study, fit=fit)
+        unpredicted = list(predicted.attrs.pop("reasons"))
+        if not len(usable := terms[~terms["gene"].isin(unpredicted)]):
+            raise InputError(
+                "These genotypes hold too little of the model to predict any gene. coverage() has the details."
+            )
+        matched = match_variants(usable.drop_duplicates("variant").set_index("variant"), model.position_unit, study)
+        usable = usable.join(matched["column"], on="variant").query("column >= 0")
+        start = model.genes["gene_start"]
+        genes = pd.DataFrame({"chr": model.genes["gene_chr"], "start": start, "end": start})
+        notes = [
+            f"Expression was predicted by an eQTL model of {model.n:,} samples, which must be other than these. "
+            "Without measured expression, a variant that acts directly from within a gene's locus passes for the gene."
+        ]
+        notes += ["The study's own expression was not used."] * bool(len(study.genes))
+        return cls(study.evolve([], expression=predicted, all_expression=predicted, genes=genes), usable, notes)
+
+    def search(self, design: Design, folds: Indices) -> tuple["SavedSearch", pd.DataFrame]:
+        """Also a table of every gene's status."""
+        genes, summary = design.genes(self.study.expression)
+        summary["status"] = summary["status"].where(summary["status"] == "ok", "not testable")
+        places = self.study.genes.index[genes.numbers].get_indexer(pd.Index(self.terms["gene"]))
+        return SavedSearch(design, genes, folds, "all", None, self.terms.assign(place=places)[places >= 0]), summary
+
+
+@dataclass(frozen=True, eq=False)
+class SavedSearch(InstrumentSearch):
+    """Instruments that other samples chose, so that none can have caught this cohort's confounders."""
+
+    terms: pd.DataFrame
+    measured: ClassVar[bool] = False
+
+    def fit_lasso(self) -> Instruments:
+        terms = pd.DataFrame({"gene": self.terms["place"], "variant": self.terms["column"]}).reset_index(drop=True)
+        return Instruments(self.genes.values, terms, [], np.zeros(len(self.genes), dtype=bool), [])
+
+    def fit_strictly(self, y: Floats) -> Instruments:
+        return self.fit_lasso()
+
+    def fit_apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:
+        return plain
+
+    def strength(self, instruments: Instruments) -> Floats:
+        """In the model's own samples."""
+        squares = (self.terms["effect"] / self.terms.get("se", np.nan)) ** 2
+        return squares.groupby(self.terms["place"]).mean().reindex(range(len(self.genes))).to_numpy(dtype=float)
+
+    def doubt(self, instruments: Instruments) -> Floats:
+        return np.nan_to_num(1 / (self.strength(instruments) * instruments.counts))
+
+    def describe(self, instruments: Instruments) -> pd.DataFrame:
+        columns = ["gene", "variant", "cis", "chr", "position", "counted_allele", "other_allele"]
+        return self.terms[columns].reset_index(drop=True)

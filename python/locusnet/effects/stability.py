@@ -1,0 +1,89 @@
+"""Stability selection (Meinshausen and Buehlmann 2010): both stages again, on subsamples."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+from locusnet import _core
+from locusnet.effects.background import Background
+from locusnet.effects.inference import Tests
+from locusnet.effects.instruments import InstrumentSearch
+from locusnet.effects.penalty import Links, PenalisedFit, fit_at
+from locusnet.eqtl.design import Columns, Design
+from locusnet.io.common import Floats, Indices
+from locusnet.runtime import Job, random_stream
+
+_SHARE = 0.8
+
+
+def draw_subsamples(design: Design, count: int, seed: int) -> list[Indices]:
+    """Ascending places among the design's rows."""
+    order, size = design.drawing_order(), round(_SHARE * design.n)
+    return [np.sort(random_stream(seed, task + 1).choice(order, size, replace=False)) for task in range(count)]
+
+
+def default_stability(
+    design: Design, tests: Tests, background: Background, links: Links, fit: PenalisedFit, subsamples: list[Indices]
+) -> Floats:
+    """The share of subsamples that select each gene's group. The background and the corroboration stay as they are.
+
+    Each gene's L1 weight is the bar that its test had to clear, so a gene that just passed is selected half the time.
+    """
+    genes, terms, instruments = tests.genes, tests.terms, tests.instruments
+    eligible, testable = genes["corroborated"].eq(True).to_numpy(), genes["p"].notna().to_numpy()
+    # A leading gene that cannot be selected still takes up its locus.
+    active = np.flatnonzero(
+        testable & (eligible | np.isin(np.arange(len(genes)), tests.leads)) & (instruments.counts > 0)
+    )
+    labels, links = genes["label"].to_numpy(), links.among(active)
+    if not len(active):
+        return np.where(testable, 0.0, np.nan)
+    noise = replace(terms, x=terms.z).equation(tests.leads)
+    levels = -special.ndtri(genes["bar"].to_numpy()[active] / 2) * np.sqrt(noise.squares / noise.df_left / design.n)
+    instruments_on = _first_stage(design, tests, active)
+
+    def groups_selected(task: int, job: Job) -> NDArray[np.bool_]:
+        rows = subsamples[task]
+        coef = fit_at(background.remove(instruments_on(rows, job))[rows], terms.y[rows], links, fit, levels, job)
+        return np.isin(labels, labels[active[coef != 0]])
+
+    share = np.mean(design.job.map("Resampling", groups_selected, len(subsamples)), axis=0)
+    return np.where(testable, share * eligible, np.nan)
+
+
+def _first_stage(design: Design, tests: Tests, genes: Indices) -> Callable[[Indices, Job], Floats]:
+    """A function that chooses and weights these genes' instruments on some rows, and predicts all rows with them."""
+    if not tests.instruments.shortlists:  # They come from other samples.
+        return lambda rows, job: tests.instruments.z[:, genes]
+    lists = [tests.instruments.shortlists[gene] for gene in genes]
+    loaded = design.variants(design.in_map_order(np.unique(np.concatenate([np.r_[s.cis, s.trans] for s in lists]))))
+    choices, targets = [own.among(loaded.numbers) for own in lists], np.column_stack([own.target for own in lists])
+
+    def instruments_on(rows: Indices, job: Job) -> Floats:
+        x, y = (np.asfortranarray(part[rows] - part[rows].mean(axis=0)) for part in (loaded.values, targets))
+        fits = [found.fit for found in _core.fit_stepwise(x, y, choices, design.covariates, job.run())]
+        return np.column_stack([loaded.values[:, fit.columns] @ fit.coef for fit in fits])
+
+    return instruments_on
+
+
+def paper_stability(
+    search: InstrumentSearch, y: Floats, links: Links, fit: PenalisedFit, subsamples: list[Indices]
+) -> Floats:
+    """The published recipe on each subsample, at the penalty that it chose on all."""
+    design, genes = search.design, search.genes
+    trait = pd.Series(y, design.rows).reindex(range(len(design.study.samples))).to_numpy()[:, None]
+    levels = np.full(len(genes), fit.penalty * fit.l1_ratio * y.std())
+
+    def selected(task: int, job: Job) -> NDArray[np.bool_]:
+        part = Design(design.study, job, design.rows[subsamples[task]])
+        adjusted = Columns.of(genes.numbers, part.adjust(design.study.expression.to_numpy(), genes.numbers))
+        folds = np.unique(search.folds[subsamples[task]], return_inverse=True)[1]
+        z = replace(search, design=part, genes=adjusted, folds=folds).fit_lasso().z
+        return fit_at(z, part.adjust(trait).values[:, 0], links, fit, levels, job).astype(bool)
+
+    return np.asarray(np.mean(design.job.map("Resampling", selected, len(subsamples)), axis=0))

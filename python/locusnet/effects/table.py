@@ -1,0 +1,79 @@
+"""What was found, as a table in the input's units and as sentences."""
+
+import numpy as np
+import pandas as pd
+
+from locusnet.effects.equation import p_of, products
+from locusnet.effects.instruments import InstrumentSearch
+from locusnet.effects.recipes import Found
+from locusnet.eqtl.design import Columns
+from locusnet.io.common import Floats, examples
+
+_EFFECTS = ["effect", "iv_effect", "iv_low", "iv_high", "naive_effect", "naive_se", "penalised_effect"]
+_COLUMNS = [
+    *("effect", "selected", "p", "q", "status", "group", "iv_effect", "iv_low", "iv_high"),
+    *("naive_effect", "naive_se", "naive_p", "instruments", "f", "conditional_f"),
+    *("pleiotropy_p", "corroboration_p", "penalised_effect", "n"),
+]
+
+
+def gene_table(search: InstrumentSearch, found: Found, response: Columns, summary: pd.DataFrame) -> pd.DataFrame:
+    genes, labels, untested = search.genes, found.genes["label"], found.genes["effect"].isna()
+    shared = labels.duplicated(keep=False) & ~untested
+    flags = found.genes.reindex(columns=["passed", "corroborated"])
+    doubted = flags["passed"].eq(True) & flags["corroborated"].eq(False)
+    table = found.genes.assign(
+        status=np.select([untested, doubted, shared], ["not testable", "uncorroborated", "inseparable"], "ok"),
+        group=labels[shared].rank(method="dense").map("group{:.0f}".format).astype(object),
+        instruments=found.instruments.counts,
+        f=search.strength(found.instruments),
+        **(_naive(search, response.values[:, 0]) if search.measured else {}),
+    ).reindex(columns=_COLUMNS + ["stability"] * ("stability" in found.genes))
+    table.loc[untested, ["iv_low", "iv_high", "conditional_f", "pleiotropy_p", "corroboration_p"]] = np.nan
+    table[_EFFECTS] = table[_EFFECTS].mul(response.scale / genes.scale, axis=0)
+    table = table.set_axis(summary.index[genes.numbers]).reindex(summary.index)
+    return table.assign(
+        selected=table["selected"].eq(True),
+        status=table["status"].fillna(summary["status"]),
+        instruments=table["instruments"].fillna(0).astype(int),
+        n=summary["n"],
+    )
+
+
+def _naive(search: InstrumentSearch, y: Floats) -> dict[str, Floats]:
+    x, observed = search.genes.values, search.genes.observed
+    slope, squares = y @ x / products(x, x), products(x, x)
+    df = np.maximum(observed - search.design.covariates - 2, 1)
+    se = np.sqrt(np.maximum(y @ y * observed / len(y) - slope**2 * squares, 0) / df / squares)
+    with np.errstate(divide="ignore"):
+        return {"naive_effect": slope, "naive_se": se, "naive_p": p_of(slope / se, df)}
+
+
+def notes_on(table: pd.DataFrame, found: Found, search: InstrumentSearch) -> list[str]:
+    study, notes = search.design.study, list(found.instruments.notes)
+    if untested := (table["status"] == "not testable").sum():
+        kind = "cis eQTL" if search.candidates == "cis" else "eQTL"
+        notes.append(f"{untested:,} genes have no {kind} fit to be an instrument. They may still affect the trait.")
+    if len(barred := study.genes.index[search.genes.numbers[found.instruments.barred]]):
+        notes.append(f"The trait seems to move {examples(barred)}: its loci are their only eQTLs.")
+    if background := found.background:
+        if background.share:
+            notes.append(f"Allowed for a polygenic effect, at {background.share:.0%} of the residual variance.")
+        if axes := background.structure.shape[1]:
+            notes.append(f"Allowed for population structure, along {axes} of the kinship's leading axes.")
+        if len(direct := study.variants.index[background.variants]):
+            notes.append(f"Allowed for variants that act through no measured gene: {examples(direct)}.")
+    if len(doubted := table.index[table["status"] == "uncorroborated"]):
+        notes.append(
+            f"The trait follows an eQTL of {examples(sorted(doubted))}, but nothing else points to the gene. "
+            "A variant there may act on the trait directly."
+        )
+    reported = table[table["selected"]]
+    for group, members in reported.groupby("group"):
+        notes.append(
+            f"The data cannot tell apart the {len(members)} genes of {group} ({examples(sorted(members.index))}). "
+            "They share one test, and only a graph can divide their effect unevenly."
+        )
+    if len(single := reported.index[reported["instruments"] == 1]):
+        notes.append(f"One instrument stands for each of {examples(sorted(single))}, too few for a pleiotropy test.")
+    return notes

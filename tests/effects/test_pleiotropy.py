@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, stats
+
+import locusnet as ln
+from locusnet.effects.equation import Equation, Terms
+from locusnet.effects.pleiotropy import disagreement_p, other_loci_p, own_variation_p
+from locusnet.study.spectrum import Spectrum
+
+
+def centred(table):
+    return table - table.mean(axis=0)
+
+
+def alone(y):
+    return Equation(y, np.empty((len(y), 0)), np.empty((len(y), 0)), len(y) - 1)
+
+
+def test_disagreement_is_the_least_anderson_rubin_statistic():
+    rng = np.random.default_rng(0)
+    variants = centred(rng.normal(size=(120, 4)))
+    x = centred(variants.sum(axis=1) + rng.normal(size=120))
+    y = centred(0.5 * x + 0.3 * variants[:, 0] + rng.normal(size=120))
+
+    def ratio(effect):
+        rest = np.linalg.lstsq(variants, y - effect * x, rcond=None)[1][0]
+        return np.sum((y - effect * x) ** 2) / rest - 1
+
+    least = optimize.minimize_scalar(ratio, bounds=(-2, 2), method="bounded").fun
+    assert disagreement_p(alone(y), x, variants, 0) == pytest.approx(stats.f.sf(least * 115 / 3, 3, 115), rel=1e-5)
+
+
+def test_other_loci_cannot_speak_for_a_gene_with_one():
+    rng = np.random.default_rng(0)
+    variants = centred(rng.normal(size=(300, 2)))
+    noise, z = centred(rng.normal(size=300)), variants.sum(axis=1)
+    assert other_loci_p(alone(variants[:, 0] + noise), z, variants) > 0.05
+    assert other_loci_p(alone(0.5 * z + noise), z, variants) < 1e-6
+    assert other_loci_p(alone(0.5 * z + noise), z, z[:, None]) == 0.5
+
+
+def test_own_variation_is_generalised_least_squares_without_the_gene():
+    rng = np.random.default_rng(0)
+    z, parts = centred(rng.normal(size=(60, 5))), centred(rng.normal(size=(60, 5)))
+    parts -= z * (z * parts).sum(axis=0) / (z * z).sum(axis=0)
+    parts /= parts.std(axis=0)
+    y = centred(parts @ [0.8, 0, 0.4, 0, 0] + rng.normal(size=60))
+    share = Spectrum.of_markers(parts).reml(y, np.empty((60, 0)), samples=59).share[0].round(2)
+    expected = []
+    for gene in range(5):
+        others = np.delete(parts, gene, axis=1)
+        root = np.linalg.cholesky(np.linalg.inv(np.eye(60) + share / (1 - share) * others @ others.T / 5)).T
+        slope, rest = np.linalg.lstsq(root @ parts[:, [gene]], root @ y, rcond=None)[:2]
+        expected.append(
+            2 * stats.t.sf(abs(slope[0]) * np.linalg.norm(root @ parts[:, gene]) / (rest[0] / 58) ** 0.5, 58)
+        )
+    assert share > 0.2
+    assert_allclose(own_variation_p(Terms(y, z + parts, z, 59), [], np.arange(5)), expected, rtol=1e-6)
+
+
+def study_of(trait_from, seed):
+    """Gene 0 has one eQTL, gene 1 has three, and the rest have one each."""
+    rng = np.random.default_rng(seed)
+    calls, hidden = rng.binomial(2, 0.4, (500, 60)), rng.normal(size=500)
+    x = calls[:, 10:18] + rng.normal(size=(500, 8))
+    x[:, 1] += calls[:, 0] + calls[:, 1] + hidden
+    study = ln.Study(genotypes=calls, expression=x, traits=trait_from(calls, x, hidden) + rng.normal(size=500))
+    return ln.select_genes(study, "trait").genes
+
+
+def test_a_direct_effect_of_a_genes_only_eqtl_is_not_the_genes():
+    runs = [study_of(lambda calls, x, hidden: 0.7 * calls[:, 10], seed).iloc[0] for seed in range(4)]
+    assert all(gene["p"] < 1e-6 for gene in runs)
+    assert sum(gene["status"] == "uncorroborated" and gene["q"] > 0.05 and not gene["selected"] for gene in runs) >= 3
+    assert study_of(lambda calls, x, hidden: 0.7 * x[:, 0], 0)["selected"].iloc[0]
+
+
+def test_one_direct_instrument_of_three_is_noticed():
+    gene = study_of(lambda calls, x, hidden: 0.7 * calls[:, 0] + hidden, 0).iloc[1]
+    assert gene["pleiotropy_p"] < 1e-3
+    assert not gene["selected"]
+
+
+def test_a_cause_that_a_confounder_hides_is_found_by_its_several_loci():
+    gene = study_of(lambda calls, x, hidden: 0.5 * x[:, 1] - hidden, 0).iloc[1]
+    assert gene["selected"]
+    assert gene["pleiotropy_p"] > 0.01
+    assert gene["iv_low"] < 0.5 < gene["iv_high"]
+    assert gene["naive_effect"] < gene["iv_low"]
