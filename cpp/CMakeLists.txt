@@ -28,6 +28,7 @@ target_sources(locusnet PRIVATE
   src/regression/group_path.cpp
   src/regression/lasso.cpp
   src/regression/least_squares.cpp
+  src/regression/logistic.cpp
   src/regression/path.cpp
   src/regression/regress.cpp
   src/regression/scan.cpp

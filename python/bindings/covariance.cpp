@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "locusnet/glasso.hpp"
+#include "locusnet/logistic.hpp"
 #include "locusnet/pedigree.hpp"
 #include "locusnet/reml.hpp"
 
@@ -72,7 +73,6 @@ void bind_glasso(py::module_& m) {
         });
       },
       "s"_a.noconvert(), "support"_a, "run"_a);
-  m.def("graph_price", &graph_price, "edges"_a, "nodes"_a, "samples"_a);
 
   py::class_<GlassoPath>(m, "GlassoPath")
       .def_readonly("penalties", &GlassoPath::penalties)
@@ -96,9 +96,28 @@ void bind_glasso(py::module_& m) {
       "data"_a, "seed"_a, "run"_a);
 }
 
+void bind_logistic(py::module_& m) {
+  py::class_<LogisticFit>(m, "LogisticFit")
+      .def_property_readonly("columns", [](const LogisticFit& self) { return to_numpy(self.terms.columns); })
+      .def_property_readonly("coef", [](const LogisticFit& self) { return to_numpy(self.terms.coef); })
+      .def_readonly("separated", &LogisticFit::separated);
+  m.def(
+      "select_logistic",
+      [](const Columns& x, const Columns& covariates, const Columns& y, const Integers& own, const Integers& folds,
+         Index pool, const Run& run) {
+        const MatrixView design = as_matrix(x), known = as_matrix(covariates), responses = as_matrix(y);
+        const LogisticOptions options{as_vector(folds), pool};
+        return without_gil(run, [&, left_out = as_span(own)](const Context& context) {
+          return select_logistic(design, known, responses, left_out, options, context);
+        });
+      },
+      "x"_a.noconvert(), "covariates"_a, "y"_a, "own"_a, "folds"_a, "pool"_a, "run"_a);
+}
+
 }  // namespace
 
 void bind_covariance(py::module_& m) {
+  bind_logistic(m);
   bind_reml(m);
   bind_glasso(m);
 }

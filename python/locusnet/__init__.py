@@ -12,12 +12,22 @@ if TYPE_CHECKING:
     from locusnet.effects import GeneEffects, select_genes
     from locusnet.eqtl import EqtlModel, EqtlScan, fit_eqtls, load_eqtl_model, scan_eqtls
     from locusnet.errors import DataWarning, InputError
+    from locusnet.family import GraphicalModel, HeritabilityTable, graphical_model, heritability
     from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
     from locusnet.runtime import on_progress, simd_level
     from locusnet.study import Kinship, Study, kinship_from_genotypes, kinship_from_pedigree, read_kinship, read_study
 else:
     # Names are imported when first used: pandas and SciPy take a second, which `locusnet --help` must not wait for.
-    _HOMES = ("errors", "runtime", "study", "eqtl", "network", "effects", "dag")
+    _HOMES = (
+        "errors",
+        "runtime",
+        "study",
+        "eqtl",
+        "network",
+        "effects",
+        "dag",
+        "family",
+    )
 
     def __getattr__(name):
         if name.isidentifier() and find_spec(f"{__name__}.{name}"):
@@ -38,6 +48,8 @@ __all__ = [
     "EqtlModel",
     "EqtlScan",
     "GeneEffects",
+    "GraphicalModel",
+    "HeritabilityTable",
     "InputError",
     "Kinship",
     "Network",
@@ -48,6 +60,8 @@ __all__ = [
     "edge_test",
     "fit_dag",
     "fit_eqtls",
+    "graphical_model",
+    "heritability",
     "kinship_from_genotypes",
     "kinship_from_pedigree",
     "learn_network",

@@ -3,7 +3,8 @@
 import copy
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from locusnet import _core
 from locusnet.errors import DataWarning, InputError
 from locusnet.io.common import Floats, Indices, examples
 from locusnet.runtime import Job, random_stream, require_count
-from locusnet.study import Study
+from locusnet.study import Kinship, Study
+from locusnet.study.spectrum import Heritabilities, Spectrum
+from locusnet.study.whitening import Whitening
 
 BLOCK_CELLS = 8_000_000
 """How many genotypes are adjusted at a time."""
@@ -77,14 +80,16 @@ def require_study(study: object) -> None:
 class Design:
     """The chosen samples of a study (default: all), with its covariates and any `extra` ones projected out.
 
-    `rows` are sample numbers, and `extra` has a row for every sample of the study.
+    `rows` are sample numbers. `extra` and `kinship` have every sample of the study. A design that is `whitened` also
+    takes relatedness out of all that it adjusts.
     """
 
     def __init__(
-        self, study: Study, job: Job, rows: Indices | None = None, extra: Floats | None = None, least: int = 10
+        self, study: Study, job: Job, rows: Indices | None = None, extra: Floats | None = None, least: int = 10, kinship: Kinship | None = None
     ) -> None:
         require_study(study)
-        self.study, self.job = study, job
+        self.study, self.job, self.kinship = study, job, kinship
+        self.whitening: Whitening | None = None
         self.rows = by_name(study.samples) if rows is None else rows[by_name(study.samples[rows])]
         self.n = len(self.rows)
         covariates = study.covariates.to_numpy(dtype=float)[:, by_name(study.covariates.columns)]
@@ -96,6 +101,42 @@ class Design:
             spent = f" beyond the {self.covariates} covariate columns" if self.covariates else ""
             raise InputError(f"Too few samples: there are {self.n}, and this analysis needs at least {least}{spent}.")
 
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        """Of the rows' kinship."""
+        return Spectrum.of_unrelated(self.n) if self.kinship is None else self.kinship.take(self.rows).spectrum()
+
+    def heritabilities(self, columns: Floats) -> Heritabilities:
+        """Of adjusted columns, by REML."""
+        return self.spectrum.reml(self.unwhitened(columns), self.basis, job=self.job)
+
+    def whitened(self, share: float) -> "Design":
+        """The design in which columns of this heritability have independent rows."""
+        whitening = Whitening.of(self.spectrum, share, self.basis) if share else None
+        design = copy.copy(self)
+        design.whitening = whitening
+        return design
+
+    def unwhitened(self, columns: Floats) -> Floats:
+        return self.whitening.undo(columns) if self.whitening else columns
+
+    def derive(
+        self,
+        study: Study | None = None,
+        job: Job | None = None,
+        rows: Indices | None = None,
+        extra: Floats | None = None,
+        least: int = 10,
+    ) -> "Design":
+        """A design with the same kinship and whitening. `study` has the same samples."""
+        same_rows = rows is None
+        design = Design(study or self.study, job or self.job, self.rows if same_rows else rows, extra, least, self.kinship)
+        if not self.whitening:
+            return design
+        if same_rows:
+            design.spectrum = self.spectrum
+        return design.whitened(self.whitening.share)
+
     def require(self, *parts: str) -> None:
         for part in parts:
             if not len(self.study.variants if part == "genotypes" else self.study.genes):
@@ -103,7 +144,20 @@ class Design:
 
     def adjust(self, table: NDArray[Any], columns: Indices = NONE) -> _core.Adjusted:
         """Adjust columns (default: all) of a table that has a row for every sample of the study."""
-        return _core.adjust(table, self.basis, self.rows, columns, self.job.run())
+        adjusted = _core.adjust(table, self.basis, self.rows, columns, self.job.run())
+        if not self.whitening:
+            return adjusted
+        # Whitening mixes the rows, so a gap stays filled. The second pass restores the mean and finds the new scale.
+        white = self.whitening.apply(adjusted.values) * adjusted.scale + np.nan_to_num(adjusted.mean)
+        return _core.adjust(white, self.basis, NONE, NONE, self.job.run())
+
+    def expression(self, numbers: Indices, table: pd.DataFrame | None = None) -> Columns:
+        """The given genes, in that order."""
+        values = (self.study.expression if table is None else table).to_numpy()
+        genes = Columns.of(numbers, self.adjust(values, numbers))
+        if self.whitening:
+            return replace(genes, observed=self.n - np.isnan(values)[np.ix_(self.rows, numbers)].sum(axis=0))
+        return genes
 
     def variants(self, numbers: Indices) -> Columns:
         """The given variants, in that order."""
@@ -138,7 +192,7 @@ class Design:
         """
         table = self.study.expression if expression is None else expression
         order = by_name(table.columns)
-        genes = Columns.of(order, self.adjust(table.to_numpy(), order))
+        genes = self.expression(order, table)
         status = np.full(len(order), "ok", dtype=object)
         if distinct:
             first = _core.first_copies(genes.values, 1e-6, self.job.run())
@@ -175,6 +229,8 @@ class Design:
     def reordered(self, places: Indices) -> "Design":
         design = copy.copy(self)
         design.rows, design.basis = self.rows[places], np.asfortranarray(self.basis[places])
+        design.whitening = self.whitening and self.whitening.reordered(places)
+        vars(design).pop("spectrum", None)
         return design
 
     def folds(self, folds: Any, families: Any, seed: int) -> Indices:
@@ -227,10 +283,10 @@ def sample_labels(study: Study, labels: Any, name: str) -> pd.Series:
     return pd.Series(list(labels), index=study.samples)
 
 
-def left_out(genes: pd.DataFrame) -> list[str]:
+def left_out(genes: pd.DataFrame, noun: str = "genes") -> list[str]:
     """A note on the genes whose status is not "ok", if there are any."""
     if (ok := genes["status"].to_numpy() == "ok").all():
         return []
     bad = genes["status"][~ok]
     shown = "; ".join(f"{name!r} ({status})" for name, status in bad.iloc[:5].items())
-    return [f"Left out {len(bad):,} of {len(genes):,} genes: {shown}{'; ...' * (len(bad) > 5)}."]
+    return [f"Left out {len(bad):,} of {len(genes):,} {noun}: {shown}{'; ...' * (len(bad) > 5)}."]

@@ -7,10 +7,11 @@ import pandas as pd
 
 from locusnet import _core
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, with_gene_positions
-from locusnet.eqtl.design import Columns, Design, left_out
+from locusnet.eqtl.design import Columns, Design, by_name, left_out
 from locusnet.eqtl.lasso import FirstStage, fit_first_stage
 from locusnet.eqtl.matching import codes_in
 from locusnet.eqtl.model import EqtlModel
+from locusnet.eqtl.relatives import by_heritability, related_design, with_heritability
 from locusnet.eqtl.stored import typed
 from locusnet.errors import InputError
 from locusnet.io.common import Indices
@@ -28,6 +29,7 @@ def fit_eqtls(
     l1_ratio: float | None = None,
     folds: Any = 10,
     families: Any = None,
+    kinship: Any = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> EqtlModel:
@@ -40,6 +42,8 @@ def fit_eqtls(
     penalty: "lasso", "elastic_net" (with `l1_ratio`, default 0.5), "mcp" or "scad".
     folds: their number, or each sample's fold, or the trait that holds it.
     families: each sample's family, or the trait that holds it. A family is never split between folds.
+    kinship: for related samples, whatever `read_kinship` takes or returns, or "genotypes". Each gene is then fitted
+        by generalised least squares at its own heritability.
     """
     require_choice(penalty, "penalty", "lasso", "elastic_net", "mcp", "scad")
     solver: dict[str, Any] = {"shape": getattr(_core.Shape, penalty, _core.Shape.lasso)}
@@ -48,50 +52,55 @@ def fit_eqtls(
     elif l1_ratio is not None:
         raise InputError("l1_ratio applies only to penalty='elastic_net'.")
     with Job(threads) as job:
-        design = Design(study, job)
+        design, notes = related_design(study, kinship, job)
         design.require("genotypes", "expression")
         genes, table = design.genes()
-        labels = design.folds(folds, families, seed)
-        stage = fit_first_stage(
-            design, genes, labels, candidates=candidates, window=window, screen_p=screen_p, **solver
-        )
-        summary = _summary(genes, table, stage, cis_only=candidates == "cis")
-        weights, effects = _in_units(design, genes, stage)
+        labels, parts, said = design.folds(folds, families, seed), [], []
+        for _, white, own in by_heritability(design, genes):
+            stage = fit_first_stage(white, own, labels, candidates=candidates, window=window, screen_p=screen_p, **solver)
+            parts.append((_summary(own, table.index, stage), *_in_units(white, own, stage)))
+            said += stage.notes
+        fitted, weights, effects = (pd.concat(tables) for tables in zip(*parts, strict=True))
+        untested = fitted.index[(fitted.pop("cis") == 0) & (candidates == "cis")]
+        summary = with_heritability(table.join(fitted.drop(untested)).fillna({"eqtls": 0}), design, genes)
+        summary.loc[untested, "status"] = NO_CIS
         return EqtlModel(
-            effects=typed(effects),
-            weights=typed(weights),
-            genes=typed(with_gene_positions(summary, study).reset_index()).set_index("gene"),
+            effects=_by_gene(effects),
+            weights=_by_gene(weights),
+            genes=typed(with_gene_positions(summary, design.study).reset_index()).set_index("gene"),
             position_unit=study.position_unit,
-            codes=codes_in(study, np.unique(stage.lasso["variant"].to_numpy())),
+            codes=codes_in(design.study, np.unique(study.variants.index.get_indexer(pd.Index(weights["variant"])))),
             n=design.n,
-            notes=(*left_out(summary), *stage.notes),
+            notes=(*notes, *left_out(summary), *dict.fromkeys(said)),
         )
 
 
-def _summary(genes: Columns, table: pd.DataFrame, stage: FirstStage, *, cis_only: bool) -> pd.DataFrame:
+def _by_gene(terms: pd.DataFrame) -> pd.DataFrame:
+    return typed(terms.iloc[by_name(pd.Index(terms["gene"]))].reset_index(drop=True))
+
+
+def _summary(genes: Columns, names: pd.Index, stage: FirstStage) -> pd.DataFrame:
     seen = genes.observed / len(genes.values)  # No variant explains the values that were filled in.
-    fitted = pd.DataFrame(
+    return pd.DataFrame(
         {
             "eqtls": np.bincount(stage.strict["gene"], minlength=len(genes)),
             "r2": np.minimum(stage.genes["r2"] / seen, 1),
             "cv_r2": np.minimum(stage.genes["cv_r2"] / seen, 1),
             "penalty": stage.genes["penalty"] * genes.scale,
             "mean": genes.mean,
+            "cis": stage.genes["cis"],
         }
-    ).set_axis(table.index[genes.numbers])
-    untested = fitted.index[(stage.genes["cis"].to_numpy() == 0) & cis_only]
-    summary = table.join(fitted.drop(untested)).fillna({"eqtls": 0})
-    summary.loc[untested, "status"] = NO_CIS
-    return summary
+    ).set_axis(names[genes.numbers])
 
 
 def _in_units(design: Design, genes: Columns, stage: FirstStage) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The weights and the effects, per counted allele and in the expression's units."""
     used = np.unique(stage.lasso["variant"].to_numpy())
-    mean, scale = np.empty((2, len(used)))
+    mean, scale, spread = np.empty((3, len(used)))
     for piece in design.pieces(np.arange(len(used))):
         block = design.variants(used[piece])
         mean[piece], scale[piece] = block.mean, block.scale
+        spread[piece] = design.whitened(0).variants(used[piece]).scale if design.whitening else block.scale
 
     def table(terms: pd.DataFrame) -> pd.DataFrame:
         gene, at = terms["gene"].to_numpy(), np.searchsorted(used, terms["variant"])
@@ -102,8 +111,9 @@ def _in_units(design: Design, genes: Columns, stage: FirstStage) -> tuple[pd.Dat
         )
         if "se" in terms:
             pairs["se"] = terms["se"] * units
-            pairs = _refit_incomplete(design, genes, gene, pairs).assign(n=genes.observed[gene])
-        return describe_pairs(design.study, stage.windows, pairs).assign(mean_count=mean[at], sd_count=scale[at])
+            pairs = pairs if design.whitening else _refit_incomplete(design, genes, gene, pairs)
+            pairs["n"] = genes.observed[gene]
+        return describe_pairs(design.study, stage.windows, pairs).assign(mean_count=mean[at], sd_count=spread[at])
 
     return table(stage.lasso), table(stage.strict).assign(tied_with=_tied_names(design.study, stage))
 

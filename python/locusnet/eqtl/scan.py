@@ -1,16 +1,17 @@
 """scan_eqtls: every variant against every gene, one pair at a time."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from locusnet import _core
-from locusnet.eqtl.cis import NO_CIS, batches, cis_windows, describe_pairs, places_in, with_gene_positions
+from locusnet.eqtl.cis import NO_CIS, among, batches, cis_windows, describe_pairs, places_in, with_gene_positions
 from locusnet.eqtl.design import Columns, Design, left_out, ranks_by_name
 from locusnet.eqtl.permutation import permutation_tests
+from locusnet.eqtl.relatives import by_chromosome, by_heritability, related_design, with_heritability
 from locusnet.errors import InputError
 from locusnet.io.common import Indices, memory_limit
 from locusnet.results import Result
@@ -61,6 +62,7 @@ def scan_eqtls(
     cis_only: bool = False,
     window: float | None = None,
     permutations: int | None = None,
+    kinship: Any = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> EqtlScan:
@@ -69,11 +71,14 @@ def scan_eqtls(
     cis_only: test only the variants within `window` of each gene.
     permutations: how many to use for each gene's p-value and q-value. Where positions are known the test is of the
         cis window, and the default is 1,000. Elsewhere it is of all variants, and made only on request.
+    kinship: for related samples, whatever `read_kinship` takes or returns. Each gene then has a mixed model with its
+        own heritability. "genotypes" takes the kinship from the study, without the tested chromosome.
     """
     max_p = require_share(max_p, "max_p")
     require_count(seed, "seed")
     with Job(threads) as job:
-        design = Design(study, job, least=6)
+        design, notes = related_design(study, kinship, job, least=6)
+        study = design.study
         design.require("genotypes", "expression")
         windows = cis_windows(study, window, needed_for="cis_only" if cis_only else "")
         if permutations is None:
@@ -81,18 +86,28 @@ def scan_eqtls(
         if 0 < require_count(permutations, "permutations") < 100:
             raise InputError(f"permutations is {permutations}. Give 0, or at least 100.")
         genes, table = design.genes()
-        notes = left_out(table)
-        cis = [windows[gene] for gene in genes.numbers] if windows else None
+        notes += left_out(table)
+        table = with_heritability(table, design, genes)
 
-        constant = np.zeros(len(study.variants), dtype=bool)
-        pairs = _with_tests(_scan(design, genes, cis if cis_only else None, max_p, constant))
-        notes += design.constant_note(constant)
+        scanner, tests = _Scanner(design, genes, windows if cis_only else None, max_p), []
+        for variants, related in by_chromosome(design, kinship):
+            near = _near(genes, windows, variants)
+            for _, white, own in by_heritability(related, near if cis_only else genes):
+                scanner.scan(white, own, variants)
+                if permutations and windows and len(own := _near(own, windows, variants)):
+                    tests.append(permutation_tests(white, own, [windows[g] for g in own.numbers], permutations, seed))
+        if permutations and not windows:
+            groups = by_heritability(design, genes)
+            tests = [permutation_tests(white, own, None, permutations, seed) for _, white, own in groups]
+
+        pairs = _with_tests(scanner.pairs(), design, table)
+        notes += design.constant_note(scanner.constant)
         pairs = describe_pairs(study, windows, _strongest_first(study, pairs[pairs["log10_p"] <= np.log10(max_p)]))
-        if cis is not None and (cis_only or permutations):
-            untested = [constant[own].all() for own in cis]
+        if windows and (cis_only or permutations):
+            untested = [scanner.constant[windows[gene]].all() for gene in genes.numbers]
             table.loc[table.index[genes.numbers[untested]], "status"] = NO_CIS
         if permutations:
-            best = _with_tests(permutation_tests(design, genes, cis, permutations, seed))
+            best = _with_tests(pd.concat(tests, ignore_index=True), design, table)
             best = describe_pairs(study, windows, best.assign(q=q_values(best["p"])))
             table = table.join(best.set_index("gene").drop(columns=["n", "cis"]))
     table = with_gene_positions(table, study)
@@ -101,42 +116,55 @@ def scan_eqtls(
     )
 
 
-def _scan(
-    design: Design, genes: Columns, cis: list[Indices] | None, max_p: float, constant: np.ndarray
-) -> pd.DataFrame:
-    """The pairs that may reach `max_p`, among each gene's `cis` variants or all. Flags the `constant` variants."""
-    study, m = design.study, len(constant)
-    # Missing values leave a pair fewer degrees of freedom, so this bound lets through all that pass.
-    min_t = -special.stdtrit(design.n - design.covariates - 2, max(max_p, 1e-100) / 2) * (1 - 1e-6)
-    room = int(memory_limit() / _BYTES_PER_PAIR)
-    too_many = InputError(
-        f"More than {room:,} pairs would pass max_p = {max_p:g}, and need over {memory_limit() / 1e9:.3g} GB of "
-        "memory. Lower max_p, use cis_only=True, or raise the limit with LOCUSNET_MEMORY_GB."
-    )
-    total = m * len(genes) if cis is None else sum(map(len, cis))
-    if total * max_p > room:
-        raise too_many
+def _near(genes: Columns, windows: list[Indices] | None, variants: Indices) -> Columns:
+    """The genes whose windows, each on one chromosome, lie among these variants."""
+    if windows is None:
+        return genes
+    return genes.take(np.flatnonzero([among(variants, windows[gene][:1]).all() for gene in genes.numbers]))
 
-    parts, done = [], 0
-    groups = [(np.arange(len(genes)), np.arange(m))] if cis is None else batches(study, genes.numbers, cis)
-    for places, wanted in groups:
-        responses = design.adjust(study.expression.to_numpy(), genes.numbers[places])
-        for numbers in design.pieces(wanted):
-            own = [] if cis is None else places_in(numbers, [cis[place] for place in places])
-            size = len(places) * len(numbers) if cis is None else sum(map(len, own))
-            variants = design.adjust_variants(numbers)
-            constant[numbers] = variants.scale == 0
-            run = design.job.run("Scanning", done, total, size)
-            if (found := _core.scan(variants, responses, design.basis, min_t, room, own, run)) is None:
-                raise too_many
-            gene, variant = found["gene"], found["variant"]
-            found |= {"gene": genes.numbers[places[gene]], "variant": numbers[variant]}
-            parts.append(pd.DataFrame(found).assign(mean_count=variants.mean[variant]))
-            room, done = room - len(gene), done + size
-    design.job.report("Scanning", total, total)
-    if not parts:
-        raise InputError("cis_only leaves nothing to test: the genes that have cis variants are all left out.")
-    return pd.concat(parts, ignore_index=True)
+
+class _Scanner:
+    """Collects the pairs that may reach `max_p`, within each gene's window if `windows` are given."""
+
+    def __init__(self, design: Design, genes: Columns, windows: list[Indices] | None, max_p: float) -> None:
+        m = len(design.study.variants)
+        self.constant = np.zeros(m, dtype=bool)
+        """The variants that were found not to vary."""
+        self._windows, self._parts, self._done = windows, list[pd.DataFrame](), 0
+        # Missing values leave a pair fewer degrees of freedom, so this bound lets through all that pass.
+        self._min_t = -special.stdtrit(design.n - design.covariates - 2, max(max_p, 1e-100) / 2) * (1 - 1e-6)
+        self._room = int(memory_limit() / _BYTES_PER_PAIR)
+        self._too_many = InputError(
+            f"More than {self._room:,} pairs would pass max_p = {max_p:g}, and need over {memory_limit() / 1e9:.3g} GB "
+            "of memory. Lower max_p, use cis_only=True, or raise the limit with LOCUSNET_MEMORY_GB."
+        )
+        self._total = m * len(genes) if windows is None else sum(len(windows[gene]) for gene in genes.numbers)
+        if self._total * max_p > self._room:
+            raise self._too_many
+
+    def scan(self, design: Design, genes: Columns, variants: Indices) -> None:
+        cis = None if self._windows is None else [self._windows[gene] for gene in genes.numbers]
+        groups = [(np.arange(len(genes)), variants)] if cis is None else batches(design.study, genes.numbers, cis)
+        for places, wanted in groups:
+            responses = design.adjust(design.study.expression.to_numpy(), genes.numbers[places])
+            for numbers in design.pieces(wanted):
+                own = [] if cis is None else places_in(numbers, [cis[place] for place in places])
+                size = len(places) * len(numbers) if cis is None else sum(map(len, own))
+                block = design.adjust_variants(numbers)
+                self.constant[numbers] = block.scale == 0
+                run = design.job.run("Scanning", self._done, self._total, size)
+                if (found := _core.scan(block, responses, design.basis, self._min_t, self._room, own, run)) is None:
+                    raise self._too_many
+                gene, variant = found["gene"], found["variant"]
+                found |= {"gene": genes.numbers[places[gene]], "variant": numbers[variant]}
+                self._parts.append(pd.DataFrame(found).assign(mean_count=block.mean[variant]))
+                self._room, self._done = self._room - len(gene), self._done + size
+        design.job.report("Scanning", self._done, self._total)
+
+    def pairs(self) -> pd.DataFrame:
+        if not self._parts:
+            raise InputError("cis_only leaves nothing to test: the genes that have cis variants are all left out.")
+        return pd.concat(self._parts, ignore_index=True)
 
 
 def _strongest_first(study: Study, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +174,11 @@ def _strongest_first(study: Study, pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.iloc[np.lexsort((variants, genes, pairs["log10_p"].round(7)))]
 
 
-def _with_tests(pairs: pd.DataFrame) -> pd.DataFrame:
+def _with_tests(pairs: pd.DataFrame, design: Design, genes: pd.DataFrame) -> pd.DataFrame:
+    if design.kinship is not None:  # Whitening leaves a gene's gaps filled, which shrinks its effects by their share.
+        observed = genes["n"].to_numpy()[pairs["gene"]]
+        units = np.where(pairs["n"] == design.n, design.n / observed, 1)
+        pairs = pairs.assign(effect=pairs["effect"] * units, se=pairs["se"] * units, n=np.minimum(pairs["n"], observed))
     t = pairs["effect"] / pairs["se"]
     pairs.insert(4, "t", t)
     pairs.insert(5, "log10_p", log10_p_of_t(t, pairs.pop("df")))

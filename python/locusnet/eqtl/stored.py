@@ -17,7 +17,7 @@ _VARIANT = ("cis", "chr", "position", "counted_allele", "other_allele", "mean_co
 _COLUMNS = {
     "effects": ("gene", "variant", "effect", "se", "n", *_VARIANT, "tied_with"),
     "weights": ("gene", "variant", "effect", *_VARIANT),
-    "genes": ("gene", "status", "n", "eqtls", "r2", "cv_r2", "penalty", "mean", "gene_chr", "gene_start"),
+    "genes": ("gene", "status", "n", "eqtls", "r2", "cv_r2", "penalty", "mean", "heritability", "gene_chr", "gene_start"),
 }
 _NAMES = ("gene", "variant", "status", "tied_with")
 _MAY_BE_UNKNOWN = ("chr", "gene_chr", "counted_allele", "other_allele")
@@ -54,7 +54,7 @@ def read_model(path: PathLike) -> dict[str, Any]:
         if stored["version"] != _VERSION:
             raise InputError(f"{file} has version {stored['version']}. This locusnet reads {_VERSION}; upgrade it.")
         effects, weights, genes = (
-            typed(pd.DataFrame({column: stored[name][column] for column in columns}, dtype=object))
+            typed(pd.DataFrame({column: stored[name][column] for column in _stored(columns, stored[name])}, dtype=object))
             for name, columns in _COLUMNS.items()
         )
         genes = genes.set_index("gene")
@@ -69,6 +69,11 @@ def read_model(path: PathLike) -> dict[str, Any]:
             "n": int(stored["n"]),
             "notes": tuple(stored["notes"]),
         }
+
+
+def _stored(columns: tuple[str, ...], table: Mapping[str, Any]) -> list[str]:
+    """A gene has a heritability only if the fit had a kinship."""
+    return [column for column in columns if column != "heritability" or column in table]
 
 
 def _check(terms: pd.DataFrame, genes: pd.DataFrame) -> None:

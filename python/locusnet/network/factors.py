@@ -22,17 +22,17 @@ def estimate_factors(design: Design, settings: Settings) -> pd.DataFrame:
     if table.shape[1] > _MOST_GENES:  # Factors that span the genome are as clear in an even sample of it.
         table = table.iloc[:, _evenly(by_name(table.columns), _MOST_GENES)]
     whole = study.evolve([], expression=table, genes=study.genes.reindex(table.columns))
-    genes, _ = Design(whole, design.job, design.rows).genes(table, distinct=True)
+    genes, _ = design.derive(whole).genes(table, distinct=True)
     if len(study.variants) > _MOST_VARIANTS:
         whole = whole.subset(variants=study.variants.index[_possible_hotspots(design, genes)])
     nothing = Knowledge.of(table.columns, None, None, None)
     only_factors = replace(settings, method="joint", model="none", knowledge=nothing, candidates="auto", window=None)
-    return factor_table(design, search(Design(whole, design.job, design.rows), genes, only_factors).factors)
+    return factor_table(design, search(design.derive(whole), genes, only_factors).factors)
 
 
 def factor_table(design: Design, factors: Floats | None) -> pd.DataFrame:
     """The factors of a design's rows, in the study's order."""
-    values = np.empty((design.n, 0)) if factors is None else factors[np.argsort(design.rows)]
+    values = np.empty((design.n, 0)) if factors is None else design.unwhitened(factors)[np.argsort(design.rows)]
     names = [f"factor{k + 1}" for k in range(values.shape[1])]
     return pd.DataFrame(values, index=design.study.samples[np.sort(design.rows)], columns=names)
 

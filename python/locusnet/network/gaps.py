@@ -15,11 +15,11 @@ from locusnet.io.common import Floats, Indices
 from locusnet.network.structure import Structure, rows_by_data
 from locusnet.runtime import random_stream
 
-_HARMLESS_SHARE, _SWEEPS, _SAMPLES_PER_PREDICTOR = 0.02, 5, 5
+HARMLESS_SHARE, _SWEEPS, _SAMPLES_PER_PREDICTOR = 0.02, 5, 5
 
 
 def has_many_gaps(design: Design, genes: Columns) -> bool:
-    return bool(genes.observed.mean() < (1 - _HARMLESS_SHARE) * design.n)
+    return bool(genes.observed.mean() < (1 - HARMLESS_SHARE) * design.n)
 
 
 def missing_cells(design: Design, genes: Columns) -> NDArray[np.bool_]:

@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from locusnet.eqtl.design import Columns, Design, left_out, require_study
+from locusnet.eqtl.relatives import related_design
 from locusnet.errors import DataWarning, InputError
 from locusnet.graph.knowledge import Knowledge
 from locusnet.io.common import Indices, examples
@@ -17,7 +18,7 @@ from locusnet.network.ranks import nearly_constant, with_normal_scores
 from locusnet.network.resampling import with_frequencies
 from locusnet.network.result import Network
 from locusnet.network.search import search
-from locusnet.network.structure import FEWEST_SAMPLES, Settings
+from locusnet.network.structure import FEWEST_SAMPLES, Settings, Structure
 from locusnet.network.system import LinearSystem
 from locusnet.network.weights import weigh
 from locusnet.runtime import Job, require_choice, require_count, require_share
@@ -38,6 +39,7 @@ def learn_network(
     correlation: str = "auto",
     candidates: str = "auto",
     window: float | None = None,
+    kinship: Any = None,
     resamples: int = 0,
     seed: int = 0,
     threads: int | None = None,
@@ -56,6 +58,8 @@ def learn_network(
         rest. "spearman" uses only ranks, and its weights are in normal scores. Both leave out nearly constant genes.
         "pearson" uses all values.
     candidates, window: which variants may act on a gene, as in `fit_eqtls`.
+    kinship: for related samples, as in `fit_eqtls`. All genes are whitened alike, by the mean heritability of what
+        their parents and eQTLs leave.
     resamples: how many subsamples to search again, for each edge's `frequency` and `arrow_frequency`.
     """
     require_choice(method, "method", "auto", "propagating", "adjusted", "capc", "pc")
@@ -78,7 +82,7 @@ def learn_network(
 
     study, notes = without_empty_samples(study)
     with Job(threads) as job:
-        design = Design(with_normal_scores(study) if correlation == "spearman" else study, job)
+        design, said = related_design(with_normal_scores(study) if correlation == "spearman" else study, kinship, job)
         design.require("expression", *["genotypes"] * (method not in ("auto", "pc")))
         settings = Settings(
             method=method if by_tests else "joint",
@@ -93,37 +97,33 @@ def learn_network(
             window=window,
             seed=require_count(seed, "seed"),
         )
-        return _learn(design, settings, resamples, notes)
+        return _learn(design, settings, resamples, [*notes, *said])
 
 
 def _learn(design: Design, settings: Settings, resamples: int, notes: list[str]) -> Network:
-    study, job = design.study, design.job
     genes, table = _usable_genes(design, settings)
     settings.knowledge.require_usable(table)
-    chosen_genes = study.all_expression.shape[1] > study.expression.shape[1]
-    structure = None
-    if settings.method == "joint" and not chosen_genes:
-        structure = search(design, genes, settings)
-        factors = factor_table(design, structure.factors)
+    if design.kinship is None:
+        fit = _Fit.of(design, genes, settings)
     else:
-        factors = estimate_factors(design, settings) if settings.factors else factor_table(design, None)
-    settings = replace(settings, factors=0)
-    if factors.shape[1]:
-        design = Design(study, job, extra=factors.to_numpy(), least=FEWEST_SAMPLES)
-        genes = Columns.of(genes.numbers, design.adjust(study.expression.to_numpy(), genes.numbers))
-    structure = structure or search(design, genes, settings)
-
-    system, edges, eqtls = weigh(design, genes, structure, settings.window)
+        # A gene's eQTLs and heritable parents raise its heritability, and hidden factors lower it. What counts is
+        # that of its residual, which a first search reveals.
+        share = float(design.heritabilities(genes.values).share.mean())
+        fit = _Fit.of(design.whitened(share), genes, settings)
+        if abs((residual_share := fit.residual_share()) - share) > 0.03:
+            fit = _Fit.of(design.whitened(share := residual_share), genes, settings)
+        notes = [*notes, f"All genes were whitened at a heritability of {share:.2f}."]
+    genes, factors, structure, system, edges = fit.genes, fit.factors, fit.structure, fit.system, fit.edges
     if resamples:
-        same_model = replace(settings, model=structure.model or settings.model)
-        edges = with_frequencies(edges, design, genes, factors.to_numpy(), same_model, resamples)
+        same_model = replace(settings, factors=0, model=structure.model or settings.model)
+        edges = with_frequencies(edges, fit.design, genes, factors.to_numpy(), same_model, resamples)
     notes = [*notes, *left_out(table), *structure.notes, *_exact_relations(edges)]
     if factors.shape[1]:
         notes.append(f"Removed {factors.shape[1]} hidden factor{'s' * (factors.shape[1] > 1)}.")
     return Network(
         edges=edges,
         genes=table.assign(**_degrees(system, genes, len(table))),
-        eqtls=eqtls,
+        eqtls=fit.eqtls,
         factors=factors,
         method=settings.method,
         model=structure.model,
@@ -131,6 +131,38 @@ def _learn(design: Design, settings: Settings, resamples: int, notes: list[str])
         notes=tuple(notes),
         _system=system,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    design: Design
+    """With the hidden factors among its covariates."""
+    genes: Columns
+    factors: pd.DataFrame
+    structure: Structure
+    system: LinearSystem
+    edges: pd.DataFrame
+    eqtls: pd.DataFrame
+
+    @classmethod
+    def of(cls, design: Design, genes: Columns, settings: Settings) -> "_Fit":
+        study, structure = design.study, None
+        genes = design.expression(genes.numbers) if design.whitening else genes
+        if settings.method == "joint" and study.all_expression.shape[1] == study.expression.shape[1]:
+            structure = search(design, genes, settings)
+            factors = factor_table(design, structure.factors)
+        else:
+            factors = estimate_factors(design, settings) if settings.factors else factor_table(design, None)
+        if factors.shape[1]:
+            design = design.derive(extra=factors.to_numpy(), least=FEWEST_SAMPLES)
+            genes = design.expression(genes.numbers)
+        structure = structure or search(design, genes, replace(settings, factors=0))
+        return cls(design, genes, factors, structure, *weigh(design, genes, structure, settings.window))
+
+    def residual_share(self) -> float:
+        """The mean heritability of the genes, less what their parents and eQTLs carry."""
+        residuals = self.system.residuals(self.system.arrow_estimates(self.design.job)[0]).data
+        return float(self.design.heritabilities(np.nan_to_num(residuals[:, : len(self.genes)])).share.mean())
 
 
 def without_empty_samples(study: Study) -> tuple[Study, list[str]]:

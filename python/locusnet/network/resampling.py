@@ -27,8 +27,8 @@ def with_frequencies(
 
     def edges_of_subsample(task: int, job: Job) -> dict[tuple[str, str], bool]:
         chosen = random_stream(settings.seed, task + 1).choice(rows, size, replace=False)
-        part = Design(study, job, chosen, factors, least=FEWEST_SAMPLES)
-        adjusted = Columns.of(genes.numbers, part.adjust(study.expression.to_numpy(), genes.numbers))
+        part = design.derive(job=job, rows=chosen, extra=factors, least=FEWEST_SAMPLES)
+        adjusted = part.expression(genes.numbers)
         distinct = _core.first_copies(adjusted.values, 1e-6, job.run()) == np.arange(len(genes))
         if not len(usable := adjusted.take(np.flatnonzero(distinct & (adjusted.scale > 0)))):
             return {}

@@ -2,13 +2,14 @@
 
 from locusnet.simulate.dags import planted_dag
 from locusnet.simulate.demo import demo_study
+from locusnet.simulate.families import FamilySimulation, blood_pressure, family_network, family_traits, inherited_genotypes, pedigree
 from locusnet.simulate.joint import banded_network, hotspot_eqtls, scattered_eqtls
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
 from locusnet.simulate.simulation import Simulation
 from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_trait, structured_trait
 
 __all__ = [
-    "Simulation",
+    "FamilySimulation", "blood_pressure", "family_network", "family_traits", "inherited_genotypes", "pedigree", "Simulation",
     "adjusted_network",
     "banded_network",
     "confounded_trait",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special
 
 from locusnet.errors import InputError
@@ -73,10 +74,10 @@ def signed_uniform(rng: np.random.Generator, low: float, high: float, count: int
     return np.copysign(rng.uniform(low, high, count), rng.random(count) - 0.5)
 
 
-def draw_genotypes(
-    rng: np.random.Generator, samples: int, variants: int, least_maf: float = 0.1, linkage: float = 0.0, block: int = 50
-) -> Floats:
-    """Allele counts with frequencies from U(least_maf, 0.5).
+def draw_haplotypes(
+    rng: np.random.Generator, samples: int, variants: int, least_maf: float, linkage: float, block: int
+) -> NDArray[np.bool_]:
+    """Variants by two strands by samples, with frequencies from U(least_maf, 0.5).
 
     Each haplotype is a thresholded AR(1) series with correlation `linkage`, restarted every `block` variants.
     """
@@ -84,8 +85,14 @@ def draw_genotypes(
     for offset in range(1, min(block, variants) if linkage else 0):
         latent[offset::block] *= np.sqrt(1 - linkage**2)
         latent[offset::block] += linkage * latent[offset - 1 : -1 : block]
-    cut = special.ndtri(rng.uniform(least_maf, 0.5, variants))
-    return np.asarray((latent < cut[:, None, None]).sum(axis=1).T, dtype=float)
+    return np.asarray(latent < special.ndtri(rng.uniform(least_maf, 0.5, variants))[:, None, None])
+
+
+def draw_genotypes(
+    rng: np.random.Generator, samples: int, variants: int, least_maf: float = 0.1, linkage: float = 0.0, block: int = 50
+) -> Floats:
+    """Samples by variants: allele counts."""
+    return np.asarray(draw_haplotypes(rng, samples, variants, least_maf, linkage, block).sum(axis=1).T, dtype=float)
 
 
 def random_dag(

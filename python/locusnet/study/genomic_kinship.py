@@ -60,9 +60,9 @@ class GenomicMarkers:
         self._chromosomes = study.variants["chr"].iloc[self._columns]
         self._products = self._products_of(self._columns)
 
-    def has_others(self, chromosomes: Iterable[str]) -> bool:
-        """Whether a kinship without these chromosomes still rests on most of the variants."""
-        return bool(self._chromosomes.isin(list(chromosomes)).mean() <= 0.5)
+    def can_spare(self, chromosomes: Iterable[str]) -> bool:
+        """Whether these chromosomes matter enough to take out, and leave at least half of the variants."""
+        return bool(0.002 < self._chromosomes.isin(list(chromosomes)).mean() <= 0.5)
 
     def kinship(self, without: Iterable[str] = ()) -> Kinship:
         gone = self._chromosomes.isin(list(without)).to_numpy()

@@ -40,9 +40,13 @@ def read_kinship(source: Any, samples: Iterable[str] | PathLike | None = None) -
     return opened.kinship(np.arange(len(opened.ids)), Job(None)) if isinstance(opened, Pedigree) else opened
 
 
+def is_from_genotypes(given: Any) -> bool:
+    return isinstance(given, str) and given == FROM_GENOTYPES
+
+
 def match_kinship(study: Study, given: Any, job: Job) -> tuple[Study, Kinship, list[str]]:
     """The study on the samples that the kinship has, the kinship in their order, and a note on any others."""
-    if isinstance(given, str) and given == FROM_GENOTYPES:
+    if is_from_genotypes(given):
         return study, kinship_from_genotypes(study, threads=job.threads), []
     unlabelled = isinstance(given, np.ndarray | list | tuple)
     opened = given if isinstance(given, Kinship) else _open(given, study.samples if unlabelled else None)

@@ -36,6 +36,10 @@ class Spectrum:
     values: Floats
 
     @classmethod
+    def of_unrelated(cls, samples: int) -> Self:
+        return cls(np.empty((samples, 0)), np.empty(0))
+
+    @classmethod
     def of_matrix(cls, matrix: Floats) -> Self:
         n = len(matrix)
         require_memory(40 * n * n, f"Decomposing the kinship of {n:,} related samples", "Analyse fewer at once")

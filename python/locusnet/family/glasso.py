@@ -1,0 +1,78 @@
+"""The graphical lasso on a correlation matrix: at a given penalty, or on a support chosen along its path."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.eqtl.design import Columns
+from locusnet.errors import InputError
+from locusnet.family.nodes import Nodes
+from locusnet.io.common import Floats, Indices, examples
+from locusnet.network.structure import rows_by_data
+from locusnet.runtime import Job, random_stream
+
+TOLERANCE = 1e-6
+_STEADYING = 0.01
+
+
+def at_penalty(correlation: Floats, penalty: Any, nodes: Nodes) -> _core.GlassoFit:
+    matrix = None if isinstance(penalty, numbers.Real) else _penalty_matrix(penalty, nodes)
+    least = penalty if matrix is None else matrix.min()
+    if isinstance(penalty, bool) or not least >= 0:
+        raise InputError(f"penalty is {least!r}. Give a number of 0 or more, on the scale of a correlation.")
+    run = nodes.design.job.run("Graphical lasso")
+    fit = _core.graphical_lasso(correlation, float(least), matrix, TOLERANCE, None, run)
+    if np.isinf(fit.violation):
+        raise InputError(
+            "There is no estimate at this penalty: the nodes that it leaves unpenalised determine one another, "
+            f"as they must if they outnumber the {nodes.design.n:,} samples. Raise the penalty."
+        )
+    return fit
+
+
+def _penalty_matrix(penalty: Any, nodes: Nodes) -> Floats:
+    """In the order of the usable nodes. The diagonal is never penalised."""
+    names, p = nodes.table.index, len(nodes.table)
+    if isinstance(penalty, pd.DataFrame):
+        penalty = penalty.rename(index=str, columns=str)
+        if len(lacking := names.difference(penalty.index.intersection(penalty.columns))):
+            raise InputError(f"The table of penalties needs a row and a column for {examples(lacking)}.")
+        penalty = penalty.loc[names, names]
+    if np.shape(penalty) != (p, p) or np.asarray(penalty).dtype.kind not in "fiub":
+        raise InputError(f"penalty must be 'ebic', 'stars', 'cv', a number, or a {p:,} by {p:,} table of numbers.")
+    matrix = np.asarray(penalty, dtype=float)[np.ix_(nodes.columns.numbers, nodes.columns.numbers)]
+    np.fill_diagonal(matrix, 0)
+    if (odd := ~np.isclose(matrix, matrix.T)).any():
+        first, second = nodes.names[np.argwhere(odd)[0]]
+        raise InputError(f"The penalty on {first!r} and {second!r} must be one number, the same both ways round.")
+    return np.maximum(matrix, matrix.T, order="F")
+
+
+def along_path(
+    correlation: Floats, columns: Columns, samples: int, criterion: str, seed: int, job: Job
+) -> tuple[Indices, Indices, pd.DataFrame]:
+    """The ends of the chosen edges, and a row for each penalty tried."""
+    if criterion == "ebic":
+        path = _core.choose_by_ebic(correlation, samples, job.run("Graph"))
+    else:
+        stream = int(random_stream(seed).integers(2**63))
+        path = _core.choose_by_stars(columns.values[rows_by_data(columns)], stream, job.run("Graph"))
+    name = "ebic" if criterion == "ebic" else "instability"
+    table = pd.DataFrame({"penalty": path.penalties, "edges": path.edges, name: path.criteria})
+    first, second = np.array(path.support, dtype=np.intp).reshape(-1, 2).T
+    return first, second, table.assign(chosen=table.index == path.chosen)
+
+
+def refitted(correlation: Floats, first: Indices, second: Indices, job: Job) -> tuple[_core.GlassoFit, list[str]]:
+    """The maximum likelihood estimate with these edges, and a note if there is none."""
+    fit = _core.refit_support(correlation, list(zip(first.tolist(), second.tolist(), strict=True)), job.run())
+    if fit.violation < 1e-3:
+        return fit, []
+    penalties = np.full(correlation.shape, np.inf, order="F")
+    penalties[first, second] = penalties[second, first] = _STEADYING
+    np.fill_diagonal(penalties, 0)
+    note = f"Some joined nodes determine one another, so the weights were fitted with a penalty of {_STEADYING}."
+    return _core.graphical_lasso(correlation, 0, penalties, TOLERANCE, None, job.run()), [note]

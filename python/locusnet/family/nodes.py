@@ -1,0 +1,142 @@
+"""From a table or a study to the columns that become nodes."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet.eqtl import fit_eqtls
+from locusnet.eqtl.design import Columns, Design, left_out
+from locusnet.errors import DataWarning, InputError
+from locusnet.io.common import Floats, Indices, examples, require_names, require_unique
+from locusnet.network.factors import estimate_factors
+from locusnet.network.gaps import HARMLESS_SHARE
+from locusnet.network.structure import Settings
+from locusnet.runtime import Job
+from locusnet.study import Kinship, Study, read_study
+
+FEWEST_SAMPLES = 10
+
+
+def as_study(table: Any, covariates: Any) -> Study:
+    """A table's columns are the study's traits. `covariates` names some of them, or is a table of its own."""
+    if isinstance(table, Study):
+        if covariates is not None:
+            raise InputError("A Study brings its own covariates. Give them to Study or read_study.")
+        return table
+    names = [covariates] if isinstance(covariates, str) else covariates
+    is_named = isinstance(names, list | tuple | pd.Index) and all(isinstance(name, str) for name in names)
+    given: dict[str, Any] = {"covariate_columns": list(names)} if is_named else {"covariates": covariates}
+    return (read_study if isinstance(table, str | os.PathLike) else Study)(traits=table, **given)
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable:
+    values: pd.DataFrame
+    """The study's samples by the nodes, as numbers."""
+    origins: pd.Series
+    """For each node: gene, trait or variant."""
+
+    @classmethod
+    def of(cls, study: Study, nodes: Iterable[str] | None) -> "NodeTable":
+        """By default the genes or, if there are none, the traits that are not covariates."""
+        traits = study.traits.columns.difference(study.covariate_table.columns, sort=False)
+        known = {"gene": study.genes.index, "trait": traits, "variant": study.variants.index}
+        if nodes is None:
+            origin = next(origin for origin, names in known.items() if len(names) or origin == "variant")
+            origins = pd.Series(origin, index=known[origin])
+        else:
+            everything = pd.concat([pd.Series(origin, index=names, dtype=object) for origin, names in known.items()])
+            wanted = pd.Index([nodes] if isinstance(nodes, str) else list(map(str, nodes)))
+            if len(both := wanted.intersection(study.covariate_table.columns)):
+                raise InputError(f"{examples(both)} cannot be both a node and a covariate. Leave it out of one.")
+            require_names(wanted, everything.index.unique(), "gene, trait or variant")
+            origins = everything.loc[wanted]
+            require_unique(origins.index, "node", "nodes")
+        genes, traits, variants = (origins.index[origins == origin] for origin in known)
+        measured = study.traits[traits]
+        if any(dtype.kind != "f" for dtype in set(measured.dtypes)):
+            measured = pd.DataFrame({name: study.trait(name) for name in traits})
+        parts = [part for part in (study.expression[genes], measured, study.dosages(variants)) if part.shape[1]]
+        if not parts:
+            raise InputError("There is no column to analyse: all are covariates.")
+        return cls(pd.concat(parts, axis=1)[origins.index], origins)
+
+    def named(self, origin: str) -> pd.Index:
+        return self.origins.index[self.origins == origin]
+
+    def without_eqtls(self, study: Study, kinship: Kinship | None, seed: int, job: Job) -> tuple["NodeTable", str]:
+        """Each gene less its genetic part, as the cross-validated lasso gives it."""
+        genes = self.named("gene")
+        model = fit_eqtls(study.subset(genes=genes), kinship=kinship, seed=seed, threads=job.threads)
+        values = self.values.copy()
+        values[genes] -= (model.predict(study, min_share=1e-6) - model.genes["mean"]).fillna(0)
+        return NodeTable(values, self.origins), "The genes were adjusted for their eQTLs by the per-gene lasso."
+
+    def complete_rows(self) -> tuple[Indices, list[str]]:
+        """The samples that have every node. A variant's gaps are filled instead, and so are the genes' if few."""
+        absent = self.values.isna()
+        absent.loc[:, absent.all()] = False
+        absent[self.named("variant")] = False
+        if len(genes := self.named("gene")) and absent[genes].to_numpy().mean() < HARMLESS_SHARE:
+            absent[genes] = False
+        rows, n = np.flatnonzero(~absent.to_numpy().any(axis=1)), len(absent)
+        if len(rows) == n:
+            return rows, []
+        counts = absent.sum().sort_index().sort_values(ascending=False, kind="stable")
+        worst = ", ".join(f"{name!r} ({count:,})" for name, count in counts[counts > 0].iloc[:4].items())
+        note = f"{len(rows):,} of {n:,} samples have a value for every node. Most often missing: {worst}."
+        if len(rows) < FEWEST_SAMPLES:
+            raise InputError(f"Only {note} Choose fewer with nodes=.")
+        if len(rows) < 0.8 * n:
+            warnings.warn(f"Only {note}", DataWarning, stacklevel=4)
+        return rows, [note]
+
+
+def hidden_factors_of(study: Study, count: int | None, seed: int, job: Job) -> Floats:
+    """Samples by factors, found in all of the study's genes as `learn_network` finds them."""
+    settings = Settings.for_factors(-1 if count is None else count, seed)
+    return estimate_factors(Design(study, job), settings).to_numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """The usable nodes in order of name, free of covariates and standardised."""
+
+    design: Design
+    """Its study's genes are the nodes."""
+    columns: Columns
+    table: pd.DataFrame
+    """A row for every node, usable or not: status, n and kind."""
+    notes: list[str]
+
+    @classmethod
+    def of(cls, study: Study, given: NodeTable, kinship: Kinship | None, factors: Floats | None, job: Job) -> "Nodes":
+        (rows, notes), values = given.complete_rows(), given.values
+        as_genes = study.evolve([], expression=values, all_expression=values, genes=pd.DataFrame(index=values.columns))
+        design = Design(as_genes, job, rows, factors, FEWEST_SAMPLES, kinship)
+        if not design.expression(np.arange(values.shape[1])).scale.any():
+            raise InputError(f"None of {examples(values.columns)} varies between the samples, given the covariates.")
+        columns, table = design.genes(values, distinct=True)
+        for note in left_out(table, "nodes"):
+            warnings.warn(note, DataWarning, stacklevel=4)
+            notes.append(note)
+        if len(columns) < 2:
+            raise InputError(" ".join(["A graph needs at least two usable nodes.", *notes]))
+        ordered = np.sort(values.to_numpy()[rows].T)
+        levels = 1 + (np.diff(ordered) > 0).sum(axis=1)
+        complete = ~np.isnan(ordered[:, -1]) & (given.origins != "variant").to_numpy()
+        kind = np.select([(levels == 2) & complete, levels <= 3], ["binary", "count"], "continuous")
+        return cls(design, columns, table.assign(kind=kind).rename_axis("node"), notes)
+
+    @property
+    def names(self) -> pd.Index:
+        return self.table.index[self.columns.numbers]
+
+    @property
+    def kinds(self) -> np.ndarray:
+        return self.table["kind"].to_numpy()[self.columns.numbers]

@@ -1,0 +1,49 @@
+"""A p-value for every pair of nodes, from each node's own mixed model on all the others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from locusnet.errors import InputError
+from locusnet.io.common import Floats, Indices, require_memory
+from locusnet.runtime import Job
+from locusnet.statistics import log10_p_of_t, q_values
+from locusnet.study.spectrum import Spectrum
+
+
+@dataclass(frozen=True, eq=False)
+class PairTests:
+    values: Floats
+    basis: Floats
+    spectrum: Spectrum
+    threads: int
+
+    @property
+    def df(self) -> int:
+        return len(self.values) - (self.values.shape[1] - 1) - self.basis.shape[1]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """partial_r, p, log10_p and q of the pairs, in the order of `np.triu_indices`. Each has its larger p."""
+        n, p = self.values.shape
+        if self.df < 3:
+            raise InputError(f"Testing each pair given all the rest needs more samples ({n:,}) than nodes ({p:,}).")
+        require_memory(80 * p * p, f"Testing all pairs of {p:,} nodes", "Choose fewer nodes")
+        try:
+            with Job(self.threads) as job:
+                both_ways = self.spectrum.nodewise(self.values, self.basis, job)[1]
+        except ValueError:
+            raise InputError(
+                "Some nodes determine another exactly, as parts do their sum, so pairs cannot be tested given the rest."
+            ) from None
+        upper = np.triu_indices(p, 1)
+        r = np.where(np.abs(both_ways[upper]) < np.abs(both_ways.T[upper]), both_ways[upper], both_ways.T[upper])
+        log10_p = log10_p_of_t(r * np.sqrt(self.df / np.maximum(1 - r * r, 1e-16)), self.df)
+        return pd.DataFrame({"partial_r": r, "p": 10**log10_p, "log10_p": log10_p, "q": q_values(10**log10_p)})
+
+    def of_edges(self, first: Indices, second: Indices) -> pd.DataFrame:
+        """The rows of these pairs, each given with its lower node first."""
+        p = self.values.shape[1]
+        return self.table.iloc[first * (2 * p - first - 3) // 2 + second - 1].reset_index(drop=True)

@@ -1,0 +1,62 @@
+"""An undirected graph of conditional dependence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from locusnet.family.pairs import PairTests
+from locusnet.graph import GraphResult
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class GraphicalModel(GraphResult):
+    """`edges` has source, target, directed (never), weight, sign and partial_r, strongest first.
+
+    If the graph was chosen from the data and there are more samples than nodes, it adds p and q as in `pairs()`.
+    Neighbourhood selection adds each end's coefficient in the other's regression: source_on_target, target_on_source.
+    """
+
+    precision: pd.DataFrame
+    """The inverse covariance of the usable nodes, in their own units. It is 0 where there is no edge."""
+    method: str
+    """"glasso", "neighbourhood" or "tests"."""
+    penalty: float | None
+    """The graphical lasso's penalty, if it is one number."""
+    path: pd.DataFrame | None
+    """Each penalty tried, with its edges, its criterion and whether it was chosen."""
+    heritability: float | None
+    """The mean of the nodes' heritabilities, at which all were whitened. None if it was not estimated."""
+    violation: float
+    """A bound on the error in the optimality conditions, on the scale of a correlation."""
+    _tests: PairTests
+
+    def __repr__(self) -> str:
+        related = "" if self.heritability is None else f", heritability {self.heritability:.2f}"
+        size = f"{len(self.precision):,} nodes, {len(self.edges):,} edges"
+        return f"GraphicalModel({size}; {self.method}, {self.n:,} samples{related})"
+
+    @property
+    def nodes(self) -> pd.DataFrame:
+        """One row for every node: status, n, kind, degree and, with a kinship, heritability. The same as `genes`."""
+        return self.genes
+
+    @property
+    def partial_correlations(self) -> pd.DataFrame:
+        scale = np.sqrt(np.diag(self.precision))
+        return 2 * np.eye(len(scale)) - self.precision / scale / scale[:, None] + 0.0
+
+    def pairs(self) -> pd.DataFrame:
+        """Every pair, tested given all other nodes: source, target, partial_r, p, log10_p and q, strongest first.
+
+        Each node is regressed on the rest, with its own heritability if there is a kinship. A pair gets the larger of
+        its two p-values, and q is Benjamini and Hochberg's. This needs more samples than nodes and covariates.
+        """
+        tests, names = self._tests.table, pd.Index(sorted(self.precision.index))
+        first, second = np.triu_indices(len(names), 1)
+        table = pd.DataFrame({"source": names[first], "target": names[second]}).join(tests)
+        return table.iloc[np.argsort(-tests["partial_r"].abs().round(9), kind="stable")].reset_index(drop=True)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"edges.tsv": self.edges, "nodes.tsv": self.nodes}
+        return tables if self.path is None else tables | {"penalty_path.tsv": self.path}
