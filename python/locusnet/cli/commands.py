@@ -24,8 +24,9 @@ def _analysis(
     from locusnet.cli.work import working
 
     target = next((group for group in others if isinstance(group, o.Target)), None)
+    relatives = next((group for group in others if isinstance(group, o.Relatives)), None)
     with working(name, inputs, preparation, candidates, *others, running) as work:
-        yield Analysis(work, inputs, preparation, candidates, running, target)
+        yield Analysis(work, inputs, preparation, candidates, running, target, relatives)
 
 
 @command
@@ -37,6 +38,7 @@ def run(
     scanning: o.Scanning,
     method: o.Method,
     size: o.NetworkSize,
+    relatives: o.Relatives,
     preparation: o.Preparation,
 ) -> None:
     """Find eQTLs, learn the gene network and select the genes for a trait.
@@ -46,7 +48,9 @@ def run(
     require(inputs, "genotypes", "expression")
     if selection != o.Selection() or (inputs.traits and not (inputs.covariate_columns or preparation.differing)):
         require(selection, "trait", why="--traits, --graph and --preset are for selecting a trait's genes, which")
-    with _analysis("run", inputs, preparation, candidates, running, selection, scanning, method, size) as analysis:
+    with _analysis(
+        "run", inputs, preparation, candidates, running, selection, scanning, method, size, relatives
+    ) as analysis:
         analysis.run(scanning, method, size, selection)
 
 
@@ -68,21 +72,31 @@ def check(inputs: o.Inputs, target: o.Target, preparation: o.Preparation) -> Non
 
 @command
 def scan(
-    inputs: o.Inputs, running: o.Running, candidates: o.Candidates, scanning: o.Scanning, preparation: o.Preparation
+    inputs: o.Inputs,
+    running: o.Running,
+    candidates: o.Candidates,
+    scanning: o.Scanning,
+    relatives: o.Relatives,
+    preparation: o.Preparation,
 ) -> None:
     """Test each variant against each gene, and list the hotspots."""
     require(inputs, "genotypes", "expression")
-    with _analysis("scan", inputs, preparation, candidates, running, scanning) as analysis:
+    with _analysis("scan", inputs, preparation, candidates, running, scanning, relatives) as analysis:
         analysis.scan(scanning)
 
 
 @command
 def fit(
-    inputs: o.Inputs, running: o.Running, candidates: o.Candidates, fitting: o.Fitting, preparation: o.Preparation
+    inputs: o.Inputs,
+    running: o.Running,
+    candidates: o.Candidates,
+    fitting: o.Fitting,
+    relatives: o.Relatives,
+    preparation: o.Preparation,
 ) -> None:
     """Fit each gene's eQTLs jointly, and save the model."""
     require(inputs, "genotypes", "expression")
-    with _analysis("fit", inputs, preparation, candidates, running, fitting) as analysis:
+    with _analysis("fit", inputs, preparation, candidates, running, fitting, relatives) as analysis:
         analysis.fit(fitting)
 
 
@@ -103,12 +117,13 @@ def network(
     running: o.Running,
     search: o.Search,
     extras: o.Extras,
+    relatives: o.Relatives,
     candidates: o.Candidates,
     preparation: o.Preparation,
 ) -> None:
     """Learn how the genes drive one another. Genotypes are optional, and direct the edges."""
     require(inputs, "expression")
-    with _analysis("network", inputs, preparation, candidates, running, search, extras) as analysis:
+    with _analysis("network", inputs, preparation, candidates, running, search, extras, relatives) as analysis:
         analysis.network(search, extras)
 
 

@@ -23,6 +23,7 @@ RESULT_FILES = frozenset(
         *("eqtls.tsv", "eqtl_weights.tsv", "eqtl_genes.tsv", "eqtl_model.json", "predictions.tsv", "coverage.tsv"),
         *("edges.tsv", "network_genes.tsv", "network_eqtls.tsv", "ranked_pairs.tsv", "total_effects.tsv"),
         *("network.graphml", "network.sif", "adjacency.tsv", "comparison.tsv", "group_edges.tsv"),
+        *("kinship.tsv", "heritability.tsv", "nodes.tsv", "pairs.tsv", "penalty_path.tsv"),
         *("genes.tsv", "instruments.tsv"),
     }
 )

@@ -7,14 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from locusnet.cli.options import GenotypeInputs, Preparation, Target
+from locusnet.cli.options import GenotypeInputs, Preparation, Relatives, Target
 from locusnet.errors import InputError
 from locusnet.io.cells import numeric_column
 from locusnet.io.common import examples, require_names
 from locusnet.io.log import warn
 from locusnet.io.sample_tables import SampleTable
 from locusnet.io.tables import Table
-from locusnet.study import GraphMatch, Study, choose_genes, match_graph, prepare, read_study
+from locusnet.runtime import Job
+from locusnet.study import GraphMatch, Study, choose_genes, match_graph, prepare, read_kinship, read_study
+from locusnet.study.given_kinship import FROM_GENOTYPES, match_kinship
 
 _FEWEST_VALUES = 20
 
@@ -73,6 +75,18 @@ def prepared(study: Study, preparation: Preparation, *, check_swaps: bool = True
             found, wanted = examples(ids), examples(study.samples)
             raise InputError(f"{preparation.controls} names no sample of the study: it has {found}, not {wanted}.")
     return prepare(study, **given, check_swaps=check_swaps)
+
+
+def with_kinship(study: Study, relatives: Relatives, job: Job) -> tuple[Study, Any]:
+    """The study on the samples that the kinship has, and what to pass as `kinship=`."""
+    if relatives.kinship and relatives.genomic_kinship:
+        raise InputError("Give --kinship or --genomic-kinship, not both.")
+    if relatives.kinship is None:
+        if relatives.kinship_ids:
+            raise InputError("--kinship-ids names the samples of a matrix. Give that as --kinship.")
+        return study, FROM_GENOTYPES if relatives.genomic_kinship else None
+    given = read_kinship(relatives.kinship, relatives.kinship_ids) if relatives.kinship_ids else relatives.kinship
+    return match_kinship(study, given, job)[:2]
 
 
 def read_tiers(path: Path) -> list[list[str]]:

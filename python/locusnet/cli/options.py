@@ -55,6 +55,14 @@ class Inputs(GenotypeInputs):
 
 
 @dataclass(frozen=True)
+class Relatives(Group):
+    panel = "Related samples"
+    kinship: Path | None = file("A pedigree, a PLINK fam file, or a relationship matrix (square, pairs, GCTA).")
+    kinship_ids: Path | None = file("The samples of a matrix that has no IDs: a fam file, or one ID a line.")
+    genomic_kinship: bool = option("Take the kinship from --genotypes.", False)
+
+
+@dataclass(frozen=True)
 class Preparation(Group):
     panel = "Preparation"
     min_call_rate: float = share("Drop variants called in a smaller share of samples.", 0.9)

@@ -30,6 +30,7 @@ class Analysis:
         candidates: o.Candidates,
         running: o.Running,
         target: o.Target | None = None,
+        relatives: o.Relatives | None = None,
     ) -> None:
         """Whatever is wrong with the inputs, or with the trait and graph of `target`, is raised here."""
         with work.step("Reading the files", logged=False):
@@ -37,6 +38,8 @@ class Analysis:
             if target:
                 reading.check_trait(study, target)
                 reading.read_graph(study, target)
+            with Job(running.threads) as job:
+                study, self.kinship = reading.with_kinship(study, relatives or o.Relatives(), job)
         genes = min(len(study.genes), preparation.top_genes or len(study.genes))
         self.candidates, decision = limits.candidates_for(study, genes, candidates.candidates)
         with work.step("Preparing the study", logged=False), Job(running.threads):  # The job reins in the BLAS.
@@ -70,18 +73,18 @@ class Analysis:
             self.work.caution(f"The network was given only the {len(study.variants):,} variants in eqtls.tsv.")
         options = asdict(method) | (self._common if method.method != "pc" and len(study.variants) else self._running)
         with self.work.step("Learning the network"):
-            self.found.network = ln.learn_network(study, **options)
+            self.found.network = ln.learn_network(study, kinship=self.kinship, **options)
         if selection.trait is not None:
             self.select(selection)
 
     def scan(self, scanning: o.Scanning) -> None:
         options: dict[str, Any] = asdict(scanning) | {"cis_only": self.candidates == "cis", "window": self.window}
         with self.work.step("Scanning for eQTLs"):
-            self.found.scan = ln.scan_eqtls(self.study, **options, **self._running)
+            self.found.scan = ln.scan_eqtls(self.study, kinship=self.kinship, **options, **self._running)
 
     def fit(self, fitting: o.Fitting) -> ln.EqtlModel:
         with self.work.step("Fitting eQTLs"):
-            self.found.model = ln.fit_eqtls(self.study, **asdict(fitting), **self._common)
+            self.found.model = ln.fit_eqtls(self.study, kinship=self.kinship, **asdict(fitting), **self._common)
         return self.found.model
 
     def network(self, search: o.Search, extras: o.Extras) -> None:
@@ -91,7 +94,9 @@ class Analysis:
         require_names(raised, self.study.genes.index, "gene")
         options, threads = self._search_options(search), self._running["threads"]
         with self.work.step("Learning the network"):
-            network = self.found.network = ln.learn_network(self.study, resamples=extras.resamples, **options)
+            network = self.found.network = ln.learn_network(
+                self.study, kinship=self.kinship, resamples=extras.resamples, **options
+            )
         if "graphml" in formats:
             network.to_graphml(folder / "network.graphml")
         if "sif" in formats:

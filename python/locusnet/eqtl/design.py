@@ -85,7 +85,13 @@ class Design:
     """
 
     def __init__(
-        self, study: Study, job: Job, rows: Indices | None = None, extra: Floats | None = None, least: int = 10, kinship: Kinship | None = None
+        self,
+        study: Study,
+        job: Job,
+        rows: Indices | None = None,
+        extra: Floats | None = None,
+        least: int = 10,
+        kinship: Kinship | None = None,
     ) -> None:
         require_study(study)
         self.study, self.job, self.kinship = study, job, kinship
@@ -130,7 +136,9 @@ class Design:
     ) -> "Design":
         """A design with the same kinship and whitening. `study` has the same samples."""
         same_rows = rows is None
-        design = Design(study or self.study, job or self.job, self.rows if same_rows else rows, extra, least, self.kinship)
+        design = Design(
+            study or self.study, job or self.job, self.rows if same_rows else rows, extra, least, self.kinship
+        )
         if not self.whitening:
             return design
         if same_rows:

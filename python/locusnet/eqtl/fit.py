@@ -57,7 +57,9 @@ def fit_eqtls(
         genes, table = design.genes()
         labels, parts, said = design.folds(folds, families, seed), [], []
         for _, white, own in by_heritability(design, genes):
-            stage = fit_first_stage(white, own, labels, candidates=candidates, window=window, screen_p=screen_p, **solver)
+            stage = fit_first_stage(
+                white, own, labels, candidates=candidates, window=window, screen_p=screen_p, **solver
+            )
             parts.append((_summary(own, table.index, stage), *_in_units(white, own, stage)))
             said += stage.notes
         fitted, weights, effects = (pd.concat(tables) for tables in zip(*parts, strict=True))

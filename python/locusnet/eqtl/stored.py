@@ -17,7 +17,19 @@ _VARIANT = ("cis", "chr", "position", "counted_allele", "other_allele", "mean_co
 _COLUMNS = {
     "effects": ("gene", "variant", "effect", "se", "n", *_VARIANT, "tied_with"),
     "weights": ("gene", "variant", "effect", *_VARIANT),
-    "genes": ("gene", "status", "n", "eqtls", "r2", "cv_r2", "penalty", "mean", "heritability", "gene_chr", "gene_start"),
+    "genes": (
+        "gene",
+        "status",
+        "n",
+        "eqtls",
+        "r2",
+        "cv_r2",
+        "penalty",
+        "mean",
+        "heritability",
+        "gene_chr",
+        "gene_start",
+    ),
 }
 _NAMES = ("gene", "variant", "status", "tied_with")
 _MAY_BE_UNKNOWN = ("chr", "gene_chr", "counted_allele", "other_allele")
@@ -54,7 +66,9 @@ def read_model(path: PathLike) -> dict[str, Any]:
         if stored["version"] != _VERSION:
             raise InputError(f"{file} has version {stored['version']}. This locusnet reads {_VERSION}; upgrade it.")
         effects, weights, genes = (
-            typed(pd.DataFrame({column: stored[name][column] for column in _stored(columns, stored[name])}, dtype=object))
+            typed(
+                pd.DataFrame({column: stored[name][column] for column in _stored(columns, stored[name])}, dtype=object)
+            )
             for name, columns in _COLUMNS.items()
         )
         genes = genes.set_index("gene")

@@ -84,7 +84,8 @@ def _estimates(design: Design, values: pd.DataFrame, rows: Indices) -> pd.DataFr
     adjusted = design.adjust(values.to_numpy())
     fit = design.spectrum.reml(adjusted.values, fixed, job=design.job)
     # Under the null, half of the estimates are 0 and the rest give a chi-square.
-    p = np.where(fit.share > 0, special.ndtr(-np.sqrt(np.fmax(fit.null_deviance - fit.deviance, 0))), 1)
+    p, above = np.ones(len(fit.share)), fit.share > 0
+    p[above] = special.ndtr(-np.sqrt(np.maximum(fit.null_deviance[above] - fit.deviance[above], 0)))
     causes = [adjusted.scale == 0, ~fit.identified, fit.share == 0, fit.share >= 0.99]
     status = np.select(causes, ["constant", "no relatives", "at the lower bound", "at the upper bound"], "ok")
     table = pd.DataFrame({"heritability": fit.share, "se": fit.se, "p": p}, index=values.columns)

@@ -124,7 +124,9 @@ class _Recipe:
         """The method that the options imply, and an error for any that do not belong to it."""
         named = penalty if isinstance(penalty, str) else None
         needs = {
-            "penalty": {None: "glasso", "stars": "glasso", "cv": "neighbourhood"}.get(named) if penalty is not None else None,
+            "penalty": {None: "glasso", "stars": "glasso", "cv": "neighbourhood"}.get(named)
+            if penalty is not None
+            else None,
             "rule": rule and "neighbourhood",
             "weight": "neighbourhood" if weight not in (None, "partial") else None,
             "fdr": None if fdr is None else "tests",
@@ -167,7 +169,9 @@ def _fit(nodes: Nodes, recipe: _Recipe, fixed: bool, seed: int, notes: list[str]
         first, second = np.nonzero(np.triu(fit.precision != 0, 1))
     else:
         if recipe.method == "glasso":
-            first, second, path = glasso.along_path(correlation, columns, design.n - design.covariates, penalty, seed, job)
+            first, second, path = glasso.along_path(
+                correlation, columns, design.n - design.covariates, penalty, seed, job
+            )
             penalty = path["penalty"][path["chosen"]].iloc[0]
         elif recipe.method == "tests":
             first, second = np.array(np.triu_indices(len(columns), 1))[:, tests.table["q"] <= recipe.fdr]

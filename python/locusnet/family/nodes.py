@@ -12,6 +12,7 @@ import pandas as pd
 from locusnet.eqtl import fit_eqtls
 from locusnet.eqtl.design import Columns, Design, left_out
 from locusnet.errors import DataWarning, InputError
+from locusnet.graph.knowledge import Knowledge
 from locusnet.io.common import Floats, Indices, examples, require_names, require_unique
 from locusnet.network.factors import estimate_factors
 from locusnet.network.gaps import HARMLESS_SHARE
@@ -99,7 +100,8 @@ class NodeTable:
 
 def hidden_factors_of(study: Study, count: int | None, seed: int, job: Job) -> Floats:
     """Samples by factors, found in all of the study's genes as `learn_network` finds them."""
-    settings = Settings.for_factors(-1 if count is None else count, seed)
+    nothing = Knowledge.of(study.genes.index, None, None, None)
+    settings = Settings("joint", "none", nothing, factors=-1 if count is None else count, seed=seed)
     return estimate_factors(Design(study, job), settings).to_numpy()
 
 

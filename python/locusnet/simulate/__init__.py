@@ -2,22 +2,35 @@
 
 from locusnet.simulate.dags import planted_dag
 from locusnet.simulate.demo import demo_study
-from locusnet.simulate.families import FamilySimulation, blood_pressure, family_network, family_traits, inherited_genotypes, pedigree
+from locusnet.simulate.families import (
+    FamilySimulation,
+    blood_pressure,
+    family_network,
+    family_traits,
+    inherited_genotypes,
+    pedigree,
+)
 from locusnet.simulate.joint import banded_network, hotspot_eqtls, scattered_eqtls
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
 from locusnet.simulate.simulation import Simulation
 from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_trait, structured_trait
 
 __all__ = [
-    "FamilySimulation", "blood_pressure", "family_network", "family_traits", "inherited_genotypes", "pedigree", "Simulation",
+    "FamilySimulation",
+    "Simulation",
     "adjusted_network",
     "banded_network",
+    "blood_pressure",
     "confounded_trait",
     "demo_study",
+    "family_network",
+    "family_traits",
     "gaussian_network",
     "hotspot_eqtls",
+    "inherited_genotypes",
     "linked_eqtls",
     "pathway_trait",
+    "pedigree",
     "planted_dag",
     "polygenic_trait",
     "propagating_network",

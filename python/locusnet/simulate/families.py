@@ -51,7 +51,9 @@ def pedigree(families: int = 20, size: int = 47, *, seed: int = 0) -> pd.DataFra
                     parents.append(None)
                     couples.append((len(parents) - 2, len(parents) - 1))
         ids = numbered(f"{family}_", size)
-        rows += [(name, *(ids[list(own)] if own else (None, None)), family) for name, own in zip(ids, parents, strict=False)]
+        rows += [
+            (name, *(ids[list(own)] if own else (None, None)), family) for name, own in zip(ids, parents, strict=False)
+        ]
     return pd.DataFrame(rows, columns=["id", "father", "mother", "family"])
 
 

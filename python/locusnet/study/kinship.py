@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from locusnet.errors import InputError
-from locusnet.io.common import Floats, Indices, PathLike, require_memory, require_names, require_unique
-from locusnet.results import staged, write_table
+from locusnet.io.common import Floats, Indices, require_memory, require_names, require_unique
+from locusnet.results import Result
 from locusnet.study.spectrum import Spectrum
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ Block = tuple[Indices, Floats]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Kinship:
+class Kinship(Result):
     """1 on the diagonal (more if inbred), and 0.5 between sibs. `kinship["a", "b"]` is one entry."""
 
     samples: pd.Index
@@ -32,6 +31,10 @@ class Kinship:
     """"pedigree", "genotypes" or "matrix"."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """Other IDs under which a table may list a sample, such as FID_IID."""
+    n: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "n", len(self.samples))
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -42,7 +45,7 @@ class Kinship:
 
     def __getitem__(self, pair: tuple[Any, Any]) -> float:
         if not isinstance(pair, tuple) or len(pair) != 2:
-            raise InputError("Name two samples, as in kinship['a', 'b']. to_frame() gives the whole table.")
+            raise TypeError("Name two samples, as in kinship['a', 'b']. to_frame() gives the whole table.")
         (family, other), (row, column) = self._homes[:, require_names(pair, self.samples, "sample")]
         return float(self.blocks[family][1][row, column]) if family == other else 0.0
 
@@ -107,14 +110,9 @@ class Kinship:
 
         return plot_kinship(self)
 
-    def save(self, folder: PathLike) -> None:
-        """Write kinship.tsv, which `read_kinship` opens: related pairs, or the square table if there is one family."""
-        with staged(folder) as stage:
-            self._write(stage)
-
-    def _write(self, folder: Path) -> None:
-        table = self.to_frame().rename_axis("id") if len(self.blocks) == 1 else self.pairs()
-        write_table(table, folder / "kinship.tsv")
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """kinship.tsv, which `read_kinship` opens: the related pairs, or the square table if there is one family."""
+        return {"kinship.tsv": self.to_frame().rename_axis("id") if len(self.blocks) == 1 else self.pairs()}
 
     @cached_property
     def _homes(self) -> Indices:

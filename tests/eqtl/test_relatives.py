@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import locusnet as ln
+from reference.mixed import gls
+
+SHARES = np.resize([0, 0.3, 0.6, 0.9], 40)
+
+
+@pytest.fixture(scope="module")
+def null():
+    return ln.simulate.family_network(40, 300, degree=0, eqtl_share=0, heritability=SHARES, families=6)
+
+
+@pytest.fixture(scope="module")
+def small():
+    truth = ln.simulate.family_network(6, 200, degree=0, eqtl_share=1, families=5, size=40, seed=2)
+    study = truth.study
+    variants = pd.DataFrame(
+        {"chr": np.repeat(list("1234"), 50), "position": np.arange(1, 201) * 1e5}, study.variants.index
+    )
+    genes = variants.loc[truth.eqtls["variant"]].set_axis(study.genes.index).rename(columns={"position": "start"})
+    age = pd.Series(np.random.default_rng(0).normal(size=200), study.samples, name="age")
+    parts = {"genotypes": study.dosages(), "expression": study.expression, "variants": variants, "genes": genes}
+    return truth, ln.Study(**parts, covariates=age)
+
+
+def by_gls(study, kinship, gene, variants, share):
+    x = np.c_[study.dosages(variants), study.covariates, np.ones(len(study.samples))]
+    k = np.asarray(kinship)
+    coef, t, _ = gls(study.expression[gene].to_numpy(), x, k / k.diagonal().mean(), min(round(share * 20) / 20, 0.99))
+    return coef[: len(variants)], t[: len(variants)]
+
+
+def test_the_scan_and_the_fit_are_generalised_least_squares(small):
+    truth, study = small
+    scan, model = ln.scan_eqtls(study, 1e-3, kinship=truth.kinship), ln.fit_eqtls(study, kinship=truth.kinship)
+    assert set(scan.genes["variant"]) == set(truth.eqtls["variant"])
+    for row in scan.pairs.itertuples():
+        expected = by_gls(study, truth.kinship, row.gene, [row.variant], scan.genes["heritability"][row.gene])
+        assert_allclose([row.effect, row.t, row.mean_count], [*np.ravel(expected), study.dosages()[row.variant].mean()])
+    assert len(model.effects) >= 5
+    for gene, own in model.effects.groupby("gene"):
+        coef, t = by_gls(study, truth.kinship, gene, list(own["variant"]), model.genes["heritability"][gene])
+        assert_allclose([own["effect"], own["effect"] / own["se"]], [coef, t], rtol=1e-5)
+
+
+@pytest.mark.parametrize("cis_only", [False, True])
+def test_a_genomic_kinship_leaves_out_the_tested_chromosome(small, cis_only):
+    study = small[1]
+    scan = ln.scan_eqtls(study, 1e-3, kinship="genotypes", cis_only=cis_only)
+    assert scan.genes["q"].notna().all()
+    for row in scan.pairs.drop_duplicates("chr").itertuples():
+        kinship = ln.kinship_from_genotypes(study, without=[row.chr])
+        share = ln.heritability(study, kinship).estimates["heritability"][row.gene]
+        assert_allclose(row.t, by_gls(study, kinship, row.gene, [row.variant], share)[1])
+
+
+def test_a_model_with_heritabilities_is_stored_whole(small, tmp_path):
+    model = ln.fit_eqtls(small[1], kinship=small[0].pedigree)
+    model.save(tmp_path)
+    assert_frame_equal(ln.load_eqtl_model(tmp_path).genes, model.genes)
+    assert_allclose(model.predict(small[1]).mean(), small[1].expression.mean())
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_null_pairs_hold_their_level_whatever_the_heritability(null, missing):
+    gaps = np.random.default_rng(0).random(null.study.expression.shape) < missing
+    study = ln.Study(genotypes=null.study.dosages(), expression=null.study.expression.mask(gaps))
+
+    def sizes(kinship):
+        counts = ln.scan_eqtls(study, 0.05, kinship=kinship).pairs["gene"].value_counts()[study.genes.index]
+        return counts.groupby(SHARES).mean() / 300
+
+    assert sizes(null.kinship).between(0.035, 0.065).all()
+    assert sizes(None)[0.9] > 0.1
+
+
+def test_permutations_and_the_fit_find_nothing_among_relatives(null):
+    assert (ln.scan_eqtls(null.study, kinship=null.kinship, permutations=200).genes["p"] < 0.05).sum() <= 5
+    assert len(ln.fit_eqtls(null.study, kinship=null.kinship).effects) <= 4 < len(ln.fit_eqtls(null.study).effects)
+
+
+def test_gaps_do_not_shrink_effects():
+    truth = ln.simulate.family_network(60, 20, degree=0, eqtl_share=1, families=6)
+    gaps = np.random.default_rng(0).random(truth.study.expression.shape) < 0.3
+    study = ln.Study(genotypes=truth.study.dosages(), expression=truth.study.expression.mask(gaps))
+    both = truth.eqtls.merge(ln.scan_eqtls(study, 1, kinship=truth.kinship).pairs, on=["gene", "variant"])
+    assert abs((both["effect_y"] / both["effect_x"]).mean() - 1) < 0.06
+    assert list(both["n"]) == list(study.expression.count())
+
+
+def test_networks_lose_the_edges_that_relatedness_makes():
+    truth = ln.simulate.family_network(80, 100, degree=1, heritability=0.9, families=6)
+    related, plain = (ln.learn_network(truth.study, kinship=given, hidden_factors=0) for given in (truth.kinship, None))
+    scores = [ln.metrics.score_graph(network, truth.edges) for network in (related, plain)]
+    assert scores[0].tpr > 0.85
+    assert 3 * scores[0].false_positives < scores[1].false_positives
+
+
+def test_pc_holds_its_level_among_relatives():
+    truth = ln.simulate.family_network(60, 1, degree=0, eqtl_share=0, heritability=0.9, families=6)
+    level = {"method": "pc", "alpha": 0.01, "max_depth": 0}
+    related, plain = (len(ln.learn_network(truth.study, kinship=k, **level).edges) for k in (truth.kinship, None))
+    assert related / 1770 < 0.016 < 0.03 < plain / 1770
+
+
+def test_a_network_is_whitened_by_what_the_eqtls_leave_and_its_factors_are_by_sample():
+    truth, rng = ln.simulate.family_network(40, 100, eqtl_share=1, heritability=0, families=6), np.random.default_rng(1)
+    assert float(ln.learn_network(truth.study, kinship=truth.kinship).notes[1][-5:-1]) < 0.06
+    truth = ln.simulate.family_network(40, 100, degree=1, heritability=0.9, families=6)
+    factor = truth.study.dosages().sum(axis=1).to_numpy() / 6
+    study = ln.Study(expression=truth.study.expression + np.outer(factor, rng.uniform(1, 2, 40)))
+    network = ln.learn_network(study, kinship=truth.kinship, resamples=2)
+    assert network.hidden_factors == 1
+    assert abs(np.corrcoef(network.factors["factor1"], factor)[0, 1]) > 0.97
