@@ -11,6 +11,14 @@ class Run:
     @property
     def threads(self) -> int: ...
 
+class LogisticFit:
+    @property
+    def coef(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def columns(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def separated(self) -> bool: ...
+
 class GlassoFit:
     @property
     def blocks(self) -> int: ...
@@ -390,11 +398,6 @@ def fit_stepwise(
     covariates: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> list[StepwiseFit]: ...
-def graph_price(
-    edges: typing.SupportsInt | typing.SupportsIndex,
-    nodes: typing.SupportsInt | typing.SupportsIndex,
-    samples: typing.SupportsInt | typing.SupportsIndex,
-) -> float: ...
 def graphical_lasso(
     s: numpy.typing.NDArray[numpy.float64],
     uniform: typing.SupportsFloat | typing.SupportsIndex,
@@ -544,6 +547,15 @@ def search_parents(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> list[list[int]]: ...
+def select_logistic(
+    x: numpy.typing.NDArray[numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    own: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    folds: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    pool: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> list[LogisticFit]: ...
 def select_neighbours(
     markers: numpy.typing.NDArray[numpy.float64],
     traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
