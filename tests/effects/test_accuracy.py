@@ -82,7 +82,9 @@ def test_the_regulators_of_a_cause_are_not_selected_with_it():
         expression[:, :2] += 0.7 * (expression[:, 2:4] + expression[:, 4:6])
         trait = expression[:, :2].sum(axis=1) + rng.standard_normal(500)
         study = ln.Study(genotypes=calls, expression=expression, traits=trait, **own_variants(20))
-        selected = ln.select_genes(study, "trait", graph=graph).genes["selected"]
+        genes = ln.select_genes(study, "trait", graph=graph, resamples=5).genes
+        selected = genes["selected"]
+        assert genes["stability"].iloc[2:6].mean() < 0.3
         assert selected.iloc[:2].all()
         extra += selected.iloc[2:6].sum()
     assert extra <= 3

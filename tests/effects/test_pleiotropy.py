@@ -88,3 +88,11 @@ def test_a_cause_that_a_confounder_hides_is_found_by_its_several_loci():
     assert gene["pleiotropy_p"] > 0.01
     assert gene["iv_low"] < 0.5 < gene["iv_high"]
     assert gene["naive_effect"] < gene["iv_low"]
+
+
+def test_a_lone_eqtl_is_enough_where_a_direct_locus_would_hardly_meet_one():
+    rng = np.random.default_rng(0)
+    calls, hidden = rng.binomial(2, 0.3, (500, 600)), rng.normal(size=500)
+    x = calls[:, 0] + hidden + rng.normal(size=500)
+    study = ln.Study(genotypes=calls, expression=x[:, None], traits=0.5 * x - hidden + rng.normal(size=500))
+    assert ln.select_genes(study, "trait").genes["selected"].all()

@@ -153,6 +153,7 @@ def test_no_instrument_at_all_is_said_plainly():
         ({"traits": TRAITS.where(TRAITS.rank() <= 5)}, "Too few samples: 5 have"),
         ({"traits": TRAITS.iloc[:5]}, "Too few samples"),
         ({"traits": TRAITS.set_axis(["other"], axis=1)}, "other"),
+        ({"genotypes": CALLS * 0}, "No variant varies"),
         ({"genotypes": None}, "no genotypes"),
         ({"options": {"preset": "fast"}}, "preset"),
         ({"options": {"penalty": "ridge"}}, "mcp"),

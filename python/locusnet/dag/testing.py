@@ -105,7 +105,8 @@ def _test(
         setup = set_up(study, job, [name for arrow in arrows for name in arrow], **shared)
         problem = setup.problem
         links = [
-            (source, target) for source, target in problem.names.get_indexer(pd.Index(np.ravel(arrows))).reshape(-1, 2).tolist()
+            (source, target)
+            for source, target in problem.names.get_indexer(pd.Index(np.ravel(arrows))).reshape(-1, 2).tolist()
         ]
         each, whole = weigh(setup, links, pathway, directed, method, check, splits, draws)
 

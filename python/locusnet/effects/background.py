@@ -10,7 +10,8 @@ from locusnet.eqtl.design import Columns, Design
 from locusnet.io.common import Floats, Indices
 from locusnet.study.spectrum import Spectrum
 
-_MOST_VARIANTS = 3000
+_MOST_VARIANTS, _MOST_GENES = 3000, 1000
+_LINKED = 0.1  # An r^2.
 _AT_A_TIME = 60  # Variants that join the contest in one round.
 _MOST_AXES, _GAP = 10, 1.5
 _LEAST_SPARE_AXES = 30  # With fewer, kinship is little more than the genes' own instruments.
@@ -32,6 +33,8 @@ class Background:
     """The genes that the equation needed beside them."""
     suspects: Floats
     """The variants that came nearest to having a direct effect."""
+    coincidence: float
+    """The chance that one of the trait's loci would be linked to some gene's eQTL, were they placed at random."""
 
     def whiten(self, columns: Floats) -> Floats:
         return self.kinship.whiten(columns, self.share)
@@ -53,7 +56,8 @@ def fit_background(
     A `wary` fit counts the direct effects that stand out towards the random effect, as a sign of others that do not.
     `relationships` among the design's rows take the place of those that the genotypes give.
     """
-    variants, kinship = _variants_and_kinship(design, instruments, relationships)
+    variants, markers = _load_variants(design, instruments)
+    kinship = Spectrum.of_markers(markers) if relationships is None else _given_kinship(design, relationships)
     axes = _axes_of_ancestry(kinship)
     p, m, df = genes.x.shape[1], len(variants), genes.df
     gene_price = genes.prices(0.05)[0]
@@ -78,21 +82,32 @@ def fit_background(
         np.linalg.qr(kinship.whiten(contest.columns[:, fixed], share))[0],
         [term for term in kept if term < p],
         contest.columns[:, np.union1d(contest.promising(genes.y, share), fixed)],
+        min((len(kept) + 1) * _share_linked(markers, genes.z), 1.0),
     )
 
 
-def _variants_and_kinship(
-    design: Design, instruments: Indices, relationships: Floats | None
-) -> tuple[Columns, Spectrum]:
+def _load_variants(design: Design, instruments: Indices) -> tuple[Columns, Floats]:
+    """Evenly spaced variants together with the instruments, and the former alone."""
     ordered = design.in_map_order(np.arange(len(design.study.variants)))
     spaced = ordered[:: -(-len(ordered) // _MOST_VARIANTS)]
     variants = design.variants(ordered[np.isin(ordered, np.r_[spaced, instruments])])
     variants = variants.take(np.flatnonzero(variants.scale > 0))
-    if relationships is None:
-        return variants, Spectrum.of_markers(variants.values[:, np.isin(variants.numbers, spaced)])
+    return variants, variants.values[:, np.isin(variants.numbers, spaced)]
+
+
+def _given_kinship(design: Design, relationships: Floats) -> Spectrum:
+    """Free of the covariates, as all columns are."""
     for _ in ("rows", "columns"):
         relationships = (relationships - design.basis @ (design.basis.T @ relationships)).T
-    return variants, Spectrum.of_matrix(relationships / max(relationships.diagonal().mean(), 1e-12))
+    return Spectrum.of_matrix(relationships / max(relationships.diagonal().mean(), 1e-12))
+
+
+def _share_linked(markers: Floats, z: Floats) -> float:
+    """Of the markers, to some gene's instrument. Never 0, since the markers may be a sample."""
+    z = z[:, products(z, z) > 0]
+    sample = z[:, :_MOST_GENES]
+    linked = ((markers.T @ sample) ** 2 > _LINKED * len(z) * products(sample, sample)).any(axis=1)
+    return float((linked.sum() + 1) / (len(linked) + 1) * z.shape[1] / sample.shape[1])
 
 
 def _axes_of_ancestry(kinship: Spectrum) -> Floats:
@@ -111,7 +126,7 @@ def _would_only_cancel(genes: Terms, variants: Floats, price: float) -> NDArray[
     alone = genes.equation([])
     z = genes.z[:, alone.scores(genes.z) ** 2 > genes.prices(0.05)]
     r2 = (variants.T @ z) ** 2 / (len(z) * products(z, z))
-    cancels: NDArray[np.bool_] = (r2 > 0.1).any(axis=1) & (alone.scores(variants) ** 2 < price)
+    cancels: NDArray[np.bool_] = (r2 > _LINKED).any(axis=1) & (alone.scores(variants) ** 2 < price)
     return cancels
 
 

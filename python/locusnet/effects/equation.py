@@ -37,6 +37,10 @@ class Equation:
         return self.unexplained(self.y)
 
     @property
+    def coef(self) -> Floats:
+        return self._inverse @ (self.z.T @ self.y)
+
+    @property
     def squares(self) -> float:
         return float(self.residual @ self.residual)
 
@@ -62,7 +66,7 @@ class Equation:
 
     def term_scores(self) -> Floats:
         """The score statistic of each term, given the others."""
-        coef, own = self._inverse @ (self.z.T @ self.y), self.z @ self._inverse.T
+        coef, own = self.coef, self.z @ self._inverse.T
         with np.errstate(invalid="ignore", divide="ignore"):
             without = self.residual[:, None] + self.x @ self._inverse * (coef / np.diag(self._inverse))
             t: Floats = coef / np.sqrt(products(own, own) * products(without, without) / (self.df_left + 1))

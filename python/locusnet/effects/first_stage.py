@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from locusnet import _core
 from locusnet.eqtl.cis import batches, places_in
@@ -28,9 +29,12 @@ class Shortlist:
 
 
 def fit_stepwise(
-    design: Design, genes: Columns, targets: Floats, allowed: Allowed
+    design: Design, genes: Columns, targets: Floats, allowed: Allowed, constant: NDArray[np.bool_]
 ) -> tuple[pd.DataFrame, list[Shortlist]]:
-    """Fit a column of `targets` for each of `genes`. The table has gene (a place in `genes`), variant and coef."""
+    """Fit a column of `targets` for each of `genes`. The table has gene (a place in `genes`), variant and coef.
+
+    Flags in `constant` the variants that do not vary.
+    """
     m, parts = len(design.study.variants), []
     shortlists: dict[int, Shortlist] = {}
     if allowed.trans is None:
@@ -39,6 +43,7 @@ def fit_stepwise(
         groups = batches(design.study, genes.numbers, allowed.cis, allowed.trans)
     for places, wanted in groups:
         loaded = design.variants(design.in_map_order(wanted)) if len(wanted) else genes.take(NONE)
+        constant[loaded.numbers] = loaded.scale == 0
         cis = [np.sort(own) for own in places_in(loaded.numbers, [allowed.cis[place] for place in places])]
         trans: list[Indices | None] = [None] * len(places)
         if allowed.trans is not None:

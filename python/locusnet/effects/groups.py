@@ -53,6 +53,11 @@ def find_fellows(terms: Terms, labels: Indices, leads: list[int], backed: NDArra
     return fellows
 
 
+def is_apart(z: Floats, gene: int, others: list[int]) -> bool:
+    """Whether the gene's instrument is linked to none of the others'."""
+    return bool(((_unit(z[:, [gene]]).T @ _unit(z[:, others])) ** 2 < _LINKED).all())
+
+
 def _unit(z: Floats) -> Floats:
     norms = np.sqrt(products(z, z))
     return z / np.where(norms > 0, norms, 1)

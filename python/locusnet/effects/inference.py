@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from locusnet.effects.background import Background
-from locusnet.effects.equation import Terms, p_of, products
-from locusnet.effects.groups import find_fellows, find_groups
+from locusnet.effects.equation import Equation, Terms, p_of, products
+from locusnet.effects.groups import find_fellows, find_groups, is_apart
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.pleiotropy import corroboration_p, disagreement_p, other_loci_p, own_variation_p
 from locusnet.io.common import Floats, Indices
@@ -29,8 +29,15 @@ class Tests:
     under the level); corroborated; and bar (the p-value that it had to reach)."""
     instruments: Instruments
     terms: Terms
-    """Free of the background, with the instruments that the trait had no part in choosing."""
+    """Free of the background, with the instruments of the plain fit."""
     leads: list[int]
+    fit: Equation
+    """Of the trait on the leads."""
+
+    @property
+    def reduced_trait(self) -> Floats:
+        """The trait, were each lead no more than its instrument. A regulator then gets no share of a lead's effect."""
+        return self.fit.residual + self.fit.z @ self.fit.coef
 
 
 def score_genes(search: InstrumentSearch, plain: Instruments, background: Background, white: Terms) -> Tests:
@@ -43,7 +50,7 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     backed = own_p < LEVEL if search.measured else everyone
     # Expression that the trait does not follow would only add its noise to the residual.
     given = replace(terms, x=np.where(backed, x, z))
-    leads = _leads(given, backed, background.genes)
+    leads = _leads(given, backed, own_p, background.genes)
     labels = find_groups(given, leads, backed)
 
     nulls: Nulls = [(np.flatnonzero(~np.isin(labels, labels[leads])), leads)]
@@ -60,23 +67,35 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     instruments = apart.or_else(plain, table["p"].notna().groupby(labels).transform("any").to_numpy())
     odds, loci_p = _check_loci(search, instruments, background, white, backed, nulls, table["p"].to_numpy())
     strength = pd.Series(search.strength(plain) * plain.counts).round(6)
-    corroboration = corroboration_p(own_p, loci_p, odds, strength) if search.measured else np.nan
+    # A direct locus meets eQTLs of any size alike.
+    chance_p = background.coincidence * strength.rank(method="max", ascending=False, pct=True).to_numpy()
+    corroboration = corroboration_p(own_p, loci_p, chance_p, odds) if search.measured else np.nan
     table = table.assign(label=labels, pleiotropy_p=odds, corroboration_p=corroboration, own_p=own_p)
     table["conditional_f"] /= np.maximum(instruments.counts, 1)
     shared = _group_tests(table)
-    return Tests(
-        table.drop(columns=shared.columns, errors="ignore").join(shared, on="label"), instruments, terms, leads
-    )
+    table = table.drop(columns=shared.columns, errors="ignore").join(shared, on="label")
+    return Tests(table, instruments, terms, leads, given.equation(leads))
 
 
-def _leads(terms: Terms, backed: NDArray[np.bool_], start: list[int]) -> list[int]:
+def _leads(terms: Terms, backed: NDArray[np.bool_], own_p: Floats, start: list[int]) -> list[int]:
     """The genes that the equation needs. A backed gene yields its locus only to one that fits it clearly better."""
     # Generous, with one chance entrant expected: a missed gene would lend its effect to its neighbours.
     prices = terms.prices(1)
     leads = terms.stepwise(np.where(backed, prices, np.inf), [gene for gene in start if backed[gene]])
     # A false gene's noise in the residual could hide the better fit, so rivals are first sought without it.
     rivals = replace(terms, x=terms.z).stepwise(prices, leads)
-    return terms.stepwise(prices, sorted({*leads, *rivals}))
+    leads = terms.stepwise(prices, sorted({*leads, *rivals}))
+    # Several causes can drown one another's scores. So genes that the trait clearly follows enter for nothing, if
+    # they take noise out of the residual and no signal from a lead.
+    clear, quieter = np.flatnonzero(own_p * np.isfinite(own_p).sum() < LEVEL), list(leads)
+    for gene in clear[np.argsort(own_p[clear], kind="stable")][: terms.df // 20]:
+        if (
+            is_apart(terms.z, gene, quieter)
+            and terms.equation([*quieter, gene]).squares < terms.equation(quieter).squares
+        ):
+            quieter.append(int(gene))
+    prices[quieter[len(leads) :]] = 0
+    return terms.stepwise(prices, quieter) if quieter != leads else leads
 
 
 def _estimate(

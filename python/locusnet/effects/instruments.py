@@ -66,8 +66,8 @@ class InstrumentSearch:
 
     def fit_strictly(self, y: Floats) -> Instruments:
         """The strict fit, less the variants that reach a gene by way of the trait, which no cis variant does."""
-        x, (allowed, notes) = self.genes.values, self._allowed
-        terms, shortlists = fit_stepwise(self.design, self.genes, x, allowed)
+        x = self.genes.values
+        terms, shortlists, notes = self._fit_stepwise(x)
         whole = self._instruments(terms, shortlists, notes)
         if self.candidates == "cis" or terms.empty:
             return whole
@@ -88,13 +88,13 @@ class InstrumentSearch:
         x = self.genes.values - structure @ (structure.T @ self.genes.values)
         rest = x - residuals * (products(x, residuals) / np.maximum(products(residuals, residuals), 1e-300))
         rest[:, products(rest, rest) < 1e-9 * len(x)] = 0
-        terms, shortlists = fit_stepwise(self.design, self.genes, rest, self._allowed[0])
+        terms, shortlists, notes = self._fit_stepwise(rest)
         if len(terms):
             # The residual brings the trait's own loci with it. Those show no sign of moving the gene itself.
             calls = self.design.variants(terms["variant"].to_numpy()).values
             terms = terms[products(calls, x[:, terms["gene"]]) * np.sign(terms["coef"]) > _VISIBLE * np.sqrt(len(x))]
         sure = products(plain.z, x) ** 2 > _BEYOND_CHANCE * products(plain.z, plain.z) * (x - plain.z).var(axis=0)
-        return self._instruments(terms, shortlists, plain.notes).without(plain.barred).or_else(plain, sure)
+        return self._instruments(terms, shortlists, notes).without(plain.barred).or_else(plain, sure)
 
     def strength(self, instruments: Instruments) -> Floats:
         """Each gene's first-stage F statistic; NaN without an instrument."""
@@ -120,10 +120,15 @@ class InstrumentSearch:
         return describe_pairs(study, cis_windows(study, self.window), pairs)
 
     @cached_property
-    def _allowed(self) -> tuple[Allowed, list[str]]:
+    def _candidates(self) -> tuple[Allowed, list[str], NDArray[np.bool_]]:
         constant = np.zeros(len(self.design.study.variants), dtype=bool)
         found = choose_candidates(self.design, self.genes, self.folds, self.candidates, self.window, None, constant)
-        return found[0], found[2]
+        return found[0], found[2], constant
+
+    def _fit_stepwise(self, targets: Floats) -> tuple[pd.DataFrame, list[Shortlist], list[str]]:
+        allowed, notes, constant = self._candidates
+        terms, shortlists = fit_stepwise(self.design, self.genes, targets, allowed, constant)
+        return terms, shortlists, notes + self.design.constant_note(constant)
 
     def _instruments(self, terms: pd.DataFrame, shortlists: list[Shortlist], notes: list[str]) -> Instruments:
         z = genetic_parts(self.design, terms, len(self.genes)) if len(terms) else np.zeros_like(self.genes.values)

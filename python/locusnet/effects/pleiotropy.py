@@ -1,7 +1,6 @@
 """Checks that an instrument reaches the trait through its gene, and not by a route of its own."""
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from locusnet.effects.equation import Equation, Terms, p_of, products
@@ -13,14 +12,14 @@ _AT_ODDS = 0.01
 _MANY_GENES = 8
 
 
-def corroboration_p(own_p: Floats, loci_p: Floats, disagreement: Floats, strength: pd.Series) -> Floats:
+def corroboration_p(own_p: Floats, loci_p: Floats, chance_p: Floats, disagreement: Floats) -> Floats:
     """For "the gene has no effect, and one variant of its locus has": the best of three signs, by Bonferroni.
 
-    The third is the rank of the gene's eQTL `strength`. A direct locus meets eQTLs of any size alike, and a gene
-    that its eQTL all but determines has no variation of its own to show. Where a gene's variants disagree, one of
-    them does act directly, and only the others can speak.
+    `chance_p` is that of a direct locus falling on so strong an eQTL. It serves the gene that its eQTL all but
+    determines, which has no variation of its own to show. Where a gene's variants disagree, one of them does act
+    directly, and only the others can speak.
     """
-    best = np.fmin(np.fmin(own_p, loci_p), strength.rank(method="max", ascending=False, pct=True).to_numpy())
+    best = np.fmin(np.fmin(own_p, loci_p), chance_p)
     return np.where((disagreement < _AT_ODDS) & np.isfinite(loci_p), loci_p, np.minimum(3 * best, 1))
 
 

@@ -59,7 +59,7 @@ class Recipe:
 
         genes, y = tests.genes, tests.terms.y
         testable, labels = genes["p"].notna().to_numpy(), genes["label"].to_numpy()
-        fit = self._penalised(tests.terms.z * testable, y, cautious=True)
+        fit = self._penalised(tests.terms.z * testable, tests.reduced_trait, cautious=True)
         selected = _reconcile(fit, genes, self.links)
         effect, chosen = np.where(testable, 0.0, np.nan), np.flatnonzero(selected)
         if len(chosen):

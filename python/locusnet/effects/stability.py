@@ -33,7 +33,7 @@ def default_stability(
 
     Each gene's L1 weight is the bar that its test had to clear, so a gene that just passed is selected half the time.
     """
-    genes, terms, instruments = tests.genes, tests.terms, tests.instruments
+    genes, y, instruments = tests.genes, tests.reduced_trait, tests.instruments
     eligible, testable = genes["corroborated"].eq(True).to_numpy(), genes["p"].notna().to_numpy()
     # A leading gene that cannot be selected still takes up its locus.
     active = np.flatnonzero(
@@ -42,13 +42,13 @@ def default_stability(
     labels, links = genes["label"].to_numpy(), links.among(active)
     if not len(active):
         return np.where(testable, 0.0, np.nan)
-    noise = replace(terms, x=terms.z).equation(tests.leads)
-    levels = -special.ndtri(genes["bar"].to_numpy()[active] / 2) * np.sqrt(noise.squares / noise.df_left / design.n)
+    noise = max(np.sqrt(tests.fit.squares / tests.fit.df_left), 1e-6)
+    levels = -special.ndtri(genes["bar"].to_numpy()[active] / 2) * noise / np.sqrt(design.n)
     instruments_on = _first_stage(design, tests, active)
 
     def groups_selected(task: int, job: Job) -> NDArray[np.bool_]:
         rows = subsamples[task]
-        coef = fit_at(background.remove(instruments_on(rows, job))[rows], terms.y[rows], links, fit, levels, job)
+        coef = fit_at(background.remove(instruments_on(rows, job))[rows], y[rows], links, fit, levels, job)
         return np.isin(labels, labels[active[coef != 0]])
 
     share = np.mean(design.job.map("Resampling", groups_selected, len(subsamples)), axis=0)
