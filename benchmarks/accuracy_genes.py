@@ -58,7 +58,7 @@ def stock(mice: int, seed: int, **options: Any) -> Simulation:
 
 SIMULATED: dict[str, Design] = {
     "Hidden confounder, n = 200": confounded_trait,
-    "The same, eQTLs of 0.3 to 0.5": partial(confounded_trait, eqtl_size=(0.3, 0.5)),
+    "Hidden confounder, n = 200, eQTLs of 0.3 to 0.5": partial(confounded_trait, eqtl_size=(0.3, 0.5)),
     "Hidden confounder, n = 400, 3 causal": partial(confounded_trait, 400, causal=3),
     "Binary, 20% cases, n = 400": partial(confounded_trait, 400, prevalence=0.2),
     "Binary, 50% cases, n = 400, 3 causal": partial(confounded_trait, 400, causal=3, prevalence=0.5),
@@ -66,10 +66,14 @@ SIMULATED: dict[str, Design] = {
 }
 ON_REAL_GENOTYPES: dict[str, Design] = {
     "Intercross, 3 direct loci": partial(intercross, loci=3),
-    "The same, with a hidden confounder": partial(intercross, loci=3, confounded=True),
+    "Intercross, 3 direct loci and a confounder": partial(intercross, loci=3, confounded=True),
     "Intercross, 200 direct loci": intercross,
-    "The same, 2 causal": partial(intercross, causal=2),
+    "Intercross, 200 direct loci, 2 causal": partial(intercross, causal=2),
     "Sibships, 500 mice": partial(stock, 500),
+}
+SPLIT: dict[str, Design] = {
+    "hidden confounder, n = 400 + 400, 3 causal": partial(confounded_trait, 800, causal=3),
+    "intercross in halves, 3 direct loci": partial(intercross, loci=3),
 }
 
 
@@ -77,6 +81,8 @@ def error_rates(replicates: int) -> Tables:
     """Ten times the replicates of the other parts, since these are rates of rare events."""
     designs = SIMULATED | (ON_REAL_GENOTYPES if DATA.exists() else {})
     rows = {name: rates(runs(design, 10 * replicates)) for name, design in designs.items()}
+    for name in SPLIT if DATA.exists() else ():
+        rows[f"Saved model: {name}"] = rates(runs(SPLIT[name], 10 * replicates, split=True))
     yield "Error rates and power", pd.DataFrame(rows).T.rename_axis("design").round(3)
 
 
@@ -85,6 +91,7 @@ def rates(found: pd.DataFrame) -> dict[str, float]:
     return {
         "FDR at q < 0.05": mean["fdr"],
         "FDR of selected": mean["selected_fdr"],
+        "FDR by gene": mean["gene_fdr"],
         "true at q < 0.05": mean["true"],
         "null p < 0.05": total["small"] / total["nulls"],
         "null coverage": total["nulls_covered"] / total["nulls"],
@@ -149,7 +156,10 @@ def resampling_cost() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def runs(design: Design, replicates: int, graph: str | None = None, **options: Any) -> pd.DataFrame:
+def runs(
+    design: Design, replicates: int, graph: str | None = None, split: bool = False, **options: Any
+) -> pd.DataFrame:
+    """With `split`, half of the samples give an eQTL model, and the others only genotypes and the trait."""
     rows = []
     for seed in range(replicates):
         truth = design(seed=seed)
@@ -159,9 +169,11 @@ def runs(design: Design, replicates: int, graph: str | None = None, **options: A
             names = truth.effects.index
             others = dict(zip(names, np.random.default_rng(seed).permutation(names), strict=True))
             edges = truth.edges.replace(others)
-        rows.append(
-            score(ln.select_genes(truth.study, "trait", graph=edges, threads=1, **options).genes, truth.effects)
-        )
+        study = truth.study
+        if split:
+            options["model"] = ln.fit_eqtls(study.subset(samples=study.samples[::2]), folds=3, threads=1)
+            study = ln.Study(genotypes=study.dosages().iloc[1::2], traits=study.traits)
+        rows.append(score(ln.select_genes(study, "trait", graph=edges, threads=1, **options).genes, truth.effects))
     return pd.DataFrame(rows)
 
 
@@ -180,6 +192,7 @@ def score(genes: pd.DataFrame, effects: pd.Series) -> dict[str, float]:
         "mcc": ln.metrics.score_selection(genes.index[genes["selected"]], genes.index[causal], len(genes)).mcc,
         "fdr": false_share(genes["q"] < 0.05),
         "selected_fdr": false_share(genes["selected"]),
+        "gene_fdr": (genes["q"][~causal] < 0.05).sum() / max((genes["q"] < 0.05).sum(), 1),
         "true": (genes["q"][causal] < 0.05).sum(),
         "nulls": (tested & null).sum(),
         "small": (genes["p"][null] < 0.05).sum(),
