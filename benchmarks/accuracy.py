@@ -2,6 +2,7 @@
 
 import warnings
 
+import accuracy_dag
 import accuracy_genes
 import accuracy_joint
 import accuracy_pc
@@ -17,6 +18,7 @@ PARTS = {
     "real": accuracy_joint.real,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
+    **accuracy_dag.PARTS,
 }
 
 if __name__ == "__main__":

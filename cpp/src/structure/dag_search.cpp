@@ -128,7 +128,7 @@ DagFit DagSearch::start(int number, Random& random) const {
   return graph;
 }
 
-DagFit DagSearch::improved(const DagFit& graph, const Knowledge& knowledge, Random& random,
+DagFit DagSearch::improved(const DagFit& graph, const Knowledge& knowledge, Effort effort, Random& random,
                            const Context& context) const {
   Dag dag;
   dag.order = graph.order, dag.parents = graph.parents;
@@ -136,7 +136,7 @@ DagFit DagSearch::improved(const DagFit& graph, const Knowledge& knowledge, Rand
     std::erase_if(dag.parents[gene], [&](int parent) { return !knowledge.allows(parent, gene); });
   }
   const SearchSpace space = {space_.genes, space_.samples, knowledge, space_.cis, space_.pairs, {}, &prices_, tested_};
-  dag = search_orders(problem_.covariance, space, 0, std::move(dag), Effort::converge, random, context);
+  dag = search_orders(problem_.covariance, space, 0, std::move(dag), effort, random, context);
   return fit(std::move(dag.order), std::move(dag.parents));
 }
 
@@ -148,10 +148,13 @@ DagFit DagSearch::exact(const std::vector<std::vector<int>>& instruments, const 
 DagFit DagSearch::best(const Knowledge& knowledge, int starts, const DagFit* warm, int first_start) {
   if (is_certain()) return exact(instruments_, knowledge);
   std::vector<DagFit> found(starts - first_start + (warm != nullptr));
+  // Free variances make plateaus of equivalent graphs, which single moves cannot cross. Equal ones do not, so there
+  // only the best of several starts is shaken.
+  const Effort effort = options_.equal_variances ? Effort::settle : Effort::converge;
   const auto search = [&](Index task, const Context& context) {
     const int number = first_start + static_cast<int>(task) - (warm != nullptr);
     Random random(options_.seed, number + 1);
-    found[task] = improved(number < first_start ? *warm : start(number, random), knowledge, random, context);
+    found[task] = improved(number < first_start ? *warm : start(number, random), knowledge, effort, random, context);
   };
   if (problem_.genes <= most_genes_for_parallel_starts) {
     parallel_for(context_, "Searching orders", std::ssize(found), [&](Index task) { search(task, {}); });
@@ -162,10 +165,13 @@ DagFit DagSearch::best(const Knowledge& knowledge, int starts, const DagFit* war
   for (DagFit& rival : std::span(found).subspan(1)) {
     if (rival.score < graph.score - negligible) graph = std::move(rival);
   }
-  for (Random random(options_.seed, 0); options_.exact;) {
+  Random random(options_.seed, 0);
+  if (effort == Effort::settle && options_.starts > 1)
+    graph = improved(graph, knowledge, Effort::converge, random, context_);
+  while (options_.exact) {
     const DagFit rival = exact(instruments_of(graph), knowledge);
     if (rival.score > graph.score - negligible) break;
-    graph = improved(rival, knowledge, random, context_);
+    graph = improved(rival, knowledge, effort, random, context_);
     if (graph.score > rival.score + negligible) return rival;  // The order search could not hold all its parents.
   }
   return graph;
@@ -191,7 +197,7 @@ DagOptions settled_options(const DagProblem& problem, DagOptions options, DagFit
     return options;
   }
   DagOptions by_orders = options;
-  by_orders.exact = by_orders.uncapped = false;
+  by_orders.exact = by_orders.uncapped = false, by_orders.starts = 1;
   by_orders.edge_price = std::max(options.edge_price, std::log(problem.samples));
   for (int round = 0; round < 5; ++round) {
     DagSearch search(problem, by_orders, context);

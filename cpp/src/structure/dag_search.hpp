@@ -29,7 +29,8 @@ class DagSearch {
 
  private:
   DagFit start(int number, Random& random) const;
-  DagFit improved(const DagFit& graph, const Knowledge& knowledge, Random& random, const Context& context) const;
+  DagFit improved(const DagFit& graph, const Knowledge& knowledge, Effort effort, Random& random,
+                  const Context& context) const;
   DagFit exact(const std::vector<std::vector<int>>& instruments, const Knowledge& knowledge);
 
   const DagProblem& problem_;

@@ -226,8 +226,8 @@ Dag search_orders(MatrixView covariance, const SearchSpace& space, Index factors
     if (gain > -1e-6) best = search.dag();
     return gain >= least;
   };
-  if (effort == Effort::converge) {
-    for (int round = 0; round < 20 && (gains(round > 0, 1e-4) || round == 0);) ++round;
+  if (effort == Effort::settle || effort == Effort::converge) {
+    for (int round = 0; round < 20 && gains(effort == Effort::converge, 1e-4);) ++round;
     return best;
   }
   // With few samples there is always noise left to fit, so the rounds are also limited in number.

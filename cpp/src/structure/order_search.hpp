@@ -50,7 +50,8 @@ enum class Effort {
   sketch,    ///< As the next, but with only the strong edges between genes.
   descend,   ///< Reach an order that no single move improves.
   shake,     ///< Also try to leave such local optima.
-  converge,  ///< Go on with both until nothing at all is gained, as a test statistic needs.
+  settle,    ///< As `descend`, but until nothing at all is gained, which a test statistic needs.
+  converge,  ///< Likewise, with shaking.
 };
 
 /// The graph with only the required edges, in an order that keeps them and otherwise follows the numbering.

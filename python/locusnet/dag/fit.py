@@ -158,16 +158,15 @@ def describe(problem: Problem, graph: Graph, table: pd.DataFrame, notes: Iterabl
     errors = shares * scale[:p] ** 2 * n / np.maximum(problem.samples - 1 - counts, 1)
     if problem.settings.equal:
         errors = np.full(p, np.average(errors, weights=problem.samples - 1 - counts))
+    status = {name: table[name].to_numpy(copy=True) for name in ("status", "n")}
     at = problem.names.get_indexer(table.index)
     place, variance = (np.where(at < 0, np.nan, values[at]) for values in (np.argsort(graph.order) + 1, errors))
     if len(determined := problem.names[shares < 1e-7]):
         notes = [*notes, f"Other nodes determine {examples(determined)} exactly, so the edges there are arbitrary."]
     return DagFit(
-        edges=pd.DataFrame(edges),
-        genes=pd.DataFrame(
-            {name: table[name].array for name in ("status", "n")} | {"place": place, "variance": variance}, table.index
-        ),
-        instruments=pd.DataFrame(used | {"effect": coef[variants], "se": se[variants]}),
+        edges=pd.DataFrame(edges, copy=False),
+        genes=pd.DataFrame(status | {"place": place, "variance": variance}, table.index, copy=False),
+        instruments=pd.DataFrame(used | {"effect": coef[variants], "se": se[variants]}, copy=False),
         order=tuple(problem.names[graph.order]),
         score=graph.score + _score_in_units(problem),
         variances="equal" if problem.settings.equal else "free",

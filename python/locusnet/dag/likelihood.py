@@ -39,6 +39,9 @@ def search_twice(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:
     fits = _core.contrast_dags(problem.kernel(), absent, problem.options(price, both_ways(absent)), job.run("Test"))
     alternative, null = map(Graph.of, fits)
     statistic = gain if (gain := null.score - alternative.score) > 1e-6 else 0.0
+    if severed and not problem.settings.exact:
+        # At the order search's dearer price, the best graph picks whichever nearby directions flatter the edge most.
+        statistic = min(statistic, sum(_given_parents(problem, null, *pair) for pair in sorted(map(sorted, pairs))))
     if statistic and len(absent) == 1 and problem.reasons(alternative).get(absent[0]) == "open":
         statistic = 0.0  # The reverse fits equally, but for the search's luck or its pick of linked variants.
     factor = 1.0
@@ -46,6 +49,12 @@ def search_twice(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:
         regressors = max(len(alternative.parents[node]) for link in absent for node in link)
         factor = (problem.samples - regressors - 1.5) / problem.samples
     return Outcome(statistic, len(pairs), float(special.chdtrc(len(pairs), factor * statistic)), alternative, null)
+
+
+def _given_parents(problem: Problem, graph: Graph, first: int, second: int) -> float:
+    """T for two nodes given the parents of both, which separate them wherever `graph` is right to lack their edge."""
+    left = partial(problem.covariance, [first, second], sorted({*graph.parents[first], *graph.parents[second]}))
+    return -problem.samples * math.log1p(-min(left[0, 1] ** 2 / max(left[0, 0] * left[1, 1], 1e-300), 1 - 1e-12))
 
 
 def refit(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:

@@ -211,7 +211,7 @@ def set_up(
         raise InputError(f"starts is {starts:,}. Give at most 10,000.")
     settings = Settings(variances == "equal", exact, starts, require_count(seed, "seed"), knowledge, source, window)
     problem = Problem.of(design, usable, settings)
-    if settings.equal and _looks_standardised(study.expression.to_numpy()[np.ix_(design.rows, numbers)]):
+    if settings.equal and _looks_standardised(design, usable):
         notes.append(
             "The nodes seem to be standardised. Equal error variances cannot hold then, and the directions are "
             "arbitrary. Use the original units, or free variances."
@@ -220,8 +220,10 @@ def set_up(
     return Setup(design, numbers, problem, table, [*notes, *problem.instruments.notes])
 
 
-def _looks_standardised(values: Floats) -> bool:
+def _looks_standardised(design: Design, nodes: Columns) -> bool:
     """Whether the standard deviations agree far better than sampling would let them."""
-    spreads = values.std(axis=0)
-    chance = 0.01 ** (1 / max(values.shape[1] - 1, 1)) / math.sqrt(len(values))
-    return bool(np.ptp(spreads) < 0.3 * chance * spreads.mean())
+    spreads = nodes.scale
+    if design.covariates or design.n < len(design.study.samples):
+        spreads = np.nanstd(design.study.expression.to_numpy()[:, nodes.numbers], axis=0)
+    chance = 0.3 * 0.01 ** (1 / max(len(nodes) - 1, 1)) / math.sqrt(design.n)
+    return bool(np.ptp(spreads) < chance * spreads.mean())

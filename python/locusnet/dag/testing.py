@@ -147,7 +147,7 @@ def _test(
         p=whole.p,
         p_model=whole.outcome.p,
         p_instruments=whole.p_instruments,
-        edges=pd.DataFrame(edges),
+        edges=pd.DataFrame(edges, copy=False),
         identified=not untold,
         weakest=arrows[weakest(each)] if pathway else None,
         exact=problem.settings.exact,
