@@ -3,6 +3,7 @@
 import warnings
 
 import accuracy_dag
+import accuracy_family
 import accuracy_genes
 import accuracy_joint
 import accuracy_pc
@@ -16,6 +17,7 @@ PARTS = {
     "factors": accuracy_joint.factors,
     "nulls": accuracy_joint.nulls,
     "real": accuracy_joint.real,
+    "family": accuracy_family.run,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
     **accuracy_dag.PARTS,

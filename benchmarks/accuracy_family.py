@@ -142,6 +142,7 @@ def against_capc(replicates: int) -> Tables:
             fits = {
                 "caPC": ln.learn_network(truth.study, "capc", alpha=0.01, threads=1),
                 "glasso": ln.graphical_model(truth.study, threads=1),
+                "glasso, StARS": ln.graphical_model(truth.study, penalty="stars", threads=1),
                 "glasso, eQTLs left in": ln.graphical_model(truth.study, adjust_eqtls=False, threads=1),
             }
             scores = {name: ln.metrics.score_graph(fit, truth.edges) for name, fit in fits.items()}

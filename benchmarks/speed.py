@@ -8,6 +8,7 @@ import platform
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 # A forced OpenBLAS kernel can halve everyone's speed. It has to go before NumPy loads.
@@ -123,6 +124,34 @@ def groups(repeats: int) -> Tables:
         agreement = f"worst KKT error {their_kkt:.2g} and {kkt:.2g}; worst excess objective {excess}"
         rows.append(row(f"n = 800, 100 groups of 8 SNPs, tolerance {tolerance:g}", "adelie", theirs, ours, agreement))
     yield "Group lasso path", pd.DataFrame(rows)
+
+
+def glasso(repeats: int) -> Tables:
+    """About 1% of the pairs get an edge. Our tolerance is a bound, so 3e-4 already matches the peer's accuracy."""
+    rows = []
+    for genes, penalty in ((1000, 0.166), (2000, 0.166)):
+        table = ln.simulate.adjusted_network(250, genes, 0, degree=2, kappa=0).study.expression
+        s, penalties = np.asfortranarray(np.corrcoef(table.T)), penalty * (1 - np.eye(genes))
+
+        def error(precision: np.ndarray, s: np.ndarray = s, penalties: np.ndarray = penalties) -> float:
+            excess = np.linalg.inv(precision) - s
+            return np.where(precision, abs(excess - penalties * np.sign(precision)), abs(excess) - penalties).max()
+
+        scale, run = table.std(ddof=0).to_numpy(), _core.Run(1, None)
+        tasks = {
+            "from S, tolerance 3e-4": partial(_core.graphical_lasso, s, penalty, None, 3e-4, None, run),
+            "from S, default tolerance": partial(_core.graphical_lasso, s, penalty, None, 1e-6, None, run),
+            "all of graphical_model": partial(ln.graphical_model, table, penalty=penalty, threads=1),
+        }
+        runs = [
+            (peers.run("r-glasso", "glassofast", s, penalties), *map(timed, tasks.values())) for _ in range(repeats)
+        ]
+        (theirs, precision), *ours = (min(own, key=lambda one: one[0]) for own in zip(*runs, strict=True))
+        for name, (seconds, fit) in zip(tasks, ours, strict=True):
+            found = np.asarray(fit.precision) * (np.outer(scale, scale) if isinstance(fit, ln.GraphicalModel) else 1)
+            agreement = f"KKT error {error(precision.reshape(s.shape)):.1g} and {error(found):.1g}"
+            rows.append(row(f"p = {genes:,}, {name}", "glassoFast, from S", theirs, seconds, agreement))
+    yield "Graphical lasso", pd.DataFrame(rows)
 
 
 def scan(repeats: int) -> Tables:
@@ -243,7 +272,7 @@ def threads(repeats: int) -> Tables:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (lasso, groups, scan, pc, search, growth, threads)}
+    parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, threads)}
     chosen = arguments(__doc__, parts, repeats=3)
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"{platform.machine()}, {os.cpu_count()} cores, SIMD {ln.simd_level()}, BLAS kernel {', '.join(kernels)}")

@@ -13,22 +13,25 @@ from numpy.typing import ArrayLike, NDArray
 HERE = Path(__file__).parent
 HOME = Path(os.environ.get("LOCUSNET_PEERS", HERE.parent / ".peers"))
 PYTHON_PACKAGES = {"graphs": ["andrey-core", "flopsearch"], "lasso": ["adelie"]}
-R_PACKAGES = ["r-base=4.5", "r-glmnet", "r-matrixeqtl"]
+R_PACKAGES = {
+    "r": ["r-base=4.5", "r-glmnet", "r-matrixeqtl"],
+    "r-glasso": ["r-glassofast"],
+}  # glassoFast needs an older R.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
 
 
 def _interpreter(environment: str) -> list[str | Path]:
     folder = HOME / environment
-    program = folder / "bin" / ("Rscript" if environment == "r" else "python")
+    program = folder / "bin" / ("Rscript" if environment in R_PACKAGES else "python")
     if not program.exists():
         print(f"Installing the {environment} peers in {folder}", file=sys.stderr)
-        if environment != "r":
+        if environment not in R_PACKAGES:
             steps = [
                 [sys.executable, "-m", "venv", folder],
                 [program, "-m", "pip", "install", *PYTHON_PACKAGES[environment]],
             ]
         elif manager := next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None):
-            steps = [[manager, "create", "-y", "-p", folder, "-c", "conda-forge", *R_PACKAGES]]
+            steps = [[manager, "create", "-y", "-p", folder, "-c", "conda-forge", *R_PACKAGES[environment]]]
         else:
             raise SystemExit("The R peers come from conda-forge: install micromamba, mamba or conda.")
         try:
@@ -37,7 +40,7 @@ def _interpreter(environment: str) -> list[str | Path]:
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-    return [program, HERE / ("run.R" if environment == "r" else "run.py")]
+    return [program, HERE / ("run.R" if environment in R_PACKAGES else "run.py")]
 
 
 def run(environment: str, task: str, *matrices: ArrayLike) -> tuple[float, NDArray[np.float64]]:

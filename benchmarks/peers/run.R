@@ -1,8 +1,7 @@
 # One task of an R peer: TASK OUT IN... A matrix file holds its shape and then its columns, all as doubles.
-suppressMessages({
-  library(glmnet)
-  library(MatrixEQTL)
-})
+for (peer in intersect(c("bnlearn", "glassoFast", "glmnet", "MatrixEQTL"), .packages(all.available = TRUE))) {
+  suppressMessages(library(peer, character.only = TRUE))
+}
 
 tasks <- list(
   glmnet = function(calls, expression, folds) {
@@ -18,6 +17,7 @@ tasks <- list(
       cv.glmnet(calls, expression[, j], foldid = folds[, 1], lambda = penalties)$lambda.min
     })
   },
+  glassofast = function(correlation, penalties) glassoFast(correlation, penalties)$wi,
   matrixeqtl = function(calls, expression) {
     sliced <- function(table) {
       data <- SlicedData$new(t(table))

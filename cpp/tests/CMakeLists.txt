@@ -17,6 +17,10 @@ add_executable(test_library test_library.cpp)
 target_link_libraries(test_library PRIVATE locusnet::locusnet)
 add_test(NAME library COMMAND test_library)
 
+add_executable(test_covariance test_covariance.cpp)
+target_link_libraries(test_covariance PRIVATE locusnet::locusnet)
+add_test(NAME covariance COMMAND test_covariance)
+
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
 add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
 add_test(NAME example COMMAND ${CMAKE_CTEST_COMMAND}

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """The analysis ran, but part of the input was set aside or looks wrong."""
+
+
+class ConvergenceWarning(UserWarning):
+    """An iterative method stopped before it had settled, so its result is rough."""

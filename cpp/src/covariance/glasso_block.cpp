@@ -11,6 +11,7 @@ namespace locusnet {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double overshoot = 1.0 / 3;
 constexpr int panel_width = 32;
 
 Matrix gather(MatrixView whole, std::span<const int> members) {
@@ -170,6 +171,7 @@ Index GlassoBlock::find_violators(int j, double slack) {
 
 bool GlassoBlock::update_column(int j, double tolerance) {
   Column& terms = coef_[j];
+  if (overshoots_) previous_.assign(w_.col(j), w_.col(j) + p_);
   for (int round = 0;; ++round) {
     solve_lasso(j, tolerance);
     multiply(j);
@@ -187,9 +189,14 @@ bool GlassoBlock::update_column(int j, double tolerance) {
     }
     for (const int i : admitted) terms.push_back({i, 0});
   }
-  for (int i = panel_; i < std::min(panel_ + panel_width, p_); ++i) w_(j, i) = w_(i, j);
   residuals_[j] = w_(j, j);
   for (const Term& term : terms) residuals_[j] -= term.value * w_(term.node, j);
+  if (overshoots_) {
+    axpy(-1, w_.col(j), previous_.data(), p_);
+    for (const Term& term : terms) previous_[term.node] = 0;  // These entries lie on their bounds, and stay there.
+    axpy(-overshoot, previous_.data(), w_.col(j), p_);
+  }
+  for (int i = panel_; i < std::min(panel_ + panel_width, p_); ++i) w_(j, i) = w_(i, j);
   return residuals_[j] > collinear * w_(j, j);
 }
 
@@ -267,11 +274,17 @@ double GlassoBlock::solve(const GlassoOptions& options, int& sweeps, const Conte
   for (int j = 0; j < p_; ++j) unit = std::max(unit, w_(j, j));
   const double wanted = options.tolerance * unit;
   double moved = 0.01 * unit, enough = wanted;
+  bool may_overshoot = true;
   for (sweeps = 1;; ++sweeps) {
     report(context, "", sweeps, 0);
     const double before = moved;
     moved = sweep(std::max(1e-3 * std::min(moved, 0.01 * unit), 1e-15 * unit));
     if (moved == infinity) return infinity;
+    // Going a third too far halves the sweeps of a slow ascent. It waits for steps too small to make W indefinite,
+    // and is given up for good if it misbehaves.
+    if (overshoots_ && moved > 2 * before) overshoots_ = may_overshoot = false;
+    overshoots_ |= may_overshoot && sweeps > 2 && moved > overshoot * before && moved < before &&
+                   moved < 0.1 * std::ranges::min(residuals_);
     // The error that is left is about what the next sweep would move.
     const double left = sweeps > 1 && moved < before ? moved * moved / before : moved;
     const bool last = sweeps >= options.max_sweeps || moved < 1e-14 * unit;

@@ -50,7 +50,8 @@ class GlassoBlock {
   // are copied into their rows only later and together. Until then those columns alone hold the new values.
   int panel_ = 0;
 
-  std::vector<double> gram_, gradient_, scratch_;
+  bool overshoots_ = false;
+  std::vector<double> previous_, gram_, gradient_, scratch_;
   std::vector<int> places_;
   std::vector<char> in_column_;
   Cholesky factor_;

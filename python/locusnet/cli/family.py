@@ -11,15 +11,11 @@ from locusnet.errors import InputError
 
 
 @dataclass(frozen=True)
-class Nodes(o.Group):
+class Graph(o.Group):
     panel = "Graph"
     nodes: list[str] | None = o.option(
         "Genes, traits and variants. Default: the genes, or else the traits.", metavar="A,B"
     )
-
-
-@dataclass(frozen=True)
-class Graph(Nodes):
     method: Literal["auto", "glasso", "neighbourhood", "tests"] = o.option(
         "Auto takes neighbourhoods if a node is binary or a genotype, else the graphical lasso.", "auto"
     )

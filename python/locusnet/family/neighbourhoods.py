@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from locusnet import _core
 from locusnet.eqtl.design import NONE, Design
@@ -35,16 +34,14 @@ class Neighbourhoods:
             return np.asarray(both.mean(axis=0))
         return np.asarray(both[(np.argmax if weight == "max" else np.argmin)(np.abs(both), axis=0), range(len(first))])
 
-    def coefficients(self, nodes: Nodes, first: Indices, second: Indices) -> pd.DataFrame:
+    def coefficients(self, nodes: Nodes, first: Indices, second: Indices) -> dict[str, Floats]:
         """Both coefficients of each edge, in the input's units."""
         scale, response = nodes.columns.scale, nodes.columns.scale.copy()
         response[self.logistic] = 1
-        return pd.DataFrame(
-            {
-                "source_on_target": self.coef[first, second] * response[second] / scale[first],
-                "target_on_source": self.coef[second, first] * response[first] / scale[second],
-            }
-        )
+        return {
+            "source_on_target": self.coef[first, second] * response[second] / scale[first],
+            "target_on_source": self.coef[second, first] * response[first] / scale[second],
+        }
 
 
 def select_neighbourhoods(nodes: Nodes, fixed: Design | None, *, cross_validated: bool, seed: int) -> Neighbourhoods:

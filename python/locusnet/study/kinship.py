@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from locusnet.errors import InputError
 from locusnet.io.common import Floats, Indices, require_memory, require_names, require_unique
 from locusnet.results import Result
 from locusnet.study.spectrum import Spectrum

@@ -1,0 +1,47 @@
+"""The method that graphical_model's options imply, and an error for any option that does not belong to it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from locusnet.errors import InputError
+from locusnet.runtime import require_choice, require_share
+
+_METHOD_OF_PENALTY = {"ebic": None, "stars": "glasso", "cv": "neighbourhood"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str
+    """It stays "auto" only while it depends on the nodes."""
+    penalty: Any
+    rule: str
+    weight: str
+    fdr: float
+
+    @classmethod
+    def of(cls, method: str, penalty: Any, rule: str | None, weight: str | None, fdr: Any, *, paper: bool) -> "Recipe":
+        require_choice(method, "method", "auto", "glasso", "neighbourhood", "tests")
+        require_choice("and" if rule is None else rule, "rule", "and", "or")
+        require_choice("partial" if weight is None else weight, "weight", "partial", "max", "min", "mean")
+        needs = {
+            "penalty": None if penalty is None else "glasso",
+            "rule": None if rule is None else "neighbourhood",
+            "weight": None if weight in (None, "partial") else "neighbourhood",
+            "fdr": None if fdr is None else "tests",
+        }
+        if isinstance(penalty, str):
+            require_choice(penalty, "penalty", *_METHOD_OF_PENALTY)
+            needs["penalty"] = _METHOD_OF_PENALTY[penalty]
+        if method == "auto":
+            method = next(filter(None, needs.values()), "neighbourhood" if paper else "auto")
+        for option, needed in needs.items():
+            if needed not in (None, method) or (option, method, penalty is None) == ("penalty", "tests", False):
+                raise InputError(f"This {option} does not apply to method={method!r}. Leave one of them out.")
+        published = paper and method == "neighbourhood"
+        return cls(
+            method,
+            ("cv" if published else "ebic") if penalty is None else penalty,
+            rule or "and",
+            weight or ("max" if published else "partial"),
+            0.05 if fdr is None else require_share(fdr, "fdr"),
+        )
