@@ -33,6 +33,22 @@ target_sources(locusnet PRIVATE
   src/regression/regress.cpp
   src/regression/scan.cpp
   src/regression/stepwise.cpp
+  src/sampling/arrow_moves.cpp
+  src/sampling/block_reversal.cpp
+  src/sampling/chordal_moves.cpp
+  src/sampling/entry_prior.cpp
+  src/sampling/network.cpp
+  src/sampling/node_score.cpp
+  src/sampling/own_variants.cpp
+  src/sampling/packing.cpp
+  src/sampling/problem.cpp
+  src/sampling/record.cpp
+  src/sampling/sampler.cpp
+  src/sampling/schedule.cpp
+  src/sampling/screen.cpp
+  src/sampling/shared_fit.cpp
+  src/sampling/shared_variants.cpp
+  src/sampling/sweep.cpp
   src/structure/adjusted.cpp
   src/structure/bounded_dag.cpp
   src/structure/dag.cpp

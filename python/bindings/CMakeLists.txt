@@ -6,6 +6,7 @@ pybind11_add_module(_core NO_EXTRAS
   module.cpp
   regression.cpp
   stepwise.cpp
+  sampling.cpp
   structure.cpp
   traits.cpp
 )

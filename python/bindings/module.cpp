@@ -5,6 +5,7 @@ void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_stepwise(py::module_& m);
+void bind_sampling(py::module_& m);
 void bind_structure(py::module_& m);
 void bind_traits(py::module_& m);
 
@@ -41,6 +42,7 @@ PYBIND11_MODULE(_core, m) {
   bind_regression(m);
   bind_group_lasso(m);
   bind_stepwise(m);
+  bind_sampling(m);
   bind_structure(m);
   bind_traits(m);
   bind_dag(m);

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from locusnet.dag import DagFit, DagTest, edge_test, fit_dag, path_test
     from locusnet.effects import GeneEffects, select_genes
     from locusnet.eqtl import EqtlModel, EqtlScan, fit_eqtls, load_eqtl_model, scan_eqtls
-    from locusnet.errors import DataWarning, InputError
+    from locusnet.errors import ConvergenceWarning, DataWarning, InputError
     from locusnet.family import GraphicalModel, HeritabilityTable, graphical_model, heritability
     from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
+    from locusnet.posterior import Posterior, sample_posterior
     from locusnet.runtime import on_progress, simd_level
     from locusnet.study import Kinship, Study, kinship_from_genotypes, kinship_from_pedigree, read_kinship, read_study
 else:
@@ -27,6 +28,7 @@ else:
         "effects",
         "dag",
         "family",
+        "posterior",
     )
 
     def __getattr__(name):
@@ -42,6 +44,7 @@ else:
 
 
 __all__ = [
+    "ConvergenceWarning",
     "DagFit",
     "DagTest",
     "DataWarning",
@@ -54,6 +57,7 @@ __all__ = [
     "Kinship",
     "Network",
     "NetworkComparison",
+    "Posterior",
     "Study",
     "__version__",
     "compare_networks",
@@ -71,6 +75,7 @@ __all__ = [
     "path_test",
     "read_kinship",
     "read_study",
+    "sample_posterior",
     "scan_eqtls",
     "select_genes",
     "simd_level",

@@ -25,7 +25,7 @@ def plot_scan(scan: EqtlScan, study: Study | None = None) -> Figure:
         figure = new_figure(10, 1.5)
         say_empty(figure.subplots(), f"No pair reaches p ≤ {scan.max_p:g}")
         return figure
-    genome = _Genome(pairs, scan.genes, study)
+    genome = Genome(pairs, scan.genes, study)
     mapped = genome.genes is not None
     figure = new_figure(10, 8.5 if mapped else 5.5)
     upper, lower = figure.subplots(2, sharex=True, height_ratios=(4 if mapped else 2, 1))
@@ -50,7 +50,7 @@ def plot_model(model: EqtlModel, study: Study | None = None) -> Figure:
     if (effects := model.effects).empty:
         say_empty(left, "No eQTLs were found")
     else:
-        genome = _Genome(effects, model.genes, study)
+        genome = Genome(effects, model.genes, study)
         _draw_eqtls(left, genome, effects, (effects["effect"] / effects["se"]).abs(), "|effect| / se")
         left.set_xlabel(genome.title)
     tidy(right).hist(model.genes["cv_r2"].dropna().clip(0, 1), bins=20, range=(0, 1), color=BLUE, rwidth=0.9)
@@ -59,7 +59,7 @@ def plot_model(model: EqtlModel, study: Study | None = None) -> Figure:
     return figure
 
 
-class _Genome:
+class Genome:
     """The chromosomes laid end to end or, where no variant is placed, the variants in a row."""
 
     def __init__(self, pairs: pd.DataFrame, genes: pd.DataFrame, study: Study | None) -> None:
@@ -110,7 +110,7 @@ def _natural(name: str) -> list[tuple[int, int, str]]:
     return [(0, int(part), "") if part.isdecimal() else (1, 0, part) for part in re.findall(r"\d+|\D+", str(name))]
 
 
-def _draw_eqtls(axes: Axes, genome: _Genome, pairs: pd.DataFrame, strength: pd.Series, measure: str) -> None:
+def _draw_eqtls(axes: Axes, genome: Genome, pairs: pd.DataFrame, strength: pd.Series, measure: str) -> None:
     x, y = genome.of_variants(pairs), strength.to_numpy()
     genome.mark(tidy(axes))
     axes.set_ylabel(measure)

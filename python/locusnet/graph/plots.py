@@ -21,7 +21,7 @@ _WIDTH, _FOOT, _GAP = 10.0, 0.6, 0.07
 
 def plot_graph(result: GraphResult, genes: Iterable[str] | None = None) -> Figure:
     """The graph, or the edges that touch `genes`. Of a large one, the leading edges of its table are drawn."""
-    edges, focus = result.edges, []
+    edges, focus = result.selected_edges, []
     if genes is not None:
         focus = list(result.genes.index[require_names(genes, result.genes.index, "gene")])
         edges = edges[edges["source"].isin(focus) | edges["target"].isin(focus)]

@@ -24,6 +24,11 @@ class GraphResult(Result):
     genes: pd.DataFrame
     """One row for every gene, with its status."""
 
+    @property
+    def selected_edges(self) -> pd.DataFrame:
+        """The graph itself: `edges`, less any rows that it marks as not selected."""
+        return self.edges[self.edges["selected"]] if "selected" in self.edges else self.edges
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"edges.tsv": self.edges, "network_genes.tsv": self.genes}
 
@@ -38,11 +43,11 @@ class GraphResult(Result):
 
         An undirected edge fills both cells, with the same value.
         """
-        names = self.genes.index
+        names, edges = self.genes.index, self.selected_edges
         require_memory(8 * len(names) ** 2, f"An adjacency matrix of {len(names):,} genes", "Use the edge table")
-        source, target = (names.get_indexer(pd.Index(self.edges[end])) for end in ("source", "target"))
-        values = self.edges["weight"].to_numpy() if weighted else np.ones(len(source), dtype=int)
-        matrix, both = np.zeros((len(names), len(names)), dtype=values.dtype), ~self.edges["directed"].to_numpy()
+        source, target = (names.get_indexer(pd.Index(edges[end])) for end in ("source", "target"))
+        values = edges["weight"].to_numpy() if weighted else np.ones(len(source), dtype=int)
+        matrix, both = np.zeros((len(names), len(names)), dtype=values.dtype), ~edges["directed"].to_numpy()
         matrix[source, target] = values
         matrix[target[both], source[both]] = values[both]
         return pd.DataFrame(matrix, index=names.rename("source"), columns=names.rename("target"))
@@ -67,7 +72,7 @@ class GraphResult(Result):
     def to_sif(self, path: PathLike) -> None:
         """Tab-separated, with the interactions activates, inhibits and (if undirected) undirected."""
         self._require_names(r"[\t\r\n]", "SIF cannot hold tabs or line breaks")
-        edges = self.edges
+        edges = self.selected_edges
         kinds = np.where(edges["directed"], np.where(edges["weight"] < 0, "inhibits", "activates"), "undirected")
         lines = ["\t".join(row) for row in zip(edges["source"], kinds, edges["target"], strict=True)]
         alone = self.genes.index.difference([*edges["source"], *edges["target"]])
@@ -84,8 +89,9 @@ class GraphResult(Result):
 
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(zip(self.genes.index, known(self.genes), strict=True))
-        attributes = known(self.edges.drop(columns=["source", "target"]))
-        graph.add_edges_from(zip(self.edges["source"], self.edges["target"], attributes, strict=True))
+        edges = self.selected_edges
+        attributes = known(edges.drop(columns=["source", "target"]))
+        graph.add_edges_from(zip(edges["source"], edges["target"], attributes, strict=True))
         return graph
 
     def _require_names(self, pattern: str, limit: str) -> None:

@@ -66,10 +66,16 @@ def edge_table(table: pd.DataFrame, where: object) -> pd.DataFrame:
         undirected = kinds.str.contains(r"^(?:pp|line|undirected)$|bind|interact|complex")
         edges["directed"] = (edges["directed"] | (signs != 0)) & ~undirected
     if directed := find_column(table, ["directed"]):
-        edges["directed"] = text_column(table[directed]).str.lower().isin(["true", "t", "yes", "1"])
+        edges["directed"] = _is_true(table[directed])
     if len(edges) and edges.dropna().empty:
         raise InputError(f"{where}: no row has both {source!r} and {target!r}. Name the two genes of each edge.")
+    if selected := find_column(table, ["selected"]):  # A posterior lists every pair.
+        edges = edges[_is_true(table[selected])]
     return edges.dropna().reset_index(drop=True)
+
+
+def _is_true(column: pd.Series) -> pd.Series:
+    return text_column(column).str.lower().isin(["true", "t", "yes", "1"])
 
 
 def networkx_edges(graph: Any) -> pd.DataFrame:

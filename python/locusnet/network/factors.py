@@ -10,7 +10,7 @@ from locusnet.eqtl.design import Columns, Design, by_name
 from locusnet.graph.knowledge import Knowledge
 from locusnet.io.common import Floats, Indices
 from locusnet.network.search import search
-from locusnet.network.structure import Settings
+from locusnet.network.structure import FEWEST_SAMPLES, Settings
 
 _MOST_GENES, _MOST_VARIANTS = 8000, 4000
 
@@ -35,6 +35,19 @@ def factor_table(design: Design, factors: Floats | None) -> pd.DataFrame:
     values = np.empty((design.n, 0)) if factors is None else design.unwhitened(factors)[np.argsort(design.rows)]
     names = [f"factor{k + 1}" for k in range(values.shape[1])]
     return pd.DataFrame(values, index=design.study.samples[np.sort(design.rows)], columns=names)
+
+
+def without_factors(design: Design, genes: Columns, factors: pd.DataFrame) -> tuple[Design, Columns]:
+    """The design with the factors as further covariates, and the genes adjusted for them."""
+    if not factors.shape[1]:
+        return design, genes
+    design = design.derive(extra=factors.to_numpy(), least=FEWEST_SAMPLES)
+    return design, design.expression(genes.numbers)
+
+
+def removal_note(factors: pd.DataFrame) -> list[str]:
+    count = factors.shape[1]
+    return [f"Removed {count} hidden factor{'s' * (count > 1)}."] if count else []
 
 
 def _evenly(numbers: Indices, count: int) -> Indices:

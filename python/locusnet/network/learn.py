@@ -13,12 +13,12 @@ from locusnet.eqtl.relatives import related_design
 from locusnet.errors import DataWarning, InputError
 from locusnet.graph.knowledge import Knowledge
 from locusnet.io.common import Indices, examples
-from locusnet.network.factors import estimate_factors, factor_table
+from locusnet.network.factors import estimate_factors, factor_table, removal_note, without_factors
 from locusnet.network.ranks import nearly_constant, with_normal_scores
 from locusnet.network.resampling import with_frequencies
 from locusnet.network.result import Network
 from locusnet.network.search import search
-from locusnet.network.structure import FEWEST_SAMPLES, Settings, Structure
+from locusnet.network.structure import Settings, Structure
 from locusnet.network.system import LinearSystem
 from locusnet.network.weights import weigh
 from locusnet.runtime import Job, require_choice, require_count, require_share
@@ -101,7 +101,7 @@ def learn_network(
 
 
 def _learn(design: Design, settings: Settings, resamples: int, notes: list[str]) -> Network:
-    genes, table = _usable_genes(design, settings)
+    genes, table = usable_genes(design, settings)
     settings.knowledge.require_usable(table)
     if design.kinship is None:
         fit = _Fit.of(design, genes, settings)
@@ -117,9 +117,7 @@ def _learn(design: Design, settings: Settings, resamples: int, notes: list[str])
     if resamples:
         same_model = replace(settings, factors=0, model=structure.model or settings.model)
         edges = with_frequencies(edges, fit.design, genes, factors.to_numpy(), same_model, resamples)
-    notes = [*notes, *left_out(table), *structure.notes, *_exact_relations(edges)]
-    if factors.shape[1]:
-        notes.append(f"Removed {factors.shape[1]} hidden factor{'s' * (factors.shape[1] > 1)}.")
+    notes = [*notes, *left_out(table), *structure.notes, *_exact_relations(edges), *removal_note(factors)]
     return Network(
         edges=edges,
         genes=table.assign(**_degrees(system, genes, len(table))),
@@ -153,9 +151,7 @@ class _Fit:
             factors = factor_table(design, structure.factors)
         else:
             factors = estimate_factors(design, settings) if settings.factors else factor_table(design, None)
-        if factors.shape[1]:
-            design = design.derive(extra=factors.to_numpy(), least=FEWEST_SAMPLES)
-            genes = design.expression(genes.numbers)
+        design, genes = without_factors(design, genes, factors)
         structure = structure or search(design, genes, replace(settings, factors=0))
         return cls(design, genes, factors, structure, *weigh(design, genes, structure, settings.window))
 
@@ -178,7 +174,8 @@ def without_empty_samples(study: Study) -> tuple[Study, list[str]]:
     return study.subset(samples=kept), [note]
 
 
-def _usable_genes(design: Design, settings: Settings) -> tuple[Columns, pd.DataFrame]:
+def usable_genes(design: Design, settings: Settings) -> tuple[Columns, pd.DataFrame]:
+    """The genes that a graph can hold, and a table of all with their status. Warns of the others."""
     genes, table = design.genes(design.study.expression, distinct=True)
     if settings.correlation != "pearson" and (flat := nearly_constant(design, genes)).any():
         table.loc[table.index[genes.numbers[flat]], "status"] = "nearly constant"

@@ -1,0 +1,81 @@
+"""Chains on disk: a NumPy archive of plain numbers, tied to the data and options that it came from."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.eqtl.design import Design, by_name
+from locusnet.errors import InputError
+from locusnet.io.common import PathLike
+from locusnet.results import staged
+
+FORMAT, VERSION = "locusnet posterior checkpoint", 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    header: dict[str, Any]
+
+    @classmethod
+    def of(cls, path: PathLike, design: Design, options: Mapping[str, Any]) -> "Checkpoint":
+        header = {"format": FORMAT, "version": VERSION, "data": _fingerprint(design), "options": dict(options)}
+        return cls(Path(path).expanduser().resolve(), json.loads(json.dumps(header)))
+
+    def load(self) -> list[_core.Chain] | None:
+        """The saved chains, or None if there is no file yet."""
+        if not self.path.exists():
+            return None
+        try:
+            with self.path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                self._require_same(json.loads(archive["header"].tobytes()))
+                return [_core.Chain(archive[f"chain{k}"]) for k in range(self.header["options"]["chains"])]
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise self._refusal("is not a checkpoint of locusnet, or is damaged") from error
+
+    def save(self, chains: list[_core.Chain]) -> None:
+        """The file is whole at all times: the old one, or the new."""
+        arrays: dict[str, Any] = {f"chain{k}": chain.pack() for k, chain in enumerate(chains)}
+        with staged(self.path.parent) as stage, (stage / self.path.name).open("wb") as file:
+            np.savez(file, header=np.frombuffer(json.dumps(self.header).encode(), np.uint8), **arrays)
+
+    def _require_same(self, saved: dict[str, Any]) -> None:
+        if saved["format"] != FORMAT:
+            raise KeyError(FORMAT)
+        if saved["version"] != VERSION:
+            raise self._refusal(f"has format version {saved['version']}, and this locusnet reads version {VERSION}")
+        if saved["data"] != self.header["data"]:
+            raise self._refusal("was made from other data")
+        for name, value in self.header["options"].items():
+            if (before := saved["options"][name]) != value:
+                raise self._refusal(f"was made with {name}={before!r:.60}, not {value!r:.60}")
+
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(f"{self.path} {reason}. It was left as it is. Name another checkpoint file.")
+
+
+def _fingerprint(design: Design) -> str:
+    """Of the input itself, in the samplers' order. Adjusted values would differ in their last bits between machines."""
+    study, digest = design.study, hashlib.sha256()
+
+    def add(names: pd.Index, values: Any) -> None:
+        digest.update(json.dumps(names.tolist()).encode())
+        values = np.asarray(values, dtype=float)[design.rows]
+        digest.update(np.where(np.isnan(values), np.nan, values).tobytes())
+
+    for table in (study.expression, study.all_expression, study.covariates):
+        order = by_name(table.columns)
+        add(table.columns[order], table.iloc[:, order])
+    for piece in design.pieces(design.in_map_order(np.arange(len(study.variants)))):
+        add(study.variants.index[piece], study.genotypes.read(piece))
+    return digest.hexdigest()

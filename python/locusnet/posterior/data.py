@@ -1,0 +1,139 @@
+"""A study as the samplers take it: free of hidden factors, with each set of identical variants as one column."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from locusnet import _core
+from locusnet.eqtl.copies import Pool
+from locusnet.eqtl.design import Columns, Design, left_out
+from locusnet.graph.knowledge import Knowledge
+from locusnet.io.common import Floats, Indices, require_memory
+from locusnet.network.factors import estimate_factors, factor_table, removal_note, without_factors
+from locusnet.network.gaps import has_many_gaps, redrawn
+from locusnet.network.learn import usable_genes
+from locusnet.network.ranks import tame_tails
+from locusnet.network.search import search
+from locusnet.network.structure import Settings
+from locusnet.study import Study
+
+_PILOT_BURN_IN, _PILOT_DRAWS = 100, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns for a sampler, and the study's genes or variants that they stand for."""
+
+    values: Floats
+    numbers: Indices
+    """The study's column numbers, sorted by the column that stands for each."""
+    columns: Indices
+    units: Floats
+    """Input units per unit of that column; negative if it is mirrored."""
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def copies(self) -> Indices:
+        """How many each column stands for."""
+        return np.bincount(self.columns, minlength=self.width)
+
+    def members(self, columns: Indices) -> tuple[Indices, Indices]:
+        """All that some columns stand for: the place in `columns` that each belongs to, and its place in `numbers`."""
+        owner = np.repeat(np.arange(len(columns)), self.copies[columns])
+        return owner, np.arange(len(owner)) - np.searchsorted(owner, owner) + self.columns.searchsorted(columns)[owner]
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    design: Design
+    genes: Table
+    variants: Table
+    status: pd.DataFrame
+    """Of every gene of the study."""
+    factors: pd.DataFrame
+    notes: list[str]
+
+
+def prepare(design: Design, hidden_factors: int | None, correlation: str, shared: bool, raw: bool, seed: int) -> Data:
+    """`shared` says that all genes have the same variants. With `raw`, columns get back their means and units."""
+    study = design.study
+    cure = "Keep fewer variants, or prune them with max_r2"
+    require_memory(24 * design.n * len(study.variants), f"Sampling over {len(study.variants):,} variants", cure)
+    nothing = Knowledge.of(study.genes.index, None, None, None)
+    wanted = -1 if hidden_factors is None else hidden_factors
+    settings = Settings("joint", "best", nothing, correlation=correlation, factors=wanted, seed=seed)
+    genes, status = usable_genes(design, settings)
+    factors = estimate_factors(design, settings) if wanted else factor_table(design, None)
+
+    # That search lets a variant's effect travel through the network. If it does not, what is left mimics factors.
+    all_genes = study.all_expression.shape[1] == study.expression.shape[1]
+    if wanted < 0 and factors.shape[1] and len(study.variants) and all_genes:
+        left = _without_eqtls(_adjusted(design, genes, status, factors.iloc[:, :0], settings, False), shared, seed)
+        factors = min(factors, estimate_factors(Design(left, design.job), settings), key=lambda found: found.shape[1])
+    return _adjusted(design, genes, status, factors, settings, raw)
+
+
+def _without_eqtls(data: Data, shared: bool, seed: int) -> Study:
+    """The study, less the eQTL effects that a short chain finds."""
+    design, genes, variants = data.design, data.genes, data.variants
+    model = _core.PosteriorModel.jdag_rows if shared else _core.PosteriorModel.jdag_entries
+    options: dict[str, Any] = {"model": model, "covariates": design.covariates, "burn_in": _PILOT_BURN_IN}
+    sampler = _core.PosteriorSampler(genes.values, variants.values, design.job.run(), **options, seed=seed % 2**63)
+    sampler.advance([chain := sampler.start(0)], _PILOT_BURN_IN + _PILOT_DRAWS, design.job.run("Checking the factors"))
+    items, _, sums = chain.effect_tally()
+    effects = sparse.csr_array((sums / chain.draws, np.divmod(items, genes.width)[::-1]), (genes.width, variants.width))
+    left = (genes.values - (effects @ variants.values.T).T) * genes.units
+    study = design.study.subset(genes=design.study.genes.index[genes.numbers])
+    table = pd.DataFrame(left[np.argsort(design.rows)], study.samples, study.genes.index).mask(study.expression.isna())
+    return study.evolve([], expression=table, all_expression=table)
+
+
+def _adjusted(
+    design: Design, genes: Columns, status: pd.DataFrame, factors: pd.DataFrame, settings: Settings, raw: bool
+) -> Data:
+    design, genes = without_factors(design, genes, factors)
+    notes = [*left_out(status), *removal_note(factors)]
+    genes, heavy = tame_tails(design, genes) if settings.correlation == "auto" else (genes, 0)
+    if heavy:
+        notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered by their ranks.")
+    if has_many_gaps(design, genes):
+        neighbours = search(design, genes, replace(settings, factors=0, correlation="pearson"))
+        genes = redrawn(design, genes, neighbours, settings.seed)
+        notes.append("Many values are missing. They were drawn once, from each gene's neighbours.")
+
+    variants = _all_variants(design)
+    notes += design.constant_note((variants.scale == 0)[np.argsort(variants.numbers)]) if len(variants) else []
+    # Signs are set by the data, so that a change of the counted allele changes no draw.
+    weights = np.einsum("ij,ij->i", genes.values, genes.values)
+    each = np.arange(len(genes))
+    gene_table = _table(genes, Pool(genes.numbers, each, each, np.ones(len(genes))), weights, raw)
+    variant_table = _table(variants, Pool.of(variants, design.job.run()), weights, raw)
+    return Data(design, gene_table, variant_table, status, factors, notes)
+
+
+def _all_variants(design: Design) -> Columns:
+    numbers = design.in_map_order(np.arange(len(design.study.variants)))
+    values, mean, scale = np.empty((design.n, len(numbers)), order="F"), np.empty(len(numbers)), np.empty(len(numbers))
+    start = 0
+    for piece in design.pieces(numbers):
+        design.job.report("Reading genotypes", start, len(numbers))
+        block, span = design.variants(piece), slice(start, start := start + len(piece))
+        values[:, span], mean[span], scale[span] = block.values, block.mean, block.scale
+    return Columns(numbers, values, mean, scale, np.full(len(numbers), design.n))
+
+
+def _table(loaded: Columns, pool: Pool, weights: Floats, raw: bool) -> Table:
+    distinct = loaded.take(pool.distinct)
+    factor = np.where(weights @ distinct.values < 0, -1.0, 1.0) * (distinct.scale if raw else 1)
+    values = (distinct.values + distinct.mean / distinct.scale if raw else distinct.values) * factor
+    places = np.argsort(pool.column, kind="stable")[np.count_nonzero(pool.column < 0) :]
+    columns = pool.column[places]
+    return Table(
+        np.asfortranarray(values), loaded.numbers[places], columns, (loaded.scale * pool.sign)[places] / factor[columns]
+    )

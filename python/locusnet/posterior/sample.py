@@ -1,0 +1,140 @@
+"""sample_posterior: a probability for every edge and every eQTL."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.eqtl.design import Design
+from locusnet.errors import ConvergenceWarning, DataWarning
+from locusnet.io.common import Floats, PathLike
+from locusnet.network.learn import without_empty_samples
+from locusnet.posterior import tables
+from locusnet.posterior.chains import Pooled, advance, edge_tally, traces_of
+from locusnet.posterior.checkpoint import Checkpoint
+from locusnet.posterior.data import Data, prepare
+from locusnet.posterior.diagnostics import diagnose, doubts
+from locusnet.posterior.groups import group_table
+from locusnet.posterior.recipe import Recipe
+from locusnet.posterior.result import Posterior
+from locusnet.runtime import Job, require_count, require_share
+from locusnet.study import Study
+
+_FIRST_DRAWS, _MOST_DRAWS, _MOST_GENE_DRAWS = 500, 16_000, 400_000
+
+
+def sample_posterior(
+    study: Study,
+    model: str = "jdag",
+    *,
+    sparsity: str | None = None,
+    order: Iterable[str] | None = None,
+    preset: str = "default",
+    chains: int = 4,
+    draws: int | None = None,
+    burn_in: int = 500,
+    fdr: float = 0.05,
+    group_r2: float = 0.5,
+    hidden_factors: int | None = None,
+    correlation: str | None = None,
+    prior: Mapping[str, float] | None = None,
+    n0: str = "common",
+    checkpoint: PathLike | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Posterior:
+    """Sample eQTLs together with a graph on what they leave of the genes. Warns if the chains disagree.
+
+    model: "jdag" has a DAG. "ssur" (with a prior that expects hotspots) and "obfbf" have an undirected graph.
+    sparsity: with "entry" each gene has its own variants; with "row" a variant acts on every gene or on none.
+        "jdag" takes both and defaults to "entry"; "ssur" is "entry", and "obfbf" is "row".
+    order: all genes, earliest first, if it is known that arrows follow that order.
+    preset: "paper" is JDAG as published: row-sparse, on raw data, with a fixed prior. Unless `order` is given,
+        arrows run from later columns to earlier ones.
+    draws: of each chain, after `burn_in`. By default 500, doubled a few times while the chains disagree.
+    fdr: the expected share of false ones among the selected edges, eQTLs, variants and groups.
+    group_r2: how tightly the members of an LD group are linked to its lead variant.
+    hidden_factors: how many to remove. By default their number is found from the data, as in `learn_network`.
+    correlation: by default ("auto") genes with outliers or heavy tails enter by their ranks; "pearson" uses values.
+    prior: values for any of eqtl_rate, edge_rate, effect_scale and noise_scale, which are otherwise learned.
+    n0: for "obfbf", "minimal" gives each model its own training size. That rewards null variants.
+    checkpoint: a file in which the chains are saved as they run. If it exists, they go on from there.
+    """
+    study, notes = without_empty_samples(study)
+    recipe = Recipe.of(study, model, sparsity, order, preset, hidden_factors, correlation, prior, n0)
+    running = {"chains": require_count(chains, "chains", 1), "burn_in": require_count(burn_in, "burn_in")}
+    running["seed"] = require_count(seed, "seed")
+    draws = None if draws is None else require_count(draws, "draws", 4)
+    fdr, group_r2 = require_share(fdr, "fdr"), require_share(group_r2, "group_r2")
+
+    with Job(threads) as job:
+        design = Design(study, job)
+        design.require("expression")
+        file = None if checkpoint is None else Checkpoint.of(checkpoint, design, vars(recipe) | running)
+        saved = file.load() if file else None
+        data = prepare(design, recipe.hidden_factors, recipe.correlation, recipe.shared, recipe.paper, seed)
+        sampler = recipe.sampler(data, burn_in, seed)
+        states = saved or [sampler.start(number) for number in range(chains)]
+        if file:
+            file.save(states)  # A folder that cannot be written to shows now, and not after the work.
+        held = max(state.draws for state in states)
+        for length in _lengths(draws, held, data.genes.width):
+            advance(sampler, states, burn_in + length, job, file)
+            traces = {name: trace for name, trace in traces_of(states).items() if name in recipe.traced(data)}
+            diagnostics = diagnose(traces)
+            if not (failures := doubts(diagnostics, _pip_ranges(data, states, recipe.shared))):
+                break
+
+        notes += [*data.notes, *recipe.notes(), *_cautions(states, failures)]
+        if draws is not None and held > draws:
+            notes.append(f"The checkpoint held {held:,} draws of each chain, and all were used.")
+        index = pd.MultiIndex.from_product([range(chains), range(states[0].draws)], names=["chain", "draw"])
+        return Posterior(
+            edges=tables.edge_table(data, states, recipe.graph, fdr),
+            eqtls=tables.eqtl_table(data, states, recipe.shared, fdr),
+            variants=tables.variant_table(data, states, fdr, hotspots=model == "ssur"),
+            groups=group_table(data, states, recipe.shared, group_r2, fdr),
+            genes=data.status,
+            diagnostics=diagnostics,
+            traces=pd.DataFrame({name: trace.ravel() for name, trace in traces.items()}, index=index),
+            converged=not failures,
+            factors=data.factors,
+            model=model,
+            sparsity=recipe.sparsity,
+            fdr=fdr,
+            n=design.n,
+            notes=tuple(notes),
+            _precision=tables.precision_entries(data, states),
+        )
+
+
+def _lengths(draws: int | None, held: int, genes: int) -> list[int]:
+    """The numbers of draws at which the chains are compared."""
+    lengths = [draws or _FIRST_DRAWS]
+    while draws is None and 2 * lengths[-1] <= min(_MOST_DRAWS, _MOST_GENE_DRAWS / genes):
+        lengths.append(2 * lengths[-1])
+    return [length for length in lengths if length >= held] or [held]
+
+
+def _pip_ranges(data: Data, chains: list[_core.Chain], shared: bool) -> Floats:
+    edges = Pooled.of(chains, lambda chain: edge_tally(chain, data.genes.width))
+    eqtls = Pooled.of(chains, _core.Chain.variant_tally if shared else _core.Chain.effect_tally)
+    return np.append(edges.pip_range, eqtls.pip_range)
+
+
+def _cautions(chains: list[_core.Chain], failures: list[str]) -> list[str]:
+    """Warns, and gives the same sentences as notes."""
+    said: dict[str, type[Warning]] = {}
+    if failures:
+        cure = "Ask for more draws, or analyse fewer genes"
+        said[f"After {chains[0].draws:,} draws the chains have not converged: {'; '.join(failures)}. {cure}."] = (
+            ConvergenceWarning
+        )
+    if (capped := sum(chain.capped / chain.draws for chain in chains) / len(chains)) > 0.01:
+        cure = "The model is too sparse for these data: add covariates, or analyse fewer genes"
+        said[f"In {capped:.0%} of the draws a gene had the most parents or variants allowed. {cure}."] = DataWarning
+    for sentence, kind in said.items():
+        warnings.warn(sentence, kind, stacklevel=3)
+    return list(said)
