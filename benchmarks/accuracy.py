@@ -2,11 +2,13 @@
 
 import warnings
 
+import accuracy_calibration
 import accuracy_dag
 import accuracy_family
 import accuracy_genes
 import accuracy_joint
 import accuracy_pc
+import accuracy_posterior
 from common import arguments, show
 from locusnet import DataWarning
 
@@ -18,6 +20,11 @@ PARTS = {
     "nulls": accuracy_joint.nulls,
     "real": accuracy_joint.real,
     "family": accuracy_family.run,
+    "posterior": accuracy_posterior.published,
+    "posterior-oracles": accuracy_calibration.oracles,
+    "posterior-linkage": accuracy_calibration.linkage,
+    "posterior-noise": accuracy_calibration.noise,
+    "posterior-real": accuracy_calibration.real,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
     **accuracy_dag.PARTS,

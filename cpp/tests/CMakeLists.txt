@@ -13,6 +13,33 @@ target_include_directories(test_runtime PRIVATE ../include ../src)
 target_link_libraries(test_runtime PRIVATE ${BLAS_LIBRARIES} Threads::Threads)
 add_test(NAME runtime COMMAND test_runtime)
 
+add_library(sampling_checks OBJECT test_sampling.cpp)
+target_include_directories(sampling_checks PRIVATE ../include ../src)
+
+# Links the samplers' test, from the library's objects but the one that is `left_out` and from any further sources.
+function(add_sampling_test name left_out)
+  add_executable(${name} ${ARGN} $<FILTER:$<TARGET_OBJECTS:locusnet>,EXCLUDE,sampling/${left_out}>
+                         $<FILTER:$<TARGET_PROPERTY:locusnet,SOURCES>,INCLUDE,simd_loops>)
+  target_include_directories(${name} PRIVATE ../include ../src)
+  target_link_libraries(${name} PRIVATE sampling_checks ${BLAS_LIBRARIES} Threads::Threads)
+endfunction()
+add_sampling_test(test_sampling nothing)
+add_test(NAME sampling COMMAND test_sampling)
+
+# A copy of a source file with a Hastings term taken out must fail the comparison with enumeration.
+function(add_mutant file term)
+  set(original ${CMAKE_CURRENT_SOURCE_DIR}/../src/sampling/${file}.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  file(READ ${original} text)
+  string(REPLACE "${term}" "0 * ${term}" text "${text}")
+  file(CONFIGURE OUTPUT mutant_${file}.cpp CONTENT "${text}" @ONLY)
+  add_sampling_test(mutant_${file} ${file} ${CMAKE_CURRENT_BINARY_DIR}/mutant_${file}.cpp)
+  add_test(NAME mutant_${file} COMMAND mutant_${file} enumeration)
+  set_tests_properties(mutant_${file} PROPERTIES PASS_REGULAR_EXPRESSION "error_against_enumeration")
+endfunction()
+add_mutant(schedule "-std::log(rate)")
+add_mutant(shared_variants "std::log(static_cast<double>(rivals.size())")
+
 add_executable(test_library test_library.cpp)
 target_link_libraries(test_library PRIVATE locusnet::locusnet)
 add_test(NAME library COMMAND test_library)

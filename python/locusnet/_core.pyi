@@ -190,6 +190,135 @@ class StepwiseFit:
     @property
     def shortlist(self) -> numpy.typing.NDArray[numpy.int32]: ...
 
+class PosteriorModel:
+    """
+    Members:
+
+      jdag_rows
+
+      jdag_entries
+
+      ssur
+
+      obfbf
+    """
+
+    __members__: typing.ClassVar[dict[str, PosteriorModel]]
+    jdag_entries: typing.ClassVar[PosteriorModel]
+    jdag_rows: typing.ClassVar[PosteriorModel]
+    obfbf: typing.ClassVar[PosteriorModel]
+    ssur: typing.ClassVar[PosteriorModel]
+    @typing.overload
+    def __eq__(self, other: PosteriorModel) -> bool: ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool: ...
+    def __getstate__(self) -> int: ...
+    def __hash__(self) -> int: ...
+    def __index__(self) -> int: ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None: ...
+    def __int__(self) -> int: ...
+    @typing.overload
+    def __ne__(self, other: PosteriorModel) -> bool: ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool: ...
+    def __repr__(self) -> str: ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None: ...
+    def __str__(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def value(self) -> int: ...
+
+class Chain:
+    class_stride: typing.ClassVar[int] = 5
+    def __init__(self, words: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> None: ...
+    def arrow_tally(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.float64]
+    ]: ...
+    def compelled_tally(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.float64]
+    ]: ...
+    def effect_tally(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.float64]
+    ]: ...
+    def hotspot_tally(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.float64]
+    ]: ...
+    def pack(self) -> numpy.typing.NDArray[numpy.uint64]: ...
+    def precision_tally(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.float64]
+    ]: ...
+    def presence(self) -> tuple[numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.uint64]]: ...
+    def trace(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    def variant_tally(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.float64]
+    ]: ...
+    @property
+    def capped(self) -> int: ...
+    @property
+    def draws(self) -> int: ...
+    @property
+    def effects(self) -> list[list[float]]: ...
+    @property
+    def hyperparameters(self) -> tuple[float, float, float, float]: ...
+    @property
+    def parents(self) -> list[list[int]]: ...
+    @parents.setter
+    def parents(
+        self, arg0: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]]
+    ) -> None: ...
+    @property
+    def presence_stride(self) -> int: ...
+    @property
+    def sweeps(self) -> int: ...
+    @property
+    def variants(self) -> list[list[int]]: ...
+    @variants.setter
+    def variants(
+        self, arg0: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]]
+    ) -> None: ...
+
+class PosteriorSampler:
+    def __init__(
+        self,
+        genes: numpy.typing.NDArray[numpy.float64],
+        variants: numpy.typing.NDArray[numpy.float64],
+        run: Run,
+        *,
+        model: PosteriorModel,
+        covariates: typing.SupportsInt | typing.SupportsIndex = 0,
+        centred: bool = True,
+        ranks: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] = [],
+        eqtl_rate: typing.SupportsFloat | typing.SupportsIndex | None = None,
+        edge_rate: typing.SupportsFloat | typing.SupportsIndex | None = None,
+        effect_scale: typing.SupportsFloat | typing.SupportsIndex | None = None,
+        noise_scale: typing.SupportsFloat | typing.SupportsIndex | None = None,
+        paper_shape: bool = False,
+        minimal_training: bool = False,
+        most_parents: typing.SupportsInt | typing.SupportsIndex = 20,
+        most_variants: typing.SupportsInt | typing.SupportsIndex = 1000,
+        burn_in: typing.SupportsInt | typing.SupportsIndex = 500,
+        visits: typing.SupportsFloat | typing.SupportsIndex = 16.0,
+        seed: typing.SupportsInt | typing.SupportsIndex = 0,
+    ) -> None: ...
+    def advance(
+        self, chains: collections.abc.Sequence[Chain], sweeps: typing.SupportsInt | typing.SupportsIndex, run: Run
+    ) -> None: ...
+    def log_likelihood(self, chain: Chain) -> float: ...
+    def start(self, number: typing.SupportsInt | typing.SupportsIndex) -> Chain: ...
+
 class Constraints:
     def __init__(
         self,

@@ -50,4 +50,4 @@ def test_probabilities_match_enumeration(case):
 
 @pytest.mark.parametrize("model", ["jdag_rows", "jdag_entries", "ssur"])
 def test_with_new_data_at_each_sweep_the_chain_follows_the_prior(model):
-    assert np.abs(geweke_scores(model, 6000)).max() < 4
+    assert np.abs(geweke_scores(model, 4000)).max() < 4

@@ -224,7 +224,7 @@ CASES = {
     "entries, ordered": ("jdag_entries", 3, 2, FIXED | SCALES | {"ranks": (1, 0, 2)}),
     "SSUR": ("ssur", 3, 2, SCALES | {"visits": 1}),
     "SSUR, graph alone, learned prior": ("ssur", 4, 0, {}),
-    "OBFBF": ("obfbf", 4, 3, {"visits": 1, "edge_rate": 0.5}),
+    "OBFBF": ("obfbf", 4, 3, {"visits": 2, "edge_rate": 0.5}),
     "OBFBF, minimal training, binding cap": (
         "obfbf",
         4,

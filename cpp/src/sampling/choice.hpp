@@ -15,10 +15,8 @@ constexpr double impossible = -std::numeric_limits<double>::infinity();
 
 inline double logit(double probability) { return std::log(probability / (1 - probability)); }
 
-/// Metropolis-Hastings. NaN is refused.
-inline bool accepts(double log_ratio, Random& random) {
-  return log_ratio >= 0 || random.uniform() < std::exp(log_ratio);
-}
+/// Metropolis-Hastings. NaN is refused. It always takes one random number, so rounding near 0 shifts no later draw.
+inline bool accepts(double log_ratio, Random& random) { return random.uniform() < std::exp(log_ratio); }
 
 /// Gibbs, between two states.
 inline bool holds(double log_odds, Random& random) {

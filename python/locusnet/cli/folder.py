@@ -24,6 +24,7 @@ RESULT_FILES = frozenset(
         *("edges.tsv", "network_genes.tsv", "network_eqtls.tsv", "ranked_pairs.tsv", "total_effects.tsv"),
         *("network.graphml", "network.sif", "adjacency.tsv", "comparison.tsv", "group_edges.tsv"),
         *("kinship.tsv", "heritability.tsv", "nodes.tsv", "pairs.tsv", "penalty_path.tsv"),
+        *("eqtl_groups.tsv", "variant_pips.tsv", "precision.tsv", "diagnostics.tsv", "traces.tsv"),
         *("genes.tsv", "instruments.tsv"),
     }
 )

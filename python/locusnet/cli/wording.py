@@ -19,6 +19,8 @@ _OPTIONS = {
     "permutations is": "--permutations is",
     "min_call_rate": "--min-call-rate",
     "min_hwe_p": "--min-hwe-p",
+    "Ask for more draws": "Raise --draws",
+    "group_r2": "--group-r2",
     "max_p": "--max-p",
     "max_r2": "--max-r2",
     "cis_only=True": "--candidates cis",

@@ -12,7 +12,8 @@ MOST_R_HAT, LEAST_ESS, MOST_PIP_RANGE = 1.1, 100, 0.5
 def r_hat(draws: Floats) -> float:
     """Of chains by draws: the worse of the location's and the spread's."""
     halves = _halves(draws)
-    return float(np.fmax(*(_plain_r_hat(_normal_scores(x)) for x in (halves, np.abs(halves - np.median(halves))))))
+    folded = np.abs(halves - np.median(halves))
+    return float(np.fmax(_plain_r_hat(_normal_scores(halves)), _plain_r_hat(_normal_scores(folded))))
 
 
 def effective_size(draws: Floats) -> float:

@@ -76,7 +76,7 @@ class Posterior(GraphResult):
         return super().tables() | {
             "eqtls.tsv": self.eqtls,
             "eqtl_groups.tsv": self.groups,
-            "variants.tsv": self.variants,
+            "variant_pips.tsv": self.variants,
             "precision.tsv": precision,
             "diagnostics.tsv": self.diagnostics,
             "traces.tsv": self.traces,

@@ -107,12 +107,12 @@ def _tables(found: Findings) -> dict[str, Any]:
         tables["pairs"] = shown(eqtls.iloc[np.argsort(-(eqtls["effect"] / eqtls["se"]).abs(), kind="stable")], pair)
     if found.network:
         columns = {"weight": "Weight", "se": "SE", "partial_r": "Partial r", "q": "q", "frequency": "Frequency"}
-        tables["edges"] = shown(_with_arrows(found.network), ends | columns | {"reason": "Direction from"})
+        tables["edges"] = shown(with_arrows(found.network), ends | columns | {"reason": "Direction from"})
         degrees = {"gene": "Gene", "children": "Children", "parents": "Parents", "undirected": "Undirected"}
         tables["hubs"] = shown(_hubs(found.network), degrees, 8)
     if found.comparison:
         weights = {f"weight_{name}": found.without_samples(repr(name)) for name in found.comparison.networks}
-        tables["differences"] = shown(_with_arrows(found.comparison), ends | weights | {"p": "p", "q": "q"})
+        tables["differences"] = shown(with_arrows(found.comparison), ends | weights | {"p": "p", "q": "q"})
     if found.effects:
         columns = {"gene": "Gene", "selected": "Selected", "effect": "Joint effect", "iv_effect": "Own effect"}
         columns |= {"iv_low": "95% from", "iv_high": "to", "p": "p", "q": "q", "instruments": "Instruments", "f": "F"}
@@ -125,6 +125,6 @@ def _tables(found: Findings) -> dict[str, Any]:
     return tables
 
 
-def _with_arrows(result: GraphResult) -> pd.DataFrame:
+def with_arrows(result: GraphResult) -> pd.DataFrame:
     edges = result.edges
     return edges.assign(arrow=np.where(edges["directed"], np.where(edges["weight"] < 0, "⊣", "→"), "⋯"))

@@ -1,12 +1,15 @@
 """The three designs of Cao et al. (2020): `X = G B + R`, with a graph on the residuals R."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from locusnet.io.common import Floats
+from locusnet.io.common import Floats, Indices
 from locusnet.runtime import random_stream, require_count
 from locusnet.simulate.simulation import (
     Arrow,
     Simulation,
+    eqtl_table,
     genotype_table,
     numbered,
     propagate,
@@ -31,9 +34,10 @@ def hotspot_eqtls(
     """
     rng = random_stream(seed)
     calls, arrows = _binomial_calls(rng, samples, variants), _backward_arrows(rng, genes, density)
-    effects = np.zeros((variants, genes))
-    effects[_some_variants(rng, variants, hotspots)] = rng.uniform(-2, 2, (hotspots, genes))
-    return _with_residuals(calls, effects, arrows, rng.standard_normal((samples, genes)))
+    acting = _some_variants(rng, variants, hotspots)
+    return _with_residuals(
+        calls, acting, rng.uniform(-2, 2, (hotspots, genes)), arrows, rng.standard_normal((samples, genes))
+    )
 
 
 def scattered_eqtls(
@@ -49,10 +53,11 @@ def scattered_eqtls(
     require_between(share, "share", 0, 1)
     rng = random_stream(seed)
     calls, arrows = _binomial_calls(rng, samples, variants), _backward_arrows(rng, genes, density)
-    effects = np.zeros((variants, genes))
-    acting = rng.choice(effects.size, round(share * effects.size), replace=False)
-    effects.flat[acting] = rng.uniform(-2, 2, len(acting))
-    return _with_residuals(calls, effects, arrows, rng.standard_normal((samples, genes)))
+    variant, gene = np.divmod(rng.choice(variants * genes, round(share * variants * genes), replace=False), genes)
+    acting, row = np.unique(variant, return_inverse=True)
+    effects = np.zeros((len(acting), genes))
+    effects[row, gene] = rng.uniform(-2, 2, len(gene))
+    return _with_residuals(calls, acting, effects, arrows, rng.standard_normal((samples, genes)))
 
 
 def banded_network(
@@ -66,9 +71,9 @@ def banded_network(
     calls = rng.normal(10, 1, (require_count(samples, "samples", 1), require_count(variants, "variants")))
     arrows = [(gene + 1, gene, 0.5) for gene in range(require_count(genes, "genes", 1) - 1)]
     noise_sd = np.append(np.full(genes - 1, np.sqrt(0.75)), 1.0)
-    effects, acting = np.zeros((variants, genes)), _some_variants(rng, variants, hotspots)
-    effects[acting] = propagate(rng.normal(0, 0.3 * noise_sd, (hotspots, genes)), arrows)
-    return _with_residuals(calls, effects, arrows, rng.normal(0, noise_sd, (samples, genes)))
+    acting = _some_variants(rng, variants, hotspots)
+    effects = propagate(rng.normal(0, 0.3 * noise_sd, (hotspots, genes)), arrows)
+    return _with_residuals(calls, acting, effects, arrows, rng.normal(0, noise_sd, (samples, genes)))
 
 
 def _binomial_calls(rng: np.random.Generator, samples: int, variants: int) -> Floats:
@@ -83,13 +88,14 @@ def _backward_arrows(rng: np.random.Generator, genes: int, density: float) -> li
     return [(int(later[pair]), int(earlier[pair]), -1.0) for pair in chosen]
 
 
-def _some_variants(rng: np.random.Generator, variants: int, hotspots: int) -> list[int]:
+def _some_variants(rng: np.random.Generator, variants: int, hotspots: int) -> Indices:
     require_between(require_count(hotspots, "hotspots"), "hotspots", 0, variants)
-    return [int(variant) for variant in rng.choice(variants, hotspots, replace=False)]
+    return rng.choice(variants, hotspots, replace=False)
 
 
-def _with_residuals(calls: Floats, effects: Floats, arrows: list[Arrow], noise: Floats) -> Simulation:
-    acting = effects.any(axis=1)
-    expression = calls[:, acting] @ effects[acting] + propagate(noise, arrows)
-    genes = numbered("gene", effects.shape[1])
-    return simulation_of(genotype_table(calls), expression, genes, effects, arrows, "adjusted")
+def _with_residuals(calls: Floats, acting: Indices, effects: Floats, arrows: list[Arrow], noise: Floats) -> Simulation:
+    """`effects` has rows only for the `acting` variants: a row for each would not fit in memory in a large design."""
+    expression, genes = calls[:, acting] @ effects + propagate(noise, arrows), numbered("gene", effects.shape[1])
+    table = genotype_table(calls)
+    truth = simulation_of(table, expression, genes, effects[:0], arrows, "adjusted")
+    return replace(truth, eqtls=eqtl_table(effects, table.columns[acting], genes))

@@ -1,0 +1,84 @@
+import json
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+import locusnet as ln
+from locusnet import _core
+from reference.posterior import RUN, sampler_of, tiny_study
+
+pytestmark = pytest.mark.filterwarnings("ignore::locusnet.errors.ConvergenceWarning")
+
+
+@pytest.mark.parametrize("model", _core.PosteriorModel.__members__)
+def test_a_chain_that_is_packed_after_every_sweep_has_the_same_bits(model):
+    sampler = sampler_of(*tiny_study(6, 9), model, burn_in=40, visits=2)
+    whole, cut = sampler.start(1), sampler.start(1)
+    sampler.advance([whole], 100, RUN)
+    for sweep in range(100):
+        sampler.advance([cut := _core.Chain(cut.pack())], sweep + 1, RUN)
+    assert np.array_equal(whole.pack(), cut.pack())
+
+
+def test_an_interrupted_run_goes_on_with_the_same_draws(truth, sample, result, tmp_path):
+    file, reached = tmp_path / "new folder" / "chains", []
+
+    def interrupt(stage, done, total):
+        reached.append(done if stage == "Sampling" else 0)
+        if 120 < reached[-1] < total:
+            raise KeyboardInterrupt
+
+    with ln.on_progress(interrupt), pytest.raises(KeyboardInterrupt):
+        sample(truth.study, checkpoint=file)
+    steps = []
+    with ln.on_progress(lambda stage, done, total: steps.append(done) if stage == "Sampling" else None):
+        resumed = sample(truth.study, checkpoint=file, threads=2)
+    assert min(steps) > 0
+    assert [path.name for path in file.parent.iterdir()] == ["chains"]
+    for name, table in result.tables().items():
+        assert_frame_equal(resumed.tables()[name], table, check_exact=True)
+
+
+def test_a_cancelled_call_stops_every_chain_at_the_end_of_a_sweep():
+    def cancel(*_):
+        raise KeyboardInterrupt
+
+    sampler = sampler_of(*tiny_study(6, 9), "jdag_entries")
+    chains = [sampler.start(number) for number in range(2)]
+    with pytest.raises(KeyboardInterrupt):
+        sampler.advance(chains, 10**9, _core.Run(2, cancel))
+    sampler.advance([again := sampler.start(1)], chains[1].sweeps, RUN)
+    assert np.array_equal(again.pack(), chains[1].pack())
+
+
+def test_a_finished_run_can_be_made_longer(truth, sample, result, tmp_path):
+    sample(truth.study, checkpoint=tmp_path / "chains", draws=30)
+    assert_frame_equal(sample(truth.study, checkpoint=tmp_path / "chains").traces, result.traces, check_exact=True)
+    assert "held 400 draws" in sample(truth.study, checkpoint=tmp_path / "chains", draws=30).notes[-1]
+
+
+def test_any_other_file_is_refused_and_left_alone(truth, sample, tmp_path):
+    study, file = truth.study, tmp_path / "chains.npz"
+    sample(study, checkpoint=file, draws=4)
+    good, arrays = file.read_bytes(), dict(np.load(file))
+
+    def refused(message, study=study, **options):
+        before = file.read_bytes()
+        with pytest.raises(ln.InputError, match=message):
+            sample(study, checkpoint=file, **options)
+        assert file.read_bytes() == before
+
+    refused("seed=0, not 1", seed=1)
+    refused("model='jdag', not 'ssur'", model="ssur")
+    refused("chains=2, not 3", chains=3)
+    refused("other data", ln.Study(genotypes=study.dosages(), expression=study.expression * 2))
+    refused("other data", ln.Study(genotypes=study.dosages().clip(0, 1), expression=study.expression))
+    for content in (b"", b"my notes", good[: len(good) // 2], good[:900] + bytes([good[900] ^ 1]) + good[901:]):
+        file.write_bytes(content)
+        refused("not a checkpoint of locusnet, or is damaged")
+    np.savez(file, **arrays | {"chain0": np.array([{"pickled": 1}])})
+    refused("damaged")
+    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"version": 99}).encode()
+    np.savez(file, **arrays | {"header": np.frombuffer(newer, np.uint8)})
+    refused("format version 99")
