@@ -256,15 +256,9 @@ class Design:
         if families is None:
             return (stream.permutation(self.n) % count)[np.argsort(order)]
         groups = self.reordered(order).labels(families, "families")[np.argsort(order)]
-        sizes = np.bincount(groups)
-        if self.n - sizes.max() < 3:
+        if self.n - np.bincount(groups).max() < 3:
             raise InputError("Nearly all samples are of one family, so none can be held out. Leave families out.")
-        shuffled = stream.permutation(len(sizes))
-        filled, fold_of = np.zeros(count), np.zeros(len(sizes), dtype=np.intp)
-        for family in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-            fold_of[family] = filled.argmin()
-            filled[fold_of[family]] += sizes[family]
-        return fold_of[groups]
+        return deal_families(groups, count, stream)
 
     def labels(self, labels: Any, name: str) -> Indices:
         """Codes from 0 for the rows' labels; see `sample_labels`."""
@@ -272,6 +266,17 @@ class Design:
         if values.isna().any():
             raise InputError(f"{name} has no value for {examples(values.index[values.isna()])}. Give one for each.")
         return pd.factorize(values)[0]
+
+
+def deal_families(families: Indices, count: int, stream: np.random.Generator) -> Indices:
+    """Each row's fold, with families (numbered from 0) whole and the folds as even as that allows."""
+    sizes = np.bincount(families)
+    shuffled = stream.permutation(len(sizes))
+    filled, fold_of = np.zeros(count), np.zeros(len(sizes), dtype=np.intp)
+    for family in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        fold_of[family] = filled.argmin()
+        filled[fold_of[family]] += sizes[family]
+    return fold_of[families]
 
 
 def sample_labels(study: Study, labels: Any, name: str) -> pd.Series:

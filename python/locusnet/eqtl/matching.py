@@ -7,9 +7,16 @@ import pandas as pd
 
 from locusnet.errors import InputError
 from locusnet.io.common import Indices, examples
-from locusnet.study import Study
+from locusnet.study import Study, read_study
 
 _COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
+
+
+def new_samples(genotypes: Any) -> Study:
+    """What a model is asked to predict from: a Study, a table, a file, or one sample's calls as a Series by variant."""
+    if isinstance(genotypes, pd.Series):
+        genotypes = genotypes.to_frame("sample" if genotypes.name is None else genotypes.name).T.infer_objects()
+    return genotypes if isinstance(genotypes, Study) else read_study(genotypes=genotypes)
 
 
 def match_variants(wanted: pd.DataFrame, position_unit: str, study: Study) -> pd.DataFrame:
@@ -68,14 +75,15 @@ def codes_in(study: Study, columns: Indices) -> tuple[int, ...]:
     return tuple(whole if len(whole) <= 3 else (whole[0], whole[-1]))
 
 
-def mirror_sum(ours: tuple[int, ...], theirs: tuple[int, ...], samples: int) -> int:
+def mirror_sum(ours: tuple[int, ...], study: Study, columns: Indices) -> int:
     """What the codes for the two alleles add up to: 2 for diploids, 1 for haploids. Refuses two different codings."""
+    theirs, samples = codes_in(study, columns), len(study.samples)
     if not ours or not theirs:
         return 0
     low, high = min(ours + theirs), max(ours + theirs)
     shifted = max(ours[-1] - ours[0], theirs[-1] - theirs[0]) <= 2 < high - low
-    # In a few samples, a code may be absent by chance.
-    if shifted or ({ours, theirs} == {(0, 1), (0, 2)} and samples >= 10):
+    # Among few calls, a code may be absent by chance.
+    if shifted or ({ours, theirs} == {(0, 1), (0, 2)} and (samples >= 10 or samples * len(columns) >= 200)):
         raise InputError(
             f"The model was fitted on genotypes coded {'/'.join(map(str, ours))}, and these are coded "
             f"{'/'.join(map(str, theirs))}. Recode them as the model's were."

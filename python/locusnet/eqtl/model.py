@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from locusnet.eqtl.matching import codes_in, match_variants, mirror_sum
+from locusnet.eqtl.matching import match_variants, mirror_sum, new_samples
 from locusnet.eqtl.stored import read_model, write_model
 from locusnet.errors import DataWarning
 from locusnet.io.common import PathLike, examples
 from locusnet.results import Result
 from locusnet.runtime import require_choice, require_share
-from locusnet.study import Study, read_study
+from locusnet.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ class EqtlModel(Result):
         study, terms, coverage = self._match(genotypes, fit)
         terms = terms[terms["column"] >= 0].sort_values("column", kind="stable")
         columns = np.unique(terms["column"])
-        mirror = mirror_sum(self.codes, codes_in(study, columns), len(study.samples))
+        mirror = mirror_sum(self.codes, study, columns)
         terms = terms.assign(
             gene=self.genes.index.get_indexer(pd.Index(terms["gene"])),
             effect=terms["effect"].mask(terms["swapped"], -terms["effect"]),
@@ -99,7 +99,7 @@ class EqtlModel(Result):
 
     def _match(self, genotypes: Any, fit: str) -> tuple[Study, pd.DataFrame, pd.DataFrame]:
         require_choice(fit, "fit", "lasso", "strict")
-        study = genotypes if isinstance(genotypes, Study) else read_study(genotypes=genotypes)
+        study = new_samples(genotypes)
         terms = self.weights if fit == "lasso" else self.effects
         variants = terms.drop_duplicates("variant").set_index("variant")
         terms = terms.join(match_variants(variants, self.position_unit, study), on="variant")

@@ -1,7 +1,9 @@
-"""The file of an eQTL model: plain JSON, with a version."""
+"""Saved models are plain JSON, with a version. This is that file, and the eQTL model's part in it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,37 @@ import pandas as pd
 from locusnet.errors import InputError
 from locusnet.io.common import PathLike, existing_file, reading
 
-_FILE, _FORMAT, _VERSION = "eqtl_model.json", "locusnet eQTL model", 1
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    format: str
+    version: int
+    what: str
+    """As in "is not ...", for messages."""
+
+    def write(self, folder: Path, fields: Mapping[str, Any]) -> None:
+        """A table is stored as a list for each column, with null where a cell is missing."""
+        stored = {"format": self.format, "version": self.version}
+        for name, field in fields.items():
+            is_table = isinstance(field, pd.DataFrame)
+            stored[name] = field.astype(object).mask(field.isna(), None).to_dict("list") if is_table else field
+        (folder / self.name).write_text(json.dumps(stored, allow_nan=False), encoding="utf-8")
+
+    @contextmanager
+    def read(self, path: PathLike) -> Iterator[dict[str, Any]]:
+        """What the file, or the folder that holds it, stores. Faults in the block are reported as damage to it."""
+        file = existing_file(Path(path) / self.name if Path(path).expanduser().is_dir() else path)
+        with reading(file, self.what, KeyError, IndexError, TypeError, OverflowError, RecursionError):
+            stored = json.loads(file.read_text(encoding="utf-8"))
+            if not isinstance(stored, dict) or stored.get("format") != self.format:
+                raise InputError(f"{file} is not {self.what}. Name the folder that the model's save wrote.")
+            if (version := stored["version"]) != self.version:
+                raise InputError(f"{file} has version {version}. This locusnet reads {self.version}; upgrade it.")
+            yield stored
+
+
+_FILE = ModelFile("eqtl_model.json", "locusnet eQTL model", 1, "an eQTL model")
 
 _VARIANT = ("cis", "chr", "position", "counted_allele", "other_allele", "mean_count", "sd_count")
 _COLUMNS = {
@@ -48,23 +80,13 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_model(fields: Mapping[str, Any], folder: Path) -> None:
-    stored = {"format": _FORMAT, "version": _VERSION}
-    stored |= {name: fields[name] for name in ("n", "notes", "position_unit", "codes")}
-    for name in _COLUMNS:
-        table = fields[name].reset_index(drop=name != "genes")
-        stored[name] = table.astype(object).mask(table.isna(), None).to_dict("list")
-    (folder / _FILE).write_text(json.dumps(stored, allow_nan=False), encoding="utf-8")
+    stored = {name: fields[name] for name in ("n", "notes", "position_unit", "codes")}
+    _FILE.write(folder, stored | {name: fields[name].reset_index(drop=name != "genes") for name in _COLUMNS})
 
 
 def read_model(path: PathLike) -> dict[str, Any]:
     """The fields of an EqtlModel, checked so that a damaged file cannot predict."""
-    file = existing_file(Path(path) / _FILE if Path(path).expanduser().is_dir() else path)
-    with reading(file, "an eQTL model", KeyError, TypeError, OverflowError, RecursionError):
-        stored = json.loads(file.read_text(encoding="utf-8"))
-        if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
-            raise InputError(f"{file} is not an eQTL model. Name the folder that EqtlModel.save wrote.")
-        if stored["version"] != _VERSION:
-            raise InputError(f"{file} has version {stored['version']}. This locusnet reads {_VERSION}; upgrade it.")
+    with _FILE.read(path) as stored:
         effects, weights, genes = (
             typed(
                 pd.DataFrame({column: stored[name][column] for column in _stored(columns, stored[name])}, dtype=object)

@@ -43,6 +43,11 @@ def decode_numbers(data: GenotypeData, codes: Codes | None, where: object) -> Ge
         if not all(-1 <= level <= 2 for level in counts.keys() - moves):
             moves = {}
             log.append(warn("genotypes", f"{where} holds fractions outside 0 to 2; are these really genotypes?"))
+    elif counts.keys() - _NO_CALL_NUMBERS == {1, 2} and len(data.samples) < 3 and counts.total() < 50:
+        raise InputError(
+            f"{where}: so few calls, all 1 or 2, could be allele counts or the codes of two homozygotes. "
+            "Say what each means, as in genotype_codes={0: 0, 1: 1, 2: 2}."
+        )
     else:
         moves = _usual_numbers(set(counts), where)
     step = _code_map({f"{level:g}": (moves[level], counts[level]) for level in sorted(moves)})

@@ -77,7 +77,8 @@ def encode_covariates(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Step]]:
         steps.append(Step("covariates", f"{name!r} is a category with baseline {baseline!r}", 0, tuple(indicators)))
     design = pd.DataFrame(columns, index=table.index, dtype=float)
     redundant = _redundant_columns(design)
-    if 0 < design.shape[1] - len(redundant) >= len(design) - 1:
+    # One or two samples are there to be predicted, not analysed.
+    if design.shape[1] - len(redundant) >= len(design) - 1 > 1:
         raise InputError(
             f"The covariates ({examples(table.columns)}) make {design.shape[1]:,} columns for {len(design):,} samples, "
             "which leaves nothing to analyse. Choose fewer with `covariate_columns`."

@@ -19,9 +19,10 @@ MIN_SAMPLES = 3
 SampleMap = PathLike | pd.DataFrame | pd.Series | Mapping[str, str]
 
 
-def require_samples(count: int, why: str = "") -> None:
-    if count < MIN_SAMPLES:
-        raise InputError(f"Too few samples: {count}{why}. A study needs at least {MIN_SAMPLES}.")
+def require_samples(count: int, why: str = "", *, has_expression: bool) -> None:
+    """Genotypes, traits and covariates may be those of one sample, whose expression or traits a model will predict."""
+    if count < (least := MIN_SAMPLES if has_expression else 1):
+        raise InputError(f"Too few samples: {count}{why}. This study needs at least {least}.")
 
 
 def ids_by_position(labelled: Mapping[str, pd.Index], unlabelled: Mapping[str, pd.Index]) -> pd.Index:

@@ -93,7 +93,7 @@ class Study:
             lacking, complete = ", ".join(table.columns[absent.any()]), ~absent.any(axis=1).to_numpy()
             log += dropped("samples", samples[~complete], f"that lack a covariate ({lacking})")
             samples, table = samples[complete], table[complete]
-            require_samples(len(samples), f" have every covariate ({lacking})")
+            require_samples(len(samples), f" have every covariate ({lacking})", has_expression="expression" in frames)
         if len(samples) < 0.8 * (fewest := min(map(len, frames.values()))):
             cause = "the others lack a covariate or a matching ID"
             log.append(warn("samples", f"only {len(samples):,} of at least {fewest:,} are used; {cause}"))
@@ -183,7 +183,7 @@ class Study:
         study = self
         if samples is not None:
             rows = _choose(samples, self.samples, "sample")
-            require_samples(len(rows))
+            require_samples(len(rows), has_expression=len(self.genes) > 0)
             tables = ("expression", "all_expression", "traits", "covariate_table")
             parts = {name: getattr(self, name).iloc[rows] for name in tables}
             design, steps = encode_covariates(parts["covariate_table"])
@@ -227,7 +227,9 @@ class Study:
         for part in frames.keys() - arrays if len(labelled) > 1 else ():
             _require_samples_in_rows(frames[part], labelled.values(), self._where(part))
         samples = ids_by_position(labelled, arrays) if arrays else shared_samples(labelled)
-        require_samples(len(samples), f" in {' and '.join(map(self._where, frames))}")
+        require_samples(
+            len(samples), f" in {' and '.join(map(self._where, frames))}", has_expression="expression" in frames
+        )
         log = []
         if alike := near_misses(labelled, samples):
             cure = "correct them, or give a `sample_map`"
