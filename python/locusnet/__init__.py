@@ -17,6 +17,15 @@ if TYPE_CHECKING:
     from locusnet.posterior import Posterior, sample_posterior
     from locusnet.runtime import on_progress, simd_level
     from locusnet.study import Kinship, Study, kinship_from_genotypes, kinship_from_pedigree, read_kinship, read_study
+    from locusnet.traits import (
+        TraitModel,
+        TraitNetwork,
+        TraitValidation,
+        cross_validate_traits,
+        fit_traits,
+        load_trait_model,
+        trait_network,
+    )
 else:
     # Names are imported when first used: pandas and SciPy take a second, which `locusnet --help` must not wait for.
     _HOMES = (
@@ -29,6 +38,7 @@ else:
         "dag",
         "family",
         "posterior",
+        "traits",
     )
 
     def __getattr__(name):
@@ -59,17 +69,23 @@ __all__ = [
     "NetworkComparison",
     "Posterior",
     "Study",
+    "TraitModel",
+    "TraitNetwork",
+    "TraitValidation",
     "__version__",
     "compare_networks",
+    "cross_validate_traits",
     "edge_test",
     "fit_dag",
     "fit_eqtls",
+    "fit_traits",
     "graphical_model",
     "heritability",
     "kinship_from_genotypes",
     "kinship_from_pedigree",
     "learn_network",
     "load_eqtl_model",
+    "load_trait_model",
     "metrics",
     "on_progress",
     "path_test",
@@ -80,4 +96,5 @@ __all__ = [
     "select_genes",
     "simd_level",
     "simulate",
+    "trait_network",
 ]

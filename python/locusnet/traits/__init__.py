@@ -1,0 +1,19 @@
+"""Networks of traits and markers, and genomic prediction by them, by GBLUP and by the elastic net."""
+
+from locusnet.traits.fit import fit_traits, trait_network
+from locusnet.traits.model import TraitModel
+from locusnet.traits.network import TraitNetwork
+from locusnet.traits.queries import Answer
+from locusnet.traits.stored import load_trait_model
+from locusnet.traits.validate import TraitValidation, cross_validate_traits
+
+__all__ = [
+    "Answer",
+    "TraitModel",
+    "TraitNetwork",
+    "TraitValidation",
+    "cross_validate_traits",
+    "fit_traits",
+    "load_trait_model",
+    "trait_network",
+]

@@ -1,0 +1,205 @@
+"""A study as the trait models take it. Preparation sees which traits are missing, and never their values."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.eqtl.design import Design, by_name, require_study, sample_labels
+from locusnet.errors import DataWarning, InputError
+from locusnet.io.common import Floats, Indices, examples, require_memory, require_names, require_unique
+from locusnet.runtime import Job
+from locusnet.study import Study, filter_variants, prune_ld
+from locusnet.study.covariates import refuse_stray_text
+from locusnet.study.positions import map_order
+from locusnet.traits.covariates import describe_covariates, encode_covariates
+from locusnet.traits.recipe import Recipe
+
+FEWEST_VALUES = 20
+Tiers = Sequence[Iterable[str]] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Lines, traits and markers in an order that the input's order does not affect."""
+
+    study: Study
+    """With only the variants that passed the filters."""
+    rows: Indices
+    names: pd.Index
+    shown: Indices
+    """The traits in the user's order."""
+    tiers: list[int]
+    """From 0, with -1 for a trait that is in none."""
+    y: Floats
+    markers: Floats
+    """Standardised, with missing calls at 0. The first `unlinked` are those that LD pruning kept."""
+    unlinked: int
+    variants: pd.DataFrame
+    """A row for each marker, with mean_count, sd_count and proxy_for."""
+    terms: pd.DataFrame
+    covariates: Floats
+    families: Indices | None
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls, study: Study, traits: Any, tiers: Tiers, families: Any, recipe: Recipe, job: Job, roles: Iterable[Any] = ()
+    ) -> Self:
+        """Columns that `families` or `roles` name are not traits."""
+        require_study(study)
+        if not len(study.variants):
+            raise InputError("The study has no genotypes. Pass genotypes= to Study or read_study.")
+        if recipe.adjust_families and families is None:
+            raise InputError("adjust_families needs each line's family. Give families.")
+        labels = [role for role in (families, *roles) if isinstance(role, str)]
+        tier_of = _tiers(tiers, study)
+        family_of = None if families is None else sample_labels(study, families, "families")
+        table, notes = _trait_table(study, traits, tier_of, labels)
+        used = table.notna().all(axis=1) if recipe.complete_lines else table.notna().any(axis=1)
+        if used.sum() < FEWEST_VALUES:
+            raise InputError(f"Too few samples: {used.sum()} have every trait, and it takes {FEWEST_VALUES}.")
+        if not used.all():
+            notes.append(
+                f"Left out {(~used).sum():,} lines that {'lack a' if recipe.complete_lines else 'have no'} trait."
+            )
+            study = study.subset(samples=used)
+        if gaps := table[used].isna().any(axis=1).sum():
+            notes.append(f"{gaps:,} lines lack some traits, and count for those that they have.")
+
+        before = len(study.variants)
+        study = filter_variants(study, min_call_rate=recipe.min_call_rate, min_maf=recipe.min_maf, min_hwe_p=0)
+        n, m = len(study.samples), len(study.variants)
+        if m < before:
+            notes.append(f"Dropped {before - m:,} of {before:,} markers that are rare or poorly called.")
+        require_memory(24 * n * m, f"Fitting {m:,} markers on {n:,} lines", "Thin the markers first, with max_r2")
+        design = Design(study, job)
+        rows = design.rows[design.drawing_order()]
+        variants, unlinked = _pruned(study, recipe.max_r)
+        if unlinked < m:
+            notes.append(
+                f"The network may use {unlinked:,} of {m:,} markers; the others have |r| > {recipe.max_r:g} to one."
+            )
+        columns = study.variants.index.get_indexer(variants.index)
+        mean_only = _core.covariate_basis(np.empty((n, 0), order="F"))
+        markers = _core.adjust(study.genotypes.read(), mean_only, rows, columns, job.run())
+        if not markers.scale.any():
+            raise InputError("No variant varies between the samples. Check the genotype codes.")
+
+        order, covariates = by_name(table.columns), study.covariate_table.iloc[rows]
+        terms, names = describe_covariates(covariates), table.columns[order]
+        return cls(
+            study=study,
+            rows=rows,
+            names=names,
+            shown=np.argsort(order),
+            tiers=[tier_of.get(name, -1) for name in names],
+            y=np.asfortranarray(table[used].to_numpy()[np.ix_(rows, order)]),
+            markers=markers.values,
+            unlinked=unlinked,
+            variants=variants.assign(mean_count=np.nan_to_num(markers.mean), sd_count=markers.scale),
+            terms=terms,
+            covariates=encode_covariates(covariates, terms),
+            families=None if family_of is None else _family_codes(family_of[used].iloc[rows]),
+            notes=notes,
+        )
+
+    @cached_property
+    def fixed(self) -> Floats:
+        """The intercept and the covariates."""
+        return np.column_stack([np.ones(len(self.y)), self.covariates])
+
+    @cached_property
+    def marker_variances(self) -> Floats:
+        """Each marker's weight in the kinship, whose diagonal then averages 1."""
+        variances = self.variants["sd_count"].to_numpy() ** 2
+        return np.asarray(variances / variances.sum())
+
+    @cached_property
+    def kinship(self) -> Floats:
+        n = len(self.y)
+        require_memory(48 * n * n, f"GBLUP on {n:,} lines", "Use the network or the elastic net")
+        weighted = self.markers * np.sqrt(self.marker_variances)
+        return weighted @ weighted.T
+
+
+def _tiers(tiers: Tiers, study: Study) -> dict[str, int]:
+    listed = []
+    for level, tier in enumerate(() if tiers is None else tiers):
+        if np.isscalar(tier):
+            raise InputError(f"tiers holds {tier!r} alone. Give a list of lists of traits, earliest first.")
+        listed += [(str(name), level) for name in tier]
+    require_names([name for name, _ in listed], study.traits.columns, "trait")
+    require_unique(pd.Index([name for name, _ in listed]), "trait", "tiers")
+    return dict(listed)
+
+
+def _trait_table(
+    study: Study, asked: Any, tier_of: dict[str, int], labels: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The usable traits as numbers, and notes on the other columns."""
+    columns, others, notes = study.traits.columns, [*labels, *study.covariate_table.columns], []
+    if columns.empty:
+        raise InputError("The study has no traits. Pass traits= to Study or read_study.")
+    if asked is not None:
+        names = columns[require_names(asked, columns, "trait")]
+        require_unique(names, "trait", "traits")
+        if stray := sorted(tier_of.keys() - set(names)):
+            raise InputError(f"tiers names {examples(stray)}, which traits does not. Name them in both, or in neither.")
+    else:
+        names = columns[~columns.isin(others) | columns.isin(tier_of)]
+        if text := [name for name in names if study.traits[name].dtype.kind != "f" and name not in tier_of]:
+            for name in text:
+                refuse_stray_text(study.traits[name], "traits")
+            names = names.drop(text)
+            notes.append(f"Columns of text were not taken for traits: {examples(text)}.")
+    if twice := [name for name in names if name in others]:
+        raise InputError(f"{examples(twice)} cannot be both a trait and a covariate, family or fold. Choose one role.")
+    if clash := [name for name in names if name in study.variants.index]:
+        raise InputError(f"{examples(clash)} names both a trait and a marker. Rename one.")
+
+    table = pd.DataFrame({name: study.trait(name) for name in names}, index=study.samples)
+    if faults := {name: fault for name in names if (fault := _fault(table[name], study.covariates))}:
+        listed = "; ".join(f"{name!r} ({fault})" for name, fault in faults.items())
+        if len(faults) == len(names):
+            raise InputError(f"No trait can be analysed: {listed}.")
+        notes.append(f"Left out {listed}.")
+        warnings.warn(notes[-1], DataWarning, stacklevel=4)
+        table = table.drop(columns=list(faults))
+    if table.columns.empty:
+        raise InputError("There is no numeric trait to analyse. Name the columns, each numeric or with two levels.")
+    if tier_of and (free := [name for name in table.columns if name not in tier_of]):
+        notes.append(f"Traits in no tier may point to and from any other: {examples(free)}.")
+    return table, notes
+
+
+def _fault(trait: pd.Series, covariates: pd.DataFrame) -> str:
+    seen = np.flatnonzero(trait.notna())
+    basis = _core.covariate_basis(np.asfortranarray(covariates.to_numpy()[seen])) if len(seen) else np.empty((0, 1))
+    if len(seen) - (spent := basis.shape[1] - 1) < FEWEST_VALUES:
+        return f"too few samples: {len(seen)} values, and it takes {FEWEST_VALUES + spent}"
+    left = _core.adjust(trait.to_numpy()[:, None], basis, seen, [], _core.Run(1, None))
+    return "" if left.scale[0] else "constant given the covariates" if spent else "constant"
+
+
+def _pruned(study: Study, max_r: float) -> tuple[pd.DataFrame, int]:
+    """The variants in map order, but with those that pruning keeps first; and how many it keeps."""
+    table = study.variants.iloc[map_order(study.variants)]
+    kept = prune_ld(study, max_r**2).variants if max_r < 1 else table
+    proxies = kept["proxy_for"].reindex(table.index, fill_value="") if "proxy_for" in kept else ""
+    table = table[["chr", "position", "counted_allele", "other_allele"]].assign(proxy_for=proxies)
+    return table.iloc[np.argsort(~table.index.isin(kept.index), kind="stable")], len(kept)
+
+
+def _family_codes(labels: pd.Series) -> Indices:
+    """A line with no family is a family of its own."""
+    codes = pd.factorize(labels)[0]
+    codes[codes < 0] = codes.max() + 1 + np.arange((codes < 0).sum())
+    if np.bincount(codes).max() > len(codes) - FEWEST_VALUES // 2:
+        raise InputError("Nearly all lines are of one family, so none can be held out. Leave families out.")
+    return codes

@@ -1,0 +1,142 @@
+"""Every method on one training set. What several of them need is computed once."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from locusnet.io.common import Floats, require_memory
+from locusnet.runtime import require_choice
+from locusnet.study.spectrum import Spectrum
+from locusnet.traits import baselines
+from locusnet.traits.equations import Equations, estimate, estimate_with_polygenic
+from locusnet.traits.linear import Fit
+from locusnet.traits.mixed import MixedFit, spectrum_of
+from locusnet.traits.recipe import Recipe
+from locusnet.traits.structure import Structure, learn_structure
+from locusnet.traits.training import INNER_FOLDS, Training, once
+
+METHODS = ("network", "polygenic", "gblup", "multi_gblup", "elastic_net", "mean", "stack")
+NETWORKS = METHODS[:2]
+STACKED = ("network", "gblup", "elastic_net")
+
+
+def recipe_for(methods: list[str], options: dict[str, Any]) -> Recipe:
+    for method in methods or [""]:
+        require_choice(method, "method", *METHODS)
+    recipe = Recipe.of(**options)
+    # Only networks use the pruned markers.
+    return replace(recipe, max_r=1) if {*methods} <= {"gblup", "multi_gblup", "elastic_net"} else recipe
+
+
+class Methods:
+    """Each of `METHODS` is an attribute."""
+
+    def __init__(self, training: Training) -> None:
+        self.training = training
+
+    @once
+    def structure(self) -> Structure:
+        return learn_structure(self.training)
+
+    @once
+    def network(self) -> Equations:
+        return estimate(self.training, self.structure.parents)
+
+    @once
+    def polygenic(self) -> Equations:
+        return estimate_with_polygenic(self.training, self.structure.parents, self._spectra)
+
+    @once
+    def gblup(self) -> Fit:
+        return baselines.gblup(self.training, self._single_trait_fits)
+
+    @once
+    def multi_gblup(self) -> Fit:
+        training = self.training
+        whole = [
+            s for s, own in zip(self._spectra, training.samples, strict=True) if len(own.rows) == len(training.rows)
+        ]
+        spectrum = whole[0] if whole else spectrum_of(training.lines, training.rows)
+        return baselines.multi_trait_gblup(training, self.gblup, spectrum)
+
+    @once
+    def elastic_net(self) -> baselines.ElasticNet:
+        return baselines.elastic_net(self.training)
+
+    @once
+    def mean(self) -> Fit:
+        return self._blend(dict.fromkeys(("network", "gblup"), np.full(self.training.y.shape[1], 0.5)))
+
+    @once
+    def stack(self) -> Fit:
+        return self._blend(self.stack_weights)
+
+    @once
+    def stack_weights(self) -> dict[str, Floats]:
+        """For each trait, the non-negative weights under which the methods' inner predictions err least.
+
+        Their prior has the mean and variance of a uniform draw from the simplex, so noise alone leaves them near equal.
+        """
+        from scipy.optimize import nnls
+
+        training, count = self.training, len(STACKED)
+        predicted = np.stack([self.held_out(method) for method in STACKED], axis=2)
+        weights, prior = np.zeros((training.y.shape[1], count)), np.sqrt(count * (count + 1))
+        for trait, seen in enumerate(training.seen.T):
+            x, y = predicted[seen, trait], training.deviations[seen, trait]
+            if len(y) and (noise := np.std(y - x.mean(axis=1))) > 0:
+                design = np.vstack([x / noise, prior * np.eye(count)])
+                weights[trait] = nnls(design, np.append(y / noise, np.full(count, prior / count)))[0]
+        return dict(zip(STACKED, weights.T, strict=True))
+
+    def held_out(self, method: str) -> Floats:
+        """The training lines' deviations from the baseline, each predicted from the other inner folds."""
+        if method == "stack":
+            return np.asarray(sum(self.held_out(part) * weight for part, weight in self.stack_weights.items()))
+        if method == "mean":
+            return (self._network_held_out + self._gblup_held_out) / 2
+        if method == "elastic_net":
+            return self.elastic_net.held_out
+        return self._network_held_out if method == "network" else self._gblup_held_out
+
+    def covariance(self, method: str) -> Floats:
+        """Of the traits of a new line about their genetic prediction."""
+        if method in NETWORKS:
+            return np.asarray(getattr(self, method).covariance)
+        errors = (self.training.deviations - self.held_out(method))[self.training.rows]
+        return baselines.completed_covariance(errors, self.training.job.run())
+
+    @once
+    def _spectra(self) -> list[Spectrum]:
+        lines, samples = self.training.lines, self.training.samples
+        size = sum(8 * len(sample.rows) * min(len(sample.rows), lines.markers.shape[1]) for sample in samples)
+        require_memory(size, f"GBLUP for {len(samples)} patterns of missing traits", "Fit fewer traits at once")
+        return [spectrum_of(lines, sample.rows) for sample in samples]
+
+    @once
+    def _single_trait_fits(self) -> dict[int, MixedFit]:
+        return baselines.single_trait_fits(self.training, self._spectra)
+
+    @once
+    def _gblup_held_out(self) -> Floats:
+        return baselines.gblup_held_out(self.training, self._single_trait_fits)
+
+    @once
+    def _network_held_out(self) -> Floats:
+        training, predicted = self.training, np.zeros_like(self.training.y)
+        for fold in range(INNER_FOLDS):
+            if len(rows := np.flatnonzero(held_out := training.inner_folds == fold)):
+                inner = training.without(held_out, 2, fold)
+                network = Methods(inner).network
+                predicted[rows] = network.predict(training.lines, rows) - training.lines.fixed[rows] @ inner.baseline
+        return predicted
+
+    def _blend(self, shares: dict[str, Floats]) -> Fit:
+        baseline = self.training.baseline
+        fixed, weights = baseline.copy(), np.zeros((self.training.lines.markers.shape[1], baseline.shape[1]))
+        for method, share in shares.items():
+            fit: Fit = getattr(self, method)
+            fixed += (fit.fixed - baseline) * share
+            weights[fit.columns] += fit.weights * share
+        return Fit(fixed=fixed, columns=np.arange(len(weights)), weights=weights)

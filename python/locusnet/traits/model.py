@@ -1,0 +1,175 @@
+"""A fitted trait model of any method: its tables and its predictions."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet.eqtl.matching import match_variants, mirror_sum, new_samples
+from locusnet.errors import DataWarning, InputError
+from locusnet.io.cells import numeric_column, text_column
+from locusnet.io.common import Floats, examples
+from locusnet.results import Result
+from locusnet.runtime import require_choice, require_share
+from locusnet.study import Study, read_study
+from locusnet.traits.covariates import encode_covariates
+from locusnet.traits.linear import from_others
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TraitModel(Result):
+    """Effects are per copy of the counted allele, in the traits' own units."""
+
+    method: str
+    traits: pd.DataFrame
+    """A row for each trait: n, mean (at average genotypes and covariates), and what the method adds."""
+    variants: pd.DataFrame
+    """A row for each marker in use: its position and alleles, the mean and sd of its count, and proxy_for."""
+    total_effects: pd.DataFrame
+    """Markers by traits: the weights of the genetic prediction."""
+    covariance: pd.DataFrame
+    """Of a new line's traits about their genetic prediction."""
+    covariates: pd.DataFrame
+    """A row for each numeric covariate and each level of a category: covariate, level, mean, sd."""
+    covariate_effects: pd.DataFrame
+    """Those rows by traits, per unit of the covariate."""
+    position_unit: str
+    codes: tuple[int, ...]
+
+    def __repr__(self) -> str:
+        return f"TraitModel({self.method}, {len(self.traits)} traits, {len(self.variants):,} markers, {self.n:,} lines)"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        weights = pd.concat([self.variants, self.total_effects], axis=1)
+        return {"trait_summary.tsv": self.traits, "trait_weights.tsv": weights}
+
+    def plot(self) -> "Figure":
+        """Each trait's marker effects along the genome."""
+        from locusnet.traits.plots import plot_effects
+
+        return plot_effects(self)
+
+    def predict(
+        self,
+        genotypes: Any,
+        kind: str = "genetic",
+        *,
+        traits: Any = None,
+        covariates: Any = None,
+        min_share: float = 0.8,
+    ) -> pd.DataFrame:
+        """Lines by traits. `genotypes` is a Study, a table, a file, or one line's calls as a Series.
+
+        kind: "genetic" uses the genotypes alone, at average covariates. "conditional" predicts each trait from the
+            genotypes and all the line's other observed traits, and "causal" (networks only) from its observed parents.
+            These two take `traits` and `covariates` from the Study, or as tables, files or (for one line) dicts.
+        min_share: a value is missing if less of its model's variance rests on markers that the line has a call for.
+            Otherwise an absent marker or call counts as the training mean. See also `coverage`.
+        """
+        require_choice(kind, "kind", "genetic", "conditional", "causal")
+        require_share(min_share, "min_share")
+        if kind == "genetic" and not (traits is None and covariates is None):
+            raise InputError("A genetic prediction uses neither traits nor covariates. Ask for kind='conditional'.")
+        study = new_samples(genotypes)
+        predicted = self._genetic(study, min_share)
+        if kind != "genetic":
+            others = _table_for(study, covariates, "covariates")
+            others = others.join(study.traits.drop(columns=others.columns, errors="ignore"))
+            scaled = self.covariate_effects.to_numpy() * self.covariates["sd"].to_numpy()[:, None]
+            predicted += encode_covariates(others, self.covariates) @ scaled
+            predicted += self._moves(kind, self._observed(_table_for(study, traits, "traits"), kind) - predicted)
+        return pd.DataFrame(predicted, index=study.samples, columns=self.traits.index)
+
+    def coverage(self, genotypes: Any) -> pd.DataFrame:
+        """For each trait, how much of its model the genotypes can serve.
+
+        Columns: variants, found, swapped (the other allele is counted), strand_ambiguous (A/T and C/G sites, taken to
+        be on the same strand) and share (of the model's variance).
+        """
+        matched = match_variants(self.variants, self.position_unit, new_samples(genotypes))
+        found = matched["column"].to_numpy() >= 0
+        flags = matched.assign(variants=True, found=found)[["variants", "found", "swapped", "strand_ambiguous"]]
+        table = (self.total_effects != 0).astype(int).T @ flags.astype(int)
+        return table.assign(share=(1 - ~found @ self._shares()).clip(min=0))
+
+    def _shares(self) -> Floats:
+        variances = (self.total_effects.to_numpy() * self.variants["sd_count"].to_numpy()[:, None]) ** 2
+        return np.asarray(variances / np.where(variances.any(axis=0), variances.sum(axis=0), 1))
+
+    def _genetic(self, study: Study, min_share: float) -> Floats:
+        matched = match_variants(self.variants, self.position_unit, study)
+        places = np.flatnonzero(matched["column"] >= 0)
+        places = places[np.argsort(matched["column"].to_numpy()[places])]
+        columns, swapped = matched["column"].to_numpy()[places], matched["swapped"].to_numpy()[places]
+        means, all_shares = self.variants["mean_count"].to_numpy()[places], self._shares()
+        centres = np.where(swapped, mirror_sum(self.codes, study, columns) - means, means)
+        effects, shares = self.total_effects.to_numpy()[places] * np.where(swapped, -1, 1)[:, None], all_shares[places]
+
+        predicted = np.tile(self.traits["mean"].to_numpy(), (len(study.samples), 1))
+        lost, done = np.tile(all_shares.sum(axis=0) - shares.sum(axis=0), (len(study.samples), 1)), 0
+        for _, block in study.genotypes.blocks(columns):
+            own = slice(done, done := done + block.shape[1])
+            predicted += np.nan_to_num(block - centres[own]) @ effects[own]
+            lost += np.isnan(block) @ shares[own]
+        predicted[uncovered := 1 - lost < max(min_share - _ROUNDING, _ROUNDING)] = np.nan
+        said = []
+        if len(absent := matched.index[matched["column"] < 0]):
+            said.append(f"{len(absent):,} of the model's {len(matched):,} markers are absent or have other alleles")
+            said[0] += f" ({examples(absent)}); coverage() has the details."
+        if uncovered.any():
+            said.append(f"{uncovered.sum():,} predictions are left missing: calls cover under {min_share:.0%} of them.")
+        if said:
+            warnings.warn(" ".join(said), DataWarning, stacklevel=3)
+        return predicted
+
+    def _observed(self, table: pd.DataFrame, kind: str) -> Floats:
+        if not table.columns.isin(self.traits.index).any():
+            raise InputError(
+                f"A {kind} prediction needs some of the traits {examples(self.traits.index, 8)} for the new lines, "
+                f"which have {examples(table.columns)}. Give their traits, or predict from genotypes alone."
+            )
+        values = np.full((len(table), len(self.traits)), np.nan)
+        for place, name in enumerate(self.traits.index):
+            if name in table:
+                column = table[name]
+                if "level_1" in self.traits and column.dtype.kind != "f":
+                    levels = {self.traits[f"level_{code}"][name]: str(code) for code in (0, 1)}
+                    column = text_column(column).map(lambda cell, known=levels: cell and known.get(cell, cell))
+                values[:, place] = numeric_column(column, "traits")
+        return values
+
+    def _moves(self, kind: str, deviations: Floats) -> Floats:
+        if kind == "causal":
+            raise InputError(
+                f"A causal prediction needs a network, and this model is {self.method}. Ask for conditional."
+            )
+        return from_others(self.covariance.to_numpy(), deviations)
+
+    def _write(self, folder: Path) -> None:
+        from locusnet.traits.stored import write_model
+
+        super()._write(folder)
+        write_model(self, folder)
+
+
+def _table_for(study: Study, given: Any, part: str) -> pd.DataFrame:
+    """The traits or covariates of the study's lines. A line that the table lacks has missing values."""
+    if given is None:
+        return study.traits if part == "traits" else study.covariate_table
+    if len(study.samples) == 1 and isinstance(given, dict | pd.Series) and study.samples[0] not in given:
+        given = pd.DataFrame([dict(given)], index=study.samples)
+    table = read_study(traits=given).traits
+    if not table.index.isin(study.samples).any():
+        raise InputError(
+            f"No sample IDs are shared: the {part} have {examples(table.index, 3)}, and the genotypes "
+            f"{examples(study.samples, 3)}. Use the same IDs."
+        )
+    return table.reindex(study.samples)

@@ -1,0 +1,106 @@
+"""A fitted network of traits and markers."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from locusnet.errors import DataWarning
+from locusnet.io.common import Floats
+from locusnet.runtime import random_stream, require_count
+from locusnet.traits.linear import from_parents
+from locusnet.traits.model import TraitModel
+from locusnet.traits.queries import Answer, Joint, Values
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TraitNetwork(TraitModel):
+    """Arcs are putative: an environment that two traits share also joins them."""
+
+    edges: pd.DataFrame
+    """source, target, directed, weight and kind (variant, trait or ld); after averaging also strength, direction and
+    locus_strength. An arc that could point either way is not `directed`, and is listed as it was fitted."""
+    inputs: pd.DataFrame
+    """The covariance of what enters the network: the markers that are parents, and each trait's own variation."""
+    neighbours: pd.DataFrame
+    """trait, neighbour: what SI-HITON-PC selected. Empty after averaging."""
+    strengths: pd.DataFrame
+    """After averaging, every pair that any resample joined, whether it was kept or not."""
+
+    def __repr__(self) -> str:
+        term, markers = ", a polygenic term" * (self.method == "polygenic"), len(self.inputs) - len(self.traits)
+        sizes = f"{len(self.traits)} traits, {markers:,} markers, {len(self.edges):,} arcs"
+        return f"TraitNetwork({sizes}{term}, {self.n:,} lines)"
+
+    @property
+    def direct_effects(self) -> pd.DataFrame:
+        """The network's markers by traits: the weights of their arcs. `total_effects` adds all other paths."""
+        return self._arcs().iloc[len(self.traits) :, : len(self.traits)].rename_axis(index="variant", columns="trait")
+
+    def query(
+        self,
+        targets: Iterable[str] | None = None,
+        *,
+        given: Values = None,
+        do: Values = None,
+        event: Values = None,
+        draws: int = 200_000,
+        seed: int = 0,
+    ) -> Answer:
+        """The distribution of `targets` (default: all traits) among lines like those of the study.
+
+        given: what is observed, by trait or marker: a number, or an interval (low, high) with None for no bound.
+        do: what is set from outside. Its parents no longer act on it, and a marker's linked markers do not follow it.
+        event: intervals whose joint probability is wanted.
+
+        The answer is exact, except that intervals in `given`, or several in `event`, take `draws` seeded samples.
+        """
+        means = pd.concat([self.traits["mean"], self.variants["mean_count"]])[self.inputs.index]
+        joint = Joint(self.inputs.index, self._arcs().to_numpy(), means.to_numpy(), self.inputs.to_numpy())
+        targets = self.traits.index if targets is None else targets
+        answer = joint.answer(targets, given, do, event, require_count(draws, "draws", 1), random_stream(seed))
+        edges, moved = self.edges, [] if do is None else [str(name) for name, _ in do.items()]
+        touched = edges["source"].isin(moved) | edges["target"].isin(moved)
+        unsure = edges[touched & ~edges["directed"] & (edges["kind"] == "trait")]
+        if doubtful := tuple(zip(unsure["source"], unsure["target"], strict=True)):
+            listed = ", ".join(map(" - ".join, doubtful))
+            message = f"This intervention depends on the direction of {listed}, which the data cannot tell."
+            warnings.warn(f"{message} Tiers would settle it.", DataWarning, stacklevel=2)
+        return replace(answer, doubtful=doubtful)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        averaged = {"trait_strengths.tsv": self.strengths} if "strength" in self.edges else {}
+        return {"trait_edges.tsv": self.edges} | super().tables() | averaged
+
+    def plot(self) -> "Figure":
+        """The markers, then the traits tier by tier."""
+        from locusnet.traits.plots import plot_network
+
+        return plot_network(self)
+
+    def to_networkx(self) -> "nx.DiGraph[str]":
+        """The fitted DAG, with the columns of `edges` as attributes."""
+        import networkx as nx
+
+        graph: nx.DiGraph[str] = nx.from_pandas_edgelist(self.edges, edge_attr=True, create_using=nx.DiGraph)
+        graph.add_nodes_from(self.traits.index)
+        return graph
+
+    def _arcs(self) -> pd.DataFrame:
+        """Sources by targets, with the traits first."""
+        nodes, edges = self.inputs.index, self.edges[self.edges["kind"] != "ld"]
+        arcs = np.zeros((len(nodes), len(nodes)))
+        arcs[tuple(nodes.get_indexer(pd.Index(edges[end])) for end in ("source", "target"))] = edges["weight"]
+        return pd.DataFrame(arcs, nodes, nodes)
+
+    def _moves(self, kind: str, deviations: Floats) -> Floats:
+        if kind != "causal":
+            return super()._moves(kind, deviations)
+        return from_parents(self._arcs().to_numpy()[: len(self.traits), : len(self.traits)], deviations)

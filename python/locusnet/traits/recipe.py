@@ -1,0 +1,53 @@
+"""The options that all trait models share, checked."""
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any, Self
+
+from locusnet.errors import InputError
+from locusnet.runtime import require_choice, require_count, require_share
+
+_PAPER = {"gamma": 0.0, "resample": "cv", "complete_lines": True}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """See `trait_network`."""
+
+    alpha: float = 0.01
+    max_cond: int | None = 3
+    gamma: float = 0.5
+    ridge: bool = True
+    adjust_families: bool = False
+    resamples: int = 0
+    resample: str = "half"
+    threshold: float = 0.5
+    by_locus: bool = False
+    complete_lines: bool = False
+    min_call_rate: float = 0.8
+    min_maf: float = 0.01
+    max_r: float = 0.95
+    seed: int = 0
+
+    @classmethod
+    def of(cls, preset: str = "default", **options: Any) -> Self:
+        require_choice(preset, "preset", "default", "paper")
+        if unknown := options.keys() - cls.__dataclass_fields__:
+            raise TypeError(f"There is no option {min(unknown)!r}. They are: {', '.join(cls.__dataclass_fields__)}.")
+        return cls(**(_PAPER if preset == "paper" else {}) | options)
+
+    def __post_init__(self) -> None:
+        for name, low, high in (("alpha", 1e-12, 0.99), ("gamma", 0, math.inf), ("threshold", 0, 1)):
+            value = getattr(self, name)
+            if not isinstance(value, numbers.Real) or not low <= float(value) <= high or value == math.inf:
+                span = f"from {low:g} to {high:g}" if high < math.inf else "of 0 or more"
+                raise InputError(f"{name} is {value!r}. Give a number {span}.")
+        if self.max_cond is not None:
+            require_count(self.max_cond, "max_cond")
+        require_count(self.resamples, "resamples")
+        require_count(self.seed, "seed")
+        require_share(self.max_r, "max_r")
+        require_choice(self.resample, "resample", "half", "cv")
+        if self.by_locus and not self.resamples:
+            raise InputError("by_locus is for averaged networks. Give resamples, such as 100.")

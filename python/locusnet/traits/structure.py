@@ -1,0 +1,135 @@
+"""Which arcs there are: one selection and search, or the average of many on resamples.
+
+Variables are numbered as in the kernels: the traits, then the markers.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.errors import InputError
+from locusnet.io.common import Floats
+from locusnet.runtime import Job
+from locusnet.study.spectrum import Spectrum
+from locusnet.traits.lines import Lines
+from locusnet.traits.training import Training
+
+LOCUS_R = 0.7
+Parents = list[list[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    parents: Parents
+    neighbours: Parents | None = None
+    """What SI-HITON-PC selected, for a single fit."""
+    strengths: pd.DataFrame | None = None
+    """For an average: source, target, strength, direction and locus_strength of every pair that any fit joined."""
+
+
+def learn_structure(training: Training) -> Structure:
+    return _average(training) if training.recipe.resamples else _single(training)
+
+
+def open_arcs(parents: Parents, tiers: list[int]) -> set[tuple[int, int]]:
+    """The arcs between traits that could be turned round without changing the fit."""
+    count = len(parents)
+    arrows = [(parent, child) for child, own in enumerate(parents) for parent in own if parent < count]
+    markers = [{parent for parent in own if parent >= count} for own in parents]
+    anchored = [markers[parent] != markers[child] for parent, child in arrows]
+    found = _core.equivalence_class(arrows, anchored, count, _core.Constraints([], [], tiers))
+    return set(zip(*(found[end][~found["directed"]].tolist() for end in ("source", "target")), strict=True))
+
+
+def _single(training: Training) -> Structure:
+    lines, recipe, run = training.lines, training.recipe, training.job.run()
+    y = _less_family_effects(training) if recipe.adjust_families else training.y
+    data = lines.markers[:, : lines.unlinked], y, lines.covariates
+    neighbours = _core.select_neighbours(*data, recipe.alpha, -1 if recipe.max_cond is None else recipe.max_cond, run)
+    if neighbours is None:
+        raise InputError("A trait has too many neighbours to test all their subsets. Lower max_cond or alpha.")
+    selected = sorted({variable for own in neighbours for variable in own if variable >= y.shape[1]})
+    return Structure(_core.search_parents(*data, selected, recipe.gamma, lines.tiers, recipe.seed, run), neighbours)
+
+
+def _less_family_effects(training: Training) -> Floats:
+    """The traits less each family's BLUP."""
+    assert training.lines.families is not None
+    y = training.y.copy(order="F")
+    for sample in training.samples:
+        members = np.unique(training.lines.families[sample.rows], return_inverse=True)[1]
+        sizes = np.bincount(members).astype(float)
+        spectrum = Spectrum((members[:, None] == np.arange(len(sizes))) / np.sqrt(sizes), sizes)
+        shares = spectrum.reml(training.values(sample), sample.basis).share
+        for trait, share in zip(sample.traits, shares, strict=True):
+            white = spectrum.whiten(np.column_stack([sample.basis, y[sample.rows, trait]]), share)
+            fixed = sample.basis @ np.linalg.lstsq(white[:, :-1], white[:, -1], rcond=None)[0]
+            y[sample.rows, trait] = fixed + spectrum.whiten(y[sample.rows, trait] - fixed, share, -1)
+    return y
+
+
+def _average(training: Training) -> Structure:
+    recipe, count = training.recipe, training.y.shape[1]
+    folds = 2 if recipe.resample == "half" else 10
+    # Stability does the work of the price on markers, which would only cost power here.
+    plain = replace(training, recipe=replace(recipe, gamma=0.0))
+
+    def refit(task: int, job: Job) -> Parents:
+        held_out = training.deal(folds, 1, task // folds) == task % folds
+        return _single(plain.without(held_out, job=job)).parents
+
+    strengths = _strengths(training.job.map("Averaging networks", refit, recipe.resamples), training.lines)
+    parents: Parents = [[] for _ in range(count)]
+    measure = strengths["locus_strength"].fillna(strengths["strength"]) if recipe.by_locus else strengths["strength"]
+    for source, target, strength in strengths.loc[measure > recipe.threshold].iloc[:, :3].itertuples(index=False):
+        if source < count:
+            fits = target not in _ancestors(parents, source)
+        else:
+            others = [parent for parent in parents[target] if parent >= count]
+            fits = strength > recipe.threshold or not _linked(training.lines, [source], others).any()
+        if fits:
+            parents[target].append(source)
+    return Structure([sorted(own) for own in parents], strengths=strengths)
+
+
+def _strengths(fits: list[Parents], lines: Lines) -> pd.DataFrame:
+    """Each pair in its majority direction, strongest first. An arc that could point either way votes half for each."""
+    count = len(lines.names)
+    votes: dict[tuple[int, int], float] = Counter()
+    for parents in fits:
+        either_way = open_arcs(parents, lines.tiers)
+        for child, own in enumerate(parents):
+            for parent in own:
+                back = 0.5 * ((parent, child) in either_way)
+                votes[parent, child] += 1 - back
+                votes[child, parent] += back
+    rows = [
+        (source, target, (ahead + back) / len(fits), ahead / (ahead + back))
+        for (source, target), ahead in votes.items()
+        if (ahead, target) > (back := votes[target, source], source)
+    ]
+    table = pd.DataFrame(rows, columns=["source", "target", "strength", "direction"])
+    table = table.astype({"source": int, "target": int, "strength": float, "direction": float})
+    table["locus_strength"] = np.nan
+    for trait, arcs in table[table["source"] >= count].groupby("target"):
+        markers = arcs["source"].tolist()
+        chosen = np.array([np.isin(markers, parents[int(str(trait))]) for parents in fits], dtype=float)
+        table.loc[arcs.index, "locus_strength"] = (chosen @ _linked(lines, markers, markers) > 0).mean(axis=0)
+    return table.sort_values(["strength", "target", "source"], ascending=[False, True, True], ignore_index=True)
+
+
+def _linked(lines: Lines, first: list[int], second: list[int]) -> np.ndarray:
+    a, b = (lines.markers[:, np.array(variables, dtype=int) - len(lines.names)] for variables in (first, second))
+    return np.asarray(np.abs(a.T @ b) > LOCUS_R * len(a))
+
+
+def _ancestors(parents: Parents, trait: int) -> set[int]:
+    found, waiting = {trait}, [trait]
+    while waiting:
+        new = {parent for parent in parents[waiting.pop()] if parent < len(parents)} - found
+        found |= new
+        waiting += new
+    return found

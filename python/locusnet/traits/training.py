@@ -1,0 +1,111 @@
+"""The lines that one fit may see. The traits of all others are blanked, so that nothing can leak from them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from locusnet import _core
+from locusnet.eqtl.design import deal_families
+from locusnet.io.common import Floats, Indices
+from locusnet.runtime import Job, random_stream
+from locusnet.traits.lines import Lines
+from locusnet.traits.recipe import Recipe
+
+INNER_FOLDS = 5
+T = TypeVar("T")
+
+
+class once(Generic[T]):
+    """A cached property. Python 3.11's own has one lock for all instances, so folds would wait for one another."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        value = vars(instance)[self.compute.__name__] = self.compute(instance)
+        return value
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The training lines that have these traits."""
+
+    traits: list[int]
+    rows: Indices
+    basis: Floats
+    """Orthonormal, of the intercept and the covariates."""
+    solver: Floats
+    """Times values on these rows, it gives their least-squares coefficients on `Lines.fixed`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    lines: Lines
+    y: Floats
+    recipe: Recipe
+    job: Job
+    task: tuple[int, ...] = ()
+    """With the seed, it fixes every random choice of this fit."""
+
+    def without(self, held_out: NDArray[np.bool_], *task: int, job: Job | None = None) -> Self:
+        y = self.y.copy(order="F")
+        y[held_out] = np.nan
+        return type(self)(self.lines, y, self.recipe, job or self.job, (*self.task, *task))
+
+    @once
+    def seen(self) -> NDArray[np.bool_]:
+        return np.asarray(~np.isnan(self.y))
+
+    @once
+    def rows(self) -> Indices:
+        return np.flatnonzero(self.seen.any(axis=1))
+
+    @once
+    def samples(self) -> list[Sample]:
+        """Traits that are missing in the same lines share their work. A trait with no values is in none."""
+        sharing: dict[bytes, list[int]] = {}
+        for trait in np.flatnonzero(self.seen.any(axis=0)).tolist():
+            sharing.setdefault(self.seen[:, trait].tobytes(), []).append(trait)
+        samples = []
+        for traits in sharing.values():
+            rows = np.flatnonzero(self.seen[:, traits[0]])
+            basis = _core.covariate_basis(np.asfortranarray(self.lines.covariates[rows]))
+            solver = np.linalg.pinv(basis.T @ self.lines.fixed[rows], rcond=1e-9) @ basis.T
+            samples.append(Sample(traits, rows, basis, solver))
+        return samples
+
+    @once
+    def baseline(self) -> Floats:
+        """Each trait's coefficients on the intercept and the covariates alone."""
+        coef = np.zeros((self.lines.fixed.shape[1], self.y.shape[1]))
+        for sample in self.samples:
+            coef[:, sample.traits] = sample.solver @ self.values(sample)
+        return coef
+
+    @once
+    def deviations(self) -> Floats:
+        """What the baseline leaves for the markers to explain."""
+        return np.asarray(self.y - self.lines.fixed @ self.baseline)
+
+    def values(self, sample: Sample) -> Floats:
+        return self.y[np.ix_(sample.rows, sample.traits)]
+
+    def deal(self, count: int, *task: int, families: bool = True) -> Indices:
+        """A fold for each line, with families whole; -1 for a line outside the training set."""
+        folds, stream = np.full(len(self.y), -1), random_stream(self.recipe.seed, *self.task, *task, len(self.task))
+        if families and self.lines.families is not None:
+            codes = np.unique(self.lines.families[self.rows], return_inverse=True)[1]
+            folds[self.rows] = deal_families(codes, count, stream)
+        else:
+            folds[self.rows] = stream.permutation(len(self.rows)) % count
+        return folds
+
+    @once
+    def inner_folds(self) -> Indices:
+        """For tuning and stacking. Families are split only if some trait would otherwise lie in a single fold."""
+        folds = self.deal(INNER_FOLDS, 0)
+        largest = (np.bincount(folds[sample.rows]).max() - len(sample.rows) for sample in self.samples)
+        return folds if max(largest, default=0) <= -5 else self.deal(INNER_FOLDS, 0, families=False)
