@@ -9,6 +9,7 @@ import accuracy_genes
 import accuracy_joint
 import accuracy_pc
 import accuracy_posterior
+import accuracy_traits
 from common import arguments, show
 from locusnet import DataWarning
 
@@ -28,6 +29,10 @@ PARTS = {
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
     **accuracy_dag.PARTS,
+    "traits": accuracy_traits.published,
+    "trait-methods": accuracy_traits.methods,
+    "trait-nulls": accuracy_traits.nulls,
+    "trait-arcs": accuracy_traits.arcs,
 }
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from common import Tables, arguments, show
 from locusnet import _core
 from locusnet.simulate.simulation import draw_genotypes
 from speed_posterior import large_posterior, posterior
+from speed_traits import traits
 
 PC_WORKLOADS = {"A": (250, 1000, 2), "B": (1000, 200, 5), "C": (1000, 1000, 3)}
 
@@ -273,7 +274,7 @@ def threads(repeats: int) -> Tables:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, threads)}
+    parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, threads, traits)}
     parts |= {"posterior": posterior, "large-posterior": large_posterior}
     chosen = arguments(__doc__, parts, repeats=3)
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}

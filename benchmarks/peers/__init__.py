@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 HOME = Path(os.environ.get("LOCUSNET_PEERS", HERE.parent / ".peers"))
 PYTHON_PACKAGES = {"graphs": ["andrey-core", "flopsearch"], "lasso": ["adelie"]}
 R_PACKAGES = {
-    "r": ["r-base=4.5", "r-glmnet", "r-matrixeqtl"],
+    "r": ["r-base=4.5", "r-bnlearn", "r-glmnet", "r-matrixeqtl"],
     "r-glasso": ["r-glassofast"],
 }  # glassoFast needs an older R.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}

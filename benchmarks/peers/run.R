@@ -18,6 +18,21 @@ tasks <- list(
     })
   },
   glassofast = function(correlation, penalties) glassoFast(correlation, penalties)$wi,
+  # One fold of a trait network: a flag for each trait's neighbours among all columns, then the held-out predictions.
+  # Those are in closed form, which is quicker than bnlearn's own sampling.
+  bnlearn = function(traits, calls, held_out, tier) {
+    data <- as.data.frame(cbind(traits, calls))
+    targets <- names(data)[seq_len(ncol(traits))]
+    training <- data[held_out[, 1] == 0, ]
+    sets <- lapply(targets, learn.nbr, x = training, method = "si.hiton.pc", test = "cor", alpha = 0.01)
+    markers <- setdiff(unlist(sets), targets)
+    training <- training[c(markers, targets)]
+    graph <- hc(training, blacklist = tiers2blacklist(c(list(markers), unname(split(targets, tier[, 1])))))
+    fitted <- bn.fit(graph, training)
+    new <- data[held_out[, 1] == 1, names(training)]
+    for (node in intersect(node.ordering(graph), targets)) new[[node]] <- predict(fitted, node, new)
+    c(sapply(sets, function(set) names(data) %in% set), unlist(new[targets]))
+  },
   matrixeqtl = function(calls, expression) {
     sliced <- function(table) {
       data <- SlicedData$new(t(table))

@@ -63,7 +63,7 @@ def command(body: Callable[..., None]) -> Callable[..., None]:
         for field in fields(group)
     ]
     vars(invoke)["__signature__"] = inspect.Signature(parameters)
-    app.command(body.__name__, help=body.__doc__, no_args_is_help=True)(invoke)
+    app.command(body.__name__.replace("_", "-"), help=body.__doc__, no_args_is_help=True)(invoke)
     return body
 
 

@@ -25,6 +25,8 @@ RESULT_FILES = frozenset(
         *("network.graphml", "network.sif", "adjacency.tsv", "comparison.tsv", "group_edges.tsv"),
         *("kinship.tsv", "heritability.tsv", "nodes.tsv", "pairs.tsv", "penalty_path.tsv"),
         *("eqtl_groups.tsv", "variant_pips.tsv", "precision.tsv", "diagnostics.tsv", "traces.tsv"),
+        *("trait_edges.tsv", "trait_summary.tsv", "trait_weights.tsv", "trait_strengths.tsv", "trait_model.json"),
+        *("trait_scores.tsv", "trait_held_out.tsv", "trait_predictions.tsv", "trait_coverage.tsv"),
         *("genes.tsv", "instruments.tsv"),
     }
 )

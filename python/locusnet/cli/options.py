@@ -41,9 +41,13 @@ class GenotypeInputs(Group):
 
 
 @dataclass(frozen=True)
-class Inputs(GenotypeInputs):
+class ExpressionInputs(GenotypeInputs):
     expression: Path | None = file("A table either way round, phenotype BED, GCT or h5ad.")
     genes: Path | None = file("The genes' chromosomes and positions, to tell cis from trans.")
+
+
+@dataclass(frozen=True)
+class TraitInputs(GenotypeInputs):
     traits: Path | None = file("A table of traits.")
     covariates: Path | None = file("A table of covariates. Text columns are categories.")
     covariate_columns: list[str] | None = option(
@@ -52,6 +56,11 @@ class Inputs(GenotypeInputs):
     categorical: list[str] | None = option("Covariates whose numbers are labels, such as a batch.", metavar="A,B")
     sample_map: Path | None = file("Two columns that pair the IDs of samples that have two.")
     by_position: bool = option("Match samples by their order, not by ID.", False)
+
+
+@dataclass(frozen=True)
+class Inputs(TraitInputs, ExpressionInputs):
+    pass
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,13 @@ _OPTIONS = {
     "Pass top": "Lower --ranked-pairs",
     "or leave them out with prepare": "or they are left out",
     "prepare would drop them": "the default preparation would drop them",
+    "Lower max_cond or alpha": "Lower --max-cond or --alpha",
+    "adjust_families needs": "--adjust-families needs",
+    "Give families": "Give --families",
+    "by_locus is": "--by-locus is",
+    "Give resamples": "Give --resamples",
+    "Pass traits= to Study or read_study": "Give --traits",
+    "Their coverage() has": "trait_coverage.tsv has",
     "coverage() has": "coverage.tsv has",
 }
 # Not inside a word, a path or a quoted name: those are the user's.

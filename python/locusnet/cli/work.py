@@ -30,6 +30,8 @@ class Work:
     """Where to write. Its files reach the output folder only if all goes well."""
     findings: Findings = field(init=False)
     seconds: dict[str, float] = field(default_factory=dict)
+    closing: dict[str, str] = field(default_factory=dict)
+    """Lines for the summary, by topic, on what is no result of its own."""
 
     @contextmanager
     def step(self, title: str, *, logged: bool = True) -> Iterator[None]:
@@ -51,8 +53,9 @@ def working(name: str, *groups: Group) -> Iterator[Work]:
     out, inputs = output.out.expanduser(), input_files(groups)
     if "genotypes" in inputs:
         inputs["genotypes"] = genotype_paths(inputs["genotypes"])
-    if "model" in inputs and inputs["model"][0].is_dir():
-        inputs["model"][0] /= "eqtl_model.json"
+    for option, stored in (("model", "eqtl_model.json"), ("trait_model", "trait_model.json")):
+        if option in inputs and inputs[option][0].is_dir():
+            inputs[option][0] /= stored
     with results_folder(out, force=output.force, inputs=chain(*inputs.values())) as stage:
         work = Work(stage)
         yield work
@@ -63,7 +66,7 @@ def working(name: str, *groups: Group) -> Iterator[Work]:
                 if (file := Path(entry["path"])).parent == stage.absolute():
                     entry["path"] = os.fspath(out.absolute() / file.name)
             _write(work, record, command_line(name, groups))
-    for topic, line in findings.summary().items():
+    for topic, line in (findings.summary() | work.closing).items():
         say(line.replace("\n", "\n" + " " * 9), f"{topic:<9}")
     say(f"{out}{os.sep}{'report.html' if findings.results else ''}", f"{'Results':<9}")
 

@@ -11,6 +11,7 @@ from locusnet.simulate.families import (
     pedigree,
 )
 from locusnet.simulate.joint import banded_network, hotspot_eqtls, scattered_eqtls
+from locusnet.simulate.lines import connected_traits
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
 from locusnet.simulate.simulation import Simulation
 from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_trait, structured_trait
@@ -22,6 +23,7 @@ __all__ = [
     "banded_network",
     "blood_pressure",
     "confounded_trait",
+    "connected_traits",
     "demo_study",
     "family_network",
     "family_traits",

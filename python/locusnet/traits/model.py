@@ -81,11 +81,11 @@ class TraitModel(Result):
         study = new_samples(genotypes)
         predicted = self._genetic(study, min_share)
         if kind != "genetic":
-            others = _table_for(study, covariates, "covariates")
-            others = others.join(study.traits.drop(columns=others.columns, errors="ignore"))
+            measured, others = _table_for(study, traits, "traits"), _table_for(study, covariates, "covariates")
+            others = others.join(measured.drop(columns=others.columns, errors="ignore"))
             scaled = self.covariate_effects.to_numpy() * self.covariates["sd"].to_numpy()[:, None]
             predicted += encode_covariates(others, self.covariates) @ scaled
-            predicted += self._moves(kind, self._observed(_table_for(study, traits, "traits"), kind) - predicted)
+            predicted += self._moves(kind, self._observed(measured, kind) - predicted)
         return pd.DataFrame(predicted, index=study.samples, columns=self.traits.index)
 
     def coverage(self, genotypes: Any) -> pd.DataFrame:
@@ -123,7 +123,7 @@ class TraitModel(Result):
         said = []
         if len(absent := matched.index[matched["column"] < 0]):
             said.append(f"{len(absent):,} of the model's {len(matched):,} markers are absent or have other alleles")
-            said[0] += f" ({examples(absent)}); coverage() has the details."
+            said[0] += f" ({examples(absent)}). Their coverage() has the details."
         if uncovered.any():
             said.append(f"{uncovered.sum():,} predictions are left missing: calls cover under {min_share:.0%} of them.")
         if said:

@@ -1,0 +1,108 @@
+"""Trait networks and genomic prediction, beside the figures of Scutari et al. (2014)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import locusnet as ln
+from common import DATA, Tables
+
+WHEAT_TIERS = [["FT", "HT", "YR.FIELD", "YR.GLASS", "MIL", "FUS"], ["YLD"]]
+PUBLISHED = {
+    ("published network", "genetic"): [0.20, 0.29, 0.46, 0.37, 0.60, 0.12, 0.22, 0.32],
+    ("published network", "causal"): [0.38, 0.29, 0.45, 0.44, 0.62, 0.13, 0.33, 0.37],
+    ("published GBLUP", "genetic"): [0.10, 0.15, 0.19, 0.22, 0.32, 0.21, 0.12, 0.19],
+    ("published elastic net", "genetic"): [0.15, 0.30, 0.48, 0.39, 0.59, 0.21, 0.27, 0.34],
+}
+PAPER: dict[str, Any] = {"preset": "paper", "max_r": 1}
+
+
+def tables_of(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    genotypes, traits = (pd.read_csv(DATA / name / f"{part}.csv.gz", index_col=0) for part in ("genotypes", "traits"))
+    return genotypes, traits
+
+
+def complete_wheat() -> tuple[pd.DataFrame, pd.DataFrame]:
+    genotypes, traits = tables_of("wheat_magic")
+    traits = traits.drop(columns="FUNNEL").dropna()
+    return genotypes.loc[traits.index], traits
+
+
+def published(_: int) -> Tables:
+    genotypes, traits = complete_wheat()
+    study = ln.Study(genotypes=genotypes, traits=traits)
+    runs = {
+        f"network, {name}": ln.cross_validate_traits(study, WHEAT_TIERS, methods="network", **options)
+        for name, options in {"paper": PAPER, "alpha 0.05": PAPER | {"alpha": 0.05}, "default": {}}.items()
+    }
+    table = pd.concat({name: run.summary.loc["network"] for name, run in runs.items()}, names=["method"])
+    theirs = pd.DataFrame(PUBLISHED.values(), pd.MultiIndex.from_tuples(PUBLISHED), table.columns)
+    yield "Wheat, 599 complete lines, 10 x 10 folds", pd.concat([theirs, table]).rename_axis(table.index.names)
+
+    genotypes, traits = tables_of("arabidopsis_magic")
+    traits = traits.drop(columns="height").dropna()
+    study, folds = ln.Study(genotypes=genotypes, traits=traits), pd.Series(np.arange(len(traits)) % 10, traits.index)
+    tiers = [list(traits.columns.drop("ttl_seedspfruit")), ["ttl_seedspfruit"]]
+    run = ln.cross_validate_traits(study, tiers, methods=["network", "gblup", "mean"], folds=folds, **PAPER)
+    yield "Arabidopsis, 667 complete lines, fold = row mod 10", run.summary
+
+
+def methods(replicates: int) -> Tables:
+    """Every line that has any trait, with the defaults. Ten replicates make one repeat."""
+    repeats, runs = max(replicates // 10, 1), {}
+    genotypes, traits = tables_of("wheat_magic")
+    study = ln.Study(genotypes=genotypes, traits=traits.drop(columns="FUNNEL"))
+    runs["wheat"] = ln.cross_validate_traits(study, WHEAT_TIERS, methods="all", repeats=repeats)
+    runs["wheat, funnels whole"] = ln.cross_validate_traits(
+        study, WHEAT_TIERS, methods="all", repeats=1, families=traits["FUNNEL"]
+    )
+    genotypes, traits = tables_of("arabidopsis_magic")
+    study = ln.Study(genotypes=genotypes, traits=traits)
+    runs["arabidopsis"] = ln.cross_validate_traits(study, methods="all", repeats=repeats)
+    genotypes, traits = tables_of("mouse_hs")
+    measured = traits.filter(regex=r"^(Obesity|Biochem)\.(?!Date|Age)").columns.drop("Biochem.EndNormalBW")
+    study = ln.Study(genotypes=genotypes, traits=traits, covariate_columns=["GENDER"])
+    runs["mice"] = ln.cross_validate_traits(study, traits=measured, methods="all", folds=5, repeats=1)
+    yield "Mean predictive correlation", pd.DataFrame({name: run.summary["mean"] for name, run in runs.items()})
+
+
+def nulls(replicates: int) -> Tables:
+    """Four replicates make one permutation."""
+    (genotypes, traits), rows = complete_wheat(), []
+    for seed in range(max(replicates // 4, 1)):
+        permuted = genotypes.set_axis(np.random.default_rng(seed).permutation(genotypes.index))
+        study, row = ln.Study(genotypes=permuted, traits=traits), {}
+        for name, options in {"default": {}, "paper": PAPER}.items():
+            run = ln.cross_validate_traits(study, WHEAT_TIERS, methods="network", repeats=2, seed=seed, **options)
+            averaged = ln.trait_network(study, WHEAT_TIERS, resamples=100, seed=seed, **options)
+            row[f"network r, {name}"] = run.summary["mean"]["network", "genetic"]
+            row[f"marker arcs, {name}"] = (averaged.edges["kind"] == "variant").sum()
+        run = ln.cross_validate_traits(study, WHEAT_TIERS, methods=["gblup", "stack"], folds=5, repeats=1, seed=seed)
+        rows.append(row | {f"{method} r": r for (method, _), r in run.summary["mean"].items()})
+    yield "Wheat with permuted genotypes", pd.DataFrame(rows)
+
+
+def arcs(replicates: int) -> Tables:
+    """600 draws from the published wheat network, with 1,000 markers that do nothing."""
+    nodes, true = (pd.read_csv(DATA / "gaussian_networks" / f"magic-niab.{part}.csv") for part in ("nodes", "arcs"))
+    true = true.set_axis(["source", "target", "weight"], axis=1)
+    traits = [name for name in nodes["node"] if not name.startswith("G")]
+    wanted = {(a, b) for a, b in zip(true["source"], true["target"], strict=True) if a not in traits and b in traits}
+    fits = {"gamma 0": {"gamma": 0}, "default": {}, "gamma 1": {"gamma": 1}, "100 half samples": {"resamples": 100}}
+    rows = []
+    for seed in range(replicates):
+        rng = np.random.default_rng(seed)
+        drawn = ln.simulate.gaussian_network(true, nodes.set_index("node")["variance"], 600, seed=seed)
+        values = drawn.study.expression
+        noise = pd.DataFrame(rng.normal(size=(600, 1000)), values.index).add_prefix("noise")
+        gaps = values[traits].mask(rng.random((600, len(traits))) < 0.3)
+        cases = [(name, values[traits], options) for name, options in fits.items()]
+        cases += [("30% missing", gaps, {}), ("30% missing, complete lines", gaps, {"complete_lines": True})]
+        for name, table, options in cases:
+            study = ln.Study(genotypes=values.drop(columns=traits).join(noise), traits=table)
+            edges = ln.trait_network(study, [[t for t in traits if t != "YLD"], ["YLD"]], **options).edges
+            found = set(edges.loc[edges["kind"] == "variant", ["source", "target"]].itertuples(index=False, name=None))
+            rows.append((name, len(found & wanted), len(found - wanted)))
+    table = pd.DataFrame(rows, columns=["fit", "true", "false"]).groupby("fit", sort=False).mean()
+    yield f"Arcs from markers to traits, of {len(wanted)} true ones", table
