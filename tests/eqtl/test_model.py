@@ -198,3 +198,17 @@ def test_genotypes_that_cannot_serve_are_refused(model, new):
     for options in ({"fit": "best"}, {"min_share": 0}):
         with pytest.raises(ln.InputError, match=next(iter(options))):
             model.predict(calls, **options)
+
+
+def test_a_single_sample_is_predicted(model, new, tmp_path):
+    calls, _ = new
+    expected = model.predict(calls)[:1]
+    calls[:1].rename_axis("id").to_csv(tmp_path / "one.csv")
+    for one in (calls[:1], calls.iloc[0], tmp_path / "one.csv"):
+        assert_frame_equal(model.predict(one), expected)
+
+
+def test_a_few_ones_and_twos_are_not_taken_for_homozygotes(model, tmp_path):
+    (tmp_path / "one.csv").write_text("id,a,b,c\nnew,1,2,2\n")
+    with pytest.raises(ln.InputError, match="genotype_codes"):
+        model.predict(tmp_path / "one.csv")

@@ -11,7 +11,7 @@
 namespace locusnet {
 namespace {
 
-constexpr double most_sets = 5e6;
+constexpr double most_sets = 1e6;
 
 // The chance that a null partial correlation exceeds r in size: Student's t as a finite series in 1 - r^2.
 double two_sided_p(double r, Index df) {

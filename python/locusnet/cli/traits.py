@@ -73,7 +73,7 @@ class TraitPrediction(o.Group):
     )
     traits: Path | None = file("The traits that were measured on the new lines. Any may be missing.")
     covariates: Path | None = file("Their covariates, if the model has some and --traits lacks them.")
-    min_share: float = share("A value is missing if less of its model's variance rests on markers present.", 0.8)
+    min_share: float = share("A trait is missing if less of its model's variance rests on markers present.", 0.8)
 
 
 @command

@@ -26,7 +26,7 @@ def model_section(model: TraitModel) -> Section:
     counts = {"lines": model.n, "traits": len(model.traits), "model_markers": len(model.variants)}
     summary, caption = f"{model.method} on {counted(len(model.variants), 'marker')}", "Each marker's effect."
     if isinstance(model, TraitNetwork):
-        edges, kinds = model.edges, model.edges["kind"].value_counts()
+        edges, kinds = model.edges, model.edges["kind"].value_counts().to_dict()
         counts |= {"trait_arcs": kinds.get("trait", 0), "marker_arcs": kinds.get("variant", 0)}
         summary = f"{counted(counts['trait_arcs'], 'arc')} between traits and {counts['marker_arcs']:,} from markers"
         caption = "The network by tier. An arc's width is its effect in standard deviations."

@@ -151,5 +151,5 @@ def elastic_net(training: Training) -> ElasticNet:
             fixed[:, trait] -= sample.solver @ lines.markers[np.ix_(sample.rows, columns)] @ weights[columns, trait]
             means = -np.bincount(folds, values) / (len(folds) - sizes)
             held_out[sample.rows, trait] = (values - fit.held_out - means[folds]) * unit
-    columns = np.flatnonzero(weights.any(axis=1))
-    return ElasticNet(fixed=fixed, columns=columns, weights=weights[columns], held_out=held_out)
+    used = np.flatnonzero(weights.any(axis=1))
+    return ElasticNet(fixed=fixed, columns=used, weights=weights[used], held_out=held_out)

@@ -13,12 +13,15 @@ class Fit:
     fixed: Floats
     """The coefficients of `Lines.fixed`, with a column for each trait."""
     columns: Indices
+    """Ascending."""
     weights: Floats
     """The total effects of those markers, standardised."""
     heritability: Floats | None = None
 
-    def predict(self, lines: Lines, rows: Indices) -> Floats:
-        return np.asarray(lines.fixed[rows] @ self.fixed + lines.markers[np.ix_(rows, self.columns)] @ self.weights)
+    def predict(self, lines: Lines) -> Floats:
+        """For all the lines, whether they were held out or not."""
+        markers = lines.markers if len(self.columns) == lines.markers.shape[1] else lines.markers[:, self.columns]
+        return np.asarray(lines.fixed @ self.fixed + markers @ self.weights)
 
 
 def spread_of(arcs: Floats) -> Floats:
@@ -49,8 +52,8 @@ def from_others(covariance: Floats, deviations: Floats) -> Floats:
     sharing: dict[bytes, list[int]] = {}
     for line, seen in enumerate(~np.isnan(deviations)):
         sharing.setdefault(seen.tobytes(), []).append(line)
-    for pattern, rows in sharing.items():
-        seen = np.frombuffer(pattern, dtype=bool)
+    for pattern, members in sharing.items():
+        seen, rows = np.frombuffer(pattern, dtype=bool), np.array(members)
         precision, known = np.linalg.inv(correlation[np.ix_(seen, seen)]), scores[np.ix_(rows, seen)]
         pull = known @ precision
         expected[np.ix_(rows, ~seen)] = pull @ correlation[np.ix_(seen, ~seen)]

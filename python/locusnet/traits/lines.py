@@ -68,7 +68,7 @@ class Lines:
             notes.append(
                 f"Left out {(~used).sum():,} lines that {'lack a' if recipe.complete_lines else 'have no'} trait."
             )
-            study = study.subset(samples=used)
+            study = study.subset(samples=study.samples[used])
         if gaps := table[used].isna().any(axis=1).sum():
             notes.append(f"{gaps:,} lines lack some traits, and count for those that they have.")
 

@@ -126,10 +126,9 @@ class Methods:
     def _network_held_out(self) -> Floats:
         training, predicted = self.training, np.zeros_like(self.training.y)
         for fold in range(INNER_FOLDS):
-            if len(rows := np.flatnonzero(held_out := training.inner_folds == fold)):
+            if (held_out := training.inner_folds == fold).any():
                 inner = training.without(held_out, 2, fold)
-                network = Methods(inner).network
-                predicted[rows] = network.predict(training.lines, rows) - training.lines.fixed[rows] @ inner.baseline
+                predicted[held_out] = (Methods(inner).network.predict(training.lines) - inner.expected)[held_out]
         return predicted
 
     def _blend(self, shares: dict[str, Floats]) -> Fit:

@@ -71,8 +71,8 @@ class TraitModel(Result):
         kind: "genetic" uses the genotypes alone, at average covariates. "conditional" predicts each trait from the
             genotypes and all the line's other observed traits, and "causal" (networks only) from its observed parents.
             These two take `traits` and `covariates` from the Study, or as tables, files or (for one line) dicts.
-        min_share: a value is missing if less of its model's variance rests on markers that the line has a call for.
-            Otherwise an absent marker or call counts as the training mean. See also `coverage`.
+        min_share: a trait is left missing if less of its model's variance rests on markers that are present. Otherwise
+            an absent marker counts as the training mean, as does a missing call. See also `coverage`.
         """
         require_choice(kind, "kind", "genetic", "conditional", "causal")
         require_share(min_share, "min_share")
@@ -114,18 +114,28 @@ class TraitModel(Result):
         effects, shares = self.total_effects.to_numpy()[places] * np.where(swapped, -1, 1)[:, None], all_shares[places]
 
         predicted = np.tile(self.traits["mean"].to_numpy(), (len(study.samples), 1))
-        lost, done = np.tile(all_shares.sum(axis=0) - shares.sum(axis=0), (len(study.samples), 1)), 0
+        lost, called, done = np.zeros_like(predicted), np.full(len(predicted), not len(columns)), 0
         for _, block in study.genotypes.blocks(columns):
             own = slice(done, done := done + block.shape[1])
             predicted += np.nan_to_num(block - centres[own]) @ effects[own]
             lost += np.isnan(block) @ shares[own]
-        predicted[uncovered := 1 - lost < max(min_share - _ROUNDING, _ROUNDING)] = np.nan
+            called |= ~np.isnan(block).all(axis=1)
+        present = 1 - all_shares.sum(axis=0) + shares.sum(axis=0)
+        uncovered = present < max(min_share - _ROUNDING, _ROUNDING)
+        predicted[:, uncovered] = predicted[~called] = np.nan
+
         said = []
         if len(absent := matched.index[matched["column"] < 0]):
-            said.append(f"{len(absent):,} of the model's {len(matched):,} markers are absent or have other alleles")
-            said[0] += f" ({examples(absent)}). Their coverage() has the details."
-        if uncovered.any():
-            said.append(f"{uncovered.sum():,} predictions are left missing: calls cover under {min_share:.0%} of them.")
+            count = f"{len(absent):,} of the model's {len(matched):,} markers"
+            said.append(f"{count} are absent or have other alleles: {examples(absent)}.")
+            said += [f"That leaves {examples(self.traits.index[uncovered])} unpredicted."] * bool(uncovered.any())
+            said.append("Their coverage() has the details.")
+        if not called.all():
+            said.append(f"Lines with no call at its markers are not predicted: {examples(study.samples[~called])}.")
+        if len(poor := study.samples[called & (lost > 0.5).any(axis=1)]):
+            said.append(
+                f"Missing calls carry over half of some trait's model in {examples(poor)}; they count as average."
+            )
         if said:
             warnings.warn(" ".join(said), DataWarning, stacklevel=3)
         return predicted

@@ -105,7 +105,7 @@ def plot_effects(model: TraitModel) -> Figure:
     panels = figure.subplots(len(traits), sharex=True, squeeze=False)[:, 0]
     for axes, trait in zip(panels, traits, strict=True):
         effects = model.total_effects[trait].to_numpy()[order] * variants["sd_count"].to_numpy()
-        colours = np.where(chromosome % 2 == 1, SKY, BLUE) if chromosome.max() > 0 else BLUE
+        colours = [SKY if number > 0 and number % 2 else BLUE for number in chromosome]
         tidy(axes).vlines(np.arange(len(order)), 0, effects, colors=colours, linewidth=0.8, rasterized=True)
         axes.set_title(label(trait), loc="left", fontsize=9, pad=2, **LITERAL)
     centres = pd.Series(np.arange(len(order))).groupby(variants["chr"].to_numpy()).mean()

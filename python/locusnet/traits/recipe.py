@@ -8,7 +8,7 @@ from typing import Any, Self
 from locusnet.errors import InputError
 from locusnet.runtime import require_choice, require_count, require_share
 
-_PAPER = {"gamma": 0.0, "resample": "cv", "complete_lines": True}
+_PAPER: dict[str, Any] = {"gamma": 0.0, "resample": "cv", "complete_lines": True}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 Variables are numbered as in the kernels: the traits, then the markers.
 """
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -98,7 +98,7 @@ def _average(training: Training) -> Structure:
 def _strengths(fits: list[Parents], lines: Lines) -> pd.DataFrame:
     """Each pair in its majority direction, strongest first. An arc that could point either way votes half for each."""
     count = len(lines.names)
-    votes: dict[tuple[int, int], float] = Counter()
+    votes: dict[tuple[int, int], float] = defaultdict(float)
     for parents in fits:
         either_way = open_arcs(parents, lines.tiers)
         for child, own in enumerate(parents):
@@ -108,7 +108,7 @@ def _strengths(fits: list[Parents], lines: Lines) -> pd.DataFrame:
                 votes[child, parent] += back
     rows = [
         (source, target, (ahead + back) / len(fits), ahead / (ahead + back))
-        for (source, target), ahead in votes.items()
+        for (source, target), ahead in list(votes.items())
         if (ahead, target) > (back := votes[target, source], source)
     ]
     table = pd.DataFrame(rows, columns=["source", "target", "strength", "direction"])

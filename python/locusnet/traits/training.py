@@ -86,12 +86,17 @@ class Training:
         return coef
 
     @once
+    def expected(self) -> Floats:
+        """What the baseline predicts for every line."""
+        return np.asarray(self.lines.fixed @ self.baseline)
+
+    @once
     def deviations(self) -> Floats:
         """What the baseline leaves for the markers to explain."""
-        return np.asarray(self.y - self.lines.fixed @ self.baseline)
+        return np.asarray(self.y - self.expected)
 
     def values(self, sample: Sample) -> Floats:
-        return self.y[np.ix_(sample.rows, sample.traits)]
+        return self.y[:, sample.traits][sample.rows]
 
     def deal(self, count: int, *task: int, families: bool = True) -> Indices:
         """A fold for each line, with families whole; -1 for a line outside the training set."""

@@ -74,7 +74,8 @@ class TraitValidation(Result):
         require_choice(kind, "kind", *self.scores["kind"].unique())
         method = self._best(kind) if method is None else method
         predicted = self.predictions(method, kind)
-        return plot_predictions(self.observed, predicted, self.summary.loc[method, kind], f"{method}, {kind}")
+        r = self.scores["r"][(self.scores["method"] == method) & (self.scores["kind"] == kind)]
+        return plot_predictions(self.observed, predicted, r, f"{method}, {kind}")
 
     def tables(self) -> dict[str, pd.DataFrame]:
         lines, traits = self.observed.index, self.observed.columns
@@ -115,28 +116,28 @@ def cross_validate_traits(
         whole = Training(lines, lines.y, recipe, job)
         dealt = _folds(whole, study, folds, repeats)
         tasks = [(repeat, fold) for repeat, own in enumerate(dealt) for fold in np.unique(own).tolist()]
-        require_memory(72 * len(dealt) * lines.y.size * len(chosen), "Keeping the predictions", "Lower repeats")
+        require_memory(120 * len(dealt) * lines.y.size * len(chosen), "Keeping the predictions", "Lower repeats")
 
-        def predict_fold(task: int, inner: Job) -> tuple[Floats, Floats, dict[Key, Floats]]:
+        def predict_fold(task: int, inner: Job) -> tuple[Floats, dict[Key, Floats]]:
             held_out = dealt[tasks[task][0]] == tasks[task][1]
             return _predict(whole.without(held_out, *tasks[task], job=inner), np.flatnonzero(held_out), chosen)
 
         parts = job.map("Cross-validating", predict_fold, len(tasks))
 
-    observed, centre = np.empty((2, len(dealt), *lines.y.shape))
-    moves = {key: np.empty_like(observed) for key in parts[0][2]}
-    for (repeat, fold), (own_observed, own_centre, own_moves) in zip(tasks, parts, strict=True):
+    observed = np.empty((len(dealt), *lines.y.shape))
+    predicted = {key: np.empty((2, *observed.shape)) for key in parts[0][1]}
+    for (repeat, fold), (values, predictions) in zip(tasks, parts, strict=True):
         rows = dealt[repeat] == fold
-        observed[repeat, rows], centre[repeat, rows] = own_observed, own_centre
-        for key, values in own_moves.items():
-            moves[key][repeat, rows] = values
+        observed[repeat, rows] = values
+        for key, own in predictions.items():
+            predicted[key][:, repeat, rows] = own
     back, names = np.argsort(lines.rows), lines.names[lines.shown].rename("trait")
     samples = lines.study.samples.rename("id")
     return TraitValidation(
-        scores=pd.concat([_scores(key, observed, centre, own, lines) for key, own in moves.items()], ignore_index=True),
+        scores=pd.concat([_scores(key, observed, own, lines) for key, own in predicted.items()], ignore_index=True),
         folds=pd.DataFrame(np.transpose(dealt)[back], samples).rename_axis(columns="repeat"),
         observed=pd.DataFrame(observed[0][np.ix_(back, lines.shown)], samples, names),
-        _predicted={key: (centre + own)[:, back][..., lines.shown] for key, own in moves.items()},
+        _predicted={key: own[0][:, back][..., lines.shown] for key, own in predicted.items()},
         n=len(samples),
         notes=tuple(lines.notes),
     )
@@ -167,31 +168,33 @@ def _folds(whole: Training, study: Study, folds: Any, repeats: int | None) -> li
     return dealt
 
 
-def _predict(training: Training, rows: Indices, chosen: list[str]) -> tuple[Floats, Floats, dict[Key, Floats]]:
-    """The held-out traits at average covariates, the training mean there, and each prediction's move from it."""
-    lines, methods, moves = training.lines, Methods(training), {}
-    expected, centre = lines.fixed[rows] @ training.baseline, training.baseline[0]
-    deviations = lines.y[rows] - expected
+def _predict(training: Training, rows: Indices, chosen: list[str]) -> tuple[Floats, dict[Key, Floats]]:
+    """The held-out traits at average covariates. For each prediction: itself, and its move from the training mean."""
+    lines, methods, predicted = training.lines, Methods(training), dict[Key, Floats]()
+    deviations, centre = lines.y[rows] - training.expected[rows], training.baseline[0]
     for method in chosen:
         fit = getattr(methods, method)
-        genetic = moves[method, "genetic"] = fit.predict(lines, rows) - expected
+        genetic = fit.predict(lines) - training.expected
+        usual, genetic = (genetic * training.seen).sum(axis=0) / training.seen.sum(axis=0), genetic[rows]
+        kinds = {"genetic": genetic}
         if method in NETWORKS:
-            moves[method, "causal"] = genetic + from_parents(fit.arcs, deviations - genetic)
-            moves[method, "conditional"] = genetic + from_others(fit.covariance, deviations - genetic)
-    return centre + deviations, centre, moves
+            kinds["causal"] = genetic + from_parents(fit.arcs, deviations - genetic)
+            kinds["conditional"] = genetic + from_others(fit.covariance, deviations - genetic)
+        predicted |= {(method, kind): np.stack([centre + own, own - usual]) for kind, own in kinds.items()}
+    return centre + deviations, predicted
 
 
-def _scores(key: Key, observed: Floats, centre: Floats, moves: Floats, lines: Lines) -> pd.DataFrame:
+def _scores(key: Key, observed: Floats, predictions: Floats, lines: Lines) -> pd.DataFrame:
     """Correlations leave out each fold's training mean, which by construction leans away from its held-out lines.
 
     With it, a method that has learned nothing would score about -sqrt(folds / lines), not 0.
     """
-    seen = ~np.isnan(observed)
+    (predicted, moves), seen = predictions, ~np.isnan(observed)
     n = seen.sum(axis=1, keepdims=True)
     x, y = (np.where(seen, v - np.where(seen, v, 0).sum(axis=1, keepdims=True) / n, 0) for v in (moves, observed))
     x_length, y_length = np.linalg.norm(x, axis=1), np.linalg.norm(y, axis=1)
     r = (x * y).sum(axis=1) / np.where(x_length > 1e-7 * y_length, x_length * y_length, np.inf)
-    rmse = np.sqrt(np.nanmean((centre + moves - observed) ** 2, axis=1))
+    rmse = np.sqrt(np.nanmean((predicted - observed) ** 2, axis=1))
     columns = {"trait": lines.names, "n": n[0, 0], "r": r.mean(axis=0)}
     columns |= {"r_sd": r.std(axis=0, ddof=1) if len(r) > 1 else np.nan, "rmse": rmse.mean(axis=0)}
     return pd.DataFrame({"method": key[0], "kind": key[1], **columns}).iloc[lines.shown]

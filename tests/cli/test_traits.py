@@ -1,0 +1,64 @@
+"""traits, validate-traits and predict-traits."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import locusnet as ln
+
+TIERS = [["trait1", "trait2"], ["trait3"]]
+
+
+@pytest.fixture(scope="module")
+def lines(tmp_path_factory):
+    folder, study = tmp_path_factory.mktemp("lines"), ln.simulate.connected_traits(200, 3, 60, missing=0.1).study
+    traits = study.traits.assign(cross=np.arange(200) // 10, site=["a", "b"] * 100).rename_axis("id")
+    calls = study.dosages().astype(int).rename_axis("id")
+    for name, table in {"calls": calls, "traits": traits, "new": calls[:1], "measured": traits[:1]}.items():
+        table.to_csv(folder / f"{name}.csv")
+    words = ["--genotypes", folder / "calls.csv", "--traits", folder / "traits.csv", "--covariate-columns", "site"]
+    words += ["--families", "cross", "--tier", "trait1,trait2", "--tier", "trait3"]
+    return folder, words, ln.Study(genotypes=calls, traits=traits, covariate_columns=["site"])
+
+
+@pytest.mark.parametrize(("method", "resamples"), [("network", 6), ("stack", 0)])
+def test_fit_then_predict_one_line(cli, lines, tmp_path, method, resamples):
+    folder, words, study = lines
+    done = cli("traits", *words, "--method", method, "--resamples", resamples, "--out", tmp_path / "model")
+    assert done.status == 0, done.err
+    assert "<svg" in (tmp_path / "model" / "report.html").read_text()
+    model = ln.fit_traits(study, method, tiers=TIERS, families="cross", resamples=resamples)
+    for kind, more in (("genetic", []), ("conditional", ["--traits", folder / "measured.csv"])):
+        new = ["--trait-model", tmp_path / "model", "--genotypes", folder / "new.csv", "--kind", kind, *more]
+        done = cli("predict-traits", *new, "--out", tmp_path / kind)
+        assert "3 traits predicted for 1 of 1 line" in done.out, done.err
+        found = pd.read_csv(tmp_path / kind / "trait_predictions.tsv", sep="\t", index_col="id")
+        assert_allclose(found, model.predict(study, kind)[:1], rtol=1e-5)
+    done = cli("predict-traits", *new, "--out", tmp_path / "model", "--force")
+    assert (done.status, "would replace the input" in done.err) == (2, True)
+
+
+def test_cross_validation(cli, lines, tmp_path):
+    _, words, study = lines
+    done = cli("validate-traits", *words, "--folds", 4, "--repeats", 2, "--preset", "paper", "--out", tmp_path)
+    assert "Mean r from genotypes alone: network" in done.out, done.err
+    expected = ln.cross_validate_traits(study, TIERS, families="cross", folds=4, repeats=2, preset="paper")
+    assert_allclose(pd.read_csv(tmp_path / "trait_scores.tsv", sep="\t")["r"], expected.scores["r"], rtol=1e-5)
+    assert json.loads((tmp_path / "run.json").read_text())["command"].startswith("locusnet validate-traits")
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        (["--tier", "yield"], "no trait named 'yield'"),
+        (["--by-locus"], "Give --resamples"),
+        (["--method", "gblup", "--ld-arcs"], "--ld-arcs is for networks"),
+    ],
+)
+def test_bad_options_write_nothing(cli, lines, tmp_path, more, message):
+    done = cli("traits", *lines[1], *more, "--out", tmp_path / "out")
+    assert (done.status, message in done.err) == (2, True), done.err
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,223 @@
+"""What trait_network finds, and what it must not depend on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import locusnet as ln
+from locusnet.traits.methods import METHODS
+
+
+def pairs(table, first="source", second="target"):
+    return set(zip(table[first], table[second], strict=True))
+
+
+def arcs(network, kind):
+    return pairs(network.edges[network.edges["kind"] == kind])
+
+
+def chain(n=600, seed=0, markers=50):
+    """m0 -> a -> b <- m1."""
+    rng = np.random.default_rng(seed)
+    calls = pd.DataFrame(rng.binomial(2, 0.4, (n, markers)), index=[f"s{i}" for i in range(n)]).add_prefix("m")
+    a = calls["m0"] + rng.normal(size=n)
+    return calls, pd.DataFrame({"a": a, "b": 0.8 * a - 0.7 * calls["m1"] + rng.normal(size=n)})
+
+
+def fit(calls, traits, /, *arguments, covariates=None, **options):
+    study = ln.Study(genotypes=calls, traits=traits, covariates=covariates)
+    return ln.trait_network(study, *arguments, threads=1, **options)
+
+
+@pytest.mark.parametrize(("traits", "missing"), [(6, 0), (6, 0.3), (30, 0)])
+def test_the_true_network_is_found(traits, missing):
+    truth = ln.simulate.connected_traits(1000, traits, 300, missing=missing, seed=1)
+    network = ln.trait_network(truth.study)
+    for kind, true in (("trait", pairs(truth.edges)), ("variant", pairs(truth.eqtls, "variant", "gene"))):
+        assert len(arcs(network, kind) & true) >= 0.85 * len(true)
+        assert len(arcs(network, kind) - true) <= 1 + 0.15 * len(true)
+    both = network.edges.merge(truth.edges, on=["source", "target"])
+    assert_allclose(both["weight_x"], both["weight_y"], atol=0.12)
+    assert_allclose(network.traits["residual_variance"], 1, atol=0.3)
+
+
+def test_tiers_overrule_the_data():
+    calls, traits = chain()
+    assert arcs(fit(calls, traits), "trait") == {("a", "b")}
+    network = fit(calls, traits, [["b"], ["a"]])
+    assert arcs(network, "trait") == {("b", "a")}
+    assert network.traits["tier"].to_dict() == {"a": 2, "b": 1}
+
+
+def test_total_effects_follow_the_paths():
+    network = fit(*chain(), ridge=False)
+    direct, total = network.direct_effects, network.total_effects
+    slope = network.edges.set_index(["source", "target"])["weight"]["a", "b"]
+    assert direct.loc["m0", "b"] == total.loc["m1", "a"] == 0
+    assert total.loc["m0", "b"] == pytest.approx(direct.loc["m0", "a"] * slope)
+    assert set(network.to_networkx().edges) == pairs(network.edges)
+
+
+@pytest.mark.filterwarnings("ignore:Missing calls")
+@pytest.mark.parametrize("method", METHODS)
+def test_order_units_alleles_and_threads_change_nothing(method):
+    study = ln.simulate.connected_traits(120, 3, 60, linkage=0.9, missing=0.1, polygenic=0.4, seed=2).study
+    calls, traits, rng = study.dosages(), study.traits, np.random.default_rng(0)
+    calls = calls.mask(rng.random(calls.shape) < 0.02)
+    first = ln.fit_traits(ln.Study(genotypes=calls, traits=traits), method, threads=1)
+    flipped = calls.mask(np.broadcast_to(rng.random(60) < 0.5, calls.shape), 2 - calls).iloc[::-1, ::-1]
+    units = pd.Series([1e8, -1e-8, 3], traits.columns)
+    second = ln.fit_traits(ln.Study(genotypes=flipped, traits=(traits * units).iloc[::-1, ::-1]), method, threads=2)
+    assert_frame_equal(second.predict(flipped)[traits.columns][::-1] / units, first.predict(calls), atol=1e-5)
+    assert first.predict(calls).std().min() > 0.05
+
+
+def test_culled_lines_still_count_and_bias_nothing():
+    calls, traits = chain(3000)
+    culled = traits.assign(b=traits["b"].where(traits["a"] > 0.8))
+    network = fit(calls, culled, [["a"], ["b"]])
+    assert network.traits["n"].to_dict() == culled.count().to_dict()
+    assert_allclose(network.total_effects.loc[["m0", "m1"]], [[1, 0.8], [0, -0.7]], atol=0.08)
+    assert_allclose(network.traits["mean"], [0.8, 0.8 * 0.8 - 0.7 * 0.8], atol=0.08)
+    assert fit(calls, culled, complete_lines=True).n == culled["b"].count()
+
+
+def test_a_sparse_parent_fakes_no_direct_arc():
+    for seed in range(3):
+        calls, traits = chain(1500, seed)
+        network = fit(calls, traits.assign(a=traits["a"].where(np.arange(1500) % 3 == 0)))
+        assert {("a", "b"), ("m0", "a"), ("m1", "b")} <= pairs(network.edges) - {("m0", "b")} == pairs(network.edges)
+        assert network.edges.set_index("source")["weight"]["a"] == pytest.approx(0.8, abs=0.1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_awkward_traits_are_fitted(method):
+    calls, traits = chain(150)
+    odd = np.arange(150) % 2 == 1
+    traits = traits.assign(a=traits["a"][odd], c=traits["a"][~odd], copy=traits["b"], sum=traits["a"] + traits["b"])
+    study = ln.Study(genotypes=calls.assign(flat=1, twin=calls["m0"]), traits=traits)
+    model = ln.fit_traits(study, method, ridge=False)
+    assert model.predict(study).notna().all(axis=None)
+    assert model.predict(study, "conditional")["copy"].corr(traits["b"]) > 0.99
+    if method == "network":
+        assert not {("a", "c"), ("c", "a")} & pairs(model.edges)
+
+
+def test_covariates_leave_both_traits_and_markers():
+    calls, traits = chain()
+    rng = np.random.default_rng(1)
+    site = pd.Series(np.where(calls["m0"] + calls["m5"] + rng.normal(size=600) > 1.6, "north", "south"), calls.index)
+    shifted = traits.assign(a=traits["a"] + 3 * (site == "north"))
+    assert ("m5", "a") in pairs(fit(calls, shifted).edges)
+    network = fit(calls, shifted, covariates=site.to_frame("site"))
+    assert pairs(network.edges) == {("m0", "a"), ("a", "b"), ("m1", "b")}
+    assert network.direct_effects.loc["m0", "a"] == pytest.approx(1, abs=0.15)
+    assert -network.covariate_effects["a"].diff().iloc[1] == pytest.approx(3, abs=0.3)
+
+
+def test_pruning_ignores_the_sign_and_names_the_proxies():
+    calls, traits = chain()
+    network = fit(calls.assign(mirror=2 - calls["m0"]), traits)
+    assert network.variants["proxy_for"]["m0"] == "mirror"
+
+
+def test_ld_arcs_change_no_prediction():
+    calls, traits = chain()
+    calls["m1"] = calls["m1"].where(np.arange(600) % 2 == 0, calls["m0"])
+    traits["b"] = calls["m1"] + np.random.default_rng(5).normal(size=600)
+    plain, linked = fit(calls, traits), fit(calls, traits, ld_arcs=True)
+    assert [set(pair) for pair in arcs(linked, "ld")] == [{"m0", "m1"}]
+    assert_frame_equal(linked.predict(calls), plain.predict(calls))
+    assert_frame_equal(linked.query(do={"m0": 2}).table, plain.query(do={"m0": 2}).table)
+
+
+def families(seed):
+    """Families differ in both their markers and their environment, and only m0 acts."""
+    rng, family = np.random.default_rng(seed), np.arange(400) // 40
+    calls = pd.DataFrame(rng.binomial(2, rng.uniform(0.1, 0.9, (10, 300))[family])).add_prefix("m")
+    y = calls["m0"] + 1.5 * rng.normal(size=10)[family] + rng.normal(size=400)
+    return calls, pd.DataFrame({"y": y, "family": family})
+
+
+@pytest.mark.parametrize("options", [{"polygenic": True}, {"adjust_families": True}, {"resamples": 40}])
+def test_family_structure_is_not_taken_for_loci(options):
+    plain, guarded = (
+        [set(fit(*families(seed), families="family", **own).edges["source"]) for seed in range(3)]
+        for own in ({}, options)
+    )
+    assert all("m0" in sources for sources in guarded)
+    assert sum(len(sources - {"m0"}) for sources in guarded) < sum(len(sources - {"m0"}) for sources in plain) / 4
+
+
+def test_averaging_keeps_true_arcs_and_no_noise():
+    calls, traits = chain(400, markers=1000)
+    averaged = fit(calls, traits, resamples=60)
+    assert pairs(averaged.edges) == {("m0", "a"), ("a", "b"), ("m1", "b")}
+    assert averaged.edges["strength"].min() > 0.9
+    assert_frame_equal(
+        ln.trait_network(ln.Study(genotypes=calls, traits=traits), resamples=60, threads=2).edges, averaged.edges
+    )
+
+    permuted = calls.set_axis(np.random.default_rng(0).permutation(calls.index))
+    null = fit(permuted, traits, resamples=60)
+    assert not arcs(null, "variant")
+    assert not null.edges["directed"].any()
+    assert null.edges["direction"].iloc[0] == pytest.approx(0.5, abs=0.25)
+    assert arcs(fit(permuted, traits, resamples=20, preset="paper"), "variant")
+
+
+def test_linked_markers_pool_their_votes():
+    calls, traits = chain(400)
+    rng, cause = np.random.default_rng(0), calls.pop("m0")
+    for i in range(12):
+        calls[f"tag{i}"] = cause.where(rng.random(400) > 0.1, rng.permutation(cause))
+    traits = (0.45 * cause + rng.normal(size=400)).to_frame("y")
+    network = fit(calls, traits, resamples=60, by_locus=True, threshold=0.8)
+    [arc] = network.edges.itertuples()
+    assert arc.source.startswith("tag")
+    assert arc.strength < 0.8 < arc.locus_strength
+    assert fit(calls, traits, resamples=60, threshold=0.8).edges.empty
+
+
+CALLS, TRAITS = chain(100)
+
+
+@pytest.mark.parametrize(
+    ("traits", "options", "message"),
+    [
+        (None, {}, "no traits"),
+        (TRAITS[:15], {}, "too few samples: 15"),
+        (TRAITS * 0, {}, r"'a' \(constant\)"),
+        (TRAITS.assign(b=[*TRAITS["b"][1:], "<LOD"]), {}, "holds the text '<LOD'"),
+        (TRAITS.assign(m3=TRAITS["a"]), {}, "both a trait and a marker"),
+        (TRAITS, {"tiers": ["a", "b"]}, "list of lists"),
+        (TRAITS, {"tiers": [["a"], ["B"]]}, "Did you mean 'b'"),
+        (TRAITS, {"tiers": [["a"], ["a"]]}, "duplicate trait"),
+        (TRAITS, {"tiers": [["a"], ["b"]], "traits": ["a"]}, "tiers names 'b'"),
+        (TRAITS, {"families": "a", "traits": ["a", "b"]}, "one role"),
+        (TRAITS, {"families": [1] * 100}, "one family"),
+        (TRAITS, {"adjust_families": True}, "Give families"),
+        (TRAITS, {"alpha": 0}, "alpha is 0"),
+        (TRAITS, {"gamma": np.nan}, "gamma is nan"),
+        (TRAITS, {"by_locus": True}, "Give resamples"),
+    ],
+)
+def test_bad_input_names_its_cause(traits, options, message):
+    with pytest.raises(ln.InputError, match=message):
+        fit(CALLS, traits, **options)
+
+
+def test_an_endless_selection_is_refused():
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, 0.5, (3000, 40))
+    with pytest.raises(ln.InputError, match="Lower max_cond"):
+        fit(calls, calls.sum(axis=1) + rng.normal(size=3000), max_cond=None)
+
+
+def test_unusable_columns_are_set_aside_by_name():
+    with pytest.warns(ln.DataWarning, match=r"'flat' \(constant\)"):
+        network = fit(CALLS, TRAITS.assign(flat=1.0, breeder=["x", "y", "z", "w"] * 25))
+    assert list(network.traits.index) == ["a", "b"]
+    assert "'breeder'" in " ".join(network.notes)
