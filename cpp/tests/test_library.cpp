@@ -1,7 +1,9 @@
 // The public interface, as a program without Python uses it.
+#include <locusnet/dag.hpp>
 #include <locusnet/joint.hpp>
 #include <locusnet/lasso.hpp>
 #include <locusnet/pc.hpp>
+#include <locusnet/peeling.hpp>
 #include <locusnet/scan.hpp>
 #include <numeric>
 #include <stdexcept>
@@ -83,6 +85,19 @@ void both_searches_find_the_network(const Study& study) {
   CHECK(throws<std::invalid_argument>([&] { pc(r, n, {.constraints = {.required = {{0, 1}, {1, 0}}}}); }));
 }
 
+void both_dag_searches_agree_and_the_null_pays_for_a_true_arrow(const Study& study) {
+  const Matrix r = correlation(study.genes.values);
+  const DagProblem problem = {r, 4, n};
+  const DagFit exact = best_dag(problem, {.edge_price = 10});
+  CHECK(exact.parents == std::vector<std::vector<int>>{{}, {}, {0, 1}, {2}});
+  CHECK(close(best_dag(problem, {.edge_price = 10, .exact = false}).score, exact.score, 1e-6));
+  CHECK(bounded_dags(problem, 3, {.edge_price = 10}).back().parents == exact.parents);
+  const DagContrast fits = contrast_dags(problem, {{2, 3}}, {.edge_price = 10, .unpriced = {{2, 3}, {3, 2}}});
+  CHECK(close(fits.alternative.score, exact.score - 10, 1e-6) && fits.null.score > fits.alternative.score + 10);
+  CHECK(throws<std::invalid_argument>([&] { contrast_dags(problem, {{2, 4}}, {}); }));
+  CHECK(throws<std::invalid_argument>([&] { peel(r, 5, n, 10); }));
+}
+
 }  // namespace
 
 int main() {
@@ -90,5 +105,6 @@ int main() {
   lasso_meets_its_optimality_conditions(study);
   scan_lists_exactly_the_pairs_past_its_threshold(study);
   both_searches_find_the_network(study);
+  both_dag_searches_agree_and_the_null_pays_for_a_true_arrow(study);
   return failures > 0;
 }

@@ -149,3 +149,17 @@ def test_missing_calls_leave_the_expression_whole():
 def test_impossible_designs_are_refused(design, arguments, message):
     with pytest.raises(InputError, match=message):
         design(**arguments)
+
+
+def test_a_planted_dag_has_its_chain_and_the_weights_that_it_reports():
+    truth = simulate.planted_dag(20_000, 6, links=[0.4, 0, -0.7], density=0.5, instrument_effect=0.5, seed=1)
+    weights = truth.edges.set_index(["source", "target"])["weight"]
+    assert (weights["gene1", "gene2"], weights["gene3", "gene4"]) == (0.4, -0.7)
+    assert ("gene2", "gene3") not in weights
+    x, z = truth.study.expression, truth.study.dosages()
+    for gene, variant, effect in truth.eqtls.to_numpy():
+        into = truth.edges[truth.edges["target"] == gene]
+        assert effect * z[variant].std() == pytest.approx(0.5, abs=1e-3)
+        assert (x[gene] - x[into["source"]] @ into["weight"].to_numpy() - effect * z[variant]).std() == pytest.approx(
+            1, abs=0.02
+        )

@@ -31,7 +31,7 @@ def with_nodes(study: Study, nodes: Iterable[str] | None, named: Iterable[str]) 
         chosen = known[require_names(nodes, known, "gene or trait")]
         require_unique(chosen, "node", "nodes")
     else:
-        chosen = genes if len(genes) else study.traits.select_dtypes("number").columns
+        chosen = genes if len(genes) else _measured_traits(study)
     if more := [name for name in dict.fromkeys(named) if name not in chosen]:
         chosen = chosen.append(known[require_names(more, known, "gene or trait")])
     if not 2 <= len(chosen) <= MOST_NODES:
@@ -41,6 +41,10 @@ def with_nodes(study: Study, nodes: Iterable[str] | None, named: Iterable[str]) 
     columns = {name: study.expression[name] if name in genes else study.trait(name) for name in chosen}
     values = pd.DataFrame(columns)
     return study.evolve([], expression=values, all_expression=values, genes=study.genes.reindex(chosen))
+
+
+def _measured_traits(study: Study) -> pd.Index:
+    return study.traits.select_dtypes("number").columns.difference(study.covariate_table.columns, sort=False)
 
 
 def complete_design(study: Study, named: Iterable[str], job: Job) -> tuple[Design, Columns, pd.DataFrame, list[str]]:

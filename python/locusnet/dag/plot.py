@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from locusnet.dag.result import METHODS, DagTest
+from locusnet.dag.result import METHODS, DagTest, worded
 from locusnet.plotting import BLUE, GREY, INK, LITERAL, ORANGE, label, new_figure, tidy
 
 MOST_ROWS, LEVEL, _DEEPEST = 30, 0.05, 20.0
@@ -23,7 +23,7 @@ def plot_test(test: DagTest) -> Figure:
     axes.set_yticks(rows, names, **LITERAL)
     axes.set(ylim=(len(edges) - 0.4, -0.6), xlim=(0, 1.05 * max(np.nanmax(depths), 3)))
     axes.set_xlabel(f"-log10 p{f', cut off at {_DEEPEST:.0f}' * bool(np.nanmax(depths) >= _DEEPEST)}")
-    axes.set_title(f"{label(test.hypothesis, 60)}: p = {test.p:.2g}", loc="left", size=11, **LITERAL)
+    axes.set_title(f"{label(test.hypothesis, 60)}: {worded(test.p)}", loc="left", size=11, **LITERAL)
     figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize=9)
     return figure
 

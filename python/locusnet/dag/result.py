@@ -23,6 +23,10 @@ METHODS = {
 }
 
 
+def worded(p: float) -> str:
+    return f"p = {p:.2g}" if p >= 1e-300 else "p < 1e-300"
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class DagTest(Result):
     """A small `p` affirms at least one of the named edges or, for a pathway, all its links."""
@@ -71,9 +75,9 @@ class DagTest(Result):
     def summary(self) -> str:
         """The answer, in a line."""
         size = f"log U = {self.statistic:.3g}" if self.is_universal else f"T = {self.statistic:.4g} on {self.df} df"
-        checked = "" if math.isnan(self.p_instruments) else f"; instrument check p = {self.p_instruments:.2g}"
+        checked = "" if math.isnan(self.p_instruments) else f"; instrument check {worded(self.p_instruments)}"
         untold = "" if self.identified else "; the data cannot tell the direction"
-        return f"{self.hypothesis}: p = {self.p:.2g} ({METHODS[self.method]}, {size}{checked}){untold}"
+        return f"{self.hypothesis}: {worded(self.p)} ({METHODS[self.method]}, {size}{checked}){untold}"
 
     def __repr__(self) -> str:
         return f"DagTest({self.summary()})"
