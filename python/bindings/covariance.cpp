@@ -58,13 +58,13 @@ void bind_glasso(py::module_& m) {
   m.def(
       "graphical_lasso",
       [](const Columns& s, double uniform, const std::optional<Columns>& matrix, double tolerance,
-         const GlassoFit* start, const Run& run) {
+         std::optional<const GlassoFit*> start, const Run& run) {
         const GlassoPenalty penalty{uniform, matrix ? as_matrix(*matrix) : MatrixView()};
         return without_gil(run, [&, view = as_matrix(s)](const Context& context) {
-          return graphical_lasso(view, penalty, {.tolerance = tolerance}, start, context);
+          return graphical_lasso(view, penalty, {.tolerance = tolerance}, start.value_or(nullptr), context);
         });
       },
-      "s"_a.noconvert(), "uniform"_a, "matrix"_a, "tolerance"_a, "start"_a.none(), "run"_a);
+      "s"_a.noconvert(), "uniform"_a, "matrix"_a, "tolerance"_a, "start"_a, "run"_a);
   m.def(
       "refit_support",
       [](const Columns& s, const Support& support, const Run& run) {

@@ -532,7 +532,7 @@ def graphical_lasso(
     uniform: typing.SupportsFloat | typing.SupportsIndex,
     matrix: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None,
     tolerance: typing.SupportsFloat | typing.SupportsIndex,
-    start: GlassoFit,
+    start: GlassoFit | None,
     run: Run,
 ) -> GlassoFit: ...
 def group_lasso_path(

@@ -136,6 +136,7 @@ def write_as(form, square, folder):
         "header_only.csv": lambda path: square.to_csv(path, index=False),
         "row_names_only.csv": lambda path: square.to_csv(path, header=False),
         "pairs.csv": lambda path: pairs.to_csv(path, index=False),
+        "named_pairs.csv": pairs.set_axis(["ID1", "ID2", "Kinship"], axis=1).iloc[:, ::-1].to_csv,
         "bare_pairs.tsv": lambda path: pairs.to_csv(path, **plain),
         "k.grm.bin": lower.astype("<f4").tofile,
         "k.grm.gz": lambda path: (numbered + np.array([1, 1, 0, 0])).to_csv(path, **plain),
@@ -153,7 +154,7 @@ def write_as(form, square, folder):
 @pytest.mark.parametrize(
     "form",
     "square.csv shuffled.tsv from_r.txt header_only.csv row_names_only.csv pairs.csv bare_pairs.tsv "  # noqa: SIM905
-    "k.grm.bin k.grm.gz k.grm.sp k.rel k.rel.bin saved".split(),
+    "k.grm.bin k.grm.gz k.grm.sp k.rel k.rel.bin named_pairs.csv saved".split(),
 )
 def test_every_form_of_a_matrix_reads_alike(form, square, tmp_path):
     kinship = ln.read_kinship(write_as(form, square, tmp_path))

@@ -58,7 +58,7 @@ def by_chromosome(design: Design, kinship: Any) -> Iterator[tuple[Indices, Desig
         for name, variants in sorted(study.variants.groupby("chr").indices.items()):
             if markers.can_spare([str(name)]):
                 rest[variants] = False
-                yield variants, Design(study, design.job, least=0, kinship=markers.kinship([str(name)]))
+                yield np.asarray(variants), Design(study, design.job, least=0, kinship=markers.kinship([str(name)]))
     if rest.any():
         yield np.flatnonzero(rest), design
 

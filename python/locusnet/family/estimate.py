@@ -52,7 +52,7 @@ class _White:
     def in_input_units(self, precision: Floats) -> Floats:
         # Whitening keeps the scale of a node's own noise, which is the share 1 - h of its variance.
         scale = self.columns.scale / np.sqrt(1 - self.design.whitening.share if self.design.whitening else 1)
-        return precision / scale / scale[:, None]
+        return np.asarray(precision / scale / scale[:, None])
 
 
 @dataclass(eq=False)

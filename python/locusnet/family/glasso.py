@@ -48,7 +48,7 @@ def _penalty_matrix(penalty: Any, nodes: Nodes) -> Floats:
     if (odd := ~np.isclose(matrix, matrix.T)).any():
         first, second = nodes.names[np.argwhere(odd)[0]]
         raise InputError(f"The penalty on {first!r} and {second!r} must be one number, the same both ways round.")
-    return np.maximum(matrix, matrix.T, order="F")
+    return np.asfortranarray(np.maximum(matrix, matrix.T))
 
 
 def along_path(

@@ -22,7 +22,7 @@ class PairTests:
 
     @property
     def df(self) -> int:
-        return len(self.values) - (self.values.shape[1] - 1) - self.basis.shape[1]
+        return int(len(self.values) - (self.values.shape[1] - 1) - self.basis.shape[1])
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -46,4 +46,4 @@ class PairTests:
     def of_edges(self, first: Indices, second: Indices) -> pd.DataFrame:
         """The rows of these pairs, each given with its lower node first."""
         p = self.values.shape[1]
-        return self.table.iloc[first * (2 * p - first - 3) // 2 + second - 1].reset_index(drop=True)
+        return self.table.take(first * (2 * p - first - 3) // 2 + second - 1).reset_index(drop=True)

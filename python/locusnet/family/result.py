@@ -17,6 +17,9 @@ class GraphicalModel(GraphResult):
     Neighbourhood selection adds each end's coefficient in the other's regression: source_on_target, target_on_source.
     """
 
+    noun = "node"
+    has_arrows = False
+
     precision: pd.DataFrame
     """The inverse covariance of the usable nodes, in their own units. It is 0 where there is no edge."""
     method: str
@@ -44,7 +47,8 @@ class GraphicalModel(GraphResult):
     @property
     def partial_correlations(self) -> pd.DataFrame:
         scale = np.sqrt(np.diag(self.precision))
-        return 2 * np.eye(len(scale)) - self.precision / scale / scale[:, None] + 0.0
+        values = 2 * np.eye(len(scale)) - self.precision.to_numpy() / scale / scale[:, None]
+        return pd.DataFrame(values, self.precision.index, self.precision.columns)
 
     def pairs(self) -> pd.DataFrame:
         """Every pair, tested given all other nodes: source, target, partial_r, p, log10_p and q, strongest first.

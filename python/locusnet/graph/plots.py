@@ -23,7 +23,7 @@ def plot_graph(result: GraphResult, genes: Iterable[str] | None = None) -> Figur
     """The graph, or the edges that touch `genes`. Of a large one, the leading edges of its table are drawn."""
     edges, focus = result.selected_edges, []
     if genes is not None:
-        focus = list(result.genes.index[require_names(genes, result.genes.index, "gene")])
+        focus = list(result.genes.index[require_names(genes, result.genes.index, result.noun)])
         edges = edges[edges["source"].isin(focus) | edges["target"].isin(focus)]
     drawn = _leading(edges)
     names = pd.Index(sorted({*drawn["source"], *drawn["target"], *focus[:MOST_GENES]}))
@@ -41,7 +41,7 @@ def plot_graph(result: GraphResult, genes: Iterable[str] | None = None) -> Figur
     figure = Figure(figsize=(_WIDTH, height + _FOOT))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(-_FOOT, height))
     axes.set_axis_off()
-    _draw_edges(axes, points[ends[0]], points[ends[1]], drawn)
+    _draw_edges(axes, points[ends[0]], points[ends[1]], drawn, result.has_arrows)
     chosen = names.isin(focus)
     sizes, fills = np.where(chosen, 80, 42), np.where(chosen, ORANGE, "white")
     axes.scatter(points[:, 0], points[:, 1], sizes, fills, edgecolors=INK, zorder=3)
@@ -49,9 +49,9 @@ def plot_graph(result: GraphResult, genes: Iterable[str] | None = None) -> Figur
     for (x, y), name in zip(place_names(points, ends, labels, _WIDTH), labels, strict=True):
         axes.text(x, y, name, size=7.5, color=INK, ha="center", va="center", bbox=backing, zorder=2.5, **LITERAL)
     share = f"The strongest {len(drawn):,} of" if len(drawn) < len(edges) else "All"
-    scope = "at the marked genes" if focus else f"on {len(names):,} of {len(result.genes):,} genes"
+    scope = f"at the marked {result.noun}s" if focus else f"on {len(names):,} of {len(result.genes):,} {result.noun}s"
     axes.text(_WIDTH - 0.1, 0.2 - _FOOT, f"{share} {len(edges):,} edges, {scope}", size=9, color=GREY, ha="right")
-    _add_legend(axes)
+    _add_legend(axes, result.has_arrows)
     return figure
 
 
@@ -62,7 +62,7 @@ def _leading(edges: pd.DataFrame) -> pd.DataFrame:
     return edges[np.cumsum(is_new)[1::2] <= MOST_GENES]
 
 
-def _draw_edges(axes: Axes, sources: Floats, targets: Floats, edges: pd.DataFrame) -> None:
+def _draw_edges(axes: Axes, sources: Floats, targets: Floats, edges: pd.DataFrame, has_arrows: bool) -> None:
     """An arrowhead raises its target and a bar lowers it, so the signs can be read without the colours."""
     along = (targets - sources) / np.maximum(np.linalg.norm(targets - sources, axis=1, keepdims=True), 1e-9)
     across = along[:, ::-1] * (1, -1)
@@ -71,20 +71,25 @@ def _draw_edges(axes: Axes, sources: Floats, targets: Floats, edges: pd.DataFram
     widths = 0.5 + 2 * edges["partial_r"].abs().fillna(0).to_numpy() if "partial_r" in edges else 1.2
     tips = targets - _GAP * along
     shafts = np.stack([sources, tips - 0.08 * along * pointed[:, None]], axis=1)
-    styles = ["solid" if arrow else "dotted" for arrow in directed]
-    axes.add_collection(LineCollection(list(shafts), colors=colours, linewidths=widths, linestyles=styles))
+    styles = np.where(directed, "solid", "dotted") if has_arrows else np.where(negative, "dashed", "solid")
+    axes.add_collection(LineCollection(list(shafts), colors=colours, linewidths=widths, linestyles=styles.tolist()))
     heads = np.stack([tips, tips - 0.11 * along + 0.042 * across, tips - 0.11 * along - 0.042 * across], axis=1)
     axes.add_collection(PolyCollection(list(heads[pointed]), facecolors=BLUE, linewidths=0))
     bars = np.stack([tips - 0.055 * across, tips + 0.055 * across], axis=1)
     axes.add_collection(LineCollection(list(bars[barred]), colors=VERMILION, linewidths=2))
 
 
-def _add_legend(axes: Axes) -> None:
+def _add_legend(axes: Axes, has_arrows: bool) -> None:
     keys = [
         Line2D([], [], color=BLUE, marker=">", label="raises"),
         Line2D([], [], color=VERMILION, marker="|", ms=8, markeredgewidth=2, label="lowers"),
         Line2D([], [], color=GREY, linestyle="dotted", label="direction open (colour gives the sign)"),
     ]
+    if not has_arrows:
+        keys = [
+            Line2D([], [], color=BLUE, label="positive"),
+            Line2D([], [], color=VERMILION, ls="--", label="negative"),
+        ]
     legend = axes.legend(handles=keys, loc="lower left", ncols=3, frameon=False, fontsize=9, numpoints=2)
     for line in legend.get_lines():
         line.set_markevery([1])

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GraphResult(Result):
+    noun: ClassVar[str] = "gene"
+    """What the nodes are."""
+    has_arrows: ClassVar[bool] = True
+    """Whether an edge of this kind of graph can have a direction."""
+
     edges: pd.DataFrame
     """Starts with source, target, directed and weight. An undirected edge has one row."""
     genes: pd.DataFrame

@@ -1,8 +1,10 @@
 """Relationship matrices as other programs write them: square, as pairs, or in GCTA's and PLINK's formats."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,10 @@ from locusnet.errors import InputError
 from locusnet.io.cells import MISSING, is_number, numeric_column, text_column
 from locusnet.io.common import Floats, Indices, examples, existing_file, reading, require_memory, require_unique
 from locusnet.io.plink import plink_ids, read_fields
-from locusnet.io.tables import Table, open_text
+from locusnet.io.tables import Table, find_column, open_text
 
 _WITH_ID_FILE = re.compile(r"(?i)(.*\.(?:grm|rel))(\.bin|\.gz|\.sp|\.id|\.N\.bin)?")
+_PAIR_HEADINGS = (("id1", "iid1"), ("id2", "iid2"), ("relationship", "kinship", "value", "grm", "a", "k"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +69,16 @@ def read_with_id_file(path: Path) -> Listed:
     return Listed(ids, matrix + is_triangle * np.tril(matrix, -1).T, None, spellings)
 
 
+def pair_columns(headings: Sequence[Any]) -> list[Any]:
+    """The columns of the two IDs and their value, if the headings name them."""
+    found = [find_column(headings, keys) for keys in _PAIR_HEADINGS]
+    return [] if None in found else found
+
+
 def read_table(table: Table) -> Listed:
     """A square table with IDs on both sides, one side or neither; or a row for each pair."""
+    if named := pair_columns(table.header):
+        return listed_pairs(table.select([table.header.index(name) for name in named]).text(), str(table.path))
     header, rows = table.header, sum(1 for _ in table.rows(cell_bytes=0))
     first = next(table.rows(cell_bytes=0), header)
     numeric = all(is_number(cell) or cell in MISSING for cell in header)

@@ -80,7 +80,7 @@ def related_noise(kinship: Kinship, heritability: ArrayLike, rng: np.random.Gene
     shares = np.asarray(heritability, dtype=float)
     if not ((shares >= 0) & (shares + shared <= 1)).all() or shared < 0:
         raise InputError("Each heritability, with the family's share, must lie between 0 and 1.")
-    noise = rng.standard_normal((len(kinship), len(shares))) * np.sqrt(1 - shares - shared)
+    noise: Floats = rng.standard_normal((len(kinship), len(shares))) * np.sqrt(1 - shares - shared)
     for places, matrix in kinship.blocks:
         genetic = np.linalg.cholesky(matrix + 1e-9 * np.eye(len(places))) @ rng.standard_normal(noise[places].shape)
         noise[places] += genetic * np.sqrt(shares) + np.sqrt(shared) * rng.standard_normal(len(shares))
@@ -140,8 +140,8 @@ def family_network(
     effects[rng.integers(variants, size=len(moved)), moved] = signed_uniform(rng, 0.5, 1, len(moved))
     inputs = calls.to_numpy() @ effects + related_noise(kinship, np.broadcast_to(heritability, genes), rng)
     study = Study(genotypes=calls, expression=pd.DataFrame(propagate(inputs, arrows), calls.index, names))
-    truth = {"eqtls": eqtl_table(effects, calls.columns, names), "edges": arrow_table(arrows, names)}
-    return FamilySimulation(study=study, **truth, pedigree=table, kinship=kinship)
+    eqtls, edges = eqtl_table(effects, calls.columns, names), arrow_table(arrows, names)
+    return FamilySimulation(study=study, eqtls=eqtls, edges=edges, pedigree=table, kinship=kinship)
 
 
 def blood_pressure(samples: int = 1000, *, linkage: float = 0.9, seed: int = 0) -> Simulation:

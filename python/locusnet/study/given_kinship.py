@@ -99,6 +99,8 @@ def _is_pedigree(table: Table) -> bool:
 
 
 def _listed_frame(frame: pd.DataFrame, where: str) -> Listed:
+    if named := kinship_files.pair_columns(list(frame.columns)):
+        frame = frame[named]
     if frame.shape[1] == 3 and (len(frame) > 3 or frame.iloc[:, 1].dtype.kind not in "fiu"):
         return kinship_files.listed_pairs(frame, where)
     if frame.shape[1] == len(frame) + 1:
@@ -138,7 +140,8 @@ def _checked(listed: Listed, samples: pd.Index | None, where: str) -> Kinship:
 def _blocks_of_matrix(matrix: Floats) -> list[tuple[Any, Floats]]:
     if matrix[0].all():
         return [(np.arange(len(matrix)), matrix)]
-    return [(own, matrix[np.ix_(own, own)]) for own in families_of(*np.nonzero(matrix), len(matrix))]
+    first, second = np.nonzero(matrix)
+    return [(own, matrix[np.ix_(own, own)]) for own in families_of(first, second, len(matrix))]
 
 
 def _blocks_of_pairs(listed: Listed, where: str) -> list[tuple[Any, Floats]]:

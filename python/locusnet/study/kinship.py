@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from locusnet.io.common import Floats, Indices, require_memory, require_names, require_unique
 from locusnet.results import Result
@@ -79,7 +80,7 @@ class Kinship(Result):
 
     def pairs(self) -> pd.DataFrame:
         """id1, id2 and relationship: one row for each related pair, and for each sample with itself."""
-        count = sum(np.count_nonzero(matrix) for _, matrix in self.blocks) // 2
+        count = sum(int(np.count_nonzero(matrix)) for _, matrix in self.blocks) // 2
         require_memory(120 * count, f"Listing {count:,} related pairs", "Use to_frame()")
         entries = self.to_sparse().sorted_indices().tocoo()
         upper = entries.row <= entries.col
@@ -94,7 +95,7 @@ class Kinship(Result):
 
     def take(self, places: Indices) -> Self:
         family, row = self._homes[:, places]
-        members = sorted(pd.Series(family).groupby(family).indices.values(), key=lambda own: own[0])
+        members = sorted(places_by_label(family), key=lambda own: own[0])
         blocks = [(own, self.blocks[family[own[0]]][1][np.ix_(row[own], row[own])]) for own in members]
         return replace(self, samples=self.samples[places], blocks=blocks)
 
@@ -128,5 +129,10 @@ def families_of(first: Indices, second: Indices, count: int) -> list[Indices]:
     from scipy.sparse.csgraph import connected_components
 
     links = sparse.coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
-    labels = connected_components(links, directed=False)[1]
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    return places_by_label(connected_components(links, directed=False)[1])
+
+
+def places_by_label(labels: ArrayLike) -> list[Indices]:
+    """For each label in ascending order, where it stands."""
+    _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])

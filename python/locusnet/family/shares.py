@@ -15,6 +15,7 @@ from locusnet.family.nodes import FEWEST_SAMPLES, NodeTable, as_study
 from locusnet.io.common import Floats, Indices
 from locusnet.results import Result
 from locusnet.runtime import Job
+from locusnet.study.kinship import places_by_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,7 +64,7 @@ def heritability(
         seen = values.notna().to_numpy()
         patterns = pd.factorize(np.array([column.tobytes() for column in np.packbits(seen, axis=0).T], dtype=object))[0]
         parts = []
-        for done, places in enumerate(pd.Series(patterns).groupby(patterns).indices.values()):
+        for done, places in enumerate(places_by_label(patterns)):
             job.report("Heritability", done, patterns.max() + 1)
             parts.append(_estimates(design, values.iloc[:, places], np.flatnonzero(seen[:, places[0]])))
     estimates = pd.concat(parts).reindex(values.columns, columns=["heritability", "se", "p", "n", "status"])
