@@ -10,6 +10,7 @@ from locusnet.simulate.families import (
     inherited_genotypes,
     pedigree,
 )
+from locusnet.simulate.genome import genome_study
 from locusnet.simulate.joint import banded_network, hotspot_eqtls, scattered_eqtls
 from locusnet.simulate.lines import connected_traits
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
@@ -28,6 +29,7 @@ __all__ = [
     "family_network",
     "family_traits",
     "gaussian_network",
+    "genome_study",
     "hotspot_eqtls",
     "inherited_genotypes",
     "linked_eqtls",
