@@ -41,6 +41,7 @@ def noise_of(truth):
         simulate.propagating_network,
         simulate.pathway_trait,
         simulate.confounded_trait,
+        simulate.structured_trait,
         polygenic_trait,
         simulate.demo_study,
     ],
@@ -116,6 +117,21 @@ def test_confounded_trait_follows_genes_that_do_not_affect_it():
     assert causal.effects[causal.eqtls["gene"].unique()].astype(bool).sum() == 6
 
 
+def test_a_binary_traits_effects_are_changes_in_risk():
+    truth = simulate.confounded_trait(40_000, 2, 10, causal=2, effect=0.5, prevalence=0.2)
+    cases = truth.study.traits["trait"]
+    assert cases.mean() == pytest.approx(0.2)
+    assert np.polyfit(truth.study.expression["gene2"], cases, 1)[0] == pytest.approx(truth.effects["gene2"], rel=0.1)
+
+
+def test_structured_trait_has_two_populations():
+    study = simulate.structured_trait(2000, 5, 400, fst=0.2).study
+    first, second = (study.dosages().iloc[start::2].mean() / 2 for start in (0, 1))
+    fst = ((first - second) ** 2).sum() / (first * (1 - second) + second * (1 - first)).sum()
+    assert fst == pytest.approx(0.2, abs=0.04)
+    assert study.traits["trait"].diff().iloc[1::2].mean() == pytest.approx(1.5, abs=0.15)
+
+
 def test_polygenic_trait_has_a_direct_genetic_term():
     truth = polygenic_trait(causal=2)
     assert (truth.study.traits["trait"] - truth.study.expression @ truth.effects).var() == pytest.approx(1.49, rel=0.25)
@@ -140,6 +156,8 @@ def test_missing_calls_leave_the_expression_whole():
         (simulate.propagating_network, {"genes": 2.5}, "genes is 2.5"),
         (simulate.pathway_trait, {"shared": 6}, "shared is 6"),
         (simulate.confounded_trait, {"causal": 45}, "causal is 45"),
+        (simulate.confounded_trait, {"prevalence": 1}, "prevalence is 1"),
+        (polygenic_trait, {"families": pd.Series({"x": 1})}, "families has no label"),
         (polygenic_trait, {"loci": 999}, "loci is 999"),
         (simulate.gaussian_network, {"edges": CHAIN, "variances": VARIANCES[:2]}, "needs an entry"),
         (simulate.gaussian_network, {"edges": CHAIN, "variances": -VARIANCES}, "above 0"),
