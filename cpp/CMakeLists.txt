@@ -13,6 +13,8 @@ target_sources(locusnet PRIVATE
   src/covariance/glasso.cpp
   src/covariance/glasso_block.cpp
   src/covariance/glasso_path.cpp
+  src/covariance/mssl.cpp
+  src/covariance/mssl_steps.cpp
   src/covariance/pedigree.cpp
   src/covariance/reml.cpp
   src/runtime/blas.cpp

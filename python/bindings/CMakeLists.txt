@@ -4,6 +4,7 @@ pybind11_add_module(_core NO_EXTRAS
   covariance.cpp
   dag.cpp
   module.cpp
+  mssl.cpp
   regression.cpp
   stepwise.cpp
   sampling.cpp

@@ -3,6 +3,7 @@
 void bind_group_lasso(py::module_& m);
 void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
+void bind_mssl(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_stepwise(py::module_& m);
 void bind_sampling(py::module_& m);
@@ -43,6 +44,7 @@ PYBIND11_MODULE(_core, m) {
   bind_group_lasso(m);
   bind_stepwise(m);
   bind_sampling(m);
+  bind_mssl(m);
   bind_structure(m);
   bind_traits(m);
   bind_dag(m);
