@@ -10,6 +10,7 @@ import accuracy_joint
 import accuracy_pc
 import accuracy_posterior
 import accuracy_traits
+import accuracy_varying
 from common import arguments, show
 from locusnet import DataWarning
 
@@ -33,6 +34,8 @@ PARTS = {
     "trait-methods": accuracy_traits.methods,
     "trait-nulls": accuracy_traits.nulls,
     "trait-arcs": accuracy_traits.arcs,
+    "varying": accuracy_varying.published,
+    "varying-nulls": accuracy_varying.nulls,
 }
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from locusnet._version import __version__
 if TYPE_CHECKING:
     from locusnet import metrics, simulate
     from locusnet.dag import DagFit, DagTest, edge_test, fit_dag, path_test
-    from locusnet.effects import GeneEffects, select_genes
+    from locusnet.effects import GeneEffects, VaryingEffects, select_genes
     from locusnet.eqtl import EqtlModel, EqtlScan, fit_eqtls, load_eqtl_model, scan_eqtls
     from locusnet.errors import ConvergenceWarning, DataWarning, InputError
     from locusnet.family import GraphicalModel, HeritabilityTable, graphical_model, heritability
@@ -72,6 +72,7 @@ __all__ = [
     "TraitModel",
     "TraitNetwork",
     "TraitValidation",
+    "VaryingEffects",
     "__version__",
     "compare_networks",
     "cross_validate_traits",

@@ -319,6 +319,24 @@ class PosteriorSampler:
     def log_likelihood(self, chain: Chain) -> float: ...
     def start(self, number: typing.SupportsInt | typing.SupportsIndex) -> Chain: ...
 
+class MsslFit:
+    @property
+    def converged(self) -> bool: ...
+    @property
+    def edge_share(self) -> float: ...
+    @property
+    def effect_share(self) -> float: ...
+    @property
+    def effects(self) -> dict[str, numpy.ndarray]: ...
+    @property
+    def least_slab_edge(self) -> float: ...
+    @property
+    def log_posterior(self) -> float: ...
+    @property
+    def precision(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def stable(self) -> bool: ...
+
 class Constraints:
     def __init__(
         self,
@@ -520,6 +538,24 @@ def equivalence_class(
 def first_copies(
     x: numpy.typing.NDArray[numpy.float64], tolerance: typing.SupportsFloat | typing.SupportsIndex, run: Run
 ) -> numpy.typing.NDArray[numpy.int32]: ...
+def fit_mssl(
+    variants: numpy.typing.NDArray[numpy.float64],
+    genes: numpy.typing.NDArray[numpy.float64],
+    run: Run,
+    *,
+    joint: bool = False,
+    effects: tuple[
+        typing.SupportsFloat | typing.SupportsIndex,
+        collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex],
+    ] = (0.0, []),
+    edges: tuple[
+        typing.SupportsFloat | typing.SupportsIndex,
+        collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex],
+    ] = (0.0, []),
+    published: bool = False,
+    tolerance: typing.SupportsFloat | typing.SupportsIndex = 0.001,
+    covariates: typing.SupportsInt | typing.SupportsIndex = 0,
+) -> MsslFit: ...
 def fit_stepwise(
     x: numpy.typing.NDArray[numpy.float64],
     y: numpy.typing.NDArray[numpy.float64],

@@ -27,3 +27,12 @@ def test_a_saved_model_stands_in_for_expression(cli, given, tmp_path):
     assert result.status == 0, result.err
     assert pd.read_csv(tmp_path / "out/genes.tsv", sep="\t")["p"].count() >= 10
     assert "model" in [entry["option"] for entry in json.loads((tmp_path / "out/run.json").read_text())["inputs"]]
+
+
+def test_effects_by_a_covariate(cli, given, study, tmp_path):
+    result = cli("genes", *given(), "--trait", "insulin", "--by", "sex", "--out", tmp_path)
+    assert result.status == 0, result.err
+    expected = ln.select_genes(study, "insulin", by="sex")
+    assert_allclose(pd.read_csv(tmp_path / "genes.tsv", sep="\t")["p_varying"], expected.genes["p_varying"], rtol=1e-5)
+    assert len(pd.read_csv(tmp_path / "curves.tsv", sep="\t")) == 2 * expected.genes["selected"].sum()
+    assert "effects across sex" in (tmp_path / "report.html").read_text()

@@ -28,7 +28,7 @@ RESULT_FILES = frozenset(
         *("trait_edges.tsv", "trait_summary.tsv", "trait_weights.tsv", "trait_strengths.tsv", "trait_model.json"),
         *("trait_scores.tsv", "trait_held_out.tsv", "trait_predictions.tsv", "trait_coverage.tsv"),
         *("dag_nodes.tsv", "dag_instruments.tsv", "dag_path.tsv", "test.tsv", "tested_edges.tsv", "null_edges.tsv"),
-        *("genes.tsv", "instruments.tsv"),
+        *("genes.tsv", "instruments.tsv", "curves.tsv"),
     }
 )
 """The names that mark a folder as holding results, whoever wrote them."""

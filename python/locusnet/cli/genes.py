@@ -13,6 +13,7 @@ from locusnet.cli.app import command, require
 @dataclass(frozen=True)
 class Estimating(o.Group):
     panel = o.Target.panel
+    by: str | None = o.option("A trait or covariate, such as age, with which the effects may vary.", metavar="COLUMN")
     model: Path | None = o.option(
         "In place of --expression: the output folder of fit or run on other samples.", metavar="PATH"
     )

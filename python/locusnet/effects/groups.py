@@ -7,7 +7,7 @@ from locusnet.effects.equation import Terms, products, score_at
 from locusnet.io.common import Floats, Indices
 
 _TWINS = 0.9  # Genes whose instruments have this r^2 are never told apart.
-_LINKED = 0.25  # Below this r^2, one gene is not taken for another.
+LINKED = 0.25  # Below this r^2, one gene is not taken for another.
 _BLOCK, _MOST_FELLOWS = 256, 4
 
 
@@ -21,7 +21,7 @@ def find_groups(terms: Terms, leads: list[int], backed: NDArray[np.bool_]) -> In
     labels, free = np.arange(unit.shape[1]), products(unit, unit) > 0
     for lead in leads:
         r2 = (unit[:, lead] @ unit) ** 2
-        linked = np.flatnonzero(r2 >= _LINKED)
+        linked = np.flatnonzero(r2 >= LINKED)
         rivals = _could_replace(terms, leads, lead, linked) & (backed[linked] >= backed[lead])
         members = linked[(r2[linked] >= _TWINS) | rivals]
         labels[np.isin(labels, labels[members])] = labels[members].min()
@@ -41,21 +41,21 @@ def find_fellows(terms: Terms, labels: Indices, leads: list[int], backed: NDArra
     Those are the members of the gene's group, and linked `backed` genes that a lead may have crowded out.
     """
     unit, fellows = _unit(terms.z), {}
-    crowded = backed & ((unit[:, leads].T @ unit) ** 2 >= _LINKED).any(axis=0)
+    crowded = backed & ((unit[:, leads].T @ unit) ** 2 >= LINKED).any(axis=0)
     crowded[leads] = False
-    near_crowded = ((unit[:, crowded].T @ unit) ** 2 >= _LINKED).any(axis=0)
+    near_crowded = ((unit[:, crowded].T @ unit) ** 2 >= LINKED).any(axis=0)
     for gene in np.flatnonzero(near_crowded | (np.bincount(labels)[labels] > 1)):
         others = np.setdiff1d(np.flatnonzero((labels == labels[gene]) | crowded), gene)
         r2 = ((unit[:, gene] @ unit[:, others]) ** 2).round(9)
         nearest = np.argsort(-r2, kind="stable")[:_MOST_FELLOWS]
-        if len(nearest := nearest[(r2[nearest] >= _LINKED) | (labels[others[nearest]] == labels[gene])]):
+        if len(nearest := nearest[(r2[nearest] >= LINKED) | (labels[others[nearest]] == labels[gene])]):
             fellows[int(gene)] = others[nearest].tolist()
     return fellows
 
 
 def is_apart(z: Floats, gene: int, others: list[int]) -> bool:
     """Whether the gene's instrument is linked to none of the others'."""
-    return bool(((_unit(z[:, [gene]]).T @ _unit(z[:, others])) ** 2 < _LINKED).all())
+    return bool(((_unit(z[:, [gene]]).T @ _unit(z[:, others])) ** 2 < LINKED).all())
 
 
 def _unit(z: Floats) -> Floats:

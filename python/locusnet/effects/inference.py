@@ -155,7 +155,7 @@ def _check_loci(
 
 def _group_tests(genes: pd.DataFrame) -> pd.DataFrame:
     """A row for each label that has a test. A finding must pass twice: by its score, and by its corroboration."""
-    groups = pd.DataFrame({name: _simes(genes[name], genes["label"]) for name in ("p", "corroboration_p", "own_p")})
+    groups = pd.DataFrame({name: simes(genes[name], genes["label"]) for name in ("p", "corroboration_p", "own_p")})
     groups = groups[groups["p"].notna()]
     p, corroboration = groups["p"].to_numpy(), groups["corroboration_p"].to_numpy()
     # Weights that are independent of the scores keep the false discovery rate (Genovese, Roeder and Wasserman 2006).
@@ -168,7 +168,7 @@ def _group_tests(genes: pd.DataFrame) -> pd.DataFrame:
     return groups.assign(q=np.fmax(q, second), passed=passed, corroborated=~(second >= LEVEL), bar=bar)
 
 
-def _simes(p: pd.Series, labels: pd.Series) -> pd.Series:
+def simes(p: pd.Series, labels: pd.Series) -> pd.Series:
     """Each group's p-value for "true of none of these". Genes with one and the same test lose nothing by it."""
     groups = p.groupby(labels)
     return (p * groups.transform("count") / groups.rank(method="first")).groupby(labels).min()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from locusnet import _core
@@ -11,7 +12,7 @@ from locusnet.effects.equation import products
 from locusnet.io.common import Floats, Indices
 from locusnet.runtime import Job
 
-_L1_RATIOS = (0.5, 0.2, 0.05)
+L1_RATIOS = (0.5, 0.2, 0.05)
 _APPROACH = np.geomspace(4, 1, 4)  # MCP and SCAD have local minima, so a penalty is approached from above.
 _GRAPH_WEIGHTS = np.r_[0, np.geomspace(1e-3, 10, 13)]
 
@@ -45,6 +46,12 @@ class Links:
         inside = np.isin(self.first, columns) & np.isin(self.second, columns)
         first, second = (np.searchsorted(columns, end[inside]) for end in (self.first, self.second))
         return Links(first, second, self.sign[inside], None if self.scale is None else self.scale[columns])
+
+    def beside(self, flagged: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Which columns have a flagged neighbour."""
+        return np.isin(
+            np.arange(len(flagged)), np.r_[self.first[flagged[self.second]], self.second[flagged[self.first]]]
+        )
 
     def normalised(self, size: int) -> "Links":
         """Each coefficient over the root of its gene's degree (Li and Li 2008), so a hub is drawn no harder."""
@@ -86,7 +93,7 @@ def fit_penalised(
         return PenalisedFit(coef, np.nan, 1.0, shape, True)
     x, response = np.asfortranarray(z[:, usable]), np.asfortranarray(y[:, None])
     listed = links.listed()
-    ratios = (1.0,) * cautious + _L1_RATIOS if listed else (1.0,)
+    ratios = (1.0,) * cautious + L1_RATIOS if listed else (1.0,)
 
     def fit_with_ratio(task: int, job: Job) -> _core.LassoFit:
         ratio = ratios[task]

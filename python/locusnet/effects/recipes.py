@@ -14,7 +14,7 @@ from locusnet.effects.penalty import Links, PenalisedFit, fit_penalised, refit
 from locusnet.effects.stability import default_stability, draw_subsamples, paper_stability
 from locusnet.io.common import Floats
 
-_NEAR_MISS = 0.2  # A q-value.
+NEAR_MISS = 0.2  # A q-value.
 _ONE_STANDARD_ERROR = 0.32  # A p-value.
 
 
@@ -84,11 +84,10 @@ def _reconcile(fit: PenalisedFit, tests: pd.DataFrame, links: Links) -> NDArray[
     The latter must be corroborated like any finding, and either nearly pass or lean the way of a neighbour that does.
     """
     found = (tests["q"] < LEVEL).to_numpy()
-    supported = (tests["q"] < _NEAR_MISS).to_numpy() & found.any()
+    supported = (tests["q"] < NEAR_MISS).to_numpy() & found.any()
     if fit.l1_ratio < 1:
-        beside = np.isin(
-            np.arange(len(found)), np.r_[links.first[found[links.second]], links.second[found[links.first]]]
+        supported |= (
+            links.beside(found) & ((tests["p"] < _ONE_STANDARD_ERROR) & (tests["iv_effect"] * fit.coef > 0)).to_numpy()
         )
-        supported |= beside & ((tests["p"] < _ONE_STANDARD_ERROR) & (tests["iv_effect"] * fit.coef > 0)).to_numpy()
     labels = tests["label"].to_numpy()
     return np.isin(labels, labels[found | supported & (fit.coef != 0) & tests["corroborated"].eq(True).to_numpy()])

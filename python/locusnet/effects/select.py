@@ -12,6 +12,7 @@ from locusnet.effects.recipes import Found, Recipe
 from locusnet.effects.result import GeneEffects
 from locusnet.effects.saved import Imputed
 from locusnet.effects.table import gene_table, notes_on
+from locusnet.effects.varying import Exposure, fit_varying
 from locusnet.eqtl.design import Columns, Design, left_out
 from locusnet.errors import DataWarning, InputError
 from locusnet.io.common import examples
@@ -28,6 +29,7 @@ def select_genes(
     trait: str,
     *,
     graph: Any = None,
+    by: str | None = None,
     aliases: Aliases | None = None,
     normalise_graph: bool = False,
     penalty: str = "lasso",
@@ -51,6 +53,8 @@ def select_genes(
 
     graph: genes expected to act alike: a learned network, a table with source and target, a networkx graph or a
         file. Its signs are used, and its weights are not. `aliases` maps its names to the study's.
+    by: a trait or covariate, such as age or sex, with which effects may vary. The result is then a `VaryingEffects`,
+        with `curves` and a test of constancy.
     normalise_graph: divide each b by the root of its gene's degree in the graph's term, which suits hubs.
     penalty: "lasso", or "mcp" or "scad" in place of |b|_1.
     resamples: repeat both stages on this many subsamples of 80%, for each gene's `stability`. 100 is usual.
@@ -72,6 +76,8 @@ def select_genes(
         raise InputError(f"A saved model's instruments are not chosen again. Leave out {what}.")
     if kinship is not None and preset == "paper":
         raise InputError("The published recipe takes no account of kinship. Leave out one of the two.")
+    if by is not None and resamples:
+        raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
     with Job(threads) as job:
         Design(study, job, least=_LEAST_SAMPLES).require("genotypes", *["expression"] * (model is None))
         related, unrelated = None, list[str]()
@@ -79,7 +85,8 @@ def select_genes(
             study, related, unrelated = match_kinship(study, kinship, job)
         imputed = None if model is None else Imputed.of(study, model, preset, candidates)
         study = imputed.study if imputed else study
-        design, response, notes = _trait_design(study, trait, job)
+        exposure = None if by is None else Exposure.of(study, by, trait)
+        design, response, notes = _trait_design(exposure.study if exposure else study, trait, by, job)
         edges = pd.DataFrame(columns=["source", "target", "sign"])
         if graph is not None:
             edges = match_graph(graph, study, aliases).edges
@@ -97,7 +104,10 @@ def select_genes(
         links = links.normalised(len(search.genes)) if normalise_graph else links
         recipe = Recipe(search, response.values[:, 0], links, penalty, resamples, seed)
         relationships = None if related is None else np.asarray(related.take(design.rows))
-        found = recipe.by_paper() if preset == "paper" else recipe.by_default(relationships)
+        if varying := exposure and fit_varying(recipe, exposure, preset, relationships):
+            found = varying.found
+        else:
+            found = recipe.by_paper() if preset == "paper" else recipe.by_default(relationships)
         table = gene_table(search, found, response, summary)
 
     notes += unrelated + notes_on(table, found, search) + _graph_note(links, found) * (graph is not None)
@@ -108,7 +118,7 @@ def select_genes(
         warnings.warn(notes[-1], DataWarning, stacklevel=2)
     background, binary = found.background, study.trait(trait).nunique() == 2
     scale = "risk difference" if binary else "trait units"
-    return GeneEffects(
+    result = GeneEffects(
         genes=table.assign(scale=scale) if binary else table,
         instruments=search.describe(found.instruments),
         trait=str(trait),
@@ -122,6 +132,7 @@ def select_genes(
         n=design.n,
         notes=tuple(notes),
     )
+    return varying.complete(result, response.scale[0]) if varying else result
 
 
 def _graph_note(links: Links, found: Found) -> list[str]:
@@ -130,18 +141,20 @@ def _graph_note(links: Links, found: Found) -> list[str]:
     return [f"{used:,} edges of the graph join testable genes{f'; {verdict}' * (used > 0)}."]
 
 
-def _trait_design(study: Study, trait: str, job: Job) -> tuple[Design, Columns, list[str]]:
+def _trait_design(study: Study, trait: str, by: str | None, job: Job) -> tuple[Design, Columns, list[str]]:
     """The samples that have the trait, and the trait free of the covariates."""
     if not isinstance(trait, str | int):
         raise InputError(f"trait must be the name of one trait, not a {type(trait).__name__}. Pass values as traits=.")
     values, notes = study.trait(trait), []
+    if by is not None:
+        values = values.where(study.column(by).notna())
     rows, levels = np.flatnonzero(values.notna()), np.unique(values.dropna())
     if len(rows) < _LEAST_SAMPLES:
         raise InputError(f"Too few samples: {len(rows)} have {trait!r}, and this analysis needs {_LEAST_SAMPLES}.")
     if len(levels) == 1:
         raise InputError(f"The trait {trait!r} is constant, so there is nothing to explain. Choose another.")
     if len(rows) < len(values):
-        notes.append(f"Left out {len(values) - len(rows):,} samples that lack {trait}.")
+        notes.append(f"Left out {len(values) - len(rows):,} samples that lack {trait}{f' or {by}' * (by is not None)}.")
     if len(levels) == 2:
         case = study.column(trait)[values == levels[1]].iloc[0]
         shown = f"{case:g}" if isinstance(case, float) else case

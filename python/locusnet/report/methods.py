@@ -1,5 +1,6 @@
 """What was done, in words fit for a methods section, and the papers behind it."""
 
+from locusnet.effects import VaryingEffects
 from locusnet.report.findings import Findings, counted
 
 _PAPERS = {
@@ -48,6 +49,8 @@ def methods(findings: Findings) -> list[str]:
             f"Genes were selected for {effects.trait} by penalised regression with eQTLs as instruments (Lin, Feng and "
             f"Li 2015; Gao et al. 2019){recipe}. The L1 term had {effects.l1_ratio:.0%} of the penalty."
         )
+        if isinstance(effects, VaryingEffects):
+            said.append(f"Effects could vary with {effects.by}, as curves of {effects.basis_size} basis functions.")
         if effects.preset != "paper":
             said.append(
                 "Each gene had a score test, allowing for kinship, population structure and variants with direct "

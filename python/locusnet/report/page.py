@@ -117,6 +117,7 @@ def _tables(found: Findings) -> dict[str, Any]:
         columns = {"gene": "Gene", "selected": "Selected", "effect": "Joint effect", "iv_effect": "Own effect"}
         columns |= {"iv_low": "95% from", "iv_high": "to", "p": "p", "q": "q", "instruments": "Instruments", "f": "F"}
         columns |= {"conditional_f": "Conditional F", "pleiotropy_p": "Pleiotropy p", "stability": "Stability"}
+        columns |= {"p_varying": "Varies: p", "q_varying": "Varies: q"}
         tables["genes"] = shown(
             found.effects.top(len(found.effects.genes)), columns | {"status": "Status", "group": "Group"}
         )

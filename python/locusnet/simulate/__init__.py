@@ -16,6 +16,7 @@ from locusnet.simulate.lines import connected_traits
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
 from locusnet.simulate.simulation import Simulation
 from locusnet.simulate.traits import confounded_trait, pathway_trait, polygenic_trait, structured_trait
+from locusnet.simulate.varying import varying_trait
 
 __all__ = [
     "FamilySimulation",
@@ -40,4 +41,5 @@ __all__ = [
     "propagating_network",
     "scattered_eqtls",
     "structured_trait",
+    "varying_trait",
 ]

@@ -30,6 +30,8 @@ class Simulation:
     """How variants' effects meet that graph: "propagating" or "adjusted"."""
     effects: pd.Series | None = None
     """Each gene's direct effect on the trait, if there is one."""
+    curves: pd.DataFrame | None = None
+    """Samples by genes: those effects, if they vary from sample to sample."""
 
     def __repr__(self) -> str:
         return f"Simulation({self.study}, {len(self.eqtls):,} eQTLs, {len(self.edges):,} edges)"

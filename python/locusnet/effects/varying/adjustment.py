@@ -1,0 +1,95 @@
+"""Products of columns with functions of the exposure, free of the covariates and of the genetic background."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from locusnet.effects.background import Background, fit_background
+from locusnet.effects.equation import Equation, Terms, products
+from locusnet.eqtl.design import Columns, Design
+from locusnet.io.common import Floats, Indices
+
+_CONFOUNDING = np.r_[0, np.geomspace(0.5, 1e4, 30)]  # Its variance, in units of the least sampling error's.
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    design: Design
+    relationships: Floats | None = None
+    backgrounds: tuple[Background, ...] = ()
+    """The one that is constant, and then those that vary, each along one curve."""
+
+    @property
+    def df(self) -> int:
+        return self.design.n - self.design.covariates - 1 - sum(len(part.basis.T) for part in self.backgrounds)
+
+    def clean(self, columns: Floats) -> Floats:
+        columns = columns - self.design.basis @ (self.design.basis.T @ columns)
+        for background in self.backgrounds:
+            columns = background.remove(columns)
+        return columns
+
+    def times(self, columns: Floats, shapes: Floats) -> Floats:
+        """Each column times each of `shapes`, in a run for each column."""
+        return self.clean((columns[:, :, None] * shapes[:, None]).reshape(len(columns), -1))
+
+    def equation(self, given: Equation, x: Floats, z: Floats, shapes: Floats) -> Equation:
+        """`given`, with a block of terms before its own for each gene of `x`, whose instruments are `z`.
+
+        With so many terms the usual estimator is nearly singular, since chance products of instruments with the genes'
+        noise add up. So the genetic parts stand for the genes, and the noise's effect is taken from the trait, at
+        coefficients from a first fit that has the noise as further covariates (a control function).
+        """
+        fitted = z @ np.linalg.lstsq(self.clean(z), self.clean(x), rcond=1e-6)[0]
+        genetic, noise = self.times(fitted, shapes), self.times(x - fitted, shapes)
+        y = given.y - noise @ _first_fit(given, genetic, noise, shapes.shape[1])
+        return Equation(y, np.hstack([genetic, given.x]), np.hstack([genetic, given.z]), given.df - noise.shape[1])
+
+    def noise(self, residual: Floats) -> Floats:
+        """From a clean residual, each sample's predicted non-genetic part, up to a factor."""
+        for background in reversed(self.backgrounds):
+            residual = background.whiten(residual)
+        return residual
+
+    def with_background_along(self, shape: Floats, terms: Terms, instruments: Indices, *, wary: bool) -> "Adjustment":
+        """Also free of the polygenic effects, ancestry and direct variants whose strength follows `shape`."""
+        related = self.relationships
+        if related is not None:
+            related = self.clean(self.clean(related * np.outer(shape, shape)).T)
+        found = fit_background(_Modulated(self, shape), terms, instruments, related, wary=wary)
+        return replace(self, backgrounds=(*self.backgrounds, found))
+
+
+def _first_fit(given: Equation, genetic: Floats, noise: Floats, size: int) -> Floats:
+    """The genetic parts' coefficients, drawn towards the noise's as far as the two agree, by empirical Bayes.
+
+    The latter are more precise, and differ only by confounding, which mostly leaves the shape of a curve alone.
+    """
+    both, count = np.hstack([genetic, noise, given.z, given.x]), genetic.shape[1]
+    inverse = np.linalg.inv(both.T @ both + 1e-9 * len(both) * np.eye(both.shape[1]))
+    coef = inverse @ (both.T @ given.y)
+    variance = ((given.y - both @ coef) ** 2).sum() / max(given.df - both.shape[1], 1)
+    first = coef[:count].copy()
+    for shape in range(size if count else 0):
+        contrast = np.eye(count, len(coef))[shape::size] - np.eye(count, len(coef), count)[shape::size]
+        errors, axes = np.linalg.eigh(contrast @ inverse @ contrast.T * variance)
+        errors, gaps = np.maximum(errors, 1e-30), coef @ contrast.T @ axes
+        totals = errors + errors[0] * _CONFOUNDING[:, None]
+        likeliest = totals[(np.log(totals) + gaps**2 / totals).sum(axis=1).argmin()]
+        first[shape::size] -= axes @ (gaps * errors / likeliest)
+    return np.asarray(first)
+
+
+class _Modulated(Design):
+    """The design with every genotype multiplied by a function of the exposure."""
+
+    def __init__(self, adjustment: Adjustment, shape: Floats) -> None:
+        vars(self).update(vars(adjustment.design))
+        self._adjustment, self._shape = adjustment, shape
+
+    def variants(self, numbers: Indices) -> Columns:
+        plain = super().variants(numbers)
+        values = self._adjustment.times(plain.values, self._shape[:, None])
+        scale = np.sqrt(products(values, values) / self.n)
+        scale[scale < 1e-6] = 0
+        return replace(plain, values=np.asfortranarray(values / np.where(scale > 0, scale, np.inf)), scale=scale)

@@ -1,0 +1,142 @@
+"""The two recipes for effects that vary. By default a curve is an average plus a departure, and each has its test."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from locusnet.effects.inference import LEVEL, simes
+from locusnet.effects.penalty import Links, PenalisedFit
+from locusnet.effects.recipes import NEAR_MISS, Found, Recipe
+from locusnet.effects.result import GeneEffects
+from locusnet.effects.varying.adjustment import Adjustment
+from locusnet.effects.varying.curves import CurveFit, Curves
+from locusnet.effects.varying.exposure import Basis, Exposure
+from locusnet.effects.varying.penalised import CurveLasso
+from locusnet.effects.varying.result import VaryingEffects
+from locusnet.effects.varying.variation import Variation
+from locusnet.eqtl.design import NONE
+from locusnet.io.common import Floats, examples
+
+_TESTS = ["p_varying", "q_varying", "p_average"]
+
+
+@dataclass(frozen=True, eq=False)
+class Varying:
+    recipe: Recipe
+    exposure: Exposure
+    found: Found
+    curves: Curves
+    adjustment: Adjustment
+
+    def complete(self, result: GeneEffects, trait_scale: float) -> VaryingEffects:
+        """Adds the curves and their tests to the result that `found` makes."""
+        fitted, curves, grid = self.recipe.search.genes, self.curves, self.exposure.grid
+        names, unit = result.genes.index[fitted.numbers], trait_scale / fitted.scale[curves.genes, None]
+        table = pd.DataFrame(
+            {"gene": names[curves.genes].repeat(len(grid)), "at": np.tile(grid, len(curves.genes))}
+            | {part: (getattr(curves, part) * unit).ravel() for part in ("effect", "low", "high")}
+        )
+        tests, place = self.found.genes.reindex(columns=_TESTS).set_axis(names), list(result.genes).index("group") + 1
+        genes = pd.concat(
+            [result.genes.iloc[:, :place], tests.reindex(result.genes.index), result.genes.iloc[:, place:]], axis=1
+        )
+        given = {field.name: getattr(result, field.name) for field in fields(result)}
+        given |= {"genes": genes, "notes": (*result.notes, *self._notes(result))}
+        return VaryingEffects(**given, by=self.exposure.name, curves=table, basis_size=curves.size)
+
+    def _notes(self, result: GeneEffects) -> list[str]:
+        by, varying, notes = self.exposure.name, self.adjustment.backgrounds[1:], []
+        if any(part.share or part.structure.shape[1] for part in varying):
+            notes.append(f"Allowed for a genetic background that varies with {by}.")
+        if direct := sorted({name for part in varying for name in self.exposure.study.variants.index[part.variants]}):
+            notes.append(f"Allowed for variants whose direct effects vary with {by}: {examples(direct)}.")
+        if result.scale == "risk difference":
+            notes.append(
+                f"A constant odds ratio makes a varying risk difference, if the risk itself changes with {by}."
+            )
+        return notes
+
+
+def fit_varying(recipe: Recipe, exposure: Exposure, preset: str, relationships: Floats | None) -> Varying:
+    bases = [basis.on(recipe.search.design.rows) for basis in exposure.bases]
+    parts = _by_paper(recipe, bases) if preset == "paper" else _by_default(recipe, bases, relationships)
+    return Varying(recipe, exposure, *parts)
+
+
+def _by_paper(recipe: Recipe, bases: list[Basis]) -> tuple[Found, Curves, Adjustment]:
+    instruments, adjustment = recipe.search.fit_lasso(), Adjustment(recipe.search.design)
+    lasso = CurveLasso(recipe, adjustment, recipe.y, instruments.z, 0)
+    basis = lasso.choose_basis(bases)[0]
+    fit = lasso.fit(basis, cautious=False)
+    effect, selected = np.where(instruments.counts > 0, fit.coef[:, 0], np.nan), fit.coef.any(axis=1)
+    genes = pd.DataFrame({"effect": effect, "penalised_effect": effect, "selected": selected})
+    curves = Curves.without_bands(np.flatnonzero(selected), basis, fit.coef[selected])
+    return Found(genes.assign(label=np.arange(len(genes))), instruments, fit), curves, adjustment
+
+
+def _by_default(recipe: Recipe, bases: list[Basis], relationships: Floats | None) -> tuple[Found, Curves, Adjustment]:
+    search, average = recipe.search, recipe.by_default(relationships)
+    curves = Curves.without_bands(NONE, bases[0], np.empty((0, bases[0].size)))
+    if average.background is None:
+        return average, curves, Adjustment(search.design)
+    plain, adjustment = search.fit_strictly(recipe.y), Adjustment(search.design, relationships, (average.background,))
+    variation = Variation.find(recipe, plain, adjustment, bases, average.genes["selected"].to_numpy())
+    model = variation.model
+    if variation.leads:  # Their departures were noise to the averages.
+        again = replace(recipe, y=recipe.y - model.fitted(variation.leads)).by_default(relationships)
+        average = again if again.background else average
+    variation, labels = variation.grouped(average.genes["label"].to_numpy(), average.genes["selected"].to_numpy())
+
+    testable = average.genes["effect"].notna().to_numpy()
+    lasso = CurveLasso(recipe, model.adjustment, model.equation([]).residual, plain.z * testable, 1)
+    fit = lasso.fit(model.basis, cautious=True)
+    tests = variation.tests(labels, testable, fit.coef)
+    genes = _combine(average.genes.assign(label=labels), tests)
+    if ((pooled := variation.pooled(labels, (genes["q"] < LEVEL).to_numpy())) != labels).any():
+        labels, tests = pooled, variation.tests(pooled, testable, fit.coef)
+        genes = _combine(average.genes.assign(label=labels), tests)
+    selected = _select(genes, tests, fit, recipe.links) & testable
+    fit = fit if fit.coef.any() else average.fit
+
+    effect = np.where(testable, 0.0, np.nan)
+    first, *others = model.adjustment.backgrounds
+    adjustment = replace(adjustment, backgrounds=(average.background or first, *others))
+    if len(chosen := np.flatnonzero(selected)):
+        instruments = plain.or_else(average.instruments, selected)
+        x, z, doubt = (part[..., chosen] for part in (model.x, instruments.z, search.doubt(instruments)))
+        curve_fit = CurveFit(adjustment, recipe.y, x, z, labels[chosen], doubt)
+        curves, effect[chosen] = curve_fit.fit(chosen, bases, recipe.links.among(chosen), search.folds)
+    return replace(average, genes=genes.assign(effect=effect, selected=selected), fit=fit), curves, adjustment
+
+
+def _combine(average: pd.DataFrame, varying: pd.DataFrame) -> pd.DataFrame:
+    """One test of "no effect anywhere". Each part has half of the false discovery rate to spend."""
+    labels = average["label"]
+    p = pd.DataFrame({"average": labels.map(simes(average["p"], labels)), "varying": varying["p"]})
+    q = pd.DataFrame({"average": average["q"].groupby(labels).transform("min"), "varying": varying["q"]})
+    either = np.minimum(p.min(axis=1) * p.count(axis=1), p.max(axis=1))
+    passed, sure = (
+        pd.concat([average[flag].eq(True), varying[flag].eq(True)], axis=1).to_numpy()
+        for flag in ("passed", "corroborated")
+    )
+    return average.assign(
+        p=either,
+        q=np.clip(2 * q.min(axis=1), either, 1),
+        p_average=p["average"],
+        p_varying=p["varying"],
+        q_varying=q["varying"],
+        passed=passed[:, 0] | passed[:, 1],
+        corroborated=pd.Series((passed & sure).any(axis=1)).groupby(labels).transform("any"),
+    )
+
+
+def _select(genes: pd.DataFrame, tests: pd.DataFrame, fit: PenalisedFit, links: Links) -> NDArray[np.bool_]:
+    """Whole groups: those that pass, and as for constant effects, some that a penalised fit speaks for."""
+    found, labels = (genes["q"] < LEVEL).to_numpy(), genes["label"].to_numpy()
+    near = supported = (genes["q"] < NEAR_MISS).to_numpy() & found.any()
+    if fit.l1_ratio < 1:
+        supported = near | links.beside(found) & ~(tests["lean"] < -1).to_numpy()
+    kept = supported & fit.coef.any(axis=1) & tests["corroborated"].eq(True).to_numpy()
+    return np.isin(labels, labels[found | kept | genes["selected"].to_numpy() & found.any()])

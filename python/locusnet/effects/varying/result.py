@@ -1,0 +1,71 @@
+"""Genes' effects as curves over an exposure."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet.effects.result import GeneEffects
+from locusnet.errors import InputError
+from locusnet.io.common import examples
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class VaryingEffects(GeneEffects):
+    """In `genes`, p and q test for an effect anywhere, and every effect is an average over the samples. It adds:
+
+    p_varying, q_varying: the test of a constant effect against one that varies.
+    p_average: the test of the average effect alone, which is blind to a curve that cancels out.
+    """
+
+    by: str
+    curves: pd.DataFrame
+    """For each selected gene, across the observed range of `by`: gene, at, effect, low, high (a pointwise 95% band)."""
+    basis_size: int
+    """The number of B-splines in a curve, or of values that `by` takes."""
+
+    def __repr__(self) -> str:
+        text = super().__repr__().replace(f"GeneEffects({self.trait}", f"VaryingEffects({self.trait} by {self.by}", 1)
+        return text if self.preset == "paper" else f"{text[:-1]}; {(self.genes['q_varying'] < 0.05).sum():,} vary)"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return super().tables() | {"curves.tsv": self.curves}
+
+    def effects_at(self, values: Any) -> pd.DataFrame:
+        """The selected genes' effects, in a row for each of `values`. Curves are never extrapolated."""
+        wanted = pd.Index(values if np.ndim(values) else [values], name=self.by)
+        table = self.curves.pivot(index="at", columns="gene", values="effect")
+        if table.empty:
+            return pd.DataFrame(index=wanted, columns=table.columns, dtype=float)
+        if not pd.api.types.is_numeric_dtype(table.index):
+            if len(unknown := wanted.difference(table.index)):
+                raise InputError(
+                    f"No sample has {self.by} at {examples(unknown)}. Choose from {examples(table.index)}."
+                )
+            return table.reindex(wanted)
+        grid, points = (
+            table.index.to_numpy(dtype=float),
+            np.asarray(pd.to_numeric(wanted, errors="coerce"), dtype=float),
+        )
+        if len(outside := wanted[~((grid[0] <= points) & (points <= grid[-1]))]):
+            raise InputError(
+                f"{self.by} was observed from {grid[0]:g} to {grid[-1]:g}, and curves are not extrapolated. "
+                f"Leave out {examples(outside)}."
+            )
+        effects = np.column_stack([np.interp(points, grid, table[gene]) for gene in table])
+        return pd.DataFrame(effects, index=wanted, columns=table.columns)
+
+    def plot(self, count: int = 12) -> "Figure":
+        """The curves of the leading selected genes, with their bands."""
+        from locusnet.effects.varying.plot import curve_panels
+
+        leading = self.top(count)
+        return curve_panels(self.curves, leading[leading["selected"]], self.trait, self.by)
+
+    def plot_averages(self, count: int = 20) -> "Figure":
+        """The forest plot of the leading genes' average effects."""
+        return super().plot(count)

@@ -1,0 +1,172 @@
+"""Each gene's test of a constant effect against one that varies, with the protections that a constant effect has."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
+
+from locusnet.effects.equation import products
+from locusnet.effects.groups import LINKED, find_groups
+from locusnet.effects.inference import LEVEL, simes
+from locusnet.effects.instruments import Instruments
+from locusnet.effects.pleiotropy import corroboration_p, other_loci_p, own_variation_p
+from locusnet.effects.recipes import Recipe
+from locusnet.effects.varying.adjustment import Adjustment
+from locusnet.effects.varying.departures import Departures
+from locusnet.effects.varying.exposure import Basis
+from locusnet.effects.varying.penalised import CurveLasso
+from locusnet.io.common import Floats, Indices
+from locusnet.statistics import q_values
+
+_BACKED = 0.01  # A p-value.
+_SAMPLES_PER_TERM = 10
+_FAVOUR = 4.0  # A chi-squared. Of linked genes, one that is known to move the trait is the likelier to vary.
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    """The model of the genes' departures from constant effects, and the leading genes that it needs."""
+
+    recipe: Recipe
+    plain: Instruments
+    model: Departures
+    leads: list[int]
+
+    @classmethod
+    def find(
+        cls, recipe: Recipe, plain: Instruments, adjustment: Adjustment, bases: list[Basis], known: NDArray[np.bool_]
+    ) -> "Variation":
+        """`known` flags the genes that were selected for their average effect."""
+        search, constants = recipe.search, adjustment.backgrounds[0].genes
+        model = Departures(adjustment, bases[0], recipe.y, search.completed(plain), plain.z, constants)
+        basis, fit = CurveLasso(recipe, adjustment, model.equation([]).residual, plain.z, 1).choose_basis(bases)
+        start, backed = _start(replace(model, basis=basis), fit.coef * plain.z.std(axis=0)[:, None])
+        # Many leads with many knots each would leave the tests little to work with.
+        most = min(basis.size, max(adjustment.df // (_SAMPLES_PER_TERM * max(len(start), 1)), 4))
+        model = replace(model, basis=[basis for basis in bases if basis.size <= most][-1] if bases[1:] else basis)
+        favour = _FAVOUR * (known + 2 * backed)
+        leads = model.stepwise(start, favour)
+        if leads:
+            model = _with_backgrounds(model, leads, plain, measured=search.measured)
+            leads = model.stepwise(leads, favour)
+        # A constant effect looks like a varying one if the gene's eQTL varies, unless the constant is fitted too.
+        terms = replace(model, y=recipe.y - model.fitted(leads)).constant_terms
+        prices = np.where(np.isin(np.arange(len(known)), leads), -1, terms.prices(1))
+        return cls(recipe, plain, replace(model, constants=terms.stepwise(prices, constants)), leads)
+
+    def grouped(self, labels: Indices, known: NDArray[np.bool_]) -> tuple["Variation", Indices]:
+        """Joins each lead with the linked genes that could stand in for it, unless one of them is `known`."""
+        # What joined other genes than those with an average effect was chance.
+        labels, leads = (
+            np.where(known, labels, find_groups(self.model.constant_terms, [], known) + len(known)),
+            list(self.leads),
+        )
+        for place, direction in enumerate(self.model.fit(self.leads)[1]):
+            if known[lead := self.leads[place]]:
+                continue
+            terms = self.model.along(direction, self.leads)[1]
+            backed = ~(own_variation_p(terms, self.leads, labels) >= LEVEL)
+            rivals = (found := find_groups(terms, self.leads, backed)) == found[lead]
+            if (rivals & known).any():
+                leads[place] = int(np.argmax(rivals & known))
+            else:
+                labels[np.isin(labels, labels[rivals])] = labels[rivals].min()
+        return replace(self, leads=sorted(set(leads))), pd.Series(np.arange(len(labels))).groupby(labels).transform(
+            "min"
+        ).to_numpy()
+
+    def pooled(self, labels: Indices, found: NDArray[np.bool_]) -> Indices:
+        """Joins linked leads of which none was `found`. Each may hide the others, however sure they are together."""
+        leads = np.array(self.leads, dtype=np.intp)
+        z = self.model.constant_terms.z[:, leads]
+        squares, labels = products(z, z), labels.copy()
+        count, parts = connected_components((z.T @ z) ** 2 >= LINKED * np.outer(squares, squares))
+        for members in (leads[parts == part] for part in range(count)):
+            if not found[members].any():
+                labels[np.isin(labels, labels[members])] = labels[members].min()
+        return labels
+
+    def tests(self, labels: Indices, testable: NDArray[np.bool_], penalised: Floats) -> pd.DataFrame:
+        """For each gene, its group's p, q, passed, corroborated and lean: its score along its `penalised` curve."""
+        model, leads, search = self.model, self.leads, self.recipe.search
+        nulls = [(~np.isin(labels, labels[leads]), leads)]
+        for label in np.unique(labels[leads]):
+            nulls.append((labels == label, [lead for lead in leads if labels[lead] != label]))
+        # Instruments are chosen with all that the scores are made of held fixed, lest a weak one carry a confounder.
+        fixed = np.empty_like(model.x)
+        for members, others in nulls:
+            noise = model.adjustment.noise(model.equation(others).residual)
+            axes = np.linalg.qr(Adjustment(search.design).times(model.shapes, noise[:, None]))[0]
+            fixed[:, members] = axes @ (axes.T @ search.genes.values[:, members])
+        apart = search.fit_apart_from(fixed, model.adjustment.backgrounds[0].structure, self.plain)
+
+        p, directions = np.full(len(labels), np.nan), np.zeros((len(labels), model.shapes.shape[1]))
+        for members, others in nulls:
+            p[members & testable], directions[members & testable] = model.p_values(
+                others, apart.z[:, members & testable]
+            )
+        groups = simes(pd.Series(p), pd.Series(labels)).dropna().to_frame("p")
+        groups["q"], groups["corroboration"], groups["lean"] = q_values(groups["p"]), 1.0, 0.0
+        kept = penalised.any(axis=1)
+        directions[kept] = penalised[kept]
+        for label in groups.index[(groups["q"] < LEVEL) | groups.index.isin(labels[kept])]:
+            tested = np.flatnonzero((labels == label) & np.isfinite(p))
+            best = int(tested[np.lexsort((p[tested].round(12), ~kept[tested]))[0]])
+            checks = self._check(best, directions[best], labels, apart)
+            groups.loc[label, "corroboration"], groups.loc[label, "lean"] = checks
+        passed, second = (groups["q"] < LEVEL).to_numpy(), groups["corroboration"].to_numpy(copy=True)
+        second[passed] = q_values(second[passed])
+        groups = groups.assign(passed=passed, corroborated=~(second >= LEVEL))
+        groups["q"] = np.where(passed, np.fmax(groups["q"], second), groups["q"])
+        return groups.reindex(labels).reset_index(drop=True)
+
+    def _check(self, best: int, direction: Floats, labels: Indices, instruments: Instruments) -> tuple[float, float]:
+        """For effects that follow one curve: the `corroboration_p` of a gene's group, and the gene's score."""
+        model, search, design = self.model, self.recipe.search, self.recipe.search.design
+        (shape, terms), members = model.along(direction, self.leads), np.flatnonzero(labels == labels[best])
+        null = terms.equation([lead for lead in self.leads if lead not in members])
+        score = float(null.scores(null.own_part(model.adjustment.times(instruments.z[:, [best]], shape[:, None])))[0])
+        if not search.measured:
+            return np.nan, score
+        suspects = [model.adjustment.clean(part.suspects) for part in model.adjustment.backgrounds[1:]]
+        loci_p = np.full(len(labels), np.nan)
+        for gene in members[instruments.counts[members] > 1]:
+            calls = design.variants(design.in_map_order(instruments.variants_of(np.array([gene])))).values
+            own = model.adjustment.times(np.column_stack([instruments.z[:, gene], calls]), shape[:, None])
+            loci_p[gene] = other_loci_p(null, own[:, 0], np.hstack([own[:, 1:], *suspects]))
+        strength = pd.Series(search.strength(self.plain) * self.plain.counts).round(6)
+        coincidence = max(part.coincidence for part in model.adjustment.backgrounds)
+        chance_p: Floats = coincidence * strength.rank(method="max", ascending=False, pct=True).to_numpy()
+        p = corroboration_p(own_variation_p(terms, self.leads, labels), loci_p, chance_p, np.ones(len(labels)))
+        return float(simes(pd.Series(p[members]), pd.Series(labels[members])).iloc[0]), score
+
+
+def _start(model: Departures, coef: Floats) -> tuple[list[int], NDArray[np.bool_]]:
+    """Genes that share eQTLs prove themselves only together, so the search starts from what the lasso kept.
+
+    If the trait follows the own variation of some of those, the rest wait, lest they stand in for one of them.
+    Those are flagged.
+    """
+    sizes = np.linalg.norm(coef, axis=1)
+    if not len(kept := np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > sizes.max() / 10)]):
+        return [], sizes > 0
+    terms = model.along(np.linalg.svd(coef[kept])[2][0], [])[1]
+    backed = own_variation_p(terms, kept[: terms.df // 4].tolist(), find_groups(terms, [], sizes > 0))[kept] < _BACKED
+    return list(map(int, kept[backed] if backed.any() else kept)), np.isin(np.arange(len(sizes)), kept[backed])
+
+
+def _with_backgrounds(model: Departures, leads: list[int], plain: Instruments, *, measured: bool) -> Departures:
+    """Along each main direction of the leads' curves, lets variants and a polygenic effect compete with the genes.
+
+    A lead whose own variation moves the trait keeps its effect. Many such genes on shared eQTLs look polygenic.
+    """
+    used, backed = plain.variants_of(np.flatnonzero(plain.counts)), np.zeros(len(leads), dtype=bool)
+    twins = find_groups(model.constant_terms, [], plain.counts > 0)
+    for direction in model.directions(leads):
+        (shape, terms), effects = model.along(direction, leads), model.fit(leads)[1] @ direction
+        backed |= own_variation_p(terms, leads, twins)[leads] < _BACKED
+        terms = replace(terms, y=terms.y - terms.x[:, leads] @ (effects * backed))
+        model = replace(model, adjustment=model.adjustment.with_background_along(shape, terms, used, wary=not measured))
+    return model
