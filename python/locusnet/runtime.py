@@ -1,20 +1,23 @@
-"""Threads, progress and the SIMD level: what every analysis runs on."""
+"""Threads, workers, progress and the SIMD level: what every analysis runs on."""
 
 import numbers
 import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
-from functools import cache
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import Context, ContextVar
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from locusnet import _core
+from locusnet import _core, cluster
+from locusnet.blocks import BlockStore
 from locusnet.errors import InputError
+from locusnet.io.common import memory_limit
 
 Listener = Callable[[str, int, int], object]
 T = TypeVar("T")
@@ -24,6 +27,10 @@ if level := os.environ.get("LOCUSNET_SIMD"):
     _core.set_simd_level(level)
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+default_client: ContextVar[Any] = ContextVar("client", default=None)
+"""The cluster of every analysis that is given none."""
+block_store: ContextVar[BlockStore | None] = ContextVar("store", default=None)
+"""Where analyses keep their finished blocks, and look for them."""
 
 
 @contextmanager
@@ -95,10 +102,16 @@ _single_threaded_blas = _SingleThreadedBlas()
 
 
 class Job:
-    """The threads and the progress listener of one analysis. Use it as a context manager around the work."""
+    """The threads, cluster and progress listener of one analysis. Use it as a context manager around the work."""
 
-    def __init__(self, threads: int | None) -> None:
-        self.threads, self._listener = thread_count(threads), _listener.get()
+    def __init__(self, threads: int | None, client: Any = None) -> None:
+        self.threads, self._listener, self._store = thread_count(threads), _listener.get(), block_store.get()
+        self.client = default_client.get() if client is None else client
+        if self.client is not None:
+            cluster.require_client(self.client)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (1,)  # A worker runs as many tasks as it has threads.
 
     def __enter__(self) -> "Job":
         _single_threaded_blas.__enter__()
@@ -126,23 +139,85 @@ class Job:
         return _core.Run(self.threads, relay)
 
     def map(self, stage: str, task: Callable[[int, "Job"], T], count: int) -> list[T]:
-        """`task(i, job)` for each i, side by side, each with a one-thread job. Tasks seed themselves by i."""
+        """`task(i, job)` for each i, side by side on this machine, each with its own job. Tasks seed themselves."""
+        return self.spread(stage, task, count, here=True)
+
+    def spread(
+        self,
+        stage: str,
+        task: Callable[[int, "Job"], T],
+        count: int,
+        *,
+        sizes: Sequence[int] | None = None,
+        bytes_each: float = 0,
+        keys: Sequence[ArrayLike] | None = None,
+        check: Callable[[T], None] = lambda _: None,
+        here: bool = False,
+    ) -> list[T]:
+        """The same, on the cluster if there is one. `task` and its results must then survive pickling.
+
+        sizes: each task's share of the progress.
+        bytes_each: the memory that a task takes, which limits how many run at once.
+        keys: what each task covers. With them, results are kept in the block store and taken from there.
+        check: sees each result as it comes, and may raise.
+        here: stay on this machine.
+        """
+        store, shares = None if keys is None else self._store, sizes or [1] * count
+        files = store.files(keys or ()) if store else []
+        results = {number: value for number, file in enumerate(files) if store for value in store.load(file)}
+        done, total = sum(shares[number] for number in results), sum(shares)
+        for value in results.values():
+            check(value)
+
+        def watch(number: int, _: str, part: int, whole: int) -> None:
+            self.report(stage, done + shares[number] * part // max(whole, 1), total)
+
+        self.report(stage, done, total)
+        left = [number for number in range(count) if number not in results]
+        if here or self.client is None:
+            lanes = min(self.threads, int(memory_limit() / bytes_each)) if bytes_each else self.threads
+            finishing = self._on_threads(task, left, max(lanes, 1), watch, even=bool(bytes_each))
+        else:
+            finishing = cluster.run_on(self.client, partial(_on_worker, task), left)
+        with closing(finishing):
+            for number, value in finishing:
+                if store:
+                    store.save(files[number], value)
+                check(value)
+                results[number], done = value, done + shares[number]
+                self.report(stage, done, total)
+        return [results[number] for number in range(count)]
+
+    def _on_threads(
+        self, task: Callable[[int, "Job"], T], numbers: list[int], lanes: int, watch: Callable[..., None], *, even: bool
+    ) -> Generator[tuple[int, T], None, None]:
+        """With `even`, the tasks that would not fill a last round of the lanes run one at a time, on all threads."""
+        together = 0 if lanes == 1 else len(numbers) - len(numbers) % lanes * even
         cancelled = threading.Event()
 
         def stop_if_cancelled(*_: object) -> None:
             if cancelled.is_set():
                 raise InterruptedError
 
-        with on_progress(stop_if_cancelled):
-            inner = Job(1)
-        results: list[T] = []
-        with ThreadPoolExecutor(self.threads) as pool:
+        with ThreadPoolExecutor(lanes) as pool:
             try:
-                for future in [pool.submit(task, i, inner) for i in range(count)]:
-                    self.report(stage, len(results), count)
-                    results.append(future.result())
+                run = partial(_alone, task, self.threads // lanes, stop_if_cancelled)
+                futures = {pool.submit(Context().run, run, number): number for number in numbers[:together]}
+                for future in as_completed(futures):
+                    yield futures[future], future.result()
             finally:
                 cancelled.set()
                 pool.shutdown(cancel_futures=True)
-        self.report(stage, count, count)
-        return results
+        for number in numbers[together:]:
+            yield number, Context().run(_alone, task, self.threads, partial(watch, number), number)
+
+
+def _alone(task: Callable[[int, Job], T], threads: int, listener: Listener, number: int) -> T:
+    """In an empty context, so that the task's own job has no cluster and no store."""
+    with on_progress(listener):
+        return task(number, Job(threads))
+
+
+def _on_worker(task: Callable[[int, Job], T], number: int) -> T:
+    with Job(1) as job:
+        return task(number, job)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from locusnet.eqtl.design import BLOCK_CELLS
+from locusnet.eqtl.design import BLOCK_CELLS, Design
 from locusnet.errors import InputError
 from locusnet.io.common import Indices, memory_limit
 from locusnet.study import Study
@@ -57,6 +57,11 @@ def batches(study: Study, genes: Indices, *wanted: Sequence[Indices]) -> Iterato
         taken[own], count = True, count + len(fresh[-1])
         places.append(place)
     yield np.array(places), np.sort(np.concatenate(fresh))
+
+
+def block_bytes(design: Design, blocks: Sequence[tuple[Indices, Indices]]) -> int:
+    """What the largest block of genes and variants takes: the columns as read, as adjusted, and in single precision."""
+    return 24 * design.n * max((len(genes) + len(variants) for genes, variants in blocks), default=1)
 
 
 def places_in(loaded: Indices, lists: Sequence[Indices]) -> list[Indices]:

@@ -145,6 +145,12 @@ class Design:
             design.spectrum = self.spectrum
         return design.whitened(self.whitening.share)
 
+    def on(self, job: Job) -> "Design":
+        """The same design, for a task that has a job of its own."""
+        design = copy.copy(self)
+        design.job = job
+        return design
+
     def require(self, *parts: str) -> None:
         for part in parts:
             if not len(self.study.variants if part == "genotypes" else self.study.genes):

@@ -32,6 +32,7 @@ def fit_eqtls(
     kinship: Any = None,
     seed: int = 0,
     threads: int | None = None,
+    client: Any = None,
 ) -> EqtlModel:
     """Fit each gene on the variants by a cross-validated lasso, then keep the eQTLs that pass the extended BIC.
 
@@ -44,6 +45,7 @@ def fit_eqtls(
     families: each sample's family, or the trait that holds it. A family is never split between folds.
     kinship: for related samples, whatever `read_kinship` takes or returns, or "genotypes". Each gene is then fitted
         by generalised least squares at its own heritability.
+    client: a `dask.distributed.Client`, whose workers then take the blocks of genes.
     """
     require_choice(penalty, "penalty", "lasso", "elastic_net", "mcp", "scad")
     solver: dict[str, Any] = {"shape": getattr(_core.Shape, penalty, _core.Shape.lasso)}
@@ -51,7 +53,7 @@ def fit_eqtls(
         solver["l1_ratio"] = 0.5 if l1_ratio is None else require_share(l1_ratio, "l1_ratio")
     elif l1_ratio is not None:
         raise InputError("l1_ratio applies only to penalty='elastic_net'.")
-    with Job(threads) as job:
+    with Job(threads, client) as job:
         design, notes = related_design(study, kinship, job)
         design.require("genotypes", "expression")
         genes, table = design.genes()

@@ -9,14 +9,16 @@ import pandas as pd
 from scipy import sparse, special
 
 from locusnet import _core
-from locusnet.eqtl.cis import batches, cis_windows
+from locusnet.eqtl.cis import batches, block_bytes, cis_windows
 from locusnet.eqtl.copies import Pool
 from locusnet.eqtl.design import NONE, Columns, Design
 from locusnet.errors import DataWarning, InputError
 from locusnet.io.common import Floats, Indices, examples, memory_limit, require_memory
-from locusnet.runtime import require_choice, require_share
+from locusnet.runtime import Job, require_choice, require_share
 
 MOST_UNSCREENED = 20_000
+_GENES_TO_A_GRAM = 500
+"""How many genes are fitted as one block, which forms its own Gram matrix."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ def fit_first_stage(
     study, constant = design.study, np.zeros(len(design.study.variants), dtype=bool)
     allowed, windows, notes = choose_candidates(design, genes, folds, candidates, window, screen_p, constant)
     gram_limit = min(MOST_UNSCREENED, int(np.sqrt(memory_limit() / 8)))
-    options = _core.LassoOptions(covariates=design.covariates, gram_limit=gram_limit, **solver)
+    options = {"covariates": design.covariates, "gram_limit": gram_limit, **solver}
     lasso, strict, summary, ties = _fit(design, genes, folds, allowed, options, constant)
     notes += design.constant_note(constant)
     if len(stuck := study.genes.index[genes.numbers[~summary["converged"]]]):
@@ -126,63 +128,78 @@ def _screen(design: Design, genes: Columns, folds: Indices, threshold: float, co
 
     Flags in `constant` the variants that do not vary.
     """
-    m = len(constant)
-    passing: list[list[Indices]] = [[NONE] for _ in range(len(genes))]
-    for numbers in design.pieces(np.arange(m)):
-        block = design.variants(numbers)
-        constant[numbers] = block.scale == 0
-        run = design.job.run("Screening variants", int(numbers[0]), m)
-        found = _core.screen_columns(block.values, genes.values, folds, threshold, run)
-        for own, places in zip(passing, found, strict=True):
-            if len(places):
-                own.append(numbers[places])
-    design.job.report("Screening variants", m, m)
-    return [np.concatenate(own) for own in passing]
+    pieces, responses = list(design.pieces(np.arange(len(constant)))), genes.values
+
+    def screen_block(block: int, job: Job) -> tuple[Indices, Indices, Indices]:
+        loaded = design.on(job).variants(pieces[block])
+        found = _core.screen_columns(loaded.values, responses, folds, threshold, job.run("Screening variants"))
+        gene = np.repeat(np.arange(len(found)), list(map(len, found)))
+        return gene, loaded.numbers[np.concatenate(found).astype(np.intp)], loaded.numbers[loaded.scale == 0]
+
+    held = block_bytes(design, [(genes.numbers, pieces[0])])
+    blocks = design.job.spread("Screening variants", screen_block, len(pieces), bytes_each=held, keys=pieces)
+    gene, variant, flat = map(np.concatenate, zip(*blocks, strict=True))
+    constant[flat] = True
+    return np.split(variant[np.argsort(gene, kind="stable")], np.cumsum(np.bincount(gene, minlength=len(genes)))[:-1])
 
 
 def _fit(
-    design: Design,
-    genes: Columns,
-    folds: Indices,
-    allowed: Allowed,
-    options: _core.LassoOptions,
-    constant: np.ndarray,
+    design: Design, genes: Columns, folds: Indices, allowed: Allowed, options: dict[str, Any], constant: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[Indices]]:
     """The `lasso`, `strict`, `genes` and `ties` of a FirstStage. Flags in `constant` the variants that do not vary."""
-    m, done = len(constant), 0
+    m = len(constant)
     if allowed.trans is None:
-        groups = iter([(np.arange(len(genes)), np.arange(m))])
+        shares = np.array_split(np.arange(len(genes)), -(-len(genes) // _GENES_TO_A_GRAM))
+        blocks = [(places, np.arange(m)) for places in shares]
     else:
-        groups = batches(design.study, genes.numbers, allowed.cis, allowed.trans)
-    lasso, strict, summaries, ties = [], [], [], []
-    for places, wanted in groups:
-        loaded = design.variants(design.in_map_order(wanted))
-        constant[loaded.numbers] = loaded.scale == 0
-        pool = Pool.of(loaded, design.job.run())
-        x = loaded.take(pool.distinct).values
-        del loaded
+        blocks = list(batches(design.study, genes.numbers, allowed.cis, allowed.trans))
 
-        cis = [allowed.cis[place] for place in places]
-        trans = None if allowed.trans is None else [allowed.trans[place] for place in places]
-        near, far = pool.columns(cis), [None] * len(places) if trans is None else pool.columns(trans)
-        rivals = [0 if allowed.screen is None else m - len(own) for own in cis]
-        choices = [_core.Candidates(a, b, allowed.screen or 0, c) for a, b, c in zip(near, far, rivals, strict=True)]
-        run = design.job.run("Fitting eQTLs", done, len(genes), len(places))
-        fits = _core.cross_validate_lasso(x, genes.take(places).values, folds, options, choices, run)
-        done += len(places)
+    def fit_block(block: int, job: Job) -> dict[str, Any]:
+        return _fit_block(design.on(job), genes, *blocks[block], folds, allowed, options)
 
-        terms, _ = pool.terms([fit.lasso for fit in fits], cis, trans)
-        lasso.append(terms.assign(gene=places[terms["gene"]]))
-        terms, tied = pool.terms([fit.strict for fit in fits], cis, trans)
-        strict.append(terms.assign(gene=places[terms["gene"]], se=np.concatenate([fit.strict_se for fit in fits])))
-        ties += tied
-        rows = [(fit.penalties[fit.chosen], 1 - fit.errors[fit.chosen], fit.strict_r2, fit.converged) for fit in fits]
-        summary = pd.DataFrame(rows, index=places, columns=["penalty", "cv_r2", "r2", "converged"])
-        summaries.append(summary.assign(cis=list(map(len, near))))
-    design.job.report("Fitting eQTLs", done, done)
+    sizes, keys = [len(places) for places, _ in blocks], [places for places, _ in blocks]
+    held = block_bytes(design, blocks) + 4 * min(m, options["gram_limit"]) ** 2 * (allowed.trans is None)
+    parts = design.job.spread("Fitting eQTLs", fit_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
+    lasso, strict, summary = (pd.concat([part[name] for part in parts]) for name in ("lasso", "strict", "genes"))
+    counts, tied, flat = (np.concatenate([part[name] for part in parts]) for name in ("tie_counts", "ties", "constant"))
+    constant[flat] = True
+    ties, order = np.split(tied, np.cumsum(counts)[:-1]), np.argsort(strict["gene"].to_numpy(), kind="stable")
+    lasso, strict = lasso.sort_values("gene", kind="stable"), strict.iloc[order]
+    return lasso.reset_index(drop=True), strict.reset_index(drop=True), summary.sort_index(), [ties[at] for at in order]
 
-    shrunken, kept = (
-        pd.concat(parts, ignore_index=True).sort_values("gene", kind="stable") for parts in (lasso, strict)
-    )
-    ties = [ties[row] for row in kept.index]
-    return shrunken.reset_index(drop=True), kept.reset_index(drop=True), pd.concat(summaries).sort_index(), ties
+
+def _fit_block(
+    design: Design,
+    genes: Columns,
+    places: Indices,
+    wanted: Indices,
+    folds: Indices,
+    allowed: Allowed,
+    options: dict[str, Any],
+) -> dict[str, Any]:
+    """The genes at `places`, on the `wanted` variants."""
+    loaded = design.variants(design.in_map_order(wanted))
+    constant, pool = loaded.numbers[loaded.scale == 0], Pool.of(loaded, design.job.run())
+    x = loaded.take(pool.distinct).values
+    del loaded
+
+    cis = [allowed.cis[place] for place in places]
+    trans = None if allowed.trans is None else [allowed.trans[place] for place in places]
+    near, far = pool.columns(cis), [None] * len(places) if trans is None else pool.columns(trans)
+    rivals = [0 if allowed.screen is None else len(design.study.variants) - len(own) for own in cis]
+    choices = [_core.Candidates(a, b, allowed.screen or 0, c) for a, b, c in zip(near, far, rivals, strict=True)]
+    run, y = design.job.run("Fitting eQTLs"), genes.take(places).values
+    fits = _core.cross_validate_lasso(x, y, folds, _core.LassoOptions(**options), choices, run)
+
+    lasso, _ = pool.terms([fit.lasso for fit in fits], cis, trans)
+    strict, ties = pool.terms([fit.strict for fit in fits], cis, trans)
+    rows = [(fit.penalties[fit.chosen], 1 - fit.errors[fit.chosen], fit.strict_r2, fit.converged) for fit in fits]
+    summary = pd.DataFrame(rows, index=places, columns=["penalty", "cv_r2", "r2", "converged"])
+    return {
+        "lasso": lasso.assign(gene=places[lasso["gene"]]),
+        "strict": strict.assign(gene=places[strict["gene"]], se=np.concatenate([fit.strict_se for fit in fits])),
+        "genes": summary.assign(cis=list(map(len, near))),
+        "tie_counts": np.array(list(map(len, ties)), dtype=np.intp),
+        "ties": np.concatenate([NONE, *ties]),
+        "constant": constant,
+    }

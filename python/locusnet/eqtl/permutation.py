@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import special
 
 from locusnet import _core
-from locusnet.eqtl.cis import MOST_GENES_AT_ONCE, batches, places_in
-from locusnet.eqtl.design import Columns, Design
+from locusnet.eqtl.cis import MOST_GENES_AT_ONCE, batches, block_bytes, places_in
+from locusnet.eqtl.design import BLOCK_CELLS, Columns, Design
 from locusnet.io.common import Floats, Indices, require_memory
-from locusnet.runtime import random_stream
+from locusnet.runtime import Job, random_stream
 from locusnet.statistics import log10_p_of_t
 
 
@@ -25,40 +25,47 @@ def permutation_tests(
     require_memory(size * permutations, f"Making {permutations:,} permutations", "Ask for fewer")
     design = design.reordered(design.drawing_order())
     stream = int(random_stream(seed).integers(2**63))
+    numbers = genes.numbers
     if cis is None:
         everywhere = design.in_map_order(np.arange(len(design.study.variants)))
         shares = np.array_split(np.arange(len(genes)), -(-len(genes) // MOST_GENES_AT_ONCE))
-        groups = ((places, everywhere) for places in shares)
+        blocks = [(places, everywhere) for places in shares]
     else:
-        groups = ((at, design.in_map_order(wanted)) for at, wanted in batches(design.study, genes.numbers, cis))
+        blocks = list(batches(design.study, numbers, cis))
 
-    parts, done = [], 0
-    for places, wanted in groups:
-        responses = design.adjust(design.study.expression.to_numpy(), genes.numbers[places])
-        windows = [] if cis is None else [cis[place] for place in places]
-        pieces = list(design.pieces(wanted)) if cis is None else [wanted]
-        r2, null = np.full(len(places), -1.0), np.zeros((permutations, len(places)))
-        best: dict[str, np.ndarray] = {}
-        for step, numbers in enumerate(pieces):
-            own = [np.sort(found) for found in places_in(numbers, windows)]
-            before, after = (done + len(places) * share // len(pieces) for share in (step, step + 1))
-            run = design.job.run("Permuting", before, len(genes), after - before)
-            variants = design.adjust_variants(numbers)
-            pair, top, tops = _core.permute_best(variants, responses, design.basis, own, permutations, stream, run)
-            better = (pair["variant"] >= 0) & (top > r2 * (1 + 1e-9))  # Of tied variants, the first stays.
-            pair["variant"][better] = numbers[pair["variant"][better]]
-            best = {name: np.where(better, column, best.get(name, column)) for name, column in pair.items()}
-            r2, null = np.where(better, top, r2), np.fmax(null, tops)
+    def permute_block(block: int, job: Job) -> pd.DataFrame:
+        places, wanted = blocks[block]
+        windows = None if cis is None else [cis[place] for place in places]
+        return _permute(design.on(job), numbers[places], wanted, windows, permutations, stream)
 
-        counts = list(map(len, windows)) or len(wanted)
-        part = pd.DataFrame(best).assign(gene=genes.numbers[places], variants=counts)
-        # Ties are common with few genotype classes, and the permutations are in single precision.
-        part["p_permutation"] = (1 + (null >= r2 * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
-        part["p"] = _beta_approximation(r2, null, design.n - design.covariates - 2)
-        parts.append(part.fillna({"p": part["p_permutation"]})[r2 >= 0])
-        done += len(places)
-    design.job.report("Permuting", done, done)
+    sizes, keys = [len(places) for places, _ in blocks], [places for places, _ in blocks]
+    held = size * permutations + (32 * BLOCK_CELLS if cis is None else block_bytes(design, blocks))
+    parts = design.job.spread("Permuting", permute_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
     return pd.concat(parts, ignore_index=True)
+
+
+def _permute(
+    design: Design, genes: Indices, variants: Indices, windows: list[Indices] | None, permutations: int, stream: int
+) -> pd.DataFrame:
+    responses = design.adjust(design.study.expression.to_numpy(), genes)
+    pieces = list(design.pieces(variants)) if windows is None else [design.in_map_order(variants)]
+    r2, null = np.full(len(genes), -1.0), np.zeros((permutations, len(genes)))
+    best: dict[str, np.ndarray] = {}
+    for step, numbers in enumerate(pieces):
+        own = [np.sort(found) for found in places_in(numbers, windows or [])]
+        run = design.job.run("Permuting", 100 * step, 100 * len(pieces), 100)
+        calls = design.adjust_variants(numbers)
+        pair, top, tops = _core.permute_best(calls, responses, design.basis, own, permutations, stream, run)
+        better = (pair["variant"] >= 0) & (top > r2 * (1 + 1e-9))  # Of tied variants, the first stays.
+        pair["variant"][better] = numbers[pair["variant"][better]]
+        best = {name: np.where(better, column, best.get(name, column)) for name, column in pair.items()}
+        r2, null = np.where(better, top, r2), np.fmax(null, tops)
+
+    part = pd.DataFrame(best).assign(gene=genes, variants=len(variants) if windows is None else list(map(len, windows)))
+    # Ties are common with few genotype classes, and the permutations are in single precision.
+    part["p_permutation"] = (1 + (null >= r2 * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
+    part["p"] = _beta_approximation(r2, null, design.n - design.covariates - 2)
+    return part.fillna({"p": part["p_permutation"]})[r2 >= 0]
 
 
 @lru_cache(maxsize=1)

@@ -8,7 +8,16 @@ import pandas as pd
 from scipy import special
 
 from locusnet import _core
-from locusnet.eqtl.cis import NO_CIS, among, batches, cis_windows, describe_pairs, places_in, with_gene_positions
+from locusnet.eqtl.cis import (
+    NO_CIS,
+    among,
+    batches,
+    block_bytes,
+    cis_windows,
+    describe_pairs,
+    places_in,
+    with_gene_positions,
+)
 from locusnet.eqtl.design import Columns, Design, left_out, ranks_by_name
 from locusnet.eqtl.permutation import permutation_tests
 from locusnet.eqtl.relatives import by_chromosome, by_heritability, related_design, with_heritability
@@ -65,6 +74,7 @@ def scan_eqtls(
     kinship: Any = None,
     seed: int = 0,
     threads: int | None = None,
+    client: Any = None,
 ) -> EqtlScan:
     """Regress each gene on each variant and the covariates, and keep the pairs with a two-sided p <= `max_p`.
 
@@ -73,10 +83,11 @@ def scan_eqtls(
         cis window, and the default is 1,000. Elsewhere it is of all variants, and made only on request.
     kinship: for related samples, whatever `read_kinship` takes or returns. Each gene then has a mixed model with its
         own heritability. "genotypes" takes the kinship from the study, without the tested chromosome.
+    client: a `dask.distributed.Client`, whose workers then take the blocks of variants and genes.
     """
     max_p = require_share(max_p, "max_p")
     require_count(seed, "seed")
-    with Job(threads) as job:
+    with Job(threads, client) as job:
         design, notes = related_design(study, kinship, job, least=6)
         study = design.study
         design.require("genotypes", "expression")
@@ -130,7 +141,7 @@ class _Scanner:
         m = len(design.study.variants)
         self.constant = np.zeros(m, dtype=bool)
         """The variants that were found not to vary."""
-        self._windows, self._parts, self._done = windows, list[pd.DataFrame](), 0
+        self._windows, self._parts = windows, list[pd.DataFrame]()
         # Missing values leave a pair fewer degrees of freedom, so this bound lets through all that pass.
         self._min_t = -special.stdtrit(design.n - design.covariates - 2, max(max_p, 1e-100) / 2) * (1 - 1e-6)
         self._room = int(memory_limit() / _BYTES_PER_PAIR)
@@ -138,28 +149,43 @@ class _Scanner:
             f"More than {self._room:,} pairs would pass max_p = {max_p:g}, and need over {memory_limit() / 1e9:.3g} GB "
             "of memory. Lower max_p, use cis_only=True, or raise the limit with LOCUSNET_MEMORY_GB."
         )
-        self._total = m * len(genes) if windows is None else sum(len(windows[gene]) for gene in genes.numbers)
-        if self._total * max_p > self._room:
+        total = m * len(genes) if windows is None else sum(len(windows[gene]) for gene in genes.numbers)
+        if total * max_p > self._room:
             raise self._too_many
 
     def scan(self, design: Design, genes: Columns, variants: Indices) -> None:
-        cis = None if self._windows is None else [self._windows[gene] for gene in genes.numbers]
-        groups = [(np.arange(len(genes)), variants)] if cis is None else batches(design.study, genes.numbers, cis)
-        for places, wanted in groups:
-            responses = design.adjust(design.study.expression.to_numpy(), genes.numbers[places])
-            for numbers in design.pieces(wanted):
-                own = [] if cis is None else places_in(numbers, [cis[place] for place in places])
-                size = len(places) * len(numbers) if cis is None else sum(map(len, own))
-                block = design.adjust_variants(numbers)
-                self.constant[numbers] = block.scale == 0
-                run = design.job.run("Scanning", self._done, self._total, size)
-                if (found := _core.scan(block, responses, design.basis, self._min_t, self._room, own, run)) is None:
-                    raise self._too_many
-                gene, variant = found["gene"], found["variant"]
-                found |= {"gene": genes.numbers[places[gene]], "variant": numbers[variant]}
-                self._parts.append(pd.DataFrame(found).assign(mean_count=block.mean[variant]))
-                self._room, self._done = self._room - len(gene), self._done + size
-        design.job.report("Scanning", self._done, self._total)
+        numbers, min_t, room, too_many = genes.numbers, self._min_t, self._room, self._too_many
+        cis = None if self._windows is None else [self._windows[gene] for gene in numbers]
+        groups = [(np.arange(len(genes)), variants)] if cis is None else batches(design.study, numbers, cis)
+        blocks = [(places, piece) for places, wanted in groups for piece in design.pieces(wanted)]
+
+        def scan_block(block: int, job: Job) -> tuple[pd.DataFrame, Indices]:
+            (places, piece), own_design = blocks[block], design.on(job)
+            responses = own_design.adjust(design.study.expression.to_numpy(), numbers[places])
+            calls = own_design.adjust_variants(piece)
+            own = [] if cis is None else places_in(piece, [cis[place] for place in places])
+            if (found := _core.scan(calls, responses, design.basis, min_t, room, own, job.run("Scanning"))) is None:
+                raise too_many
+            gene, variant = found["gene"], found["variant"]
+            found |= {"gene": numbers[places[gene]], "variant": piece[variant], "mean_count": calls.mean[variant]}
+            return pd.DataFrame(found), piece[calls.scale == 0]
+
+        for pairs, constant in design.job.spread(
+            "Scanning",
+            scan_block,
+            len(blocks),
+            sizes=[len(places) * len(piece) for places, piece in blocks],
+            bytes_each=block_bytes(design, blocks),
+            keys=[np.append(places, piece) for places, piece in blocks],
+            check=self._take_room,
+        ):
+            self._parts.append(pairs)
+            self.constant[constant] = True
+
+    def _take_room(self, block: tuple[pd.DataFrame, Indices]) -> None:
+        self._room -= len(block[0])
+        if self._room < 0:
+            raise self._too_many
 
     def pairs(self) -> pd.DataFrame:
         if not self._parts:

@@ -1,0 +1,69 @@
+"""Tasks on the workers of a Dask cluster."""
+
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from locusnet._version import __version__
+from locusnet.errors import InputError
+
+T = TypeVar("T")
+
+
+def require_client(client: Any) -> None:
+    if not all(hasattr(client, name) for name in ("submit", "cancel", "scheduler_info")):
+        raise InputError(f"client must be a dask.distributed.Client, not {client!r:.60}. Pass Client(address).")
+
+
+@contextmanager
+def connected(scheduler: str) -> Iterator[Any]:
+    """A client of the scheduler at an address, or of the one that wrote a scheduler file."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A cluster needs Dask. Install it with: pip install 'locusnet[dask]'") from None
+    is_file = scheduler.endswith(".json")
+    if is_file and not Path(scheduler).is_file():
+        raise InputError(f"{scheduler}: no such file. Start `dask scheduler --scheduler-file {scheduler}` first.")
+    try:
+        client = Client(**{"scheduler_file" if is_file else "address": scheduler}, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`."
+        ) from None
+    with client:
+        yield client
+
+
+def run_on(client: Any, task: Callable[[int], T], numbers: Sequence[int]) -> Generator[tuple[int, T], None, None]:
+    """Each number with `task(number)`, as they finish. What `task` refers to travels to each worker once."""
+    import cloudpickle
+    from distributed import as_completed
+
+    if not numbers:
+        return
+    # As part of the graph, the scheduler can hand it out again whichever workers die. Scattered data would be lost.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = client.submit(_unpack, cloudpickle.dumps(task), __version__, pure=False)
+        futures = {client.submit(_call, shared, number, pure=False): number for number in numbers}
+    try:
+        for future in as_completed(list(futures), loop=client.loop):
+            yield futures[future], future.result()
+            del futures[future]
+    finally:
+        client.cancel([*futures, shared])
+
+
+def _unpack(task: bytes, version: str) -> Any:
+    import cloudpickle
+
+    if version != __version__:
+        raise InputError(f"A worker has locusnet {__version__}, and this is {version}. Install the same on all.")
+    return cloudpickle.loads(task)
+
+
+def _call(task: Callable[[int], T], number: int) -> T:
+    return task(number)
