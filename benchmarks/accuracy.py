@@ -33,6 +33,7 @@ PARTS = {
     "traits": accuracy_traits.published,
     "trait-methods": accuracy_traits.methods,
     "trait-nulls": accuracy_traits.nulls,
+    "trait-stability": accuracy_traits.stability,
     "trait-arcs": accuracy_traits.arcs,
     "varying": accuracy_varying.published,
     "varying-nulls": accuracy_varying.nulls,

@@ -83,6 +83,17 @@ def nulls(replicates: int) -> Tables:
     yield "Wheat with permuted genotypes", pd.DataFrame(rows)
 
 
+def stability(replicates: int) -> Tables:
+    (genotypes, traits), kept = complete_wheat(), []
+    for seed in range(replicates):
+        permuted = genotypes.set_axis(np.random.default_rng(seed).permutation(genotypes.index))
+        study = ln.Study(genotypes=permuted, traits=traits)
+        edges = ln.trait_network(study, WHEAT_TIERS, resamples=100, max_r=1, seed=seed).edges
+        kept.append((edges["kind"] == "variant").sum())
+    counts = pd.Series(kept, name="marker arcs").value_counts().sort_index().to_frame("permutations")
+    yield "Averaging on wheat with permuted genotypes", counts
+
+
 def arcs(replicates: int) -> Tables:
     """600 draws from the published wheat network, with 1,000 markers that do nothing."""
     nodes, true = (pd.read_csv(DATA / "gaussian_networks" / f"magic-niab.{part}.csv") for part in ("nodes", "arcs"))

@@ -23,6 +23,7 @@ from locusnet.traits.structure import Parents, open_arcs
 from locusnet.traits.training import Training
 
 _STRENGTHS = ["source", "target", "strength", "direction", "locus_strength"]
+_CLEAR_MAJORITY = 2 / 3
 
 
 def trait_network(
@@ -160,6 +161,7 @@ def _network_fields(methods: Methods, fit: Equations, ld_arcs: bool) -> dict[str
     strengths = pd.DataFrame(columns=_STRENGTHS) if structure.strengths is None else structure.strengths
     if structure.strengths is not None:
         edges = edges.merge(strengths, how="left", on=["source", "target"])
+        edges["directed"] &= ~(edges["direction"] < _CLEAR_MAJORITY)
     selected = structure.neighbours or [[]] * count
     pairs = [(names[trait], names[other]) for trait in lines.shown for other in selected[trait]]
 

@@ -26,7 +26,8 @@ class TraitNetwork(TraitModel):
 
     edges: pd.DataFrame
     """source, target, directed, weight and kind (variant, trait or ld); after averaging also strength, direction and
-    locus_strength. An arc that could point either way is not `directed`, and is listed as it was fitted."""
+    locus_strength. An arc is listed as it was fitted. It is not `directed` if it could be turned round at no cost, or
+    if over a third of the resamples turn it."""
     inputs: pd.DataFrame
     """The covariance of what enters the network: the markers that are parents, and each trait's own variation."""
     neighbours: pd.DataFrame

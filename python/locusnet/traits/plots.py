@@ -13,7 +13,8 @@ from locusnet.traits.model import TraitModel
 from locusnet.traits.network import TraitNetwork
 
 MOST_MARKERS, MOST_PANELS = 60, 30
-_ROW, _TRAIT_ROW, _COLUMN, _NAMES, _MARGIN = 0.19, 0.62, 2.5, 2.0, 0.55
+_ROW, _TRAIT_ROW, _COLUMN, _NAMES, _MARGIN = 0.19, 0.85, 2.5, 2.0, 0.55
+_BOWS = np.array(sorted(np.linspace(-0.4, 0.4, 21), key=abs))
 
 
 def plot_network(network: TraitNetwork) -> Figure:
@@ -59,24 +60,34 @@ def plot_network(network: TraitNetwork) -> Figure:
         x, y = places[name]
         axes.add_patch(Rectangle((x - half, y - 0.13), 2 * half, 0.26, facecolor="white", edgecolor=INK, zorder=4))
         axes.text(x, y, label(name, 18), ha="center", va="center", fontsize=9, zorder=5, **LITERAL)
-    for source, target, directed, weight, size in edges[["source", "target", "directed", "weight", "size"]].to_numpy():
-        (x0, y0), (x1, y1) = places[source], places[target]
-        # Within a tier, arcs bow out to the right. Between tiers, those that skip one bow past it.
-        side = np.sign(x1 - x0)
-        start, end = (x0 + halves.get(source, 0) * (side or 1), y0), (x1 - halves[target] * (side or -1), y1)
-        bow = (
-            np.sign(y1 - y0) * min(0.9, 0.9 / np.sqrt(abs(y1 - y0)))
-            if not side
-            else 0.1 * (abs(x1 - x0) > 1.5 * _COLUMN)
-        )
-        style = {"color": VERMILION if weight < 0 else BLUE, "linewidth": 0.4 + 3.5 * min(np.nan_to_num(size), 1)}
-        style |= {"linestyle": "solid" if directed else "dotted", "alpha": 1 if source in halves else 0.6}
-        head, curve = "-|>" if directed else "-", f"arc3,rad={bow}"
-        axes.add_patch(FancyArrowPatch(start, end, arrowstyle=head, connectionstyle=curve, mutation_scale=10, **style))
+    _draw_arcs(axes, edges, places, halves, height)
     keys = [Line2D([], [], color=BLUE, label="raises"), Line2D([], [], color=VERMILION, label="lowers")]
     keys.append(Line2D([], [], color=GREY, linestyle="dotted", label="direction open"))
     axes.legend(handles=keys, loc="lower center", ncols=3, frameon=False, fontsize=9)
     return figure
+
+
+def _draw_arcs(
+    axes: Axes, edges: pd.DataFrame, places: dict[str, tuple[float, float]], halves: dict[str, float], height: float
+) -> None:
+    """`halves` holds half the width of each trait's box."""
+    centres, sizes = np.array([places[name] for name in halves]), np.array([(half, 0.2) for half in halves.values()])
+    along = np.linspace(0.03, 0.97, 60)[:, None, None]
+    for source, target, directed, weight, size in edges[["source", "target", "directed", "weight", "size"]].to_numpy():
+        (x0, y0), (x1, y1) = places[source], places[target]
+        side = np.sign(x1 - x0)
+        start, end = (x0 + halves.get(source, 0) * (side or 1), y0), (x1 - halves[target] * (side or -1), y1)
+        if side:  # The gentlest bow that passes behind no trait and stays in the picture.
+            step = np.subtract(end, start)
+            curves = start + along * step + 2 * along * (1 - along) * _BOWS[:, None] * step[::-1] * (1, -1)
+            hidden = (np.abs(curves[:, :, None] - centres) < sizes).all(axis=3).any(axis=2)
+            bow = _BOWS[(hidden | (np.abs(curves[..., 1] - height / 2) > height / 2 + 0.1)).sum(axis=0).argmin()]
+        else:  # Within a column, arcs bow out to the right.
+            bow = np.sign(y1 - y0) * min(0.9, 0.9 / np.sqrt(abs(y1 - y0)))
+        style = {"color": VERMILION if weight < 0 else BLUE, "linewidth": 0.4 + 3.5 * min(np.nan_to_num(size), 1)}
+        style |= {"linestyle": "solid" if directed else "dotted", "alpha": 1 if source in halves else 0.6}
+        head, curve = "-|>" if directed else "-", f"arc3,rad={bow}"
+        axes.add_patch(FancyArrowPatch(start, end, arrowstyle=head, connectionstyle=curve, mutation_scale=10, **style))
 
 
 def _chained(traits: pd.Index, edges: pd.DataFrame) -> list[str]:
