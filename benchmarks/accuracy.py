@@ -7,6 +7,7 @@ import accuracy_dag
 import accuracy_family
 import accuracy_genes
 import accuracy_joint
+import accuracy_mssl
 import accuracy_pc
 import accuracy_posterior
 import accuracy_traits
@@ -27,6 +28,7 @@ PARTS = {
     "posterior-linkage": accuracy_calibration.linkage,
     "posterior-noise": accuracy_calibration.noise,
     "posterior-real": accuracy_calibration.real,
+    "mssl": accuracy_mssl.published,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
     **accuracy_dag.PARTS,

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from locusnet.eqtl import EqtlModel, EqtlScan, fit_eqtls, load_eqtl_model, scan_eqtls
     from locusnet.errors import ConvergenceWarning, DataWarning, InputError
     from locusnet.family import GraphicalModel, HeritabilityTable, graphical_model, heritability
+    from locusnet.mssl import MsslFit, fit_mssl
     from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
     from locusnet.posterior import Posterior, sample_posterior
     from locusnet.runtime import on_progress, simd_level
@@ -38,6 +39,7 @@ else:
         "dag",
         "family",
         "posterior",
+        "mssl",
         "traits",
     )
 
@@ -65,6 +67,7 @@ __all__ = [
     "HeritabilityTable",
     "InputError",
     "Kinship",
+    "MsslFit",
     "Network",
     "NetworkComparison",
     "Posterior",
@@ -79,6 +82,7 @@ __all__ = [
     "edge_test",
     "fit_dag",
     "fit_eqtls",
+    "fit_mssl",
     "fit_traits",
     "graphical_model",
     "heritability",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    from locusnet.cli import commands, dag, family, genes, posterior, traits  # noqa: F401  (importing a subcommand registers it)
+    from locusnet.cli import commands, dag, family, genes, mssl, posterior, traits  # noqa: F401  (importing a subcommand registers it)
     from locusnet.cli.app import app
 
     # Schedulers end a job with SIGTERM. As an exception, it lets the unfinished files be removed.

@@ -1,0 +1,135 @@
+"""fit_mssl: eQTLs and an undirected gene graph, as one posterior mode."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet.eqtl.cis import cis_windows, describe_pairs
+from locusnet.eqtl.design import Design
+from locusnet.errors import ConvergenceWarning, InputError
+from locusnet.io.common import Floats, Indices, require_memory
+from locusnet.mssl.result import MsslFit
+from locusnet.network.learn import without_empty_samples
+from locusnet.posterior.data import Data, prepare
+from locusnet.runtime import Job, require_choice, require_count
+from locusnet.study import Study
+
+_FEWEST_SAMPLES = 12
+_MATRICES = {"dcpe": 12, "dpe": 50}
+
+
+def fit_mssl(
+    study: Study,
+    search: str = "dcpe",
+    *,
+    preset: str = "default",
+    hidden_factors: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> MsslFit:
+    """Select eQTLs together with an undirected graph on what they leave of the genes, by the multivariate
+    spike-and-slab lasso (Deshpande, Rockova and George 2019). It gives one answer, and no probabilities.
+
+    search: "dcpe" sharpens the prior of the effects, and then that of the edges. "dpe" visits every pair of rungs of
+        the two ladders, and needs more samples than genes.
+    preset: "paper" is the method as published, whose answer depends on the genes' units.
+    hidden_factors: how many to remove. By default their number is found from the data, as in `learn_network`.
+    """
+    require_choice(search, "search", "dcpe", "dpe")
+    require_choice(preset, "preset", "default", "paper")
+    paper, (study, notes) = preset == "paper", without_empty_samples(study)
+    factors = (0 if paper else None) if hidden_factors is None else require_count(hidden_factors, "hidden_factors")
+    with Job(threads) as job:
+        design = Design(study, job, least=_FEWEST_SAMPLES)
+        design.require("expression")
+        count = len(study.genes)
+        require_memory(
+            8 * _MATRICES[search] * count**2, f"A graph of {count:,} genes", "Choose fewer genes (see choose_genes)"
+        )
+        _require_samples(design, search, 0)
+        data = prepare(design, factors, "pearson" if paper else "auto", False, False, require_count(seed, "seed"))
+        _require_samples(data.design, search, data.genes.width)
+        # Coordinate ascent takes the genes in turn, so their values set the order, and not their names.
+        order = np.argsort((data.genes.values**4).mean(axis=0).round(8), kind="stable")
+        fit, units = _find_mode(data, order, search == "dpe", paper)
+    if trouble := _trouble(fit):
+        notes.append(trouble)
+        warnings.warn(trouble, ConvergenceWarning, stacklevel=2)
+
+    back, names = np.argsort(order), study.genes.index[data.genes.numbers]
+    kept = (np.abs(fit.precision) > (0 if paper else fit.least_slab_edge)) | np.eye(len(order), dtype=bool)
+    precision = pd.DataFrame(
+        (fit.precision * kept / np.outer(units, units))[np.ix_(back, back)], index=names, columns=names
+    )
+    used = data.status.index[data.status["status"] == "ok"]
+    return MsslFit(
+        edges=_edge_table(precision),
+        eqtls=_eqtl_table(data, pd.DataFrame(fit.effects)[(fit.effects["slab"] > 0.5) | paper], order, units),
+        precision=precision.loc[used, used.rename(None)],
+        genes=data.status,
+        factors=data.factors,
+        search=search,
+        converged=not trouble,
+        n=design.n,
+        notes=(*notes, *data.notes),
+    )
+
+
+def _require_samples(design: Design, search: str, genes: int) -> None:
+    if (left := design.n - design.covariates) < _FEWEST_SAMPLES:
+        raise InputError(f"Too few samples: {left} are left beyond covariates and factors. Remove fewer of those.")
+    if search == "dpe" and genes >= left - 1:
+        raise InputError(
+            f"The search 'dpe' needs more samples than genes, and there are {left - 1:,} degrees of freedom for "
+            f"{genes:,} genes. Use the search 'dcpe'."
+        )
+
+
+def _find_mode(data: Data, order: Indices, joint: bool, paper: bool) -> tuple[_core.MsslFit, Floats]:
+    """The fit to the genes in `order`, and input units per unit of each gene in it.
+
+    The prior's rates suit genes whose noise has variance 1, given their eQTLs and neighbours. A pilot finds that scale.
+    """
+    design, units = data.design, data.genes.units[order]
+    spent = design.covariates + (not paper)
+    shrink = np.sqrt(1 - spent / design.n)  # Each column's sum of squares is then its degrees of freedom.
+    variants, genes = np.asfortranarray(data.variants.values * shrink), data.genes.values[:, order] * shrink
+
+    def fit_at(scale: Floats, joint: bool) -> _core.MsslFit:
+        x, run = np.asfortranarray(genes * scale), design.job.run("MSSL")
+        return _core.fit_mssl(variants, x, run, joint=joint, published=paper, covariates=spent)
+
+    if paper:
+        return fit_at(units, joint), np.ones(len(units))
+    scale = np.sqrt(np.diag(fit_at(np.ones(len(units)), False).precision))
+    return fit_at(scale, joint), units / scale
+
+
+def _trouble(fit: _core.MsslFit) -> str:
+    if not fit.stable:
+        return "The residuals are nearly singular, so the search 'dpe' stopped early. Use the search 'dcpe'."
+    return "" if fit.converged else "The search did not converge. Analyse fewer genes or variants."
+
+
+def _edge_table(precision: pd.DataFrame) -> pd.DataFrame:
+    matrix, names = precision.to_numpy(), precision.index
+    (source, target), diagonal = np.nonzero(np.triu(matrix, 1)), np.diag(matrix)
+    entries = -matrix[source, target]
+    edges = pd.DataFrame({"source": names[source], "target": names[target], "directed": False})
+    edges = edges.assign(
+        weight=entries / diagonal[target], partial_r=entries / np.sqrt(diagonal[source] * diagonal[target])
+    )
+    return edges.sort_values("partial_r", key=lambda r: -r.abs().round(9), kind="stable", ignore_index=True)
+
+
+def _eqtl_table(data: Data, effects: pd.DataFrame, order: Indices, units: Floats) -> pd.DataFrame:
+    """Of identical variants, the middle one in the map is named."""
+    variants, study = data.variants, data.design.study
+    effects = effects.assign(place=order[effects["gene"]]).sort_values(["place", "variant"])
+    copies = variants.copies[effects["variant"]]
+    named = variants.columns.searchsorted(effects["variant"]) + (copies - 1) // 2
+    effect = effects["effect"].to_numpy() * units[effects["gene"]] / variants.units[named]
+    pairs = {"gene": data.genes.numbers[effects["place"]], "variant": variants.numbers[named]}
+    return describe_pairs(study, cis_windows(study, None), pairs | {"effect": effect, "copies": copies})
