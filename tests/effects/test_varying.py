@@ -174,3 +174,16 @@ def test_unfit_exposures_are_refused(values, message):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ln.InputError, match=message):
         select(cohort(), **options)
+
+
+def test_other_options_combine_with_by():
+    parts = cohort()
+    related = pd.DataFrame(np.kron(np.eye(100), np.full((4, 4), 0.5)) + np.eye(400) / 2, *[parts["traits"].index] * 2)
+    graph = pd.DataFrame({"source": ["gene0", "gene0"], "target": ["gene4", "gene5"]})
+    model = ln.fit_eqtls(ln.Study(**cohort(seed=1)), threads=1)
+    for found in (
+        select(parts, kinship=related, penalty="mcp", graph=graph, normalise_graph=True),
+        select({name: parts[name] for name in ("genotypes", "traits")}, model=model),
+    ):
+        assert list(found.genes.index[found.genes["q_varying"] < 0.05]) == ["gene0"]
+        assert_allclose(found.effects_at([30, 70])["gene0"], [-2 / 3, 2 / 3], atol=0.45)
