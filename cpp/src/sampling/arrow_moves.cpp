@@ -61,6 +61,12 @@ void move_arrows(Network& network, const PairOffers& offers, std::span<const int
                  Random& random) {
   ArrowMoves moves(network, ranks, target, random);
   for (int gene = 0; gene < network.size(); ++gene) {
+    if (network.scatter().products->is_slow()) {
+      for (const Offer& offer : offers[gene]) {
+        network.expect(offer.item, gene);
+        if (offer.item > gene) network.expect(gene, offer.item);
+      }
+    }
     for (const Offer& offer : offers[gene]) {
       if (offer.item > gene) moves.redraw_pair(gene, offer);
     }

@@ -40,6 +40,11 @@ class Network {
   double gain(int parent, int gene, std::span<const int> others) const;
   /// The change in the score if the scatter gained `weight` v v' and the constants became `score`.
   double gain(const double* v, double weight, const NodeScore& score) const;
+  /// A hint that `gain(parent, gene)` comes soon.
+  void expect(int parent, int gene) const {
+    scatter_.products->prefetch(parent, gene);
+    for (const int other : parents_[gene]) scatter_.products->prefetch(parent, other);
+  }
 
   void add(int parent, int gene);
   void remove(int parent, int gene);

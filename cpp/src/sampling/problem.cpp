@@ -44,7 +44,8 @@ Problem::Problem(MatrixView x, MatrixView g, const PosteriorOptions& given, cons
       options(settled(x, g, given)),
       gene_products(x, shares_variants() ? 6000 : 0, context),
       variant_products(g, shares_variants() ? 0 : 3000, context),
-      gene_schedule(options.visits, p),
+      // Among very many genes, a few more random partners find little.
+      gene_schedule(options.visits * std::clamp(std::sqrt(200.0 / p), 0.3, 1.0), p),
       variant_schedule(options.visits, m) {}
 
 NodeScore Problem::node_score(double noise_scale, Index variant_count) const {

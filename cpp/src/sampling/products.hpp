@@ -23,6 +23,10 @@ class Products {
     return stored_ ? table_(i, j) : dot(columns_.col(i), columns_.col(j), columns_.rows);
   }
 
+  /// Whether the table is too large for the cache, and a hint that an entry of it will soon be read.
+  bool is_slow() const { return stored_ && columns_.cols > 400; }
+  void prefetch(Index i, Index j) const { __builtin_prefetch(table_.col(j) + i); }
+
  private:
   MatrixView columns_;
   bool stored_;
