@@ -32,18 +32,20 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 
 
-def oracles(_: int) -> Tables:
+def oracles(repeats: int) -> Tables:
     rows = [
-        (case, posterior.largest_error(model, p, m, 1_000_000, nodes=13, seed=2, **options))
+        (case, posterior.largest_error(model, p, m, 50_000 * repeats, nodes=11, seed=2, **options))
         for case, (model, p, m, options) in posterior.CASES.items()
     ]
-    yield "Against enumeration, after a million sweeps", pd.DataFrame(rows, columns=["case", "largest error"])
-    scores = {model: geweke.geweke_scores(model, 100_000, seed=1) for model in ("jdag_rows", "jdag_entries", "ssur")}
+    yield f"Against enumeration, {50_000 * repeats:,} sweeps", pd.DataFrame(rows, columns=["case", "largest error"])
+    scores = {
+        model: geweke.geweke_scores(model, 5000 * repeats, seed=1) for model in ("jdag_rows", "jdag_entries", "ssur")
+    }
     table = pd.DataFrame(scores, index=["edges", "eQTLs", "genes of one variant", "log effect scale"]).T
-    yield "Geweke's test, 100,000 steps: z-scores", table.rename_axis("model")
-    ranks = {model: geweke.rank_tests(model, 2000) for model in scores}
+    yield f"Geweke's test, {5000 * repeats:,} steps: z-scores", table.rename_axis("model")
+    ranks = {model: geweke.rank_tests(model, 100 * repeats) for model in scores}
     table = pd.DataFrame(ranks, index=["eQTLs, p", "edges, p", "effect scale, p", "largest gap in a PIP bin"]).T
-    yield "Simulation-based calibration, 2,000 data sets", table.rename_axis("model")
+    yield f"Simulation-based calibration, {100 * repeats:,} data sets", table.rename_axis("model")
 
 
 def _table(folder: str, name: str) -> pd.DataFrame:
@@ -78,7 +80,7 @@ def linkage(replicates: int) -> Tables:
     calls, items, checks = _table("mouse_b6btbr", "genotypes"), [], []
     for seed in range(replicates):
         truth = _on_real_genotypes(calls, seed)
-        result = ln.sample_posterior(truth.study, seed=seed)
+        result = ln.sample_posterior(truth.study, seed=seed, threads=1)
         checks.append({"seed": seed} | _checks(result))
         joined = {frozenset(pair) for pair in zip(truth.edges["source"], truth.edges["target"], strict=True)}
         acting = set(zip(truth.eqtls["gene"], truth.eqtls["variant"], strict=True))
@@ -125,7 +127,7 @@ def noise(replicates: int) -> Tables:
 
 def _run(study: ln.Study) -> tuple[ln.Posterior, dict[str, Any]]:
     started = time.process_time()
-    result = ln.sample_posterior(study)
+    result = ln.sample_posterior(study, threads=1)
     found = {"edges": result.edges["selected"].sum(), "groups": result.groups["selected"].sum()}
     return result, _checks(result) | found | {"factors": result.hidden_factors, "CPU s": time.process_time() - started}
 

@@ -15,9 +15,7 @@ def posterior(_: int) -> Tables:
     runs: dict[str, tuple[Any, dict[str, Any]]] = {
         "design 1, JDAG, row": (ln.simulate.hotspot_eqtls, {"sparsity": "row"}),
         "design 1, paper preset": (ln.simulate.hotspot_eqtls, {"preset": "paper"}),
-        "design 1, OBFBF": (ln.simulate.hotspot_eqtls, {"model": "obfbf", "draws": 500}),
-        "design 2, JDAG, entry": (ln.simulate.scattered_eqtls, {}),
-        "design 2, SSUR": (ln.simulate.scattered_eqtls, {"model": "ssur", "draws": 500}),
+        "design 2, JDAG, entry": (ln.simulate.scattered_eqtls, {"draws": 500}),
     }
     rows = []
     for name, (design, options) in runs.items():
@@ -36,7 +34,7 @@ def _large_run(sparsity: str) -> dict[str, Any]:
     else:
         truth = ln.simulate.scattered_eqtls(**sizes, share=1e-5)
     started = time.process_time()
-    result = ln.sample_posterior(truth.study, sparsity=sparsity, threads=1)
+    result = ln.sample_posterior(truth.study, sparsity=sparsity, chains=2, burn_in=100, draws=100, threads=1)
     row = {"sparsity": sparsity, "CPU s": time.process_time() - started}
     row["peak GiB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     pairs = (
@@ -55,4 +53,4 @@ def large_posterior(_: int) -> Tables:
     for sparsity in ("row", "entry"):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             row = pool.apply(_large_run, [sparsity])
-        yield "2,000 genes, 100,000 SNPs, 300 samples, defaults: precision / sensitivity", pd.DataFrame([row])
+        yield "2,000 genes, 100,000 SNPs, 300 samples, 2 short chains: precision / sensitivity", pd.DataFrame([row])

@@ -53,6 +53,13 @@ def test_short_chains_warn_and_the_default_runs_on_until_they_agree(truth, monke
     assert longer.draws in (40, 80, 160, 320)
 
 
+def test_chains_that_are_stuck_apart_are_not_run_on(monkeypatch):
+    monkeypatch.setattr(ln.posterior.sample, "_FIRST_DRAWS", 20)
+    study = ln.simulate.hotspot_eqtls(300, 30, 5, hotspots=0, density=0.15).study  # Far from decomposable.
+    with pytest.warns(ln.ConvergenceWarning, match="After 20 draws .* chains differ by over 0.5"):
+        ln.sample_posterior(study, "obfbf", burn_in=50, hidden_factors=0)
+
+
 def test_a_cap_that_binds_is_reported(sample):
     study = ln.simulate.hotspot_eqtls(20, 30, 12, hotspots=12, density=0).study
     with pytest.warns(UserWarning, match=".") as caught:

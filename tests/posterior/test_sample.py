@@ -158,6 +158,16 @@ def test_the_smallest_studies(sample, options, genes, variants):
     assert np.isfinite(result.precision).all(axis=None)
 
 
+@pytest.mark.parametrize("options", MODELS)
+def test_genes_that_others_determine_break_no_model(truth, sample, options):
+    calls, genes = truth.study.dosages(), truth.study.expression.iloc[:, :4]
+    genes = genes.assign(total=genes.sum(axis=1), call=calls.iloc[:, 0], again=genes.iloc[:, 0])
+    with pytest.warns(ln.DataWarning, match="duplicate of"):
+        result = sample(ln.Study(genotypes=calls, expression=genes), **options, draws=100, correlation="pearson")
+    assert np.isfinite(result.traces).all(axis=None)
+    assert np.isfinite(result.edges["weight"]).all()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -106,11 +106,13 @@ void Sweeper::move_edge_rate(Random& random) {
   chain_.hyperparameters.edge_rate = std::max(random.beta(a + edges, b + gaps), 1e-300);
 }
 
-// Its prior is flat on the log scale from 0.001 to 100, or SSUR's Gamma(0.1, scale 10).
+// Its prior is flat on the log scale up to 100, or SSUR's Gamma(0.1, scale 10). The floor keeps genes that others
+// determine from driving it to 0.
 void Sweeper::move_noise_scale(Random& random) {
   const auto log_prior = [&](double scale) {  // Of its logarithm, in which the walk is symmetric.
+    if (scale < 1e-3) return impossible;
     if (problem_.is(PosteriorModel::ssur)) return 0.1 * std::log(scale) - scale / 10;
-    return scale >= 1e-3 && scale <= 100 ? 0 : impossible;
+    return scale <= 100 ? 0 : impossible;
   };
   const auto score_at = [&](double scale) {
     Scatter scatter = network_.scatter();

@@ -21,7 +21,7 @@ RawTally = tuple[Indices, Indices, Floats]
 def advance(
     sampler: _core.PosteriorSampler, chains: list[_core.Chain], sweeps: int, job: Job, checkpoint: Checkpoint | None
 ) -> None:
-    """The chains take turns in short calls. The checkpoint is written between them, and however the run ends."""
+    """The chains take turns in short calls. The checkpoint is written between them, and when the run is stopped."""
     step, saved = 8, time.monotonic()
     try:
         while (done := min(chain.sweeps for chain in chains)) < sweeps:
@@ -32,6 +32,9 @@ def advance(
             if checkpoint and now - saved > _SECONDS_A_CHECKPOINT:
                 checkpoint.save(chains)
                 saved = time.monotonic()
+    except (MemoryError, ValueError):  # These can come in the middle of a sweep, so the last checkpoint is the better.
+        checkpoint = None
+        raise
     finally:
         if checkpoint:
             checkpoint.save(chains)

@@ -62,8 +62,7 @@ class Recipe:
         require_choice(correlation, "correlation", "auto", "pearson")
         if hidden_factors is not None or paper:
             hidden_factors = require_count(hidden_factors or 0, "hidden_factors")
-        genes = study.genes.index
-        order = _checked_order(order, genes) if order is not None else list(genes[::-1]) if paper else None
+        order = _checked_order(order, study) if order is not None else list(study.genes.index[::-1]) if paper else None
         return cls(model, sparsity, order, preset, hidden_factors, correlation, _checked_prior(prior, model), n0)
 
     @property
@@ -110,12 +109,14 @@ class Recipe:
         return [f"Arrows were made to follow one order of the genes, which starts with {examples(self.order)}."]
 
 
-def _checked_order(order: Iterable[str], genes: pd.Index) -> list[str]:
+def _checked_order(order: Iterable[str], study: Study) -> list[str]:
+    """It may also list genes that were set aside when the study's were chosen."""
+    genes, known = study.genes.index, study.all_expression.columns
     if not isinstance(order, Iterable) or isinstance(order, set | frozenset):
         raise InputError(f"order is a {type(order).__name__}. Give a list of all genes, earliest first.")
-    listed = genes[require_names(order, genes, "gene")]
+    listed = known[require_names(order, known, "gene")]
     require_unique(listed, "gene", "order")
-    if len(listed) < len(genes):
+    if len(listed := listed[listed.isin(genes)]) < len(genes):
         raise InputError(f"order lacks {examples(genes.difference(listed))}. List all genes, earliest first.")
     return list(listed)
 

@@ -15,7 +15,7 @@ from locusnet.posterior import tables
 from locusnet.posterior.chains import Pooled, advance, edge_tally, traces_of
 from locusnet.posterior.checkpoint import Checkpoint
 from locusnet.posterior.data import Data, prepare
-from locusnet.posterior.diagnostics import diagnose, doubts
+from locusnet.posterior.diagnostics import are_stuck, diagnose, doubts
 from locusnet.posterior.groups import group_table
 from locusnet.posterior.recipe import Recipe
 from locusnet.posterior.result import Posterior
@@ -84,7 +84,8 @@ def sample_posterior(
             advance(sampler, states, burn_in + length, job, file)
             traces = {name: trace for name, trace in traces_of(states).items() if name in recipe.traced(data)}
             diagnostics = diagnose(traces)
-            if not (failures := doubts(diagnostics, _pip_ranges(data, states, recipe.shared))):
+            ranges = _pip_ranges(data, states, recipe.shared)
+            if not (failures := doubts(diagnostics, ranges)) or are_stuck(ranges):
                 break
 
         notes += [*data.notes, *recipe.notes(), *_cautions(states, failures)]
