@@ -25,7 +25,10 @@ target_sources(locusnet PRIVATE
   src/regression/adjust.cpp
   src/regression/block.cpp
   src/regression/block_descent.cpp
+  src/regression/bounds.cpp
+  src/regression/calls.cpp
   src/regression/fold_design.cpp
+  src/regression/fold_screen.cpp
   src/regression/group_lasso.cpp
   src/regression/group_path.cpp
   src/regression/lasso.cpp
@@ -87,7 +90,9 @@ endfunction()
 add_simd_level(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_simd_level(avx2 32 -mavx2)
-  add_simd_level(avx512 64 -mavx512f -mavx512dq -mavx512vl)
+  add_simd_level(avx512 64 -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+  target_sources(locusnet_avx2 PRIVATE src/runtime/simd_loops_bytes.cpp)
+  target_sources(locusnet_avx512 PRIVATE src/runtime/simd_loops_bytes.cpp)
   target_compile_definitions(locusnet PRIVATE LOCUSNET_X86)
 endif()
 

@@ -1,6 +1,7 @@
 find_package(pybind11 3.0 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS
   group_lasso.cpp
+  calls.cpp
   covariance.cpp
   dag.cpp
   module.cpp

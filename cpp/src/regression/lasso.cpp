@@ -7,7 +7,6 @@
 #include "regression/ebic.hpp"
 #include "regression/path.hpp"
 #include "regression/tuning.hpp"
-#include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 
@@ -149,57 +148,6 @@ std::vector<LassoFit> cross_validate_lasso(MatrixView x, MatrixView y, std::span
                             : fit_on_own_columns(x, folds, y.col(j), options, own);
   });
   return fits;
-}
-
-std::vector<std::vector<int>> screen_columns(MatrixView x, MatrixView y, std::span<const int> fold_labels,
-                                             double threshold, const Context& context) {
-  require(x.rows == y.rows && x.rows == std::ssize(fold_labels), "x, y and folds must have the same rows");
-  const Folds folds(fold_labels);
-  const FoldColumns design(x, {}, folds, context), responses(y, {}, folds, context);
-  // A task takes some responses along one stretch of columns, so that few of either still make many tasks.
-  constexpr Index depth = 128, stretch = 8 * depth, breadth = 64;
-  const Index stretches = (x.cols + stretch - 1) / stretch;
-  std::vector<std::vector<int>> found(y.cols * stretches);
-  parallel_for(context, "", (y.cols + breadth - 1) / breadth * stretches, [&](Index task) {
-    const Index part = task % stretches, first_response = task / stretches * breadth;
-    const Index width = std::min(breadth, y.cols - first_response);
-    Matrix held(depth * width, folds.count() + 1);
-    std::fill_n(held.col(folds.count()), held.rows(), 0.0);
-    std::vector<double> total(depth), products(depth);
-    std::vector<int> places(depth);
-    Combination<double> sum;
-    for (Index first = part * stretch; first < std::min(x.cols, (part + 1) * stretch); first += depth) {
-      const Index size = std::min(depth, x.cols - first);
-      for (Index fold = 0; fold < folds.count(); ++fold) {
-        cross_product(design.values.view().columns(first, size), responses.values.view().columns(first_response, width),
-                      folds.first(fold), folds.held_out(fold), held.col(fold), depth);
-      }
-      for (Index k = 0; k < width; ++k) {
-        for (Index fold = 0; fold < folds.count(); ++fold) sum.add(1, held.col(fold) + k * depth);
-        sum.evaluate(nullptr, total.data(), size);
-        auto& own = found[(first_response + k) * stretches + part];
-        for (Index fold = 0; fold <= folds.count(); ++fold) {
-          const double y_scale = responses.inverse_scale(first_response + k, fold);
-          if (y_scale == 0) continue;
-          const auto training = static_cast<double>(folds.training(fold));
-          sum.add(-1, held.col(fold) + k * depth);
-          sum.add(-training * responses.mean(first_response + k, fold), design.mean.col(fold) + first);
-          sum.evaluate(total.data(), products.data(), size);
-          const Index count = simd->reaching(products.data(), design.inverse_scale.col(fold) + first,
-                                             threshold * training / y_scale, size, places.data());
-          for (const int place : std::span(places).first(count)) own.push_back(static_cast<int>(first + place));
-        }
-      }
-    }
-    for (Index k = 0; k < width; ++k) {
-      auto& own = found[(first_response + k) * stretches + part];
-      std::ranges::sort(own);
-      own.erase(std::unique(own.begin(), own.end()), own.end());
-    }
-  });
-  std::vector<std::vector<int>> passing(y.cols);
-  for (Index i = 0; i < std::ssize(found); ++i) std::ranges::copy(found[i], std::back_inserter(passing[i / stretches]));
-  return passing;
 }
 
 }  // namespace locusnet

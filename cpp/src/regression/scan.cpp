@@ -3,8 +3,9 @@
 #include <atomic>
 #include <limits>
 #include <numeric>
-#include <optional>
+#include <utility>
 
+#include "regression/bounds.hpp"
 #include "regression/least_squares.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/cholesky.hpp"
@@ -14,8 +15,6 @@
 
 namespace locusnet {
 namespace {
-
-constexpr float single_slack = 2e-5f;
 
 // Products over the complete cases are those over all rows less the few incomplete ones.
 Association associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis, int variant, int gene) {
@@ -76,42 +75,52 @@ double leverage_of(MatrixView basis, std::span<const int> rows) {
   }
 }
 
-// Single-precision columns, with what bounds the effect of leaving out rows.
-struct Screened {
-  Screened(const Adjusted& table, Index first, Index size, MatrixView basis)
-      : values(to_single(table.values.view().columns(first, size))), gaps(size), share(size), leverage(size) {
-    for (Index j = 0; j < size; ++j) {
-      const std::vector<int>& missing = table.missing[first + j];
-      const float top = simd->largest_magnitude(values.col(j), values.rows());
-      gaps[j] = static_cast<float>(missing.size());
-      share[j] = top * top / values.rows();
-      if (missing.empty()) continue;
-      complete = false;
-      leverage[j] = static_cast<float>(leverage_of(basis, missing));
-    }
+// What bounds the effect of leaving out rows, for some columns.
+struct Gaps {
+  Gaps(const Adjusted& table, Index first, Index size, MatrixView basis, bool any, const Context& context)
+      : count(size), share(size), leverage(size) {
+    parallel_blocks(context, "", any ? size : 0, 256, [&](Index start, Index length) {
+      for (Index j = start; j < start + length; ++j) {
+        const std::vector<int>& missing = table.missing[first + j];
+        const auto [low, high] = std::ranges::minmax(std::span(table.values.col(first + j), basis.rows));
+        count[j] = static_cast<float>(missing.size());
+        share[j] = static_cast<float>(std::max(low * low, high * high) / basis.rows);
+        if (!missing.empty()) leverage[j] = static_cast<float>(leverage_of(basis, missing));
+      }
+    });
   }
 
-  Dense<float> values;
-  std::vector<float> gaps;      // How many rows are missing.
+  std::vector<float> count;     // How many rows are missing.
   std::vector<float> share;     // The largest share of the column's variance that lies in one row.
   std::vector<float> leverage;  // Of the missing rows.
-  bool complete = true;
 };
 
-// |r|, raised by the most that going to complete cases could bring it closer to `min_r`. If shares a and b of the two
-// variances lie in the rows left out, and h is those rows' leverage, then refitting the covariates takes at most
-// a / (1 - h) and b / (1 - h) from them, and moves the covariance by at most sqrt(ab) h / (1 - h).
-float allowing_for_gaps(float r, float min_r, float a, float b, float h) {
-  const float growth = 1 / std::max(1 - h, 1e-9f);
-  const float kept = std::max(1 - growth * a, 0.0f) * std::max(1 - growth * b, 0.0f);
-  return std::abs(r) + min_r * (1 - std::sqrt(kept)) + (growth - 1) * std::sqrt(a * b);
+// The most that going to complete cases could bring |r| closer to `min_r`. If shares a and b of the two variances lie
+// in the rows left out, and h is those rows' leverage, then refitting the covariates takes at most a / (1 - h) and
+// b / (1 - h) from them, and moves the covariance by at most sqrt(ab) h / (1 - h). The roots are bounded in turn.
+float allowance(float min_r, float a, float b, float h) {
+  const float lost = (a + b) / std::max(1 - h, 1e-9f);
+  return (min_r * (1 + lost) + h) * lost / 2;
+}
+
+// Adds to a gene's bounds the allowance for each pair, as if every missing row held the other column's largest share.
+void allow_for_gaps(const float* bounds, float min_r, const Gaps& x, float count, float share, float leverage,
+                    std::span<float> raised) {
+  const float *x_count = x.count.data(), *x_share = x.share.data(), *x_leverage = x.leverage.data();
+  for (std::size_t i = 0; i < raised.size(); ++i) {
+    raised[i] = bounds[i] + allowance(min_r, count * x_share[i], x_count[i] * share, x_leverage[i] + leverage);
+  }
 }
 
 // The share of a column's variance that lies in these rows.
-float share_in(View<float> columns, Index column, std::span<const int> rows) {
-  float squares = 0;
+float share_in(MatrixView columns, Index column, std::span<const int> rows) {
+  double squares = 0;
   for (const int row : rows) squares += columns(row, column) * columns(row, column);
-  return squares / columns.rows;
+  return static_cast<float>(squares / columns.rows);
+}
+
+bool has_gaps(const Adjusted& table) {
+  return !std::ranges::all_of(table.missing, [](const auto& rows) { return rows.empty(); });
 }
 
 void require_aligned(const Adjusted& variants, const Adjusted& genes, MatrixView basis,
@@ -126,6 +135,45 @@ void require_aligned(const Adjusted& variants, const Adjusted& genes, MatrixView
   }
 }
 
+// Each permutation's largest r^2 among the sorted `candidates`. Only those whose bound could be it are computed.
+std::vector<double> null_maxima(MatrixView x, const Rounded& rounded, const Rounding& rounding,
+                                std::span<const int> candidates, const double* y, MatrixView basis, View<int> orders) {
+  const Index n = x.rows, top = candidates.front() / Rounded::alignment * Rounded::alignment;
+  const Index height = candidates.back() + 1 - top;
+  std::vector<int> places(height), others;
+  std::iota(places.begin(), places.end(), static_cast<int>(top));
+  std::ranges::set_difference(places, candidates, std::back_inserter(others));
+
+  const Rounded shuffled(rounding, y, orders);
+  Bounds bounds(rounding, height);
+  Matrix permuted(n, rounding.width()), explained(basis.cols, rounding.width());
+  std::vector<double> maxima;
+  for (Index first = 0; first < orders.cols; first += rounding.width()) {
+    const Index width = std::min(rounding.width(), orders.cols - first);
+    bounds.compute(rounded, top, height, shuffled, first, width);
+    std::transform(orders.col(first), orders.col(first + width), permuted.col(0), [y](int row) { return y[row]; });
+    // A permuted column is no longer free of the covariates; only its free part counts as its variance.
+    cross_product(basis.columns(1, basis.cols - 1), permuted.view().columns(0, width), explained.col(0), basis.cols);
+    for (Index k = 0; k < width; ++k) {
+      float* bound = bounds.col(k);
+      for (const int other : others) bound[other - top] = 0;
+      double best = 0;
+      const auto compute_from = [&](float least) {
+        const Index count = simd->reaching_single(bound, nullptr, least, height, places.data());
+        for (const int place : std::span(places).first(count)) {
+          if (std::exchange(bound[place], 0) <= best) continue;
+          best = std::max(best, std::abs(dot(x.col(top + place), permuted.col(k), n)) / n);
+        }
+      };
+      compute_from(simd->largest_magnitude(bound, height));
+      compute_from(static_cast<float>(best));
+      const double free = n - dot(explained.col(k), explained.col(k), basis.cols - 1);
+      maxima.push_back(std::min(best * best * n / std::max(free, collinear), 1.0));
+    }
+  }
+  return maxima;
+}
+
 }  // namespace
 
 std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, MatrixView basis, double min_t,
@@ -134,54 +182,46 @@ std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, M
   const Index n = basis.rows, m = variants.values.cols(), p = genes.values.cols();
   if (m == 0 || p == 0) return {};
   const auto min_r = static_cast<float>(1 / std::sqrt(1 + std::max<Index>(n - basis.cols - 1, 1) / (min_t * min_t)));
-  const float least = min_r - single_slack;
+  const bool any_gaps = has_gaps(variants) || has_gaps(genes);
+  const Rounding rounding(n, min_r);
+  const Rounded y(rounding, Rounded::Side::right, genes.values, context);
+  const Gaps y_gaps(genes, 0, p, basis, any_gaps, context);
 
-  constexpr Index depth = 512, width = 512;
-  const Index variant_blocks = (m + depth - 1) / depth, gene_blocks = (p + width - 1) / width;
-  std::vector<std::optional<Screened>> ys(gene_blocks);
-  parallel_blocks(context, "", p, width,
-                  [&](Index first, Index size) { ys[first / width].emplace(genes, first, size, basis); });
-
-  // Where blocks of variants are too few to share out, so are the genes. Every hit is recomputed, so no result changes.
-  const Index parts = std::min(gene_blocks, (8 * (context.threads - 1)) / variant_blocks + 1);
-  std::vector<std::vector<Association>> found(variant_blocks * parts);
+  const Tiling tiling(rounding, m, p, context);
+  std::vector<std::vector<Association>> found(tiling.tasks());
   std::atomic<Index> total = 0;
-  parallel_for(context, "Scanning", std::ssize(found), [&](Index task) {
-    const Index first = task / parts * depth, size = std::min(depth, m - first);
-    const Screened x(variants, first, size, basis);
-    Dense<float> r(size, width);
-    std::vector<float> raised(size);
-    std::vector<int> places(size);
+  parallel_for(context, "Scanning", tiling.tasks(), [&](Index task) {
+    const Index top = tiling.left(task).first, height = tiling.left(task).second;
+    const Rounded x(rounding, Rounded::Side::left, variants.values.view().columns(top, height));
+    const Gaps x_gaps(variants, top, height, basis, any_gaps, {});
+    const bool complete = std::ranges::max(x_gaps.count) == 0;
+    std::vector<float> raised(height);
+    std::vector<int> places(height);
     auto& hits = found[task];
-    for (Index block = task % parts; block < gene_blocks; block += parts) {
-      const Screened& y = *ys[block];
-      cross_product(x.values.view(), y.values.view(), r.col(0), size, 1.0f / n);
-      for (Index k = 0; k < y.values.cols(); ++k) {
-        const int gene = static_cast<int>(block * width + k);
-        // With gaps, a rough bound on their shares thins out the pairs, and then the shares themselves do.
-        const bool gaps = !x.complete || y.gaps[k] > 0;
-        const auto reach = [&, h = y.leverage[k], own = r.col(k)](Index i, float a, float b) {
-          return allowing_for_gaps(own[i], min_r, a, b, x.leverage[i] + h);
-        };
+    tiling.sweep(task, x, y, [&](Index gene, const float* bounds) {
+      // With gaps, a rough bound on their shares thins out the pairs, and then the shares themselves do.
+      const float count = y_gaps.count[gene], share = y_gaps.share[gene], leverage = y_gaps.leverage[gene];
+      const bool gaps = !complete || count > 0;
+      if (gaps) allow_for_gaps(bounds, min_r, x_gaps, count, share, leverage, raised);
+      const Index reached = simd->reaching_single(gaps ? raised.data() : bounds, nullptr, min_r, height, places.data());
+      const std::size_t before = hits.size();
+      for (const int place : std::span(places).first(reached)) {
+        const int variant = static_cast<int>(top + place);
+        if (!candidates.empty() && !std::ranges::binary_search(candidates[gene], variant)) continue;
         if (gaps) {
-          const float y_gaps = y.gaps[k], y_share = y.share[k];
-          for (Index i = 0; i < size; ++i) raised[i] = reach(i, y_gaps * x.share[i], x.gaps[i] * y_share);
+          const float a = share_in(variants.values, variant, genes.missing[gene]);
+          const float b = share_in(genes.values, gene, variants.missing[variant]);
+          const float least = min_r - allowance(min_r, a, b, x_gaps.leverage[place] + leverage) - 1e-5f;
+          if (bounds[place] < least) continue;
+          if (std::abs(dot(variants.values.col(variant), genes.values.col(gene), n)) < least * n) continue;
         }
-        const Index count = simd->reaching_single(gaps ? raised.data() : r.col(k), nullptr, least, size, places.data());
-        const std::size_t before = hits.size();
-        for (const int place : std::span(places).first(count)) {
-          const int variant = static_cast<int>(first + place);
-          if (!candidates.empty() && !std::ranges::binary_search(candidates[gene], variant)) continue;
-          const float a = share_in(x.values, place, genes.missing[gene]);
-          if (reach(place, a, share_in(y.values, k, variants.missing[variant])) < least) continue;
-          const Association pair = associate(variants, genes, basis, variant, gene);
-          if (std::abs(pair.effect) >= min_t * pair.se) hits.push_back(pair);
-        }
-        if (hits.size() > before && (total += static_cast<Index>(hits.size() - before)) > max_pairs) {
-          throw std::length_error("too many pairs pass the threshold");
-        }
+        const Association pair = associate(variants, genes, basis, variant, static_cast<int>(gene));
+        if (std::abs(pair.effect) >= min_t * pair.se) hits.push_back(pair);
       }
-    }
+      if (hits.size() > before && (total += static_cast<Index>(hits.size() - before)) > max_pairs) {
+        throw std::length_error("too many pairs pass the threshold");
+      }
+    });
   });
 
   std::vector<Association> pairs;
@@ -204,7 +244,8 @@ std::vector<PermutationTest> permute_best(const Adjusted& variants, const Adjust
     std::iota(orders.col(k), orders.col(k) + n, 0);
     Random(seed, k).shuffle({orders.col(k), static_cast<std::size_t>(n)});
   }
-  const Dense<float> covariates = to_single(basis);
+  const Rounding rounding(n, 3 / std::sqrt(n));  // About the best of a few hundred.
+  const Rounded rounded(rounding, Rounded::Side::left, variants.values, context);
 
   std::vector<PermutationTest> tests(genes.values.cols());
   parallel_for(context, "Permuting", std::ssize(tests), [&](Index gene) {
@@ -219,27 +260,7 @@ std::vector<PermutationTest> permute_best(const Adjusted& variants, const Adjust
     }
     if (test.best.variant < 0) return;
     test.best = associate(variants, genes, basis, test.best.variant, static_cast<int>(gene));
-
-    Dense<float> permuted(n, permutations);
-    const std::vector<float> single(y, y + n);
-    for (Index k = 0; k < n * permutations; ++k) permuted.col(0)[k] = single[orders.col(0)[k]];
-    constexpr Index depth = 256;
-    Dense<float> x(n, std::min(depth, std::ssize(own))), products(std::max(x.cols(), basis.cols), permutations);
-    std::vector<float> tops(permutations, 0);
-    for (Index first = 0; first < std::ssize(own); first += depth) {
-      const Index size = std::min(depth, std::ssize(own) - first);
-      for (Index i = 0; i < size; ++i) std::copy_n(variants.values.col(own[first + i]), n, x.col(i));
-      cross_product(x.view().columns(0, size), permuted.view(), products.col(0), products.rows());
-      for (int k = 0; k < permutations; ++k)
-        tops[k] = std::max(tops[k], simd->largest_magnitude(products.col(k), size));
-    }
-    // A permuted column is no longer free of the covariates; only its free part counts as its variance.
-    cross_product(covariates.view(), permuted.view(), products.col(0), products.rows());
-    for (int k = 0; k < permutations; ++k) {
-      double free = static_cast<double>(n);
-      for (Index c = 0; c < basis.cols; ++c) free -= products(c, k) * products(c, k);
-      test.null_r2.push_back(std::min(1.0 * tops[k] * tops[k] / (n * std::max(free, collinear)), 1.0));
-    }
+    test.null_r2 = null_maxima(variants.values, rounded, rounding, own, y, basis, orders);
   });
   return tests;
 }

@@ -19,7 +19,8 @@ std::vector<Level> supported_levels() {
 #ifdef LOCUSNET_X86
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2")) levels.push_back({"avx2", &avx2::loops});
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512bw")) {
     levels.push_back({"avx512", &avx512::loops});
   }
 #endif

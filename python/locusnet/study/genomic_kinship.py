@@ -75,8 +75,12 @@ class GenomicMarkers:
         total, done = np.zeros((len(self._study.samples),) * 2), 0
         for numbers, block in self._study.genotypes.blocks(columns):
             self._job.report("Kinship", done, len(columns))
-            centred = np.nan_to_num((block - np.nanmean(block, axis=0)) / self._unit[numbers], copy=False)
-            total += _core.correlation(np.asfortranarray(centred.T), self._job.run()) * len(numbers)
+            called, total_count = _core.summarise_calls(np.asfortranarray(block), self._job.run()).T[:2]
+            centred = np.subtract(block.T, (total_count / called)[:, None], order="F")
+            if called.min() < len(block):
+                centred[np.isnan(centred)] = 0
+            centred /= self._unit[numbers, None]
+            total += _core.correlation(centred, self._job.run()) * len(numbers)
             done += len(numbers)
         self._job.report("Kinship", done, done)
         return total

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from locusnet import _core
 from locusnet.io.common import Floats
 from locusnet.io.genotypes import Genotypes
 from locusnet.study.positions import map_order
@@ -13,16 +14,21 @@ from locusnet.study.positions import map_order
 CIS_CM = 15.0
 CIS_BP = 1e6
 
+SERIAL = _core.Run(1, None)
+
 _PROBES = 500
+
+
+def mean_only(n: int) -> Floats:
+    """The basis that stands for no covariates."""
+    return np.full((n, 1), n**-0.5, order="F")
 
 
 def standardised(values: Floats) -> Floats:
     """Columns with mean 0 and length 1, so that cross-products are correlations. Missing values become the mean."""
-    seen = ~np.isnan(values)
-    means = np.nansum(values, axis=0) / np.maximum(seen.sum(axis=0), 1)
-    centred = np.where(seen, values - means, 0.0)
-    lengths = np.linalg.norm(centred, axis=0)
-    return np.asarray(centred / np.where(lengths > 1e-12 * np.abs(means) * len(values), lengths, np.inf))
+    scaled: Floats = _core.adjust(values, mean_only(len(values)), [], [], SERIAL).values
+    scaled /= np.sqrt(len(values))
+    return scaled
 
 
 @dataclass(frozen=True, eq=False)

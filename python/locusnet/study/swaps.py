@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from locusnet import _core
 from locusnet.io.common import Floats, Indices, require_memory
 from locusnet.io.log import Step
-from locusnet.study.linkage import standardised
+from locusnet.study.linkage import SERIAL, mean_only, standardised
 from locusnet.study.study import Study
 
 _MIN_R2 = 0.3
@@ -58,15 +59,23 @@ def _strong_eqtls(study: Study, expression: Floats) -> tuple[Indices, Floats]:
     first, last = np.zeros(count), np.full(count, np.inf)
     if study.has_positions:  # Only blocks that reach a gene's cis window are tried, which saves most of the work.
         first, last = np.array([(near[0], near[-1]) if len(near) else (-1, -1) for near in study.cis_variants()]).T
-    r2, variant = np.zeros(count), np.zeros(count, dtype=np.intp)
-    for start in range(0, len(study.variants), 1000):
-        columns = np.arange(start, min(start + 1000, len(study.variants)))
-        genes = np.flatnonzero((first <= columns[-1]) & (last >= start))
-        fit = (expression[:, genes].T @ standardised(study.genotypes.read(columns))) ** 2
-        better = fit.max(axis=1) > r2[genes]
-        r2[genes[better]], variant[genes[better]] = fit.max(axis=1)[better], start + fit.argmax(axis=1)[better]
     beyond_chance = 1 - np.exp(-2 * np.log(100 * max(1, count * len(study.variants))) / n)
-    genes = np.argsort(-r2)[: min(int((r2 > max(_MIN_R2, beyond_chance)).sum()), 10 * _MAX_EQTLS)]
+    least = min(max(_MIN_R2, beyond_chance), 1 - 1e-12)
+    min_t, basis = np.sqrt(max(n - 2, 1) * least / (1 - least)), mean_only(n)
+    r2, variant, step = np.zeros(count), np.zeros(count, dtype=np.intp), 1000 if study.has_positions else 4000
+    for start in range(0, len(study.variants), step):
+        columns = np.arange(start, min(start + step, len(study.variants)))
+        if not len(genes := np.flatnonzero((first <= columns[-1]) & (last >= start))):
+            continue
+        x = _core.adjust(study.genotypes.read(columns), basis, [], [], SERIAL)
+        y = _core.adjust(expression, basis, [], genes, SERIAL)
+        pairs = _core.scan(x, y, basis, min_t, len(columns) * len(genes), [], SERIAL) or {}
+        fit = pairs["effect"] ** 2 / (pairs["effect"] ** 2 + (n - 2) * pairs["se"] ** 2)
+        order = np.argsort(-fit, kind="stable")
+        best = order[np.unique(pairs["gene"][order], return_index=True)[1]]
+        best = best[fit[best] > r2[genes[pairs["gene"][best]]]]
+        r2[genes[pairs["gene"][best]]], variant[genes[pairs["gene"][best]]] = fit[best], start + pairs["variant"][best]
+    genes = np.argsort(-r2)[: min(np.count_nonzero(r2), 10 * _MAX_EQTLS)]
     calls = standardised(study.genotypes.read(variant[genes]))
     linked = (calls.T @ calls) ** 2 > _MAX_LD
     kept: list[int] = []

@@ -1,17 +1,17 @@
 """Quality control of variants. Each step gives a new Study and reads the genotypes by block."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from locusnet import _core
 from locusnet.errors import InputError
 from locusnet.io.common import Floats, Indices, require_memory, require_names
 from locusnet.io.log import Step, warn
 from locusnet.study.covariates import encode_covariates
-from locusnet.study.linkage import standardised
+from locusnet.study.linkage import SERIAL, standardised
 from locusnet.study.positions import map_order, on_sex_chromosome
 from locusnet.study.study import Study
 
@@ -35,13 +35,13 @@ def variant_statistics(study: Study, controls: Iterable[str] | None = None) -> p
     `hwe_p` is the exact test of Hardy-Weinberg proportions, in the samples `controls` if given. It is NaN where those
     proportions are not expected: in crosses, inbred and haploid lines, and on sex chromosomes.
     """
-    tested = slice(None) if controls is None else require_names(controls, study.samples, "sample")
-    called, total, lowest, highest, *classes = np.zeros((7, len(study.variants)))
+    tested = None if controls is None else require_names(controls, study.samples, "sample")
+    summary = np.zeros((len(study.variants), 7))
     for columns, block in study.genotypes.blocks():
-        called[columns], total[columns] = (~np.isnan(block)).sum(axis=0), np.nansum(block, axis=0)
-        lowest[columns], highest[columns] = np.fmin.reduce(block), np.fmax.reduce(block)
-        for copies, counts in enumerate(classes):  # A dosage near a whole number counts as a call.
-            counts[columns] = (np.abs(block[tested] - copies) <= 0.1).sum(axis=0)
+        summary[columns] = _core.summarise_calls(np.asfortranarray(block), SERIAL)
+        if tested is not None:
+            summary[columns, 4:] = _core.summarise_calls(np.asfortranarray(block[tested]), SERIAL)[:, 4:]
+    called, total, lowest, highest, *classes = summary.T
     # Without named alleles, the codes may be 0/1 for haploids, or anything else in an array.
     low, high = float(np.nanmin(lowest, initial=np.inf)), float(np.nanmax(highest, initial=-np.inf))
     if not high > low or (low >= 0 and high <= 2 and (high > 1 or study.variants["counted_allele"].notna().any())):
@@ -61,9 +61,9 @@ def hardy_weinberg_p(none: Floats, one: Floats, two: Floats) -> Floats:
     from scipy.special import gammaln, softmax
 
     margins = pd.DataFrame({"n": none + one + two, "rare": one + 2 * np.minimum(none, two)}).astype(int)
-    p = np.ones(len(margins))
+    p, pairs = np.ones(len(margins)), margins.to_numpy()
     for rows in margins.groupby(["n", "rare"]).indices.values():  # Equal margins share one null distribution.
-        n, rare = margins.to_numpy()[rows[0]]
+        n, rare = pairs[rows[0]]
         mixed = np.arange(rare % 2, rare + 1, 2)
         pure = (rare - mixed) // 2
         chance = softmax(mixed * np.log(2) - gammaln(mixed + 1) - gammaln(pure + 1) - gammaln(n - mixed - pure + 1))
@@ -98,8 +98,10 @@ def filter_variants(
     if table["hwe_p"].notna().any():
         among = "" if controls is None else " in controls"
         tests.append(("Hardy-Weinberg", f"with p below {min_hwe_p:g}{among}", table["hwe_p"] < min_hwe_p))
+    left = np.ones(len(table), dtype=bool)
     for step, reason, failed in tests:
-        study = drop_variants(study, failed[study.variants.index].to_numpy(), step, reason)
+        study = drop_variants(study, failed.to_numpy()[left], step, reason)
+        left &= ~failed.to_numpy()
         if step in ("call rate", "Hardy-Weinberg") and 4 * study.log[-1].dropped > len(study.variants):
             cure = "min_call_rate" if step == "call rate" else "min_hwe_p"
             study = study.evolve([warn(step, f"over a fifth of the variants failed; to keep them, lower {cure}")])
@@ -182,6 +184,8 @@ def drop_variants(study: Study, failed: np.ndarray, step: str, reason: str) -> S
         raise InputError(f"{step}: no variant is left after dropping those {reason}. Loosen the threshold.")
     kept, names = np.flatnonzero(~failed), tuple(study.variants.index[failed])
     record = Step(step, f"dropped {len(names):,} of {len(failed):,} variants {reason}", len(names), names)
+    if not names:
+        return study.evolve([record])
     return study.evolve([record], genotypes=study.genotypes.take(columns=kept), variants=study.variants.iloc[kept])
 
 
@@ -192,8 +196,7 @@ def fingerprints(study: Study) -> Indices:
 
 
 def column_digests(values: Floats) -> list[bytes]:
-    columns = np.ascontiguousarray(np.where(np.isnan(values), np.inf, values + 0.0).T)  # One NaN, and one zero.
-    return [hashlib.blake2b(column, digest_size=16).digest() for column in columns]
+    return list(_core.digest_columns(np.asfortranarray(values), SERIAL).view("V16").ravel().tolist())
 
 
 def _keep_representatives(study: Study, keeper: Indices, column: str, step: str, reason: str) -> Study:

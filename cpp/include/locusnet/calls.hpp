@@ -1,0 +1,23 @@
+// What quality control needs to know of each variant, in one pass over its calls. NaN marks a missing call.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "locusnet/runtime.hpp"
+
+namespace locusnet {
+
+struct CallSummary {
+  double called = 0, total = 0;
+  double lowest = 0, highest = 0;  ///< NaN if nothing is called.
+  std::array<double, 3> copies{};  ///< How many dosages lie within 0.1 of 0, 1 and 2.
+};
+
+LOCUSNET_API std::vector<CallSummary> summarise_calls(MatrixView calls, const Context& context = {});
+
+/// 128 bits for each column, equal for columns with the same values and gaps.
+LOCUSNET_API std::vector<std::array<std::uint64_t, 2>> digest_columns(MatrixView values, const Context& context = {});
+
+}  // namespace locusnet

@@ -1,0 +1,86 @@
+// Upper bounds on |r| for all pairs of two sets of centred columns, at a fraction of the cost of the exact values.
+//
+// The columns are rounded to bytes, or to single precision where the CPU cannot multiply bytes or the bounds would be
+// too loose. What rounding took from each column is measured, and by Cauchy-Schwarz moves r by no more than that.
+// Callers recompute every pair that a bound lets through, so the rounding never shows in a result.
+#pragma once
+
+#include <vector>
+
+#include "regression/fold_design.hpp"
+#include "runtime/simd_loops_bytes.hpp"
+
+namespace locusnet {
+
+/// How columns are rounded and laid out, chosen from the rows and the |r| that is sought.
+struct Rounding {
+  Rounding(Index rows, double sought);
+  /// For rows in fold order. The bounds then cover each fold's training rows too; see `Rounded::allow`.
+  Rounding(const Folds& folds, double sought);
+
+  /// The most right columns that `Bounds` takes at once.
+  Index width() const;
+  Index folds() const { return segments.back().fold + 1; }
+
+  Index rows;
+  const ByteLoops* loops = nullptr;  ///< Null for single precision.
+  std::vector<ByteLoops::Segment> segments;
+};
+
+class Rounded {
+ public:
+  enum class Side { left, right };
+  /// A run of left columns must start at a multiple of this.
+  static constexpr Index alignment = 32;
+
+  Rounded(const Rounding& rounding, Side side, MatrixView columns, const Context& context = {});
+  /// Right columns, each of them `column` in the order that the same column of `orders` gives.
+  Rounded(const Rounding& rounding, const double* column, View<int> orders);
+
+  /// On a fold's training rows, column j's length shrinks by at most the factor `gain`, and centring it anew takes at
+  /// most the share `shift` of its squares.
+  void allow(Index j, double gain, double shift);
+
+ private:
+  friend class Bounds;
+  Rounded(const Rounding& rounding, Side side, Index count);
+  ByteLoops::Columns columns(Index first, Index count) const;
+
+  Dense<std::uint8_t> bytes_;
+  Dense<float> singles_;
+  std::vector<float> unit_, slack_, gain_;
+};
+
+/// Room for the bounds of up to `height` left columns by `Rounding::width` right ones.
+class Bounds {
+ public:
+  Bounds(const Rounding& rounding, Index height);
+
+  void compute(const Rounded& left, Index top, Index height, const Rounded& right, Index first, Index width);
+  /// Those of one right column, counted from `first`.
+  float* col(Index j) { return values_.col(j); }
+
+ private:
+  const Rounding& rounding_;
+  Dense<float> values_, held_, low_, high_;
+  Dense<std::int32_t> scratch_;
+};
+
+/// Shares all pairs out into tasks, each with one run of left columns. Those of a right column come in their order.
+class Tiling {
+ public:
+  Tiling(const Rounding& rounding, Index left, Index right, const Context& context);
+
+  Index tasks() const { return runs_ * parts_; }
+  /// The first of a task's left columns, and their number.
+  std::pair<Index, Index> left(Index task) const;
+  /// Calls visit(j, bounds) for each of the task's right columns. `left` holds only the task's own.
+  void sweep(Index task, const Rounded& left, const Rounded& right,
+             const std::function<void(Index, const float*)>& visit) const;
+
+ private:
+  const Rounding& rounding_;
+  Index left_, right_, height_, runs_, parts_;
+};
+
+}  // namespace locusnet

@@ -1,0 +1,73 @@
+#include "locusnet/calls.hpp"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "runtime/parallel.hpp"
+#include "runtime/random.hpp"
+
+namespace locusnet {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity(), nan = std::numeric_limits<double>::quiet_NaN();
+
+// Two rows at a time, without branches: genotypes cannot be predicted. A true comparison is -1, and NaN fails all.
+CallSummary summarise(const double* calls, Index n) {
+  typedef double Pair __attribute__((vector_size(16)));
+  using Counts = decltype(Pair{} < Pair{});
+  Pair total = {}, lowest = {infinity, infinity}, highest = -lowest;
+  Counts called = {}, copies[3] = {};
+  for (Index i = 0; i < n; i += 2) {
+    const Pair value = {calls[i], i + 1 < n ? calls[i + 1] : nan};
+    called -= value == value;
+    total += value == value ? value : Pair{};
+    lowest = value < lowest ? value : lowest;
+    highest = value > highest ? value : highest;
+    for (int k = 0; k < 3; ++k) copies[k] -= (value - 1.0 * k) * (value - 1.0 * k) <= 0.1 * 0.1;
+  }
+  const auto sum = [](auto pair) { return static_cast<double>(pair[0] + pair[1]); };
+  if (sum(called) == 0) return {.lowest = nan, .highest = nan};
+  return {sum(called),
+          sum(total),
+          std::min(lowest[0], lowest[1]),
+          std::max(highest[0], highest[1]),
+          {sum(copies[0]), sum(copies[1]), sum(copies[2])}};
+}
+
+std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
+  const auto product = static_cast<unsigned __int128>(a) * b;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+}  // namespace
+
+std::vector<CallSummary> summarise_calls(MatrixView calls, const Context& context) {
+  std::vector<CallSummary> summaries(calls.cols);
+  parallel_blocks(context, "", calls.cols, 256, [&](Index first, Index size) {
+    for (Index j = first; j < first + size; ++j) summaries[j] = summarise(calls.col(j), calls.rows);
+  });
+  return summaries;
+}
+
+// Each row mixes its value with random keys of its own, and the rows add up.
+std::vector<std::array<std::uint64_t, 2>> digest_columns(MatrixView values, const Context& context) {
+  Random random(0, 0);
+  std::vector<std::array<std::uint64_t, 3>> keys(values.rows);
+  for (auto& own : keys) std::ranges::generate(own, [&] { return random.bits(); });
+  std::vector<std::array<std::uint64_t, 2>> digests(values.cols);
+  parallel_blocks(context, "", values.cols, 256, [&](Index first, Index size) {
+    for (Index j = first; j < first + size; ++j) {
+      std::array<std::uint64_t, 2> digest = {};
+      for (Index i = 0; i < values.rows; ++i) {
+        const double value = values(i, j) + 0.0;  // One zero, and below one NaN.
+        const std::uint64_t bits = (std::isnan(value) ? 1ULL << 63 : std::bit_cast<std::uint64_t>(value)) ^ keys[i][0];
+        digest[0] += mix(bits, keys[i][1]), digest[1] += mix(std::rotl(bits, 32), keys[i][2]);
+      }
+      digests[j] = digest;
+    }
+  });
+  return digests;
+}
+
+}  // namespace locusnet

@@ -1,0 +1,78 @@
+#include <cmath>
+
+#include "locusnet/lasso.hpp"
+#include "regression/bounds.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/require.hpp"
+#include "runtime/simd.hpp"
+
+namespace locusnet {
+namespace {
+
+// Columns in fold order, exact and rounded.
+struct Screened : FoldColumns {
+  Screened(MatrixView x, const Folds& folds, const Rounding& rounding, Rounded::Side side, const Context& context)
+      : FoldColumns(x, {}, folds, context), rounded(rounding, side, values, context) {
+    for (Index j = 0; j < x.cols; ++j) {
+      const double whole = inverse_scale(j, folds.count());
+      double gain = 0, shift = 0;
+      for (Index fold = 0; whole > 0 && fold < folds.count(); ++fold) {
+        const double share = static_cast<double>(folds.training(fold)) / folds.rows();
+        gain = std::max(gain, inverse_scale(j, fold) / whole / std::sqrt(share));
+        shift = std::max(shift, share * std::pow(mean(j, fold) * whole, 2));
+      }
+      rounded.allow(j, gain, shift);
+    }
+  }
+
+  Rounded rounded;
+};
+
+bool passes(const Screened& x, Index i, const Screened& y, Index j, const Folds& folds, double threshold,
+            std::vector<double>& held) {
+  double total = 0;
+  for (Index fold = 0; fold < folds.count(); ++fold) {
+    const Index first = folds.first(fold);
+    total += held[fold] = dot(x.values.col(i) + first, y.values.col(j) + first, folds.held_out(fold));
+  }
+  for (Index fold = 0; fold <= folds.count(); ++fold) {
+    const auto training = static_cast<double>(folds.training(fold));
+    const double product = total - held[fold] - training * x.mean(i, fold) * y.mean(j, fold);
+    const double y_scale = y.inverse_scale(j, fold);
+    if (y_scale > 0 && std::abs(product) * x.inverse_scale(i, fold) * y_scale >= threshold * training) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::vector<int>> screen_columns(MatrixView x, MatrixView y, std::span<const int> fold_labels,
+                                             double threshold, const Context& context) {
+  require(x.rows == y.rows && x.rows == std::ssize(fold_labels), "x, y and folds must have the same rows");
+  const Folds folds(fold_labels);
+  const Rounding rounding(folds, threshold);
+  const Screened responses(y, folds, rounding, Rounded::Side::right, context);
+  const Tiling tiling(rounding, x.cols, y.cols, context);
+  std::vector<std::vector<std::pair<int, int>>> found(tiling.tasks());
+  parallel_for(context, "Screening", tiling.tasks(), [&](Index task) {
+    const auto [top, height] = tiling.left(task);
+    const Screened design(x.columns(top, height), folds, rounding, Rounded::Side::left, {});
+    std::vector<int> places(height);
+    std::vector<double> held(folds.count() + 1);
+    tiling.sweep(task, design.rounded, responses.rounded, [&](Index j, const float* bounds) {
+      const Index count =
+          simd->reaching_single(bounds, nullptr, static_cast<float>(threshold), std::ssize(places), places.data());
+      for (const int place : std::span(places).first(count)) {
+        if (passes(design, place, responses, j, folds, threshold, held))
+          found[task].emplace_back(j, tiling.left(task).first + place);
+      }
+    });
+  });
+  std::vector<std::vector<int>> passing(y.cols);
+  for (const auto& pairs : found) {
+    for (const auto& [response, column] : pairs) passing[response].push_back(column);
+  }
+  return passing;
+}
+
+}  // namespace locusnet

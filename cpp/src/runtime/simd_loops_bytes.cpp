@@ -1,0 +1,112 @@
+// Compiled once for each instruction set that can multiply bytes.
+#include "simd_loops_bytes.hpp"
+
+namespace locusnet::LOCUSNET_LEVEL {
+namespace {
+
+using Size = ByteLoops::Size;
+typedef std::uint16_t Shorts __attribute__((vector_size(LOCUSNET_VECTOR_BYTES)));  // Unsigned, so that sums may wrap.
+typedef std::int32_t Ints __attribute__((vector_size(LOCUSNET_VECTOR_BYTES)));
+typedef float Floats __attribute__((vector_size(LOCUSNET_VECTOR_BYTES)));
+
+constexpr Size lanes = LOCUSNET_VECTOR_BYTES / 4, height = 2, panel = height * lanes, breadth = ByteLoops::breadth;
+
+// All sixteen registers of AVX2 are in use. Given intrinsics, GCC spills the sums and runs at half the speed.
+void add_products(Shorts& sums, Ints right, Ints left) {
+  Shorts pairs;
+  asm("vpmaddubsw %3, %2, %1; vpaddw %1, %0, %0" : "+v"(sums), "=v"(pairs) : "v"(right), "v"(left));
+}
+
+Ints pair_sums(Shorts sums) {
+  Ints wide;
+  asm("vpmaddwd %2, %1, %0" : "=v"(wide) : "v"(sums), "v"(Shorts{} + 1));
+  return wide;
+}
+
+template <class T>
+T load(const void* from) {
+  T value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(T value, void* to) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+template <class T>
+T larger(T a, T b) {
+  return a > b ? a : b;
+}
+
+// One panel by `breadth` columns, fold by fold.
+[[gnu::noinline]] void multiply(const std::uint8_t* left, const std::uint8_t* right, Size right_stride,
+                                const ByteLoops::Segment* segments, Size segment_count, std::int32_t* products) {
+  for (Size s = 0; s < segment_count; ++s) {
+    Shorts sums[breadth * height];
+#pragma GCC unroll 12
+    for (Size k = 0; k < breadth * height; ++k) sums[k] = load<Shorts>(left + 4 * lanes * (k % height));
+    left += 4 * panel;
+    const std::uint8_t* end = right + (segments[s].rows + 3) / 4 * 4;
+    do {
+      const Ints upper = load<Ints>(left), lower = load<Ints>(left + 4 * lanes);
+#pragma GCC unroll 6
+      for (Size j = 0; j < breadth; ++j) {
+        const Ints repeated = Ints{} + load<std::int32_t>(right + j * right_stride);
+        add_products(sums[height * j], repeated, upper);
+        add_products(sums[height * j + 1], repeated, lower);
+      }
+      left += 4 * panel, right += 4;
+    } while (right != end);
+    std::int32_t* own = products + segments[s].fold * breadth * panel;
+    Ints wide[breadth * height];
+#pragma GCC unroll 12
+    for (Size k = 0; k < breadth * height; ++k) wide[k] = pair_sums(sums[k]);
+    if (s > 0 && segments[s - 1].fold == segments[s].fold) {
+#pragma GCC unroll 12
+      for (Size k = 0; k < breadth * height; ++k) wide[k] += load<Ints>(own + k * lanes);
+    }
+#pragma GCC unroll 12
+    for (Size k = 0; k < breadth * height; ++k) store(wide[k], own + k * lanes);
+  }
+}
+
+void bound(const ByteLoops::Columns& left, const ByteLoops::Columns& right, const ByteLoops::Segment* segments,
+           Size segment_count, std::int32_t* scratch, float* out, Size stride) {
+  const Size folds = segments[segment_count - 1].fold + 1;
+  for (Size top = 0; top < left.count; top += panel) {
+    for (Size first = 0; first < right.count; first += breadth) {
+      multiply(left.bytes + top * left.bytes_each, right.bytes + first * right.bytes_each, right.bytes_each, segments,
+               segment_count, scratch);
+      for (Size j = first; j < first + breadth; ++j) {
+        const std::int32_t* held = scratch + (j - first) * panel;
+        Ints total[height], low[height], high[height];
+        for (Size v = 0; v < height; ++v) total[v] = low[v] = high[v] = load<Ints>(held + v * lanes);
+        for (Size fold = 1; fold < folds; ++fold) {
+          held += breadth * panel;
+          for (Size v = 0; v < height; ++v) {
+            const Ints part = load<Ints>(held + v * lanes);
+            total[v] += part, low[v] = low[v] < part ? low[v] : part, high[v] = larger(high[v], part);
+          }
+        }
+        for (Size v = 0, i = top; v < height; ++v, i += lanes) {
+          const Floats unit = load<Floats>(left.unit + i) * right.unit[j];
+          const Floats slack = load<Floats>(left.slack + i) + right.slack[j];
+          Floats size = __builtin_convertvector(larger(total[v], -total[v]), Floats) * unit + slack;
+          if (folds > 1) {
+            const Floats rest = __builtin_convertvector(larger(total[v] - low[v], high[v] - total[v]), Floats);
+            size = larger(size, (rest * unit + slack) * (load<Floats>(left.gain + i) * right.gain[j]));
+          }
+          store(size, out + j * stride + i);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+const ByteLoops byte_loops = {panel, bound};
+
+}  // namespace locusnet::LOCUSNET_LEVEL
