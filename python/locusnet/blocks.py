@@ -4,13 +4,15 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+T = TypeVar("T")
 
 
 class BlockStore:
@@ -24,6 +26,15 @@ class BlockStore:
         self._calls += 1
         digests = (hashlib.sha256(np.asarray(key).tobytes()).hexdigest()[:16] for key in keys)
         return [self.folder / f"{self._calls}-{number}-{digest}.npz" for number, digest in enumerate(digests)]
+
+    def keep(self, key: ArrayLike, compute: Callable[[], T]) -> T:
+        """One block that may hold others. Taken from disk, it leaves the count of calls where those would have."""
+        (file,) = self.files([key])
+        found = self.load(file)
+        value, self._calls = found[0] if found else (compute(), self._calls)
+        if not found:
+            self.save(file, (value, self._calls))
+        return cast(T, value)
 
     def save(self, file: Path, value: Any) -> None:
         """Arrays, tables of numbers and plain values, in tuples, lists and dicts. The file is whole or absent."""

@@ -37,20 +37,25 @@ class Result:
 
 
 @contextmanager
-def staged(folder: PathLike) -> Iterator[Path]:
+def staged(folder: PathLike, scratch_in: Path | None = None) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` only if the block ends well."""
     target = Path(folder).expanduser()
     nearest = next(path for path in (target, *target.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"Cannot write to {target}: {nearest} is a file. Name a folder to save in.")
-    with tempfile.TemporaryDirectory(prefix=".locusnet-", dir=nearest) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".locusnet-", dir=scratch_in or nearest) as scratch:
         yield Path(scratch)
-        moves = {file: target / file.name for file in Path(scratch).iterdir()}
+        moves = {file: target / file.name for file in sorted(Path(scratch).iterdir(), key=_describes_others)}
         if blocked := [path for path in moves.values() if path.is_dir() and not path.is_symlink()]:
             raise InputError(f"{blocked[0]} is a folder, and a file of that name is to be saved. Move it away.")
         target.mkdir(parents=True, exist_ok=True)
         for file, path in moves.items():
             file.replace(path)
+
+
+def _describes_others(file: Path) -> tuple[bool, bool]:
+    """A model, and then the record of a run, arrive last: where they are, all is there."""
+    return file.name == "run.json", file.suffix == ".json"
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

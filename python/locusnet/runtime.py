@@ -39,11 +39,17 @@ def on_progress(listener: Listener) -> Iterator[None]:
 
     `stage` is a short label, such as "Fitting eQTLs". `total` is 0 while the amount of work is unknown.
     """
-    token = _listener.set(listener)
+    with setting(_listener, listener):
+        yield
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _listener.reset(token)
+        variable.reset(token)
 
 
 def thread_count(threads: int | None) -> int:
@@ -187,6 +193,10 @@ class Job:
                 results[number], done = value, done + shares[number]
                 self.report(stage, done, total)
         return [results[number] for number in range(count)]
+
+    def kept(self, key: ArrayLike, compute: Callable[[], T]) -> T:
+        """`compute()`, through the block store if there is one."""
+        return self._store.keep(key, compute) if self._store else compute()
 
     def _on_threads(
         self, task: Callable[[int, "Job"], T], numbers: list[int], lanes: int, watch: Callable[..., None], *, even: bool

@@ -44,13 +44,16 @@ def command(body: Callable[..., None]) -> Callable[..., None]:
             with showing_warnings():
                 body(**given)
         except InputError as error:
-            fail(str(error))
+            fail(str(error), cause=error)
         except OSError as error:
-            fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
-        except MemoryError:
-            fail("The memory ran out. Take fewer genes (--top-genes) or variants (--candidates cis, --max-r2).")
-        except KeyboardInterrupt:
-            fail("Interrupted. Nothing was written.", 130)
+            fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", cause=error)
+        except MemoryError as error:
+            fail(
+                "The memory ran out. Take fewer genes (--top-genes) or variants (--candidates cis, --max-r2).",
+                cause=error,
+            )
+        except KeyboardInterrupt as error:
+            fail("Interrupted. No results were written.", 130, error)
 
     parameters = [
         inspect.Parameter(

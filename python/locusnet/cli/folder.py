@@ -8,8 +8,10 @@ import signal
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
 
+from locusnet.cli.unfinished import Unfinished, unfinished
 from locusnet.errors import DataWarning, InputError
 from locusnet.io.common import examples
 from locusnet.results import staged
@@ -35,23 +37,33 @@ RESULT_FILES = frozenset(
 
 
 def checksum(file: Path) -> str:
+    facts = file.stat()
+    return _checksum(
+        file.absolute(), facts.st_size, facts.st_ino, facts.st_mtime_ns if facts.st_size > 1e7 else object()
+    )
+
+
+@lru_cache(maxsize=256)
+def _checksum(file: Path, *_unchanged: object) -> str:
+    """A large input is read for it once, although a run needs it at its start and at its end."""
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @contextmanager
-def results_folder(out: Path, *, force: bool, inputs: Iterable[Path]) -> Iterator[Path]:
-    """A scratch folder that takes the place of the results in `out`, if the block ends well."""
+def results_folder(out: Path, *, force: bool, inputs: Iterable[Path]) -> Iterator[tuple[Path, Unfinished]]:
+    """A scratch folder that takes the place of the results in `out` if the block ends well, and the work so far."""
     inputs = list(inputs)
     with ExitStack() as restore, ExitStack() as stack:
         try:
             if os.path.lexists(out) and not out.is_dir():
                 raise InputError(f"{out} is not a folder. Name a folder with --out.")
             _in_the_way(out, (), force, inputs)
-            stage = stack.enter_context(staged(out))
+            state = stack.enter_context(unfinished(out))
+            stage = stack.enter_context(staged(out, state.folder))
         except OSError as error:
             raise InputError(f"Cannot write to {out}: {error.strerror}. Name another folder with --out.") from error
-        yield stage
+        yield stage, state
         earlier = _in_the_way(out, os.listdir(stage), force, inputs)  # noqa: PTH208
         for number in (signal.SIGINT, signal.SIGTERM):  # Stopping now would leave parts of two runs.
             restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))

@@ -190,4 +190,6 @@ class Output(Group):
 @dataclass(frozen=True)
 class Running(Output):
     threads: int | None = count("Default: all cores. The results do not depend on it.", least=1)
+    memory: float | None = option("The most memory to use. Default: the machine's.", min=0.5, metavar="GB")
+    scheduler: str | None = option("Share the work out on this Dask scheduler, or scheduler file.", metavar="ADDRESS")
     seed: int = count("For folds, permutations and resamples.", 0)

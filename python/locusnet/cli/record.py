@@ -1,5 +1,7 @@
 """run.json: enough to tell what was run, and to run it again."""
 
+import hashlib
+import json
 import os
 import platform
 import shlex
@@ -15,6 +17,9 @@ from locusnet.cli.app import flag
 from locusnet.cli.folder import checksum
 from locusnet.cli.options import Group
 from locusnet.runtime import simd_level, thread_count
+
+_MEANS = ("force", "threads", "memory", "scheduler")
+"""The options that change no result."""
 
 
 def _given(groups: Iterable[Group]) -> Iterator[tuple[str, Any]]:
@@ -41,6 +46,15 @@ def command_line(name: str, groups: Iterable[Group], *, absolute: bool = False) 
             shown = value.expanduser().absolute() if absolute and isinstance(value, Path) else value
             words += [flag(option)] if value is True else [flag(option), str(shown)]
     return shlex.join(words)
+
+
+def fingerprint(name: str, groups: Iterable[Group], inputs: dict[str, list[Path]]) -> str:
+    """Of everything that the results depend on. A file counts by its content, wherever it lies."""
+    options = [
+        (option, value) for option, value in _given(groups) if option not in _MEANS and not isinstance(value, Path)
+    ]
+    contents = {option: list(map(checksum, files)) for option, files in inputs.items()}
+    return hashlib.sha256(json.dumps([__version__, name, options, contents], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def describe_run(name: str, groups: Sequence[Group], inputs: dict[str, list[Path]]) -> dict[str, Any]:

@@ -40,6 +40,7 @@ class Analysis:
                 reading.read_graph(study, target)
             with Job(running.threads) as job:
                 study, self.kinship = reading.with_kinship(study, relatives or o.Relatives(), job)
+            work.keep_blocks(study)
         genes = min(len(study.genes), preparation.top_genes or len(study.genes))
         self.candidates, decision = limits.candidates_for(study, genes, candidates.candidates)
         with work.step("Preparing the study", logged=False), Job(running.threads):  # The job reins in the BLAS.

@@ -25,7 +25,12 @@ def say(message: str = "", lead: str = "", style: str = "bold") -> None:
     _output.print(_line(lead, style, message))
 
 
-def fail(message: str, status: int = 2) -> NoReturn:
+def announce(message: str) -> None:
+    _errors.print(_line("", "", message))
+
+
+def fail(message: str, status: int = 2, cause: BaseException | None = None) -> NoReturn:
+    message = " ".join([message, *getattr(cause, "__notes__", ())])
     _errors.print(_line("Error: " if status == 2 else "", "bold red", with_options(message)))
     raise SystemExit(status)
 
@@ -52,7 +57,7 @@ def progress(title: str, *, logged: bool = True) -> Iterator[None]:
 
     if not _errors.is_terminal:
         if logged:
-            _errors.print(Text(f"{title}..."))
+            announce(f"{title}...")
         yield
         return
     label = TextColumn("{task.description}", markup=False)

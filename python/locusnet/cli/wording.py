@@ -48,6 +48,7 @@ _OPTIONS = {
     "`instruments`": "--instruments",
     "directed=False": "--undirected",
     "max_edges": "--max-edges",
+    "raise the limit with LOCUSNET_MEMORY_GB": "raise --memory, half of which is the limit",
     "Pass top": "Lower --ranked-pairs",
     "or leave them out with prepare": "or they are left out",
     "prepare would drop them": "the default preparation would drop them",

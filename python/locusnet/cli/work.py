@@ -4,8 +4,8 @@ import json
 import os
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -14,20 +14,26 @@ from typing import Any
 import pandas as pd
 
 from locusnet.cli.folder import RECORD, checksum, results_folder
-from locusnet.cli.options import Group, Output
-from locusnet.cli.record import command_line, describe_run, input_files
-from locusnet.cli.terminal import progress, say
+from locusnet.cli.options import Group, Output, Running
+from locusnet.cli.record import command_line, describe_run, fingerprint, input_files
+from locusnet.cli.terminal import announce, progress, say
 from locusnet.cli.wording import with_options
+from locusnet.cluster import connected
 from locusnet.errors import DataWarning
+from locusnet.io.common import capped_memory
 from locusnet.io.genotype_files import genotype_paths
 from locusnet.report import Findings, render_report
 from locusnet.results import write_table
+from locusnet.runtime import block_store, default_client, setting
+from locusnet.study import Study
 
 
 @dataclass
 class Work:
     folder: Path
     """Where to write. Its files reach the output folder only if all goes well."""
+    keep_blocks: Callable[[Study], None]
+    """Call it once the study is read. From then on, finished blocks are kept, and those of a killed run are used."""
     findings: Findings = field(init=False)
     seconds: dict[str, float] = field(default_factory=dict)
     closing: dict[str, str] = field(default_factory=dict)
@@ -56,12 +62,23 @@ def working(name: str, *groups: Group) -> Iterator[Work]:
     for option, stored in (("model", "eqtl_model.json"), ("trait_model", "trait_model.json")):
         if option in inputs and inputs[option][0].is_dir():
             inputs[option][0] /= stored
-    with results_folder(out, force=output.force, inputs=chain(*inputs.values())) as stage:
-        work = Work(stage)
+    with ExitStack() as stack:
+        stage, unfinished = stack.enter_context(results_folder(out, force=output.force, inputs=chain(*inputs.values())))
+        if isinstance(output, Running):
+            stack.enter_context(_means(output))
+
+        def keep_blocks(study: Study) -> None:
+            store = unfinished.store(fingerprint(name, groups, inputs | dict(study.sources)))
+            stack.enter_context(setting(block_store, store))
+            if count := len(list(store.folder.glob("*.npz"))):
+                announce(f"Going on from the {count:,} finished blocks of an earlier run.")
+
+        work = Work(stage, keep_blocks)
         yield work
         findings = work.findings
         with progress("Writing the results"):
             record = describe_run(name, groups, inputs | dict(findings.study.sources))
+            record["reused_blocks"] = store.reused if (store := block_store.get()) else 0
             for entry in record["inputs"]:  # The demo's inputs move with the results.
                 if (file := Path(entry["path"])).parent == stage.absolute():
                     entry["path"] = os.fspath(out.absolute() / file.name)
@@ -69,6 +86,20 @@ def working(name: str, *groups: Group) -> Iterator[Work]:
     for topic, line in (findings.summary() | work.closing).items():
         say(line.replace("\n", "\n" + " " * 9), f"{topic:<9}")
     say(f"{out}{os.sep}{'report.html' if findings.results else ''}", f"{'Results':<9}")
+
+
+@contextmanager
+def _means(running: Running) -> Iterator[None]:
+    """The memory limit and the cluster, for every analysis in the block."""
+    with ExitStack() as stack:
+        if running.memory is not None:
+            stack.enter_context(capped_memory(running.memory * 1e9))
+        if running.scheduler is not None:
+            client = stack.enter_context(connected(running.scheduler))
+            stack.enter_context(setting(default_client, client))
+            if not client.nthreads():
+                announce("The scheduler has no workers yet. The run will wait for them.")
+        yield
 
 
 def _write(work: Work, record: dict[str, Any], typed: str) -> None:

@@ -23,9 +23,10 @@ class Shortlist:
     trans: Indices
     counts: tuple[int, int]
 
-    def among(self, loaded: Indices) -> _core.Choices:
+    def among(self, loaded: Indices) -> tuple[Indices, Indices, int, int]:
+        """The arguments of `_core.Choices`."""
         cis, trans = map(np.sort, places_in(loaded, [self.cis, self.trans]))
-        return _core.Choices(cis, trans, *self.counts)
+        return cis, trans, *self.counts
 
 
 def fit_stepwise(

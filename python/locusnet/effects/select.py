@@ -43,6 +43,7 @@ def select_genes(
     families: Any = None,
     seed: int = 0,
     threads: int | None = None,
+    client: Any = None,
 ) -> GeneEffects:
     """Find the genes whose expression changes `trait`, with their eQTLs as instruments against confounding.
 
@@ -63,6 +64,7 @@ def select_genes(
     preset: "paper" is the recipe of Gao (2015), which selects confounded genes and has no tests.
     candidates, window: which variants may be instruments, as in `fit_eqtls`. "auto" is "cis" if positions are known.
     folds, families: as in `fit_eqtls`.
+    client: a `dask.distributed.Client`, whose workers then take the subsamples.
     """
     require_choice(preset, "preset", "default", "paper")
     require_choice(penalty, "penalty", "lasso", "mcp", "scad")
@@ -78,7 +80,7 @@ def select_genes(
         raise InputError("The published recipe takes no account of kinship. Leave out one of the two.")
     if by is not None and resamples:
         raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
-    with Job(threads) as job:
+    with Job(threads, client) as job:
         Design(study, job, least=_LEAST_SAMPLES).require("genotypes", *["expression"] * (model is None))
         related, unrelated = None, list[str]()
         if kinship is not None:

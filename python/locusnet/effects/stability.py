@@ -51,7 +51,7 @@ def default_stability(
         coef = fit_at(background.remove(instruments_on(rows, job))[rows], y[rows], links, fit, levels, job)
         return np.isin(labels, labels[active[coef != 0]])
 
-    share = np.mean(design.job.map("Resampling", groups_selected, len(subsamples)), axis=0)
+    share = np.mean(design.job.spread("Resampling", groups_selected, len(subsamples)), axis=0)
     return np.where(testable, share * eligible, np.nan)
 
 
@@ -65,7 +65,8 @@ def _first_stage(design: Design, tests: Tests, genes: Indices) -> Callable[[Indi
 
     def instruments_on(rows: Indices, job: Job) -> Floats:
         x, y = (np.asfortranarray(part[rows] - part[rows].mean(axis=0)) for part in (loaded.values, targets))
-        fits = [found.fit for found in _core.fit_stepwise(x, y, choices, design.covariates, job.run())]
+        own = [_core.Choices(*choice) for choice in choices]
+        fits = [found.fit for found in _core.fit_stepwise(x, y, own, design.covariates, job.run())]
         return np.column_stack([loaded.values[:, fit.columns] @ fit.coef for fit in fits])
 
     return instruments_on
@@ -86,4 +87,4 @@ def paper_stability(
         z = replace(search, design=part, genes=adjusted, folds=folds).fit_lasso().z
         return fit_at(z, part.adjust(trait).values[:, 0], links, fit, levels, job).astype(bool)
 
-    return np.asarray(np.mean(design.job.map("Resampling", selected, len(subsamples)), axis=0))
+    return np.asarray(np.mean(design.job.spread("Resampling", selected, len(subsamples)), axis=0))

@@ -93,6 +93,17 @@ def memory_limit() -> float:
     return min(limits, default=16e9) / 2
 
 
+@contextmanager
+def capped_memory(size: float) -> Iterator[None]:
+    """Within the block, and on every thread, act as if the machine had this many bytes."""
+    before = os.environ.get("LOCUSNET_MEMORY_GB")
+    os.environ["LOCUSNET_MEMORY_GB"] = repr(size / 2e9)
+    try:
+        yield
+    finally:
+        os.environ["LOCUSNET_MEMORY_GB"] = before or ""
+
+
 def require_memory(size: float, what: str, cure: str) -> None:
     """Refuse at once what would otherwise end with the process killed."""
     if size > 1e6 and size > (limit := memory_limit()):

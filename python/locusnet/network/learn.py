@@ -43,6 +43,7 @@ def learn_network(
     resamples: int = 0,
     seed: int = 0,
     threads: int | None = None,
+    client: Any = None,
 ) -> Network:
     """Learn a partly directed network of the study's genes. An edge is directed only where the data direct it.
 
@@ -61,6 +62,7 @@ def learn_network(
     kinship: for related samples, as in `fit_eqtls`. All genes are whitened alike, by the mean heritability of what
         their parents and eQTLs leave.
     resamples: how many subsamples to search again, for each edge's `frequency` and `arrow_frequency`.
+    client: a `dask.distributed.Client`, whose workers then take the subsamples, and the per-gene lasso.
     """
     require_choice(method, "method", "auto", "propagating", "adjusted", "capc", "pc")
     require_choice(correlation, "correlation", "auto", "pearson", "spearman")
@@ -81,7 +83,7 @@ def learn_network(
         correlation = "pearson" if correlation == "auto" else correlation
 
     study, notes = without_empty_samples(study)
-    with Job(threads) as job:
+    with Job(threads, client) as job:
         design, said = related_design(with_normal_scores(study) if correlation == "spearman" else study, kinship, job)
         design.require("expression", *["genotypes"] * (method not in ("auto", "pc")))
         settings = Settings(

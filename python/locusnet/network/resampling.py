@@ -36,7 +36,7 @@ def with_frequencies(
         pairs = zip(names[found["source"]], names[found["target"]], strict=True)
         return dict(zip(pairs, found["directed"], strict=True))
 
-    runs = design.job.map("Resampling", edges_of_subsample, resamples)
+    runs = design.job.spread("Resampling", edges_of_subsample, resamples)
     pairs = list(zip(edges["source"], edges["target"], strict=True))
     present = [sum(pair in run or pair[::-1] in run for run in runs) for pair in pairs]
     pointing = [sum(run.get(pair, False) for run in runs) for pair in pairs]

@@ -24,6 +24,11 @@ _NONE = np.empty(0, dtype=np.intp)
 
 
 def search(design: Design, genes: Columns, settings: Settings) -> Structure:
+    key = np.append(genes.numbers, len(design.study.variants))
+    return Structure(**design.job.kept(key, lambda: vars(_search(design, genes, settings))))
+
+
+def _search(design: Design, genes: Columns, settings: Settings) -> Structure:
     genes, heavy = tame_tails(design, genes) if settings.correlation == "auto" else (genes, 0)
     method = _search_orders if settings.method == "joint" else _pc
     structure = method(design, genes, settings)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,17 +19,40 @@ RawTally = tuple[Indices, Indices, Floats]
 """Items, how many draws held each, and the sums of their values."""
 
 
+@dataclass(frozen=True)
+class ClusterSampler:
+    """Stands in for a sampler. Each chain goes to a worker, which builds its own sampler and sends the chain back."""
+
+    build: Callable[[], _core.PosteriorSampler]
+    job: Job
+
+    def advance(self, chains: list[_core.Chain], goal: int, _: _core.Run) -> None:
+        build, packed = self.build, [chain.pack() for chain in chains]
+
+        def advance_one(number: int, job: Job) -> Any:
+            chain = _core.Chain(packed[number])
+            build().advance([chain], goal, job.run())
+            return chain.pack()
+
+        chains[:] = map(_core.Chain, self.job.spread("Sampling on the cluster", advance_one, len(chains)))
+
+
 def advance(
-    sampler: _core.PosteriorSampler, chains: list[_core.Chain], sweeps: int, job: Job, checkpoint: Checkpoint | None
+    sampler: _core.PosteriorSampler | ClusterSampler,
+    chains: list[_core.Chain],
+    sweeps: int,
+    job: Job,
+    checkpoint: Checkpoint | None,
 ) -> None:
     """The chains take turns in short calls. The checkpoint is written between them, and when the run is stopped."""
     step, saved = 8, time.monotonic()
+    seconds = _SECONDS_A_CHECKPOINT if isinstance(sampler, ClusterSampler) else _SECONDS_A_CALL
     try:
         while (done := min(chain.sweeps for chain in chains)) < sweeps:
             started, goal = time.monotonic(), min(done + step, sweeps)
             sampler.advance(chains, goal, job.run("Sampling", done, sweeps, goal - done))
             now = time.monotonic()
-            step = int(np.clip(step * _SECONDS_A_CALL / (now - started + 1e-9), 1, 4 * step))
+            step = int(np.clip(step * seconds / (now - started + 1e-9), 1, 4 * step))
             if checkpoint and now - saved > _SECONDS_A_CHECKPOINT:
                 checkpoint.save(chains)
                 saved = time.monotonic()

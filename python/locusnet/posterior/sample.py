@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from locusnet.errors import ConvergenceWarning, DataWarning
 from locusnet.io.common import Floats, PathLike
 from locusnet.network.learn import without_empty_samples
 from locusnet.posterior import tables
-from locusnet.posterior.chains import Pooled, advance, edge_tally, traces_of
+from locusnet.posterior.chains import ClusterSampler, Pooled, advance, edge_tally, traces_of
 from locusnet.posterior.checkpoint import Checkpoint
 from locusnet.posterior.data import Data, prepare
 from locusnet.posterior.diagnostics import are_stuck, diagnose, doubts
@@ -44,6 +46,7 @@ def sample_posterior(
     checkpoint: PathLike | None = None,
     seed: int = 0,
     threads: int | None = None,
+    client: Any = None,
 ) -> Posterior:
     """Sample eQTLs together with a graph on what they leave of the genes. Warns if the chains disagree.
 
@@ -61,6 +64,7 @@ def sample_posterior(
     prior: values for any of eqtl_rate, edge_rate, effect_scale and noise_scale, which are otherwise learned.
     n0: for "obfbf", "minimal" gives each model its own training size. That rewards null variants.
     checkpoint: a file in which the chains are saved as they run. If it exists, they go on from there.
+    client: a `dask.distributed.Client`, whose workers then take the chains.
     """
     study, notes = without_empty_samples(study)
     recipe = Recipe.of(study, model, sparsity, order, preset, hidden_factors, correlation, prior, n0)
@@ -69,19 +73,20 @@ def sample_posterior(
     draws = None if draws is None else require_count(draws, "draws", 4)
     fdr, group_r2 = require_share(fdr, "fdr"), require_share(group_r2, "group_r2")
 
-    with Job(threads) as job:
+    with Job(threads, client) as job:
         design = Design(study, job)
         design.require("expression")
         file = None if checkpoint is None else Checkpoint.of(checkpoint, design, vars(recipe) | running)
         saved = file.load() if file else None
         data = prepare(design, recipe.hidden_factors, recipe.correlation, recipe.shared, recipe.paper, seed)
-        sampler = recipe.sampler(data, burn_in, seed)
+        build = partial(recipe.sampler, data, burn_in, seed)
+        sampler = build()
         states = saved or [sampler.start(number) for number in range(chains)]
         if file:
             file.save(states)  # A folder that cannot be written to shows now, and not after the work.
         held = max(state.draws for state in states)
         for length in _lengths(draws, held, data.genes.width):
-            advance(sampler, states, burn_in + length, job, file)
+            advance(sampler if job.client is None else ClusterSampler(build, job), states, burn_in + length, job, file)
             traces = {name: trace for name, trace in traces_of(states).items() if name in recipe.traced(data)}
             diagnostics = diagnose(traces)
             ranges = _pip_ranges(data, states, recipe.shared)

@@ -35,6 +35,7 @@ def trait_network(
     ld_arcs: bool = False,
     families: Any = None,
     threads: int | None = None,
+    client: Any = None,
     **options: Any,
 ) -> TraitNetwork:
     """Learn a linear Gaussian DAG over the traits and the markers that act on them (Scutari et al. 2014).
@@ -47,6 +48,7 @@ def trait_network(
     polygenic: give each trait's equation a GBLUP term, for the many loci too small to be arcs.
     ld_arcs: also learn arcs between the markers. They describe LD, and change no prediction or query.
     families: each line's family, or the column that holds it. Resamples and inner folds keep families whole.
+    client: a `dask.distributed.Client`, whose workers then take the resamples.
 
     Further options, with their defaults:
 
@@ -60,7 +62,9 @@ def trait_network(
     preset="default": "paper" sets gamma=0, resample="cv" and complete_lines=True.
     seed=0.
     """
-    model = _fit(study, "polygenic" if polygenic else "network", tiers, traits, families, threads, options, ld_arcs)
+    model = _fit(
+        study, "polygenic" if polygenic else "network", tiers, traits, families, Job(threads, client), options, ld_arcs
+    )
     assert isinstance(model, TraitNetwork)
     return model
 
@@ -73,6 +77,7 @@ def fit_traits(
     traits: Iterable[str] | None = None,
     families: Any = None,
     threads: int | None = None,
+    client: Any = None,
     **options: Any,
 ) -> TraitModel:
     """Fit a model that predicts the traits of new lines. The other arguments are those of `trait_network`.
@@ -81,7 +86,7 @@ def fit_traits(
         network with a GBLUP term), "mean" (of the network and GBLUP), or "stack": the network, GBLUP and the elastic
         net, weighted for each trait by an inner cross-validation.
     """
-    return _fit(study, method, tiers, traits, families, threads, options)
+    return _fit(study, method, tiers, traits, families, Job(threads, client), options)
 
 
 def _fit(
@@ -90,12 +95,12 @@ def _fit(
     tiers: Tiers,
     traits: Any,
     families: Any,
-    threads: int | None,
+    job: Job,
     options: dict[str, Any],
     ld_arcs: bool = False,
 ) -> TraitModel:
     recipe = recipe_for([method], options)
-    with Job(threads) as job:
+    with job:
         lines = Lines.of(study, traits, tiers, families, recipe, job)
         methods = Methods(Training(lines, lines.y, recipe, job))
         fit: Fit = getattr(methods, method)

@@ -81,7 +81,7 @@ def _average(training: Training) -> Structure:
         held_out = training.deal(folds, 1, task // folds) == task % folds
         return _single(plain.without(held_out, job=job)).parents
 
-    strengths = _strengths(training.job.map("Averaging networks", refit, recipe.resamples), training.lines)
+    strengths = _strengths(training.job.spread("Averaging networks", refit, recipe.resamples), training.lines)
     parents: Parents = [[] for _ in range(count)]
     measure = strengths["locus_strength"].fillna(strengths["strength"]) if recipe.by_locus else strengths["strength"]
     for source, target, strength in strengths.loc[measure > recipe.threshold].iloc[:, :3].itertuples(index=False):

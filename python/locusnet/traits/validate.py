@@ -98,6 +98,7 @@ def cross_validate_traits(
     repeats: int | None = None,
     families: Any = None,
     threads: int | None = None,
+    client: Any = None,
     **options: Any,
 ) -> TraitValidation:
     """Hold out each fold in turn, and redo on the other lines everything that sees a trait.
@@ -106,12 +107,13 @@ def cross_validate_traits(
     folds: their number, or each line's fold, or the column that holds it.
     repeats: how often the folds are dealt afresh. The default is 10, or 1 if the folds are given.
     families: each line's family, or the column that holds it. A family is never split between folds.
+    client: a `dask.distributed.Client`, whose workers then take the folds.
 
     The other arguments are those of `trait_network`.
     """
     chosen = list(dict.fromkeys(METHODS if methods == "all" else [methods] if isinstance(methods, str) else methods))
     recipe = recipe_for(chosen, options)
-    with Job(threads) as job:
+    with Job(threads, client) as job:
         lines = Lines.of(study, traits, tiers, families, recipe, job, [folds])
         whole = Training(lines, lines.y, recipe, job)
         dealt = _folds(whole, study, folds, repeats)
@@ -122,7 +124,7 @@ def cross_validate_traits(
             held_out = dealt[tasks[task][0]] == tasks[task][1]
             return _predict(whole.without(held_out, *tasks[task], job=inner), np.flatnonzero(held_out), chosen)
 
-        parts = job.map("Cross-validating", predict_fold, len(tasks))
+        parts = job.spread("Cross-validating", predict_fold, len(tasks))
 
     observed = np.empty((len(dealt), *lines.y.shape))
     predicted = {key: np.empty((2, *observed.shape)) for key in parts[0][1]}
