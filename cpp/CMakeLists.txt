@@ -67,7 +67,11 @@ target_sources(locusnet PRIVATE
   src/structure/orientation.cpp
   src/structure/pc.cpp
   src/structure/peeling.cpp
+  src/structure/placement.cpp
   src/structure/reorder.cpp
+  src/structure/scope.cpp
+  src/structure/screen.cpp
+  src/structure/variables.cpp
   src/traits/complete.cpp
   src/traits/covariances.cpp
   src/traits/hiton.cpp

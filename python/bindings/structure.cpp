@@ -68,13 +68,13 @@ void bind_structure(py::module_& m) {
       "joint_network",
       [](const Columns& genes, const Columns& variants, Model model, int factors, Index covariates,
          const Constraints& constraints, const std::vector<Integers>& cis, bool cis_only, double cis_pairs,
-         double trans_pairs, std::uint64_t seed, const Run& run) {
+         double trans_pairs, std::uint64_t seed, Index most_stored, const Run& run) {
         const JointOptions options{model,    factors,   covariates,  constraints, as_lists(cis),
-                                   cis_only, cis_pairs, trans_pairs, seed};
+                                   cis_only, cis_pairs, trans_pairs, seed,        most_stored};
         return without_gil(run, [&, x = as_matrix(genes), g = as_matrix(variants)](const Context& context) {
           return joint_network(x, g, options, context);
         });
       },
       "genes"_a.noconvert(), "variants"_a.noconvert(), py::kw_only(), "model"_a, "factors"_a, "covariates"_a,
-      "constraints"_a, "cis"_a, "cis_only"_a, "cis_pairs"_a, "trans_pairs"_a, "seed"_a, "run"_a);
+      "constraints"_a, "cis"_a, "cis_only"_a, "cis_pairs"_a, "trans_pairs"_a, "seed"_a, "most_stored"_a, "run"_a);
 }

@@ -592,6 +592,7 @@ def joint_network(
     cis_pairs: typing.SupportsFloat | typing.SupportsIndex,
     trans_pairs: typing.SupportsFloat | typing.SupportsIndex,
     seed: typing.SupportsInt | typing.SupportsIndex,
+    most_stored: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> JointNetwork: ...
 def nodewise_reml(

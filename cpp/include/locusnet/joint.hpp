@@ -27,6 +27,8 @@ struct JointOptions {
   bool cis_only = false;
   double cis_pairs = 0, trans_pairs = 0;  ///< Gene-variant pairs before any screening; 0 means as given.
   std::uint64_t seed = 0;
+  /// With more genes and variants than this, their covariances are not stored: each gene works from a short list.
+  Index most_stored = 6000;
 };
 
 struct JointNetwork {
@@ -40,7 +42,7 @@ struct JointNetwork {
 };
 
 /// `genes` and `variants` are standardised as by `adjust`, with no constant or repeated column.
-/// Needs 8 (p + m)^2 bytes. Throws std::invalid_argument on mismatched shapes or impossible constraints.
+/// Throws std::invalid_argument on mismatched shapes or impossible constraints.
 LOCUSNET_API JointNetwork joint_network(MatrixView genes, MatrixView variants, const JointOptions& options = {},
                                         const Context& context = {});
 

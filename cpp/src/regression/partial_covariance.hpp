@@ -12,16 +12,21 @@ class PartialCovariance {
  public:
   /// `diagonal` is that of `covariance`. Both must outlive the use of this object.
   void reset(MatrixView covariance, const double* diagonal, int response) {
-    matrix_ = covariance, diagonal_ = diagonal, response_ = response;
-    predictors_.clear();
-    inverse_diagonal_.clear();
-    variances_.assign(diagonal, diagonal + width());
-    covariances_.assign(matrix_.col(response), matrix_.col(response) + width());
+    reset(covariance, diagonal, response, covariance.rows);
+  }
+
+  /// Follows only the first `width` variables. `fill`, if given, is called for each column before it is read.
+  void reset(MatrixView covariance, const double* diagonal, int response, Index width,
+             std::function<void(int)> fill = {}) {
+    matrix_ = covariance, diagonal_ = diagonal, response_ = response, width_ = width, fill_ = std::move(fill);
+    if (fill_) fill_(response);
+    clear();
   }
 
   /// O(predictors * variables). Refuses a variable that the predictors determine.
   bool add(int variable) {
     if (!is_free(variable)) return false;
+    if (fill_) fill_(variable);
     const Index k = size(), w = width();
     if (std::ssize(slopes_) < (k + 1) * w) slopes_.resize((k + 1) * w);
     double* __restrict fresh = &slopes_[k * w];
@@ -48,11 +53,11 @@ class PartialCovariance {
   void drop(Index place) {
     kept_ = predictors_;
     kept_.erase(kept_.begin() + place);
-    reset(matrix_, diagonal_, response_);
+    clear();
     for (const int variable : kept_) add(variable);
   }
 
-  Index width() const { return matrix_.rows; }
+  Index width() const { return width_; }
   Index size() const { return std::ssize(predictors_); }
   int response() const { return response_; }
   const std::vector<int>& predictors() const { return predictors_; }
@@ -70,7 +75,16 @@ class PartialCovariance {
   double loss(Index place) const { return coef(place) * coef(place) / inverse_diagonal_[place]; }
 
  private:
+  void clear() {
+    predictors_.clear();
+    inverse_diagonal_.clear();
+    variances_.assign(diagonal_, diagonal_ + width_);
+    covariances_.assign(matrix_.col(response_), matrix_.col(response_) + width_);
+  }
+
   MatrixView matrix_;
+  Index width_ = 0;
+  std::function<void(int)> fill_;
   const double* diagonal_ = nullptr;
   int response_ = 0;
   std::vector<int> predictors_, kept_;

@@ -55,7 +55,7 @@ std::pair<VectorXd, MatrixXd> leading_components(const MatrixXd& columns, Index 
 
 }  // namespace
 
-FactorFit::FactorFit(MatrixView data, MatrixView covariance, const SearchSpace& space, const Context& context)
+FactorFit::FactorFit(MatrixView data, const Variables& covariance, const SearchSpace& space, const Context& context)
     : data_(data), covariance_(covariance), space_(space), context_(context) {}
 
 Factors FactorFit::none() const { return {MatrixXd(data_.rows, 0), MatrixXd(0, 0), MatrixXd(data_.cols, 0), {}}; }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "structure/order_search.hpp"
+#include "structure/variables.hpp"
 
 namespace locusnet {
 
@@ -27,7 +28,7 @@ struct Factors {
 class FactorFit {
  public:
   /// `data` holds the genes, then the variants. `covariance` is theirs, with no factors taken out.
-  FactorFit(MatrixView data, MatrixView covariance, const SearchSpace& space, const Context& context);
+  FactorFit(MatrixView data, const Variables& covariance, const SearchSpace& space, const Context& context);
 
   Factors none() const;
   /// Adds the leading patterns in the residuals: `count` of them or, if that is negative, some of those that stand
@@ -66,7 +67,8 @@ class FactorFit {
   void normalise(Factors& factors) const;
   bool find_hotspot(Factors& factors) const;
 
-  MatrixView data_, covariance_;
+  MatrixView data_;
+  const Variables& covariance_;
   const SearchSpace& space_;
   const Context& context_;
 };

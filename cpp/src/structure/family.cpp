@@ -1,21 +1,27 @@
 #include "structure/family.hpp"
 
-namespace locusnet {
+#include <thread>
 
-Family::Family(MatrixView covariance, int gene, std::vector<int> candidates, std::vector<double> costs, Index required,
-               Index current, const Prices& prices, Workspace& workspace)
-    : candidates_(std::move(candidates)),
-      covariance_(std::ssize(candidates_) + 1, std::ssize(candidates_) + 1),
-      costs_(std::move(costs)),
-      required_(required),
-      prices_(&prices) {
-  const Index count = std::ssize(candidates_);
-  const auto variable = [&](Index i) { return i < count ? candidates_[i] : gene; };
-  for (Index j = 0; j <= count; ++j) {
-    for (Index i = 0; i <= j; ++i) covariance_(i, j) = covariance_(j, i) = covariance(variable(i), variable(j));
+namespace locusnet {
+namespace {
+
+// Held for nanoseconds and rarely contested, where a mutex would cost as much as the work.
+class SpinLock {
+ public:
+  explicit SpinLock(bool& busy) : busy_(busy) {
+    while (__atomic_test_and_set(&busy_, __ATOMIC_ACQUIRE)) std::this_thread::yield();
   }
+  ~SpinLock() { __atomic_clear(&busy_, __ATOMIC_RELEASE); }
+
+ private:
+  bool& busy_;
+};
+
+}  // namespace
+
+void Family::prepare(Index current, Workspace& workspace) {
   diagonal_ = diagonal_of(covariance_);
-  for (const double cost : costs_) discounts_.push_back(std::exp(-cost / prices.samples()));
+  for (const double cost : costs_) discounts_.push_back(std::exp(-cost / prices_->samples()));
   discounts_.push_back(0);
   start(workspace.model, current);
   current_ = choice_of(workspace.model);
@@ -32,22 +38,34 @@ Family::Choice Family::choice_of(const PartialCovariance& model) const {
   return choice;
 }
 
-Family::Choice Family::choose(Mask allowed, Workspace& workspace) {
-  auto memory =
+std::optional<Family::Choice> Family::recall(Mask allowed) {
+  const SpinLock lock(busy_);
+  const auto memory =
       std::ranges::find_if(memories_, [&](const Memory& m) { return (allowed & m.choice.relevant) == m.allowed; });
-  if (memory == memories_.end()) {
-    Mask relevant = 0;
-    start(workspace.model, required_);
-    workspace.stepwise.run(
-        workspace.model, workspace.model.size(), discounts_.data(), *prices_, [&](int i) { return allowed >> i & 1; },
-        [&](int i) { relevant |= Mask{1} << i; });
-    if (memories_.size() == most_memories) memories_.resize(most_memories / 2);
-    memories_.push_back({allowed & relevant, choice_of(workspace.model)});
-    memories_.back().choice.relevant = relevant;
-    memory = memories_.end() - 1;
-  }
+  if (memory == memories_.end()) return std::nullopt;
   const Choice found = memory->choice;
   std::iter_swap(memory, memories_.begin() + (memory - memories_.begin()) / 2);  // What is used often drifts forward.
+  return found;
+}
+
+Family::Choice Family::select(Mask allowed, Workspace& workspace) {
+  Mask relevant = 0;
+  start(workspace.model, required_);
+  workspace.stepwise.run(
+      workspace.model, workspace.model.size(), discounts_.data(), *prices_, [&](int i) { return allowed >> i & 1; },
+      [&](int i) { relevant |= Mask{1} << i; });
+  Choice found = choice_of(workspace.model);
+  found.relevant = relevant;
+  const SpinLock lock(busy_);
+  if (memories_.size() == most_memories) memories_.resize(most_memories / 2);
+  memories_.push_back({allowed & relevant, found});
+  std::swap(memories_.back(), memories_[(memories_.size() - 1) / 2]);
+  return found;
+}
+
+Family::Choice Family::choose(Mask allowed, Workspace& workspace) {
+  const auto recalled = recall(allowed);
+  const Choice found = recalled ? *recalled : select(allowed, workspace);
   const Choice& best = (current_.parents & ~allowed) == 0 && current_.score <= found.score + 1e-7 ? current_ : found;
   return {best.parents, best.score, found.relevant | current_.parents};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "structure/stepwise.hpp"
 
@@ -27,11 +28,24 @@ class Family {
   Family() = default;
   /// The first `required` candidates are always parents, and the first `current` are the parents so far.
   /// `costs` holds each candidate's price.
-  Family(MatrixView covariance, int gene, std::vector<int> candidates, std::vector<double> costs, Index required,
-         Index current, const Prices& prices, Workspace& workspace);
+  template <class Covariance>
+  Family(const Covariance& covariance, int gene, std::vector<int> candidates, std::vector<double> costs, Index required,
+         Index current, const Prices& prices, Workspace& workspace)
+      : candidates_(std::move(candidates)),
+        covariance_(std::ssize(candidates_) + 1, std::ssize(candidates_) + 1),
+        costs_(std::move(costs)),
+        required_(required),
+        prices_(&prices) {
+    const Index count = std::ssize(candidates_);
+    const auto variable = [&](Index i) { return i < count ? candidates_[i] : gene; };
+    for (Index j = 0; j <= count; ++j) {
+      for (Index i = 0; i <= j; ++i) covariance_(i, j) = covariance_(j, i) = covariance(variable(i), variable(j));
+    }
+    prepare(current, workspace);
+  }
 
   const std::vector<int>& candidates() const { return candidates_; }
-  /// Never worse than the current parents, if those are allowed.
+  /// Never worse than the current parents, if those are allowed. Threads may call it at once.
   Choice choose(Mask allowed, Workspace& workspace);
 
  private:
@@ -43,6 +57,9 @@ class Family {
 
   static constexpr std::size_t most_memories = 512;
 
+  void prepare(Index current, Workspace& workspace);
+  std::optional<Choice> recall(Mask allowed);
+  Choice select(Mask allowed, Workspace& workspace);
   void start(PartialCovariance& model, Index parents) const;
   Choice choice_of(const PartialCovariance& model) const;
 
@@ -53,6 +70,7 @@ class Family {
   const Prices* prices_ = nullptr;
   Choice current_;
   std::vector<Memory> memories_;
+  bool busy_ = false;  // Guards the memories.
 };
 
 }  // namespace locusnet

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "locusnet/adjust.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 #include "structure/adjusted.hpp"
@@ -17,11 +16,15 @@ namespace {
 constexpr double same_locus_r2 = 0.8;
 
 // The search follows the numbering in places, so the data set the numbering. The key ignores signs and row order.
-std::vector<int> order_by_data(MatrixView columns, std::span<const double> row_weights) {
+std::vector<int> order_by_data(MatrixView columns, std::span<const double> row_weights, const Context& context) {
   std::vector<double> keys(columns.cols, 0);
-  for (Index j = 0; j < columns.cols; ++j) {
-    for (Index i = 0; i < columns.rows; ++i) keys[j] += columns(i, j) * columns(i, j) * row_weights[i];
-  }
+  parallel_blocks(context, "", columns.cols, 256, [&](Index first, Index size) {
+    for (Index j = first; j < first + size; ++j) {
+      double key = 0;
+      for (Index i = 0; i < columns.rows; ++i) key += columns(i, j) * columns(i, j) * row_weights[i];
+      keys[j] = key;
+    }
+  });
   std::vector<int> order(columns.cols);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int j) { return keys[j]; });
@@ -30,17 +33,17 @@ std::vector<int> order_by_data(MatrixView columns, std::span<const double> row_w
 
 // The problem with genes and variants in one numbering of its own.
 struct Renumbered {
-  Renumbered(MatrixView genes, MatrixView variants, const JointOptions& options)
+  Renumbered(MatrixView genes, MatrixView variants, const JointOptions& options, const Context& context)
       : data(genes.rows, genes.cols + variants.cols) {
     const int p = static_cast<int>(genes.cols);
     std::vector<double> row_weights(genes.rows, 0);
     for (Index j = 0; j < p; ++j) {
       for (Index i = 0; i < genes.rows; ++i) row_weights[i] += genes(i, j) * genes(i, j);
     }
-    original = order_by_data(genes, row_weights);
-    for (const int variant : order_by_data(variants, row_weights)) original.push_back(p + variant);
+    original = order_by_data(genes, row_weights, context);
+    for (const int variant : order_by_data(variants, row_weights, context)) original.push_back(p + variant);
     std::vector<int> number(original.size());
-    for (int j = 0; j < data.cols(); ++j) {
+    const auto copy = [&](int j) {
       number[original[j]] = j;
       std::copy_n(j < p ? genes.col(original[j]) : variants.col(original[j] - p), genes.rows, data.col(j));
       require(std::abs(dot(data.col(j), data.col(j), genes.rows) / genes.rows - 1) < 1e-6,
@@ -49,7 +52,10 @@ struct Renumbered {
       if (j < p && dot(data.col(j), row_weights.data(), genes.rows) < 0) {
         std::transform(data.col(j), data.col(j) + genes.rows, data.col(j), std::negate());
       }
-    }
+    };
+    parallel_blocks(context, "", data.cols(), 256, [&](Index first, Index size) {
+      for (Index j = first; j < first + size; ++j) copy(static_cast<int>(j));
+    });
 
     const Constraints& given = options.constraints;
     for (const auto& [source, target] : given.required)
@@ -83,11 +89,12 @@ ByKind count_pairs(Index genes, Index variants, const JointOptions& options) {
 
 class JointSearch {
  public:
-  JointSearch(MatrixView data, const SearchSpace& space, std::uint64_t seed, const Context& context)
+  JointSearch(Matrix& data, const SearchSpace& space, const JointOptions& options, const Context& context)
       : space_(space),
         context_(context),
-        random_(seed, 0),
-        covariance_(correlation(data, context)),
+        random_(options.seed, 0),
+        covariance_(data, data.cols() <= options.most_stored, context),
+        scopes_(covariance_, space.genes),
         factor_fit_(data, covariance_, space_, context),
         factors_(factor_fit_.none()),
         dag_(empty_dag(space)) {}
@@ -106,6 +113,7 @@ class JointSearch {
       const bool grew = trial.count() > count;
       take_out(grew ? factor_fit_.refined(std::move(trial), dag_) : std::move(trial));
       if (!grew) break;
+      scopes_.forget();
       improve(Effort::sketch);
     }
     if (factors_.count() == 0) return;
@@ -120,7 +128,9 @@ class JointSearch {
   }
 
   // Last of all, because it uses up the covariance.
-  Dag adjusted() { return search_adjusted(covariance_, space_, factors_.count(), dag_.order, random_, context_); }
+  Dag adjusted() {
+    return search_adjusted(covariance_, scopes_, space_, factors_.count(), dag_.order, random_, context_);
+  }
 
   // Whether one end of an edge has a locus that the other lacks.
   bool differ_in_loci(const Dag& dag, int source, int target) const {
@@ -137,17 +147,17 @@ class JointSearch {
 
  private:
   void improve(Effort effort) {
-    dag_ = search_orders(covariance_, space_, factors_.count(), dag_, effort, random_, context_);
+    dag_ = search_orders(scopes_, space_, factors_.count(), dag_, effort, random_, context_);
   }
 
   // A variant that acts on many genes probably acts on more. Priced like any other, it would be missed where it is
   // weak, and the genes that it moves would stand in for it.
   bool mark_hotspots() {
-    std::vector<Index> children(covariance_.cols(), 0);
+    std::vector<Index> children(covariance_.size(), 0);
     for (const auto& parents : dag_.parents) {
       for (const int parent : parents) ++children[parent];
     }
-    for (Index variant = space_.genes; space_.pairs[trans_parent] > 0 && variant < covariance_.cols(); ++variant) {
+    for (Index variant = space_.genes; space_.pairs[trans_parent] > 0 && variant < covariance_.size(); ++variant) {
       if (children[variant] >= std::max<Index>(12, space_.genes / 10))
         space_.hotspots.push_back(static_cast<int>(variant));
     }
@@ -189,22 +199,16 @@ class JointSearch {
 
   // Makes the covariance conditional on these factors instead of the present ones, which it returns.
   Factors take_out(Factors factors) {
-    const Index size = covariance_.cols();
-    parallel_blocks(context_, "", size, 64, [&](Index first, Index count) {
-      Combination<double> sum;
-      for (Index j = first; j < first + count; ++j) {
-        for (Index k = 0; k < factors_.count(); ++k) sum.add(factors_.shared(j, k), factors_.shared.col(k).data());
-        for (Index k = 0; k < factors.count(); ++k) sum.add(-factors.shared(j, k), factors.shared.col(k).data());
-        sum.evaluate(covariance_.col(j), covariance_.col(j), size);
-      }
-    });
+    covariance_.condition_on({factors.values.data(), factors.values.rows(), factors.count()},
+                             {factors.shared.data(), factors.shared.rows(), factors.count()}, context_);
     return std::exchange(factors_, std::move(factors));
   }
 
   SearchSpace space_;
   const Context& context_;
   Random random_;
-  Matrix covariance_;
+  Variables covariance_;
+  Scopes scopes_;
   FactorFit factor_fit_;
   Factors factors_;
   Dag dag_;
@@ -227,10 +231,10 @@ JointNetwork joint_network(MatrixView genes, MatrixView variants, const JointOpt
     require(std::ssize(checked.required_parents(gene)) <= most_parents, "a gene has too many required parents");
   }
 
-  const Renumbered problem(genes, variants, options);
+  Renumbered problem(genes, variants, options, context);
   const Knowledge knowledge(problem.constraints, p);
   const SearchSpace space = {p, samples, knowledge, problem.cis, count_pairs(p, variants.cols, options)};
-  JointSearch search(problem.data, space, options.seed, context);
+  JointSearch search(problem.data, space, options, context);
   search.remove_factors(options.factors, most_factors);
 
   JointNetwork network;
@@ -255,13 +259,13 @@ JointNetwork joint_network(MatrixView genes, MatrixView variants, const JointOpt
   std::vector<Edge> arrows;
   network.eqtls.resize(p);
   for (int gene = 0; gene < p; ++gene) {
-    for (const int parent : dag.parents[gene]) {
-      if (parent >= p) {
+    for (std::size_t q = 0; q < dag.parents[gene].size(); ++q) {
+      if (const int parent = dag.parents[gene][q]; parent >= p) {
         network.eqtls[problem.original[gene]].push_back(problem.original[parent] - p);
       } else {
         const bool anchored = network.model == Model::propagating && search.differ_in_loci(dag, parent, gene);
         arrows.push_back({problem.original[parent], problem.original[gene], anchored ? Reason::eqtl : Reason::open, 0,
-                          dag.reversal_costs[{parent, gene}]});
+                          dag.reversal_costs[gene][q]});
       }
     }
   }

@@ -17,6 +17,7 @@ class Knowledge {
     return (tiers_.empty() || tiers_[target] < 0 || tiers_[source] <= tiers_[target]) &&
            !std::ranges::binary_search(barred_parents_[target], source);
   }
+  bool allows_all_into(int target) const { return tiers_.empty() && barred_parents_[target].empty(); }
   bool demands(int source, int target) const { return std::ranges::binary_search(required_parents_[target], source); }
   bool demands_edge(int a, int b) const { return demands(a, b) || demands(b, a); }
   bool allows_edge(int a, int b) const { return allows(a, b) || allows(b, a); }

@@ -4,18 +4,22 @@
 
 #include "runtime/parallel.hpp"
 #include "structure/reorder.hpp"
+#include "structure/scope.hpp"
 
 namespace locusnet {
 namespace {
 
 constexpr Index genes_per_task = 16;
-constexpr double sketch_price = 6;  // Times the usual price of an edge.
+constexpr std::size_t most_siblings = 8;  // From each parent.
+constexpr double sketch_price = 6;        // Times the usual price of an edge.
+
+using Lists = std::vector<std::vector<int>>;
 
 class Search {
  public:
-  Search(MatrixView covariance, const SearchSpace& space, Index factors, Dag dag, const Context& context)
-      : covariance_(covariance),
-        diagonal_(diagonal_of(covariance)),
+  Search(Scopes& scopes, const SearchSpace& space, Index factors, Dag dag, const Context& context)
+      : scopes_(scopes),
+        covariance_(scopes.variables()),
         space_(space),
         factors_(factors),
         dag_(std::move(dag)),
@@ -29,32 +33,46 @@ class Search {
 
   // Lets every gene choose among all that the order allows, and scores the outcome.
   void choose_parents(const Prices& offered) {
-    std::vector<int> place(covariance_.cols, -1);
+    std::vector<int> place(covariance_.size(), -1);
     for (int i = 0; i < space_.genes; ++i) place[dag_.order[i]] = i;
-    std::vector<double> residuals(space_.genes);
-    parallel_blocks(context_, "Choosing parents", space_.genes, genes_per_task, [&](Index first, Index size) {
-      Family::Workspace workspace;
-      PartialCovariance& model = workspace.model;
-      std::vector<double> discounts(covariance_.cols);
-      for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
-        space_.fill_discounts(gene, offered, discounts);
-        std::vector<int> parents = space_.knowledge.required_parents(gene);
-        model.reset(covariance_, diagonal_.data(), gene);
-        near_misses_[gene] = strongest(model, discounts, 0, space_.genes, 6);
-        for (const int parent : parents) model.add(parent);
-        const Index fixed = model.size();
-        for (const int parent : dag_.parents[gene]) model.add(parent);
-        workspace.stepwise.run(
-            model, fixed, discounts.data(), offered, [&](int t) { return place[t] < place[gene]; }, [](int) {});
-        parents.insert(parents.end(), model.predictors().begin() + fixed, model.predictors().end());
-        dag_.parents[gene] = std::move(parents);
-        residuals[gene] = model.residual();
-        for (const auto& more : {strongest(model, discounts, 0, space_.genes, 8),
-                                 strongest(model, discounts, space_.genes, covariance_.cols, 3)}) {
-          near_misses_[gene].insert(near_misses_[gene].begin(), more.begin(), more.end());
-        }
+    const Lists children = covariance_.stored() ? Lists() : all_children();
+    Lists chosen(space_.genes);
+    std::vector<double> residuals(space_.genes, 0);
+    const auto so_far = [&](int gene) -> const auto& {
+      return residuals[gene] > 0 ? chosen[gene] : dag_.parents[gene];
+    };
+    // What is close to a parent can hide from a screen of the residual.
+    const auto known = [&](int gene) {
+      std::vector<int> list = candidates(gene, children[gene]);
+      std::ranges::copy(so_far(gene), std::back_inserter(list));
+      std::ranges::copy(space_.knowledge.required_parents(gene), std::back_inserter(list));
+      for (const int parent : dag_.parents[gene]) {
+        if (parent >= space_.genes) continue;
+        std::copy_n(children[parent].begin(), std::min(children[parent].size(), most_siblings),
+                    std::back_inserter(list));
       }
-    });
+      return list;
+    };
+    const auto fit = [&](int gene, Scope& scope) {
+      PartialCovariance& model = scope.model;
+      const int genes = scope.place(space_.genes);
+      std::vector<int> parents = space_.knowledge.required_parents(gene);
+      near_misses_[gene] = strongest(scope, 0, genes, 6);
+      for (const int parent : parents) model.add(scope.place(parent));
+      const Index fixed = model.size();
+      for (const int parent : so_far(gene)) model.add(scope.place(parent));
+      scope.stepwise.run(
+          model, fixed, scope.discounts.data(), offered, [&](int t) { return place[scope.variable(t)] < place[gene]; },
+          [](int) {});
+      for (Index q = fixed; q < model.size(); ++q) parents.push_back(scope.variable(model.predictors()[q]));
+      chosen[gene] = std::move(parents);
+      residuals[gene] = model.residual();
+      for (const auto& more : {strongest(scope, 0, genes, 8), strongest(scope, genes, model.width(), 3)}) {
+        near_misses_[gene].insert(near_misses_[gene].begin(), more.begin(), more.end());
+      }
+    };
+    scopes_.fit_all({space_, offered, known, std::span(place).first(space_.genes), genes_only()}, fit, context_);
+    dag_.parents = std::move(chosen);
     const Prices settled = prices();
     dag_.score = settled.total();
     dag_.edge_price = settled.parent(gene_parent);
@@ -64,12 +82,7 @@ class Search {
   }
 
   Reorder reordering(const Prices& offered, Random& random) const {
-    std::vector<std::vector<int>> children(space_.genes);
-    for (int gene = 0; gene < space_.genes; ++gene) {
-      for (const int parent : dag_.parents[gene]) {
-        if (parent < space_.genes) children[parent].push_back(gene);
-      }
-    }
+    const Lists children = all_children();
     std::vector<Family> families(space_.genes);
     parallel_blocks(context_, "", space_.genes, genes_per_task, [&](Index first, Index size) {
       Family::Workspace workspace;
@@ -90,48 +103,66 @@ class Search {
     reorder.descend();
     if (shake) reorder.shake(), reorder.descend();
     dag_.order = reorder.order();
-    for (int gene = 0; gene < space_.genes; ++gene) dag_.parents[gene] = reorder.parents(gene);
+    dag_.parents = reorder.parents();
   }
 
  private:
-  bool may_parent(int parent, int gene) const {
-    const Kind kind = space_.kind(parent, gene);
-    return parent != gene && space_.pairs[kind] > 0 &&
-           (parent >= space_.genes || space_.knowledge.allows(parent, gene));
+  bool genes_only() const {
+    const auto has_variant = [&](const auto& list) { return !list.empty() && std::ranges::max(list) >= space_.genes; };
+    return !space_.offers_variants() && std::ranges::none_of(dag_.parents, has_variant);
+  }
+
+  // The strongest first.
+  Lists all_children() const {
+    Lists children(space_.genes);
+    for (int gene = 0; gene < space_.genes; ++gene) {
+      for (const int parent : dag_.parents[gene]) {
+        if (parent < space_.genes) children[parent].push_back(gene);
+      }
+    }
+    parallel_blocks(context_, "", space_.genes, 16 * genes_per_task, [&](Index first, Index size) {
+      std::vector<std::pair<double, int>> ranked;
+      for (int gene = static_cast<int>(first); gene < first + size; ++gene, ranked.clear()) {
+        if (children[gene].size() < 2) continue;
+        for (const int child : children[gene]) ranked.emplace_back(-std::abs(covariance_(child, gene)), child);
+        std::ranges::sort(ranked);
+        std::ranges::transform(ranked, children[gene].begin(), &std::pair<double, int>::second);
+      }
+    });
+    return children;
   }
 
   // The few variables from `first` to `last` that would add most to the model, if they are at all notable.
-  std::vector<int> strongest(const PartialCovariance& model, std::span<const double> discounts, Index first, Index last,
-                             std::size_t count) const {
+  std::vector<int> strongest(const Scope& scope, Index first, Index last, std::size_t count) const {
+    const PartialCovariance& model = scope.model;
     std::vector<std::pair<double, int>> top;
     double least = 7 * model.residual() / space_.samples;
     const double *variance = model.variances(), *covariance = model.covariances();
     for (int t = static_cast<int>(first); t < last; ++t) {
       const double square = covariance[t] * covariance[t];
-      if (square <= least * variance[t] || discounts[t] == 0 || !model.is_free(t)) continue;
+      if (square <= least * variance[t] || scope.discounts[t] == 0 || !model.is_free(t)) continue;
       const std::pair entry(-square / variance[t], t);
       top.insert(std::ranges::upper_bound(top, entry), entry);
       if (top.size() > count) top.pop_back();
       if (top.size() == count) least = -top.back().first;
     }
     std::vector<int> variables;
-    for (const auto& entry : top) variables.push_back(entry.second);
+    for (const auto& entry : top) variables.push_back(scope.variable(entry.second));
     return variables;
   }
 
   // To turn an edge round, each end needs the other and the other's parents.
-  std::vector<int> candidates(int gene, std::vector<int> children) const {
+  std::vector<int> candidates(int gene, std::span<const int> children) const {
     std::vector<int> list = dag_.parents[gene];
     const auto offer = [&](std::span<const int> variables) {
       for (const int variable : variables) {
-        if (std::ssize(list) < Family::most_candidates && may_parent(variable, gene) &&
+        if (std::ssize(list) < Family::most_candidates && space_.may_parent(variable, gene) &&
             !std::ranges::count(list, variable)) {
           list.push_back(variable);
         }
       }
     };
-    std::ranges::sort(children, {}, [&](int child) { return std::pair(-std::abs(covariance_(child, gene)), child); });
-    children.resize(std::min<std::size_t>(children.size(), Family::most_candidates / 2));
+    children = children.first(std::min<std::size_t>(children.size(), Family::most_candidates / 2));
     offer(space_.tested_parents(gene));
     offer(children);
     offer(near_misses_[gene]);
@@ -142,13 +173,13 @@ class Search {
     return list;
   }
 
-  MatrixView covariance_;
-  std::vector<double> diagonal_;
+  Scopes& scopes_;
+  const Variables& covariance_;
   const SearchSpace& space_;
   Index factors_;
   Dag dag_;
   const Context& context_;
-  std::vector<std::vector<int>> near_misses_;
+  Lists near_misses_;
 };
 
 }  // namespace
@@ -166,9 +197,11 @@ Prices SearchSpace::prices(const std::vector<std::vector<int>>& parents, Index f
 void SearchSpace::fill_discounts(int gene, const Prices& offered, std::span<double> discounts) const {
   const auto discount = [&](Kind kind) { return pairs[kind] > 0 ? offered.discount(kind) : 0; };
   const double of_gene = discount(gene_parent), of_cis = discount(cis_parent);
-  for (int other = 0; other < genes; ++other) {
-    discounts[other] = other != gene && knowledge.allows(other, gene) ? of_gene : 0;
+  std::fill_n(discounts.begin(), genes, of_gene);
+  for (int other = knowledge.allows_all_into(gene) ? genes : 0; other < genes; ++other) {
+    if (!knowledge.allows(other, gene)) discounts[other] = 0;
   }
+  discounts[gene] = 0;
   for (const int other : tested_parents(gene)) discounts[other] = knowledge.allows(other, gene);
   std::fill(discounts.begin() + genes, discounts.end(), discount(trans_parent));
   for (const int variant : cis.empty() ? std::span<const int>() : cis[gene]) discounts[variant] = of_cis;
@@ -195,8 +228,15 @@ Dag empty_dag(const SearchSpace& space) {
 
 Dag search_orders(MatrixView covariance, const SearchSpace& space, Index factors, Dag start, Effort effort,
                   Random& random, const Context& context) {
+  const Variables variables(covariance);
+  Scopes scopes(variables, space.genes);
+  return search_orders(scopes, space, factors, std::move(start), effort, random, context);
+}
+
+Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag start, Effort effort, Random& random,
+                  const Context& context) {
   const bool fresh = start.edge_price == 0;
-  Search search(covariance, space, factors, std::move(start), context);
+  Search search(scopes, space, factors, std::move(start), context);
   const auto prices = [&](bool guess) {
     return search.prices(guess).raise_edges(effort == Effort::sketch ? sketch_price : 1);
   };
@@ -237,13 +277,7 @@ Dag search_orders(MatrixView covariance, const SearchSpace& space, Index factors
   if (effort == Effort::shake) {
     search.resume_from(best);
     const Prices offered = search.prices();
-    Reorder reorder = search.reordering(offered, random);
-    for (const int gene : best.order) {
-      report(context, "", 0, 0);
-      for (const int parent : best.parents[gene]) {
-        if (parent < space.genes) best.reversal_costs[{parent, gene}] = reorder.reversal_cost(parent, gene);
-      }
-    }
+    best.reversal_costs = search.reordering(offered, random).reversal_costs(best.parents);
   }
   return best;
 }

@@ -1,10 +1,8 @@
 // Searches for the best-scoring DAG on genes, with variants as possible parents.
 //
-// Two steps alternate. Given the order, each gene chooses parents among all variables, which also yields a short
-// list of candidates. Given those lists, the order is improved.
+// Two steps alternate. Given the order, each gene chooses parents among all variables in its scope, which also yields
+// a short list of candidates. Given those lists, the order is improved.
 #pragma once
-
-#include <map>
 
 #include "locusnet/runtime.hpp"
 #include "runtime/random.hpp"
@@ -30,6 +28,10 @@ struct SearchSpace {
     if (std::ranges::count(hotspots, parent)) return hotspot_parent;
     return !cis.empty() && std::ranges::binary_search(cis[gene], parent) ? cis_parent : trans_parent;
   }
+  bool may_parent(int parent, int gene) const {
+    return parent != gene && pairs[kind(parent, gene)] > 0 && (parent >= genes || knowledge.allows(parent, gene));
+  }
+  bool offers_variants() const { return pairs[cis_parent] + pairs[trans_parent] + pairs[hotspot_parent] > 0; }
   /// With `guess`, at least one parent of each kind a gene is assumed: an empty graph gives no hint of its own.
   Prices prices(const std::vector<std::vector<int>>& parents, Index factors, bool guess = false) const;
   /// Each variable's Prices::discount as a parent of `gene`, or 0 where it cannot be one.
@@ -41,8 +43,8 @@ struct Dag {
   std::vector<std::vector<int>> parents;
   double score = 0;  ///< -2 log likelihood plus the penalty.
 
-  double edge_price = 0;                                 ///< Of one more gene parent.
-  std::map<std::pair<int, int>, double> reversal_costs;  ///< After Effort::shake, for each arrow.
+  double edge_price = 0;                            ///< Of one more gene parent.
+  std::vector<std::vector<double>> reversal_costs;  ///< After Effort::shake, beside `parents`.
 };
 
 enum class Effort {
@@ -57,7 +59,11 @@ enum class Effort {
 /// The graph with only the required edges, in an order that keeps them and otherwise follows the numbering.
 Dag empty_dag(const SearchSpace& space);
 
-/// Improves `start`. `factors` were taken out of `covariance`.
+class Scopes;
+
+/// Improves `start`. `factors` were taken out of the covariances.
+Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag start, Effort effort, Random& random,
+                  const Context& context);
 Dag search_orders(MatrixView covariance, const SearchSpace& space, Index factors, Dag start, Effort effort,
                   Random& random, const Context& context);
 

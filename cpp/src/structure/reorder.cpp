@@ -1,8 +1,6 @@
 #include "structure/reorder.hpp"
 
-#include <bit>
-#include <limits>
-#include <numeric>
+#include <mutex>
 #include <utility>
 
 #include "runtime/parallel.hpp"
@@ -10,211 +8,164 @@
 namespace locusnet {
 namespace {
 
-constexpr double negligible = 1e-6;
-constexpr Index patience = 30;  // The genes that get a chance to adapt to one forced move.
+constexpr Index fewest_in_batches = 512;
+constexpr std::size_t smallest_batch = 32;
+constexpr double negligible = Placement::negligible;
 
 }  // namespace
 
 Reorder::Reorder(std::vector<Family> families, std::span<const int> order, const Knowledge& knowledge, Random& random,
                  const Context& context)
-    : families_(std::move(families)),
-      knowledge_(knowledge),
+    : relations_{std::move(families), {}, knowledge},
       random_(random),
       context_(context),
-      neighbours_(order.size()),
-      keys_(order.size()),
-      allowed_(order.size(), 0),
-      queued_(order.size(), false) {
-  const int genes = static_cast<int>(order.size());
-  for (int place = 0; place < genes; ++place) keys_[order[place]] = place;
-  for (int gene = 0; gene < genes; ++gene) {
-    Mask bit = 1;
-    for (const int candidate : families_[gene].candidates()) {
-      if (candidate >= genes || before(candidate, gene)) allowed_[gene] |= bit;
-      if (candidate < genes) {
-        neighbours_[gene].push_back({.gene = candidate, .mine = bit});
-        neighbours_[candidate].push_back({.gene = gene, .theirs = bit});
+      batch_(genes() < fewest_in_batches ? 0 : std::max<Index>(genes() / 8, 256)),
+      placement_(relations_, true, &random) {
+  link();
+  placement_.start(order, context);
+}
+
+void Reorder::link() {
+  // Who has each gene as a candidate, as consecutive runs.
+  std::vector<Index> ends(genes() + 1, 0);
+  for (const Family& family : relations_.families) {
+    for (const int candidate : family.candidates()) {
+      if (candidate < genes()) ++ends[candidate + 1];
+    }
+  }
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<std::pair<int, int>> users(ends.back());
+  for (int gene = 0; gene < genes(); ++gene) {
+    const std::vector<int>& candidates = relations_.families[gene].candidates();
+    for (int bit = 0; bit < std::ssize(candidates); ++bit) {
+      if (candidates[bit] < genes()) users[ends[candidates[bit]]++] = {gene, bit};
+    }
+  }
+
+  relations_.neighbours.resize(genes());
+  parallel_blocks(context_, "", genes(), 128, [&](Index first, Index size) {
+    std::vector<Link> list;
+    for (Index gene = first; gene < first + size; ++gene, list.clear()) {
+      for (Index i = gene ? ends[gene - 1] : 0; i < ends[gene]; ++i) {
+        list.push_back({.gene = users[i].first, .theirs = Mask{1} << users[i].second});
       }
-      bit <<= 1;
-    }
-    choices_.push_back(families_[gene].choose(allowed_[gene], workspace_));
-  }
-  for (auto& list : neighbours_) {
-    std::ranges::sort(list, {}, &Neighbour::gene);
-    std::vector<Neighbour> merged;
-    for (const Neighbour& entry : list) {
-      if (merged.empty() || merged.back().gene != entry.gene) merged.push_back({entry.gene});
-      merged.back().mine |= entry.mine, merged.back().theirs |= entry.theirs;
-    }
-    list = std::move(merged);
-  }
-}
-
-std::vector<int> Reorder::order() const {
-  std::vector<int> genes(keys_.size());
-  std::iota(genes.begin(), genes.end(), 0);
-  std::ranges::sort(genes, [&](int a, int b) { return before(a, b); });
-  return genes;
-}
-
-std::vector<int> Reorder::parents(int gene) const {
-  std::vector<int> found;
-  for (Mask left = choices_[gene].parents; left; left &= left - 1) {
-    found.push_back(families_[gene].candidates()[std::countr_zero(left)]);
-  }
-  return found;
-}
-
-void Reorder::renumber() {
-  double key = 0;
-  for (const int gene : order()) keys_[gene] = key++;
-}
-
-void Reorder::enqueue(int gene) {
-  if (gene < std::ssize(queued_) && !std::exchange(queued_[gene], true)) queue_.push_back(gene);
-}
-
-void Reorder::place(int gene, double key, bool wake) {
-  const auto update = [&](int child, Mask allowed) {
-    if (!((std::exchange(allowed_[child], allowed) ^ allowed) & choices_[child].relevant)) return;
-    const Family::Choice old = std::exchange(choices_[child], families_[child].choose(allowed, workspace_));
-    change_ += choices_[child].score - old.score;
-    if (!wake || old.parents == choices_[child].parents) return;
-    enqueue(child);
-    for (Mask touched = old.parents | choices_[child].parents; touched; touched &= touched - 1) {
-      enqueue(families_[child].candidates()[std::countr_zero(touched)]);
-    }
-  };
-  keys_[gene] = key;
-  Mask own = allowed_[gene];
-  for (const auto& [other, mine, theirs] : neighbours_[gene]) {
-    const bool earlier = before(other, gene);
-    own = earlier ? own | mine : own & ~mine;
-    const Mask allowed = earlier ? allowed_[other] & ~theirs : allowed_[other] | theirs;
-    if (allowed != allowed_[other]) update(other, allowed);
-  }
-  update(gene, own);
-}
-
-// Slot s lies after s of the sorted neighbours. Returns the first and last slot that keep the required edges.
-std::pair<Index, Index> Reorder::sort_neighbours(int gene) {
-  auto& list = neighbours_[gene];
-  // Few have moved since the last visit, so insertion is the quickest sort.
-  const auto earlier = [&](const Neighbour& a, const Neighbour& b) { return before(a.gene, b.gene); };
-  for (auto next = list.begin(); (next = std::is_sorted_until(next, list.end(), earlier)) != list.end();) {
-    std::rotate(std::upper_bound(list.begin(), next, *next, earlier), next, next + 1);
-  }
-  Index first = 0, last = std::ssize(list);
-  if (knowledge_.required_parents(gene).empty() && knowledge_.required_children(gene).empty()) return {first, last};
-  for (Index i = 0; i < std::ssize(list); ++i) {
-    if (knowledge_.demands(list[i].gene, gene)) first = i + 1;
-    if (knowledge_.demands(gene, list[i].gene)) last = std::min(last, i);
-  }
-  return {first, last};
-}
-
-double Reorder::key_of_slot(int gene, Index slot) {
-  const auto& list = neighbours_[gene];
-  const double low = slot > 0 ? keys_[list[slot - 1].gene] : keys_[list[0].gene] - 2;
-  const double high = slot < std::ssize(list) ? keys_[list[slot].gene] : low + 2;
-  // Where the gap has worn down to rounding the gene stays; renumbering opens it again.
-  return high - low > 1e-9 ? low + (high - low) * (0.25 + random_.uniform() / 2) : keys_[gene];
-}
-
-void Reorder::relocate(int gene) {
-  const auto [first, last] = sort_neighbours(gene);
-  const auto& list = neighbours_[gene];
-  const Index now =
-      std::ranges::partition_point(list, [&](const Neighbour& n) { return before(n.gene, gene); }) - list.begin();
-  double best = -negligible;
-  Index best_slot = now;
-  for (const Index step : {-1, 1}) {
-    Mask own = allowed_[gene];
-    Family::Choice choice = choices_[gene];
-    double others = 0;
-    for (Index slot = now + step; slot >= first && slot <= last; slot += step) {
-      const auto& [other, mine, theirs] = list[step < 0 ? slot : slot - 1];
-      own ^= mine;
-      if (mine & choice.relevant) choice = families_[gene].choose(own, workspace_);
-      if (theirs & choices_[other].relevant) {
-        others += families_[other].choose(allowed_[other] ^ theirs, workspace_).score - choices_[other].score;
+      Mask bit = 1;
+      for (const int candidate : relations_.families[gene].candidates()) {
+        if (candidate < genes()) list.push_back({.gene = candidate, .mine = bit});
+        bit <<= 1;
       }
-      const double change = choice.score - choices_[gene].score + others;
-      if (change < best) best = change - negligible, best_slot = slot;
+      std::ranges::sort(list, {}, &Link::gene);
+      std::vector<Link>& merged = relations_.neighbours[gene];
+      merged.reserve(list.size());
+      for (const Link& entry : list) {
+        if (merged.empty() || merged.back().gene != entry.gene) merged.push_back({entry.gene});
+        merged.back().mine |= entry.mine, merged.back().theirs |= entry.theirs;
+      }
     }
-  }
-  if (best_slot == now) return;
-  moves_.emplace_back(gene, keys_[gene]);
-  place(gene, key_of_slot(gene, best_slot), true);
+  });
 }
 
-void Reorder::drain(Index most_moves, int frozen_a, int frozen_b) {
-  for (Index visits = 1; !queue_.empty(); ++visits) {
-    const int gene = queue_.front();
-    queue_.pop_front();
-    if (gene != frozen_a && gene != frozen_b && most_moves-- > 0) relocate(gene);
-    queued_[gene] = false;
-    if (visits % 64 == 0) report(context_, "", 0, 0);
+std::vector<std::vector<int>> Reorder::parents() const {
+  std::vector<std::vector<int>> lists(genes());
+  for (int gene = 0; gene < genes(); ++gene) lists[gene] = placement_.parents(gene);
+  return lists;
+}
+
+// Before each pass. Returns the order.
+std::vector<int> Reorder::tidy() {
+  placement_.settle();
+  if (batch_) {
+    parallel_blocks(context_, "", genes(), 128, [&](Index first, Index size) {
+      for (Index gene = first; gene < first + size; ++gene) placement_.sort(relations_.neighbours[gene]);
+    });
   }
+  return placement_.renumber();
+}
+
+// Calls trial(i, a copy of the order) for i up to `count`. It must leave the copy as it found it.
+void Reorder::rehearse(Index count, Index per_task, const std::function<void(Index, Placement&)>& trial) {
+  const std::uint64_t seed = random_.bits();
+  std::vector<std::unique_ptr<Placement>> current;
+  std::mutex mutex;
+  parallel_blocks(context_, "", count, per_task, [&](Index first, Index size) {
+    std::unique_lock lock(mutex);
+    const bool stale = current.empty();
+    if (stale && copies_.empty()) copies_.push_back(std::make_unique<Placement>(relations_, false));
+    auto& pool = stale ? copies_ : current;
+    std::unique_ptr<Placement> copy = std::move(pool.back());
+    pool.pop_back();
+    lock.unlock();
+    if (stale) copy->copy_order(placement_);
+    for (Index i = first; i < first + size; ++i) {
+      Random random(seed, i);
+      copy->draw_from(random);
+      trial(i, *copy);
+    }
+    lock.lock();
+    current.push_back(std::move(copy));
+  });
+  std::ranges::move(current, std::back_inserter(copies_));
 }
 
 void Reorder::descend() {
   for (int pass = 0; pass < 20; ++pass) {
-    renumber();
-    change_ = 0;
-    moves_.clear();
-    for (const int gene : order()) enqueue(gene);
-    drain(20 * std::ssize(keys_));
-    if (change_ > -negligible) return;
+    report(context_, "", 0, 0);
+    for (const int gene : tidy()) placement_.enqueue(gene);
+    Index budget = 20 * genes();
+    while (batch_ && budget > 0 && placement_.waiting() >= smallest_batch) {
+      std::vector<int> batch(std::min<Index>(batch_, placement_.waiting()));
+      for (int& gene : batch) gene = placement_.dequeue();
+      budget -= std::ssize(batch);
+      std::vector<std::optional<Placement::Move>> moves(batch.size());
+      rehearse(std::ssize(batch), 16, [&](Index i, Placement& copy) { moves[i] = copy.best_move(batch[i]); });
+      for (const auto& move : moves) {
+        if (move && !placement_.replay({&*move, 1}, -negligible, true)) placement_.enqueue(move->gene);
+      }
+    }
+    placement_.drain(budget);
+    if (placement_.change() > -negligible) return;
   }
-}
-
-// Returns false, and does nothing, if a required edge is in the way.
-bool Reorder::force_past(int mover, int other) {
-  const auto [first, last] = sort_neighbours(mover);
-  const auto& list = neighbours_[mover];
-  const Index slot = std::ranges::find(list, other, &Neighbour::gene) - list.begin() + before(mover, other);
-  if (slot < first || slot > last) return false;
-  change_ = 0;
-  moves_ = {{mover, keys_[mover]}};
-  place(mover, key_of_slot(mover, slot), true);
-  drain(patience, mover, other);
-  return true;
-}
-
-void Reorder::undo() {
-  for (auto move = moves_.rbegin(); move != moves_.rend(); ++move) place(move->first, move->second, false);
-}
-
-void Reorder::try_reversal(int mover, int other) {
-  if (!force_past(mover, other)) return;
-  if (moves_.size() > 1) {
-    enqueue(mover), enqueue(other);
-    drain(patience);
-  }
-  if (change_ >= negligible) undo();
-}
-
-double Reorder::reversal_cost(int parent, int gene) {
-  double least = std::numeric_limits<double>::infinity();
-  for (const auto& [mover, other] : {std::pair(gene, parent), std::pair(parent, gene)}) {
-    if (!force_past(mover, other)) continue;
-    least = std::min(least, change_ < negligible ? 0 : change_);
-    undo();
-  }
-  return least;
 }
 
 void Reorder::shake() {
-  renumber();
-  for (const int gene : order()) {
+  const std::vector<int> order = tidy();
+  const auto try_here = [&](int gene) {
     report(context_, "", 0, 0);
-    for (const int parent : parents(gene)) {
-      if (parent >= std::ssize(keys_) || !knowledge_.allows(gene, parent)) continue;
-      if (before(parent, gene)) try_reversal(gene, parent);
-      if (before(parent, gene)) try_reversal(parent, gene);
+    placement_.try_reversals(gene);
+    placement_.settle();
+  };
+  if (!batch_) return void(std::ranges::for_each(order, try_here));
+
+  // A gene whose moves no longer hold goes round once more.
+  std::vector<int> waiting = order;
+  std::vector<char> retried(genes(), false);
+  for (Index done = 0, count = 0; done < std::ssize(waiting); done += count) {
+    count = std::min(batch_, std::ssize(waiting) - done);
+    std::vector<Placement::Moves> moves(count);
+    rehearse(count, 4, [&](Index i, Placement& copy) {
+      copy.try_reversals(waiting[done + i]);
+      moves[i] = copy.take_back();
+    });
+    for (Index i = 0; i < count; ++i) {
+      const int gene = waiting[done + i];
+      if (!placement_.replay(moves[i], negligible, false) && !std::exchange(retried[gene], true))
+        waiting.push_back(gene);
+      placement_.settle();
     }
   }
+}
+
+std::vector<std::vector<double>> Reorder::reversal_costs(const std::vector<std::vector<int>>& parents) {
+  std::vector<std::vector<double>> costs(genes());
+  const auto measure = [&](Index gene, Placement& placement) {
+    for (const int parent : parents[gene]) {
+      costs[gene].push_back(parent < genes() ? placement.reversal_cost(parent, static_cast<int>(gene)) : 0);
+    }
+  };
+  const std::vector<int> order = tidy();
+  if (batch_) return rehearse(genes(), 4, measure), costs;
+  for (const int gene : order) report(context_, "", 0, 0), measure(gene, placement_);
+  return costs;
 }
 
 }  // namespace locusnet

@@ -3,5 +3,6 @@
 from locusnet.network.compare import NetworkComparison, compare_networks
 from locusnet.network.learn import learn_network
 from locusnet.network.result import Network
+from locusnet.network.size import network_memory
 
-__all__ = ["Network", "NetworkComparison", "compare_networks", "learn_network"]
+__all__ = ["Network", "NetworkComparison", "compare_networks", "learn_network", "network_memory"]

@@ -26,7 +26,9 @@ def estimate_factors(design: Design, settings: Settings) -> pd.DataFrame:
     if len(study.variants) > _MOST_VARIANTS:
         whole = whole.subset(variants=study.variants.index[_possible_hotspots(design, genes)])
     nothing = Knowledge.of(table.columns, None, None, None)
-    only_factors = replace(settings, method="joint", model="none", knowledge=nothing, candidates="auto", window=None)
+    only_factors = replace(
+        settings, method="joint", model="none", knowledge=nothing, candidates="auto", window=None, eqtls=None
+    )
     return factor_table(design, search(design.derive(whole), genes, only_factors).factors)
 
 

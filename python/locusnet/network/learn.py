@@ -14,6 +14,7 @@ from locusnet.errors import DataWarning, InputError
 from locusnet.graph.knowledge import Knowledge
 from locusnet.io.common import Indices, examples
 from locusnet.network.factors import estimate_factors, factor_table, removal_note, without_factors
+from locusnet.network.pool import given_terms
 from locusnet.network.ranks import nearly_constant, with_normal_scores
 from locusnet.network.resampling import with_frequencies
 from locusnet.network.result import Network
@@ -39,6 +40,7 @@ def learn_network(
     correlation: str = "auto",
     candidates: str = "auto",
     window: float | None = None,
+    eqtls: Any = None,
     kinship: Any = None,
     resamples: int = 0,
     seed: int = 0,
@@ -59,6 +61,8 @@ def learn_network(
         rest. "spearman" uses only ranks, and its weights are in normal scores. Both leave out nearly constant genes.
         "pearson" uses all values.
     candidates, window: which variants may act on a gene, as in `fit_eqtls`.
+    eqtls: the result of `fit_eqtls`, or a table of gene and variant. If the variants are too many to search, they are
+        chosen from this, and no lasso is fitted.
     kinship: for related samples, as in `fit_eqtls`. All genes are whitened alike, by the mean heritability of what
         their parents and eQTLs leave.
     resamples: how many subsamples to search again, for each edge's `frequency` and `arrow_frequency`.
@@ -75,6 +79,8 @@ def learn_network(
         )
     if method == "pc" and (candidates, window) != ("auto", None):
         raise InputError("method='pc' uses no genotypes, so candidates and window do not apply.")
+    if by_tests and eqtls is not None:
+        raise InputError(f"eqtls applies to the joint search, not to method={method!r}. Leave it out.")
     if alpha is not None and require_share(alpha, "alpha") == 1:
         raise InputError("alpha is 1, which keeps every edge. Give a level below 1.")
 
@@ -98,6 +104,7 @@ def learn_network(
             candidates=candidates,
             window=window,
             seed=require_count(seed, "seed"),
+            eqtls=None if eqtls is None else given_terms(design.study, eqtls),
         )
         return _learn(design, settings, resamples, [*notes, *said])
 

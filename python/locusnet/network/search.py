@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import special
 
 from locusnet import _core
 from locusnet.eqtl.cis import cis_windows, places_in
 from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.lasso import MOST_UNSCREENED, FirstStage, fit_first_stage
 from locusnet.errors import InputError
-from locusnet.io.common import Floats, Indices, examples, require_memory
+from locusnet.io.common import Floats, examples
 from locusnet.network.gaps import has_many_gaps, missing_cells, redrawn
+from locusnet.network.pool import first_stage, variant_pool
 from locusnet.network.ranks import tame_tails
+from locusnet.network.size import joint_memory, most_stored, network_memory, require_room
 from locusnet.network.structure import Settings, Structure, rows_by_data
 from locusnet.runtime import random_stream
 from locusnet.statistics import q_values
@@ -40,24 +40,15 @@ def _search(design: Design, genes: Columns, settings: Settings) -> Structure:
     return structure
 
 
-def _first_stage(design: Design, genes: Columns, settings: Settings) -> FirstStage:
-    folds = design.folds(10, None, settings.seed)
-    return fit_first_stage(design, genes, folds, candidates=settings.candidates, window=settings.window)
-
-
 def _constraints(design: Design, genes: Columns, settings: Settings) -> _core.Constraints:
     return settings.knowledge.numbered(design.study.genes.index[genes.numbers])
 
 
-def _require_room(matrices: float, genes: int) -> None:
-    require_memory(8 * matrices, f"A network of {genes:,} genes", "Choose fewer genes (see choose_genes)")
-
-
 def _pc(design: Design, genes: Columns, settings: Settings) -> Structure:
-    _require_room(len(genes) ** 2, len(genes))
+    require_room(network_memory(design.n, len(genes), 0, "pc"), len(genes))
     structure, values = Structure({}, None), genes.values
     if settings.method == "capc":
-        stage = _first_stage(design, genes, settings)
+        stage = first_stage(design, genes, settings)
         values = np.asfortranarray(values - stage.fitted(design, stage.lasso))
         if (genes.observed < design.n).any():
             values[missing_cells(design, genes)] = 0  # Else a gap would carry the variants' effects, negated.
@@ -99,14 +90,14 @@ def _search_orders(design: Design, genes: Columns, settings: Settings) -> Struct
     parents = Counter(target for _, target in settings.knowledge.required)
     if crowded := sorted(gene for gene, count in parents.items() if count > _core.most_parents):
         raise InputError(f"{examples(crowded)} would have over {_core.most_parents} required parents. Require fewer.")
-    _require_room(p**2, p)
+    require_room(joint_memory(design.n, p, 0), p)
     cis_only = settings.candidates == "cis"
     windows = cis_windows(study, settings.window, needed_for="candidates='cis'" * cis_only)
     cis = [windows[gene] for gene in genes.numbers] if windows else []
-    variants, first, count, notes = _variant_pool(design, genes, cis, settings)
-    _require_room((p + len(variants)) ** 2, p)
-
+    variants, first, count, notes = variant_pool(design, genes, cis, settings)
     distinct = np.flatnonzero((first == np.arange(len(first))) & (variants.scale > 0))
+    require_room(joint_memory(design.n, p, len(distinct)), p)
+
     near = [places[variants.scale[places] > 0] for places in places_in(variants.numbers, cis)]
     cis_pairs = sum(map(len, cis)) if count else 0
     found = _core.joint_network(
@@ -121,6 +112,7 @@ def _search_orders(design: Design, genes: Columns, settings: Settings) -> Struct
         cis_pairs=cis_pairs,
         trans_pairs=p * count - cis_pairs,
         seed=int(random_stream(settings.seed).integers(2**63)),
+        most_stored=most_stored(design.n),
         run=design.job.run("Network"),
     )
     pairs = [(gene, distinct[column]) for gene, columns in enumerate(found.eqtls) for column in columns]
@@ -152,22 +144,3 @@ def _drawn(expected: Floats, genes: Columns, seed: int) -> Floats:
     known, rows = np.clip(known, 1e-12, 1), rows_by_data(genes)
     shuffled = expected[random_stream(seed, 0, 2).permutation(rows)[np.argsort(rows)]]
     return np.asarray(expected + shuffled @ (axes * np.sqrt((1 - known) / known)) @ axes.T)
-
-
-def _variant_pool(
-    design: Design, genes: Columns, cis: list[Indices], settings: Settings
-) -> tuple[Columns, NDArray[np.int32], int, list[str]]:
-    """The variants that may be parents, each one's first copy, and (if they are a selection) out of how many."""
-    m, room = len(design.study.variants), max(4000, 2 * len(genes))
-    wanted = np.unique(np.concatenate(cis)) if settings.candidates == "cis" else np.arange(m)
-    if len(wanted) <= max(room, MOST_UNSCREENED):
-        variants = design.variants(design.in_map_order(wanted))
-        first = _core.first_copies(variants.values, 1e-8, design.job.run())
-        if len(np.unique(first)) <= room:
-            return variants, first, 0, []
-    stage = _first_stage(design, genes, settings)
-    terms = pd.concat([stage.strict.assign(coef=np.inf), stage.lasso])
-    wanted = terms.sort_values("coef", key=np.abs, ascending=False, kind="stable")["variant"].unique()[:room]
-    variants = design.variants(design.in_map_order(np.asarray(wanted)))
-    note = f"The search saw the {len(wanted):,} of {m:,} variants that weigh most in the per-gene lasso."
-    return variants, _core.first_copies(variants.values, 1e-8, design.job.run()), m, [*stage.notes, note]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from locusnet.eqtl.design import Columns
 from locusnet.graph.knowledge import Knowledge
@@ -30,6 +31,8 @@ class Settings:
     candidates: str = "auto"
     window: float | None = None
     seed: int = 0
+    eqtls: pd.DataFrame | None = None
+    """A first stage that is already fitted; see `given_terms`."""
 
 
 @dataclass(frozen=True, eq=False)

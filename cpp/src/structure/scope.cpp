@@ -1,0 +1,104 @@
+#include "structure/scope.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "runtime/parallel.hpp"
+
+namespace locusnet {
+namespace {
+
+bool wants(const SearchSpace& space, std::size_t screen) {
+  return screen == 0 ? space.pairs[gene_parent] > 0 : space.offers_variants();
+}
+
+}  // namespace
+
+Effects Scope::effects() const {
+  Effects found;
+  for (Index q = 0; q < model.size(); ++q) {
+    found.variables.push_back(variable(model.predictors()[q]));
+    found.coef.push_back(model.coef(q));
+  }
+  return found;
+}
+
+Scopes::Scopes(const Variables& variables, Index genes) : variables_(variables) {
+  if (variables.stored()) return;
+  screens_.emplace_back(variables, genes, 0, genes);
+  if (variables.size() > genes) screens_.emplace_back(variables, genes, genes, variables.size());
+}
+
+void Scopes::forget() {
+  for (Screen& screen : screens_) screen.forget();
+}
+
+void Scopes::open(Scope& scope, int gene, const Request& request) const {
+  const SearchSpace& space = request.space;
+  if (variables_.stored()) {
+    scope.discounts.resize(variables_.size());
+    space.fill_discounts(gene, request.prices, scope.discounts);
+    scope.model.reset(variables_.matrix(), variables_.diagonal().data(), gene,
+                      request.genes_only ? space.genes : variables_.size());
+    return;
+  }
+
+  std::vector<int>& list = scope.list_ = request.known(gene);
+  list.push_back(gene);
+  if (space.offers_variants()) list.insert(list.end(), space.hotspots.begin(), space.hotspots.end());
+  for (std::size_t s = 0; s < screens_.size(); ++s) {
+    if (wants(space, s))
+      std::ranges::transform(screens_[s].hits(gene), std::back_inserter(list), &Screen::Hit::variable);
+  }
+  std::ranges::sort(list);
+  list.erase(std::ranges::unique(list).begin(), list.end());
+
+  const Index width = std::ssize(list);
+  ByKind discounts;
+  for (int kind = 0; kind < std::ssize(discounts); ++kind) discounts[kind] = request.prices.discount(Kind(kind));
+  scope.discounts.clear(), scope.diagonal_.clear();
+  for (const int variable : list) {
+    scope.discounts.push_back(space.may_parent(variable, gene) ? discounts[space.kind(variable, gene)] : 0);
+    scope.diagonal_.push_back(variables_.diagonal()[variable]);
+  }
+  scope.covariance_.resize(width * width);
+  scope.filled_.assign(width, false);
+  const auto fill = [this, &scope](int column) {
+    if (std::exchange(scope.filled_[column], true)) return;
+    double* entry = &scope.covariance_[column * scope.list_.size()];
+    for (const int variable : scope.list_) *entry++ = variables_(variable, scope.list_[column]);
+  };
+  scope.model.reset({scope.covariance_.data(), width, width}, scope.diagonal_.data(), scope.place(gene), width, fill);
+}
+
+void Scopes::fit_all(const Request& request, const std::function<void(int, Scope&)>& fit, const Context& context) {
+  const auto run = [&](std::span<const int> genes, bool watch) {
+    parallel_blocks(context, "Choosing parents", std::ssize(genes), 16, [&](Index first, Index size) {
+      Scope scope;
+      std::vector<double> residual(variables_.single().rows);
+      for (const int gene : genes.subspan(first, size)) {
+        open(scope, gene, request);
+        fit(gene, scope);
+        if (!watch) continue;
+        variables_.residual(gene, scope.effects(), residual.data());
+        const double square = dot(residual.data(), residual.data(), std::ssize(residual));
+        if (!(square > collinear * std::ssize(residual))) continue;
+        const double scale = 1 / std::sqrt(square);
+        for (double& value : residual) value *= scale;
+        for (std::size_t s = 0; s < screens_.size(); ++s) {
+          if (wants(request.space, s)) screens_[s].watch(gene, residual.data());
+        }
+      }
+    });
+  };
+  std::vector<int> genes(request.space.genes);
+  std::iota(genes.begin(), genes.end(), 0);
+  run(genes, !screens_.empty());
+  if (screens_.empty()) return;
+  std::vector<char> screened(genes.size(), false);
+  for (Screen& screen : screens_) screen.refresh(request.space, request.place, screened, context);
+  std::erase_if(genes, [&](int gene) { return !screened[gene]; });
+  run(genes, false);
+}
+
+}  // namespace locusnet

@@ -1,0 +1,56 @@
+// The variables among which a gene chooses: all of them if their covariances are stored, and else a short list.
+#pragma once
+
+#include "structure/screen.hpp"
+
+namespace locusnet {
+
+/// One gene's regression. `model` and `discounts` number the variables by their place in the scope, genes first.
+class Scope {
+ public:
+  PartialCovariance model;
+  Stepwise stepwise;
+  std::vector<double> discounts;
+
+  int variable(int place) const { return list_.empty() ? place : list_[place]; }
+  /// Of a variable in the scope, or else of the next that is.
+  int place(Index variable) const {
+    return static_cast<int>(list_.empty() ? variable : std::ranges::lower_bound(list_, variable) - list_.begin());
+  }
+  Effects effects() const;
+
+ private:
+  friend class Scopes;
+
+  std::vector<int> list_;  // Ascending; empty for all.
+  std::vector<double> covariance_, diagonal_;
+  std::vector<char> filled_;
+};
+
+class Scopes {
+ public:
+  struct Request {
+    const SearchSpace& space;
+    const Prices& prices;
+    std::function<std::vector<int>(int gene)> known;  ///< What a gene's scope must hold.
+    std::span<const int> place = {};                  ///< Empty, or each gene's place in the order.
+    bool genes_only = false;                          ///< No variant is a parent, or may become one.
+  };
+
+  Scopes(const Variables& variables, Index genes);
+
+  const Variables& variables() const { return variables_; }
+  /// Leaves `scope` with a model of no predictors.
+  void open(Scope& scope, int gene, const Request& request) const;
+  /// Opens each gene's scope and calls fit(gene, scope), in parallel. Where the fit leaves a residual that has not been
+  /// screened, that is done and the gene is fitted again.
+  void fit_all(const Request& request, const std::function<void(int, Scope&)>& fit, const Context& context);
+  /// For when the genes have changed so much that earlier screens say too little.
+  void forget();
+
+ private:
+  const Variables& variables_;
+  std::vector<Screen> screens_;  // None, or of the genes and then of any variants.
+};
+
+}  // namespace locusnet

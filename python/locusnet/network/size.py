@@ -1,0 +1,32 @@
+"""How much a network search holds, and the memory that takes."""
+
+from locusnet.eqtl.lasso import MOST_UNSCREENED
+from locusnet.io.common import require_memory
+
+
+def variant_room(genes: int) -> int:
+    """How many distinct variants the joint search holds."""
+    return max(4000, 2 * genes)
+
+
+def most_stored(samples: int) -> int:
+    """Up to this many genes and variants, storing all their covariances is quicker than computing those in use."""
+    return max(6000, 2 * samples)
+
+
+def network_memory(samples: int, genes: int, variants: int, method: str = "auto") -> int:
+    """The bytes that `learn_network` needs at its peak, beyond the study and any first stage that it must fit."""
+    if method in ("pc", "capc"):
+        return 8 * genes * (genes + 5 * samples)
+    loaded = variants if variants <= MOST_UNSCREENED else 0
+    return max(joint_memory(samples, genes, min(variants, variant_room(genes))), 16 * samples * (genes + loaded))
+
+
+def joint_memory(samples: int, genes: int, held: int) -> int:
+    width = genes + held
+    covariances = 8 * width**2 if width <= most_stored(samples) else samples * (4 * width + 8 * genes)
+    return covariances + 8 * samples * (4 * genes + 3 * held) + 20_000 * genes
+
+
+def require_room(size: int, genes: int) -> None:
+    require_memory(size, f"A network of {genes:,} genes", "Choose fewer genes (see choose_genes)")
