@@ -37,6 +37,7 @@ target_sources(locusnet PRIVATE
   src/regression/path.cpp
   src/regression/regress.cpp
   src/regression/scan.cpp
+  src/regression/shorts.cpp
   src/regression/stepwise.cpp
   src/sampling/arrow_moves.cpp
   src/sampling/block_reversal.cpp
@@ -86,7 +87,7 @@ target_link_libraries(locusnet PRIVATE Eigen3::Eigen Threads::Threads)
 
 # The hot loops are compiled once for each instruction set and chosen at run time.
 function(add_simd_level level vector_bytes)
-  add_library(locusnet_${level} OBJECT src/runtime/simd_loops.cpp)
+  add_library(locusnet_${level} OBJECT src/runtime/simd_loops.cpp src/runtime/simd_loops_integer.cpp)
   target_compile_definitions(locusnet_${level} PRIVATE LOCUSNET_LEVEL=${level} LOCUSNET_VECTOR_BYTES=${vector_bytes})
   target_compile_options(locusnet_${level} PRIVATE ${ARGN})
   target_sources(locusnet PRIVATE $<TARGET_OBJECTS:locusnet_${level}>)
@@ -95,8 +96,6 @@ add_simd_level(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_simd_level(avx2 32 -mavx2)
   add_simd_level(avx512 64 -mavx512f -mavx512dq -mavx512vl -mavx512bw)
-  target_sources(locusnet_avx2 PRIVATE src/runtime/simd_loops_bytes.cpp)
-  target_sources(locusnet_avx512 PRIVATE src/runtime/simd_loops_bytes.cpp)
   target_compile_definitions(locusnet PRIVATE LOCUSNET_X86)
 endif()
 

@@ -69,7 +69,8 @@ def test_the_screen_finds_every_pair(sizes, z):
     folds = np.random.default_rng(2).permutation(np.repeat(np.arange(len(sizes)), sizes))
     x, y = hostile(len(folds))
     threshold = z / np.sqrt(len(folds))
-    passes = np.any([correlations(y[folds != k], x[folds != k]) >= threshold for k in range(len(sizes) + 1)], axis=0)
+    trainings = [folds != fold for fold in range(len(sizes) + 1)]
+    passes = np.any([correlations(y[rows], x[rows]) >= z / np.sqrt(rows.sum()) for rows in trainings], axis=0)
     for found in at_each_level(lambda: _core.screen_columns(x, y, folds, threshold, RUN)):
         assert [own.tolist() for own in found] == [np.flatnonzero(own).tolist() for own in passes]
 

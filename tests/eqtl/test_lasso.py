@@ -149,7 +149,7 @@ def test_the_screen_lists_what_passes_in_any_fold():
     found = _core.screen_columns(np.asfortranarray(x), np.asfortranarray(y), folds, 0.4, _core.Run(3, None))
     passes = np.zeros((2300, 70), dtype=bool)
     for train in (folds != fold for fold in range(4)):
-        passes |= np.abs(standardise(x[train]).T @ standardise(y[train])) / train.sum() >= 0.4
+        passes |= np.abs(standardise(x[train]).T @ standardise(y[train])) / train.sum() >= 0.4 / np.sqrt(train.mean())
     assert passes.any(axis=0).all()
     assert [own.tolist() for own in found] == [np.flatnonzero(own).tolist() for own in passes.T]
 
@@ -160,7 +160,7 @@ def test_each_fold_fits_only_what_passes_its_own_screen():
     found = fit(x, y, folds, _core.Candidates(cis, np.arange(300), 0.3, 294))
     squares, chosen = 0, set()
     for train in (folds != fold for fold in range(5)):
-        columns = np.union1d(cis, passing_screen(x[train], y[train], 0.3))
+        columns = np.union1d(cis, passing_screen(x[train], y[train], 0.3 / np.sqrt(train.mean())))
         z = standardise(x[:, columns], train)
         predicted = y[train].mean() + z[~train] @ exact_path(z[train], y[train], found.penalties)
         squares += ((y[~train, None] - predicted) ** 2).sum(axis=0)

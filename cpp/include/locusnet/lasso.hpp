@@ -41,7 +41,7 @@ struct Candidates {
   std::vector<int> cis = {};    ///< Sorted. Never screened, and priced apart from the others in the strict fit.
   bool all_trans = true;        ///< Otherwise only those in `trans`.
   std::vector<int> trans = {};  ///< Sorted.
-  double screen = 0;            ///< A trans column enters a fit only if |r| on its training rows reaches this.
+  double screen = 0;            ///< A trans column enters a fit only if it passes this on the training rows.
   Index trans_count = 0;        ///< Trans candidates before any screening; 0 means as many as were given.
 };
 
@@ -70,7 +70,7 @@ LOCUSNET_API std::vector<LassoFit> cross_validate_lasso(MatrixView x, MatrixView
                                                         std::span<const Candidates> candidates = {},
                                                         const Context& context = {});
 
-/// For each response, the columns whose |r| reaches `threshold` on all rows or on the training rows of any fold.
+/// For each response, the columns whose |r| on all n rows, or a fold's k, reaches `threshold` times sqrt(n / k).
 LOCUSNET_API std::vector<std::vector<int>> screen_columns(MatrixView x, MatrixView y, std::span<const int> folds,
                                                           double threshold, const Context& context = {});
 

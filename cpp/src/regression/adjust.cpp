@@ -117,13 +117,18 @@ Adjusted adjust(TableView table, MatrixView basis, std::span<const int> rows, st
 
   Adjusted result{Matrix(n, p), std::vector<double>(p), std::vector<double>(p), std::vector<std::vector<int>>(p)};
   parallel_blocks(context, "", p, 64, [&](Index first, Index size) {
-    // Eight rows at a time read and write whole cache lines in either layout.
-    for (Index top = 0; top < n; top += 8) {
-      for (Index j = first; j < first + size; ++j) {
-        for (Index i = top; i < std::min(top + 8, n); ++i) result.values(i, j) = table.data[down[i] + across[j]];
-      }
+    // Across a row-major table, eight rows at a time read and write whole cache lines.
+    const bool by_column = std::abs(table.row_stride) <= std::abs(table.col_stride);
+    const auto gather = [&](Index j, Index top, Index count) {
+      const double* source = table.data + across[j];
+      std::transform(&down[top], &down[top] + count, result.values.col(j) + top,
+                     [source](Index at) { return source[at]; });
+    };
+    for (Index top = 0; !by_column && top < n; top += 8) {
+      for (Index j = first; j < first + size; ++j) gather(j, top, std::min<Index>(8, n - top));
     }
     for (Index j = first; j < first + size; ++j) {
+      if (by_column && n > 0) gather(j, 0, n);
       std::tie(result.mean[j], result.scale[j]) = adjust_column(result.values.col(j), basis, result.missing[j]);
     }
   });

@@ -11,7 +11,7 @@
 namespace locusnet {
 namespace {
 
-using Segments = std::vector<ByteLoops::Segment>;
+using Segments = std::vector<IntegerLoops::Segment>;
 typedef float Step __attribute__((vector_size(16)));
 
 // Covers single precision's own rounding, for one of the two columns.
@@ -24,14 +24,6 @@ constexpr Index long_segment = 256, short_segment = 64;
 
 Index round_up(Index count, Index multiple) { return (count + multiple - 1) / multiple * multiple; }
 
-const ByteLoops* byte_loops() {
-#ifdef LOCUSNET_X86
-  if (simd == &avx2::loops) return &avx2::byte_loops;
-  if (simd == &avx512::loops) return &avx512::byte_loops;
-#endif
-  return nullptr;
-}
-
 // Shorter segments allow finer rounding, and are a little slower. Recomputing a pair costs as much as bounding thirty,
 // so bytes pay while their margin lets through less than about a twentieth of unrelated pairs.
 void choose(Rounding& rounding, double sought) {
@@ -40,7 +32,8 @@ void choose(Rounding& rounding, double sought) {
     return std::erfc(std::max(sought - margin, 0.0) * root) - std::erfc(sought * root);
   };
   const bool too_many_sums = rounding.rows > 100'000 || rounding.rows < 8 * rounding.folds();
-  if (too_many_sums || passing(0.027) > 0.05 || !(rounding.loops = byte_loops())) return;
+  if (too_many_sums || passing(0.027) > 0.05 || integer_simd().panel == 0) return;
+  rounding.loops = &integer_simd();
   const Index most = passing(0.04) < 0.002 ? long_segment : short_segment;
   Segments segments;
   for (const auto& [first, rows, fold] : rounding.segments) {
@@ -88,20 +81,12 @@ class Rounder {
     return most;
   }
 
-  // The same, in the worst order of the rows.
-  float shuffled_lane_squares() const {
-    std::vector<float> squares(values_.size());
-    std::ranges::transform(values_, squares.begin(), [](float value) { return value * value; });
-    std::ranges::nth_element(squares, squares.begin() + lane_rows_, std::greater());
-    return std::reduce(squares.begin(), squares.begin() + lane_rows_);
-  }
-
   // Fills `entries`, and returns their unit and the column's slack.
-  std::pair<float, float> round(float squares) {
+  std::pair<float, float> round() {
     const Index size = std::ssize(values_);
     const float top = simd->largest_magnitude(values_.data(), size);
     const float room = longest - 0.5f * std::sqrt(static_cast<float>(lane_rows_));
-    const float scale = top > 0 ? std::min(largest_entry / top, room / std::sqrt(squares)) : 1;
+    const float scale = top > 0 ? std::min(largest_entry / top, room / std::sqrt(lane_squares())) : 1;
     constexpr float shifter = 3 << 22;  // Adding it leaves no bits for a fraction.
     Step errors = {};
     for (Index i = 0; i < size; i += 4) {
@@ -147,8 +132,6 @@ class Rounder {
   Index lane_rows_ = 0;
 };
 
-std::uint8_t raised(std::int8_t entry) { return static_cast<std::uint8_t>(entry + largest_entry); }
-
 }  // namespace
 
 Rounding::Rounding(Index count, double sought) : rows(count), segments{{0, count, 0}} { choose(*this, sought); }
@@ -158,22 +141,18 @@ Rounding::Rounding(const Folds& by, double sought) : rows(by.rows()) {
   choose(*this, 0.9 * sought);  // Each fold is one more chance to pass.
 }
 
-Index Rounding::width() const { return loops ? 8 * ByteLoops::breadth : folds() > 1 ? 96 : 384; }
+Index Rounding::width() const { return loops ? 8 * IntegerLoops::breadth : folds() > 1 ? 96 : 384; }
 
-Rounded::Rounded(const Rounding& rounding, Side side, Index count) {
-  const Index padded = count + alignment;  // The loops run on to the end of a panel.
+Rounded::Rounded(const Rounding& rounding, Side side, MatrixView columns, const Context& context) {
+  const Index padded = columns.cols + alignment;  // The loops run on to the end of a panel.
   unit_.assign(padded, 0), slack_.assign(padded, single_slack), gain_.assign(padded, 1);
-  if (!rounding.loops) {
-    singles_ = Dense<float>(rounding.rows, count);
-    return;
+  if (rounding.loops) {
+    const Index openings = side == Side::left ? 4 * std::ssize(rounding.segments) : 0;
+    bytes_ = Dense<std::uint8_t>(padded_rows(rounding.segments) + openings, padded);
+    std::fill(bytes_.col(columns.cols / alignment * alignment), bytes_.col(padded), 0);
+  } else {
+    singles_ = Dense<float>(rounding.rows, columns.cols);
   }
-  const Index openings = side == Side::left ? 4 * std::ssize(rounding.segments) : 0;
-  bytes_ = Dense<std::uint8_t>(padded_rows(rounding.segments) + openings, padded);
-  std::fill(bytes_.col(count / alignment * alignment), bytes_.col(padded), 0);
-}
-
-Rounded::Rounded(const Rounding& rounding, Side side, MatrixView columns, const Context& context)
-    : Rounded(rounding, side, columns.cols) {
   parallel_blocks(context, "", columns.cols, 8 * alignment, [&](Index first, Index size) {
     Rounder rounder(rounding);
     for (Index j = first; j < first + size; ++j) {
@@ -182,36 +161,15 @@ Rounded::Rounded(const Rounding& rounding, Side side, MatrixView columns, const 
         std::copy_n(values.data(), rounding.rows, singles_.col(j));
         continue;
       }
-      std::tie(unit_[j], slack_[j]) = rounder.round(rounder.lane_squares());
+      std::tie(unit_[j], slack_[j]) = rounder.round();
       if (const Index place = j % rounding.loops->panel; side == Side::left) {
         rounder.interleave(bytes_.col(j - place) + 4 * place, 4 * rounding.loops->panel);
       } else {
-        std::ranges::transform(rounder.entries, bytes_.col(j), raised);
+        std::ranges::transform(rounder.entries, bytes_.col(j),
+                               [](int entry) { return static_cast<std::uint8_t>(entry + largest_entry); });
       }
     }
   });
-}
-
-// Without folds, only the last segment is padded, so a row's place is its number.
-Rounded::Rounded(const Rounding& rounding, const double* column, View<int> orders)
-    : Rounded(rounding, Side::right, orders.cols) {
-  Rounder rounder(rounding);
-  const std::vector<float>& values = rounder.normalise(column);
-  const auto shuffle = [&](const auto* from, auto& table) {
-    for (Index k = 0; k < orders.cols; ++k) {
-      auto* to = std::transform(orders.col(k), orders.col(k + 1), table.col(k), [from](int row) { return from[row]; });
-      std::copy(from + orders.rows, from + table.rows(), to);
-    }
-  };
-  if (!rounding.loops) {
-    shuffle(values.data(), singles_);
-    return;
-  }
-  const auto [unit, slack] = rounder.round(rounder.shuffled_lane_squares());
-  std::ranges::fill(unit_, unit), std::ranges::fill(slack_, slack);
-  std::vector<std::uint8_t> entries(rounder.entries.size());
-  std::ranges::transform(rounder.entries, entries.begin(), raised);
-  shuffle(entries.data(), bytes_);
 }
 
 void Rounded::allow(Index j, double gain, double shift) {
@@ -219,14 +177,14 @@ void Rounded::allow(Index j, double gain, double shift) {
   slack_[j] += static_cast<float>(shift / 2);
 }
 
-ByteLoops::Columns Rounded::columns(Index first, Index count) const {
+IntegerLoops::Columns Rounded::columns(Index first, Index count) const {
   return {bytes_.col(first), bytes_.rows(), count, &unit_[first], &slack_[first], &gain_[first]};
 }
 
 Bounds::Bounds(const Rounding& rounding, Index height)
     : rounding_(rounding), values_(round_up(height, Rounded::alignment), rounding.width()) {
   if (rounding.loops) {
-    scratch_ = Dense<std::int32_t>(ByteLoops::breadth * rounding.loops->panel, rounding.folds());
+    scratch_ = Dense<std::int32_t>(IntegerLoops::breadth * rounding.loops->panel, rounding.folds());
   } else if (rounding.folds() > 1) {
     for (auto* table : {&held_, &low_, &high_}) *table = Dense<float>(values_.rows(), values_.cols());
   }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "regression/fold_design.hpp"
-#include "runtime/simd_loops_bytes.hpp"
+#include "runtime/simd_loops_integer.hpp"
 
 namespace locusnet {
 
@@ -23,8 +23,8 @@ struct Rounding {
   Index folds() const { return segments.back().fold + 1; }
 
   Index rows;
-  const ByteLoops* loops = nullptr;  ///< Null for single precision.
-  std::vector<ByteLoops::Segment> segments;
+  const IntegerLoops* loops = nullptr;  ///< Null for single precision.
+  std::vector<IntegerLoops::Segment> segments;
 };
 
 class Rounded {
@@ -34,17 +34,14 @@ class Rounded {
   static constexpr Index alignment = 32;
 
   Rounded(const Rounding& rounding, Side side, MatrixView columns, const Context& context = {});
-  /// Right columns, each of them `column` in the order that the same column of `orders` gives.
-  Rounded(const Rounding& rounding, const double* column, View<int> orders);
 
-  /// On a fold's training rows, column j's length shrinks by at most the factor `gain`, and centring it anew takes at
-  /// most the share `shift` of its squares.
+  /// Column j's bounds on the folds' training rows grow by the factor `gain`. Centring it anew on those rows takes
+  /// at most the share `shift` of its squares.
   void allow(Index j, double gain, double shift);
 
  private:
   friend class Bounds;
-  Rounded(const Rounding& rounding, Side side, Index count);
-  ByteLoops::Columns columns(Index first, Index count) const;
+  IntegerLoops::Columns columns(Index first, Index count) const;
 
   Dense<std::uint8_t> bytes_;
   Dense<float> singles_;

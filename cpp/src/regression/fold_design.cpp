@@ -51,19 +51,20 @@ FoldColumns::FoldColumns(MatrixView x, std::span<const int> columns, const Folds
   });
 }
 
-FoldDesign::FoldDesign(MatrixView x, std::span<const int> columns, const Folds& folds, bool with_gram,
-                       const Context& context)
-    : FoldColumns(x, columns, folds, context),
-      samples(values.cols(), values.rows()),
-      gradient_scale(values.cols(), folds.count() + 1) {
+FoldDesign::FoldDesign(MatrixView x, const Folds& folds, bool with_gram, const Context& context)
+    : FoldColumns(x, {}, folds, context),
+      shorts(x.rows, x.cols),
+      samples(with_gram ? x.cols : 0, x.rows),
+      gradient_scale(x.cols, folds.count() + 1) {
   const Index n = values.rows(), m = values.cols();
   Dense<float> single(n, with_gram ? m : 0);
   const double* unit = inverse_scale.col(folds.count());
   parallel_blocks(context, "", m, 64, [&](Index first, Index size) {
-    for (Index i = 0; i < n; ++i) {
+    for (Index i = 0; with_gram && i < n; ++i) {
       for (Index j = first; j < first + size; ++j) samples(j, i) = static_cast<float>(values(i, j) * unit[j]);
     }
     for (Index j = first; j < first + size; ++j) {
+      shorts.set(j, values.col(j), unit[j]);
       for (Index i = 0; with_gram && i < n; ++i) single(i, j) = static_cast<float>(values(i, j) * unit[j]);
       for (Index fold = 0; fold <= folds.count(); ++fold) {
         const double rescale = unit[j] > 0 ? inverse_scale(j, fold) / unit[j] : 0;

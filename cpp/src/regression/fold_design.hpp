@@ -1,9 +1,11 @@
 // A design laid out for cross-validation, shared by all the responses fitted on it.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "locusnet/runtime.hpp"
+#include "regression/shorts.hpp"
 
 namespace locusnet {
 
@@ -20,6 +22,8 @@ class Folds {
   Index first(Index fold) const { return starts_[fold]; }
   Index held_out(Index fold) const { return starts_[fold + 1] - starts_[fold]; }
   Index training(Index fold) const { return rows() - held_out(fold); }
+  /// How much wider chance correlations spread on the fold's training rows than on all.
+  double widening(Index fold) const { return std::sqrt(static_cast<double>(rows()) / training(fold)); }
   /// The row of the input at each sorted place.
   const std::vector<int>& order() const { return order_; }
 
@@ -38,12 +42,14 @@ struct FoldColumns {
   Matrix inverse_scale;  ///< Columns by folds; 0 for a column that is constant there.
 };
 
-/// Adds single-precision copies. These only find the columns worth a look; all solving is in double.
+/// Adds rounded copies of the unit-variance columns. These only find the columns worth a look; all solving is in
+/// double.
 struct FoldDesign : FoldColumns {
-  FoldDesign(MatrixView x, std::span<const int> columns, const Folds& folds, bool with_gram, const Context& context);
+  FoldDesign(MatrixView x, const Folds& folds, bool with_gram, const Context& context);
 
-  Dense<float> samples;         ///< The transpose of the unit-variance columns.
+  Shorts shorts;
   Dense<float> gram;            ///< Their products over all rows; may be empty.
+  Dense<float> samples;         ///< Their transpose, if there is a Gram matrix.
   Dense<float> gradient_scale;  ///< Columns by folds: turns a product with them into a gradient.
 };
 

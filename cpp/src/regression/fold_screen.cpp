@@ -18,7 +18,7 @@ struct Screened : FoldColumns {
       double gain = 0, shift = 0;
       for (Index fold = 0; whole > 0 && fold < folds.count(); ++fold) {
         const double share = static_cast<double>(folds.training(fold)) / folds.rows();
-        gain = std::max(gain, inverse_scale(j, fold) / whole / std::sqrt(share));
+        gain = std::max(gain, inverse_scale(j, fold) / whole / std::sqrt(share * folds.widening(fold)));
         shift = std::max(shift, share * std::pow(mean(j, fold) * whole, 2));
       }
       rounded.allow(j, gain, shift);
@@ -38,8 +38,8 @@ bool passes(const Screened& x, Index i, const Screened& y, Index j, const Folds&
   for (Index fold = 0; fold <= folds.count(); ++fold) {
     const auto training = static_cast<double>(folds.training(fold));
     const double product = total - held[fold] - training * x.mean(i, fold) * y.mean(j, fold);
-    const double y_scale = y.inverse_scale(j, fold);
-    if (y_scale > 0 && std::abs(product) * x.inverse_scale(i, fold) * y_scale >= threshold * training) return true;
+    const double y_scale = y.inverse_scale(j, fold), least = threshold * folds.widening(fold) * training;
+    if (y_scale > 0 && std::abs(product) * x.inverse_scale(i, fold) * y_scale >= least) return true;
   }
   return false;
 }

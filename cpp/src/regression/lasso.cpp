@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <numeric>
-#include <optional>
 
 #include "regression/ebic.hpp"
 #include "regression/path.hpp"
@@ -36,7 +35,7 @@ void fit_strictly(Response& response, Index covariates, LassoFit& fit) {
     const auto column = [&](int j) { return j == y ? response.y.values.col(0) : response.design.values.col(j); };
     return dot(column(a), column(b), rows);
   };
-  const Index cis = std::ssize(response.candidates.cis), given = response.design.values.cols() - cis;
+  const Index cis = std::ssize(response.candidates.cis), given = std::ssize(response.columns) - cis;
   const Ebic ebic{n, {static_cast<double>(std::max(response.candidates.trans_count, given)), static_cast<double>(cis)}};
   const auto start = std::span(fit.lasso.columns).first(std::min(fit.lasso.columns.size(), ebic.most_terms()));
   const auto best = ebic.eliminate(LeastSquares(y, start, product), [&](int j) { return response.is_cis(j); });
@@ -96,22 +95,6 @@ LassoFit fit_response(const FoldDesign& design, const Folds& folds, const double
   return fit;
 }
 
-// Fits on a private design that holds only this response's candidates.
-LassoFit fit_on_own_columns(MatrixView x, const Folds& folds, const double* y, const LassoOptions& options,
-                            const Candidates& candidates) {
-  std::vector<int> columns;
-  std::ranges::set_union(candidates.cis, candidates.trans, std::back_inserter(columns));
-  Candidates local = {.screen = candidates.screen, .trans_count = candidates.trans_count};
-  for (const int column : candidates.cis) {
-    local.cis.push_back(static_cast<int>(std::ranges::lower_bound(columns, column) - columns.begin()));
-  }
-  const FoldDesign design(columns.empty() ? x.columns(0, 0) : x, columns, folds, false, {});
-  LassoFit fit = fit_response(design, folds, y, options, local, {});
-  for (int& column : fit.lasso.columns) column = columns[column];
-  for (int& column : fit.strict.columns) column = columns[column];
-  return fit;
-}
-
 void validate(const LassoOptions& options, std::span<const Candidates> candidates, Index m) {
   validate(options, m);
   const auto known = [&](int column) { return column >= 0 && column < m; };
@@ -134,18 +117,15 @@ std::vector<LassoFit> cross_validate_lasso(MatrixView x, MatrixView y, std::span
   const Folds folds(fold_labels);
 
   const Index sharing = candidates.empty() ? y.cols : std::ranges::count(candidates, true, &Candidates::all_trans);
-  std::optional<FoldDesign> shared;
-  // A Gram matrix saves each response about as much as a thousand of its own columns cost.
-  if (sharing > 0)
-    shared.emplace(x, std::span<const int>(), folds, x.cols <= std::min(options.gram_limit, 1000 * sharing), context);
+  // A Gram matrix saves each response about as much as three hundred of its own columns cost.
+  const FoldDesign design(x, folds, x.cols <= std::min(options.gram_limit, 300 * sharing), context);
 
   std::vector<LassoFit> fits(y.cols);
   const Candidates all;
   parallel_for(context, "Fitting", y.cols, [&](Index j) {
     const Candidates& own = candidates.empty() ? all : candidates[j];
     // A lone response runs on the calling thread, and its path may be long enough to want cancelling.
-    fits[j] = own.all_trans ? fit_response(*shared, folds, y.col(j), options, own, y.cols == 1 ? context : Context())
-                            : fit_on_own_columns(x, folds, y.col(j), options, own);
+    fits[j] = fit_response(design, folds, y.col(j), options, own, y.cols == 1 ? context : Context());
   });
   return fits;
 }

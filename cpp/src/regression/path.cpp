@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "regression/tuning.hpp"
 
@@ -19,15 +20,25 @@ Response::Response(const FoldDesign& x, const Folds& row_folds, const double* va
       folds(row_folds),
       penalty(shared_penalty),
       candidates(allowed),
+      has_gram(allowed.all_trans && x.gram.cols() > 0),
       y({values, folds.rows(), 1}, {}, folds, {}),
-      products_with_y(design.values.cols()),
-      gradient(design.values.cols()),
-      places(design.values.cols()) {
+      residuals(folds.rows(), 1) {
+  if (allowed.all_trans) {
+    columns.resize(design.values.cols());
+    std::iota(columns.begin(), columns.end(), 0);
+  } else {
+    std::ranges::set_union(allowed.cis, allowed.trans, std::back_inserter(columns));
+  }
+  gradient.resize(columns.size()), places.resize(columns.size());
   const double inverse = y.inverse_scale(0, folds.count());
   unit = inverse > 0 ? 1 / inverse : 0;
-  Combination<float> sum;
-  for (Index i = 0; i < folds.rows(); ++i) sum.add(y.values(i, 0) *= inverse, design.samples.col(i));
-  sum.evaluate(nullptr, products_with_y.data(), design.values.cols());
+  for (Index i = 0; i < folds.rows(); ++i) y.values(i, 0) *= inverse;
+  if (has_gram) {
+    Combination<float> sum;
+    for (Index i = 0; i < folds.rows(); ++i) sum.add(y.values(i, 0), design.samples.col(i));
+    products_with_y.resize(columns.size());
+    sum.evaluate(nullptr, products_with_y.data(), design.values.cols());
+  }
   for (const auto& [first, second, weight, sign] : penalty.links) {
     laplacian_[{first, first}] += weight;
     laplacian_[{second, second}] += weight * sign * sign;
@@ -81,17 +92,22 @@ Path::Path(Response& response, Index fold)
           response.penalty.l1_ratio == 1
               ? ActiveSet::Entry()
               : [this](int i, int j) { return response_.quadratic(columns_[i], columns_[j]); }),
-      outside_scale_(design_.gradient_scale.col(fold), design_.gradient_scale.col(fold) + design_.values.cols()),
+      outside_scale_(response.columns.size()),
       outside_bound_(std::numeric_limits<double>::infinity()) {
   const double relative = response.y.inverse_scale(0, fold) * response.unit;
   y_variance_ = relative > 0 ? 1 / (relative * relative) : 0;
-  if (const double screen = response.candidates.screen * std::sqrt(y_variance_); screen > 0) {
+  const float* scales = design_.gradient_scale.col(fold);
+  std::ranges::transform(response.columns, outside_scale_.begin(), [&](int column) { return scales[column]; });
+  const double screen = response.candidates.screen * response.folds.widening(fold) * std::sqrt(y_variance_);
+  if (screen > 0) {
     gradient_of_all();
-    for (int j = 0; j < std::ssize(outside_scale_); ++j) {
-      const double size = std::abs(response.gradient[j] * outside_scale_[j]);
-      const bool passes =
-          std::abs(size - screen) > single_slack ? size > screen : std::abs(covariance_with_y(j)) >= screen;
-      if (!passes && !response.is_cis(j)) outside_scale_[j] = 0;
+    auto cis = response.candidates.cis.begin();
+    for (Index j = 0; j < std::ssize(outside_scale_); ++j) {
+      const int column = response.columns[j];
+      while (cis != response.candidates.cis.end() && *cis < column) ++cis;
+      if (cis != response.candidates.cis.end() && *cis == column) continue;
+      const bool may_pass = std::abs(response.gradient[j] * outside_scale_[j]) >= screen - single_slack;
+      if (!may_pass || std::abs(covariance_with_y(column)) < screen) outside_scale_[j] = 0;
     }
   }
   outside_ = std::ranges::count_if(outside_scale_, [](float scale) { return scale > 0; });
@@ -118,10 +134,10 @@ void Path::residuals(Index first, Index count) {
 }
 
 // Each column's product with the training residuals. With a Gram matrix that is the product over all rows less the
-// held-out part, so the folds need no Gram matrices of their own.
+// held-out part, so the folds need no Gram matrices of their own. Without one, it is a close bound on the size.
 void Path::gradient_of_all() {
-  const Index n = training_ + held_out_, m = design_.values.cols();
-  if (design_.gram.cols() > 0 || solver_.active().empty()) {
+  const Index n = training_ + held_out_, m = std::ssize(outside_scale_);
+  if (response_.has_gram) {
     const double* unit = design_.inverse_scale.col(response_.folds.count());
     for (const int i : solver_.active()) {
       const int j = columns_[i];
@@ -132,24 +148,27 @@ void Path::gradient_of_all() {
     single_sum_.evaluate(response_.products_with_y.data(), response_.gradient.data(), m);
   } else {
     residuals(0, n);
-    for (Index i = 0; i < n; ++i) {
-      if (i < first_ || i >= first_ + held_out_) single_sum_.add(residuals_[i], design_.samples.col(i));
+    std::fill_n(residuals_.begin() + first_, held_out_, 0.0);
+    response_.residuals.set(0, residuals_.data());
+    for (Index j = 0; j < m; ++j) {
+      if (outside_scale_[j] > 0)
+        response_.gradient[j] = design_.shorts.bound(response_.columns[j], response_.residuals);
     }
-    single_sum_.evaluate(nullptr, response_.gradient.data(), m);
   }
 }
 
 std::span<const int> Path::reaching(double threshold) {
   int* places = response_.places.data();
   return {places, places + simd->reaching_single(response_.gradient.data(), outside_scale_.data(),
-                                                 static_cast<float>(threshold), design_.values.cols(), places)};
+                                                 static_cast<float>(threshold), std::ssize(outside_scale_), places)};
 }
 
 Index Path::admit(double threshold) {
   const Index before = outside_;
-  for (const int column : reaching(threshold)) {
-    if (outside_scale_[column] == 0) continue;
-    outside_scale_[column] = 0;
+  for (const int place : reaching(threshold)) {
+    if (outside_scale_[place] == 0) continue;
+    const int column = response_.columns[place];
+    outside_scale_[place] = 0;
     --outside_;
     columns_.push_back(column);
     slots_.push_back(response_.slot(column));
@@ -161,12 +180,14 @@ Index Path::admit(double threshold) {
 double Path::largest_penalty() {
   gradient_of_all();
   float top = 0;
-  for (Index j = 0; j < design_.values.cols(); ++j) {
+  for (Index j = 0; j < std::ssize(outside_scale_); ++j) {
     top = std::max(top, std::abs(response_.gradient[j] * outside_scale_[j]));
   }
-  admit(top - 2 * single_slack);
   double largest = 0;
-  for (const double linear : solver_.linear()) largest = std::max(largest, std::abs(linear));
+  for (int round = 0; round < 2; ++round) {  // First the column that seems best, then all that may beat it.
+    admit((round == 0 ? top : largest) - single_slack);
+    for (const double linear : solver_.linear()) largest = std::max(largest, std::abs(linear));
+  }
   return largest / response_.penalty.l1_ratio;
 }
 

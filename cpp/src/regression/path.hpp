@@ -29,10 +29,13 @@ class Response {
   const Folds& folds;
   const Penalty& penalty;
   const Candidates& candidates;
+  std::vector<int> columns;  ///< The candidates, ascending. Gradients have a place for each.
+  bool has_gram;
   FoldColumns y;
   double unit;  ///< The response's standard deviation; 0 if it is constant.
   std::vector<float> products_with_y, gradient;
   std::vector<int> places;
+  Shorts residuals;
 
  private:
   std::unordered_map<int, int> slots_;
@@ -41,7 +44,7 @@ class Response {
   std::map<std::pair<int, int>, double> laplacian_;
 };
 
-/// Solves on a small working set, and checks the optimality conditions of all other columns in single precision.
+/// Solves on a small working set, and checks the optimality conditions of all other candidates on rounded copies.
 class Path {
  public:
   Path(Response& response, Index fold);

@@ -144,16 +144,16 @@ std::vector<double> null_maxima(MatrixView x, const Rounded& rounded, const Roun
   std::iota(places.begin(), places.end(), static_cast<int>(top));
   std::ranges::set_difference(places, candidates, std::back_inserter(others));
 
-  const Rounded shuffled(rounding, y, orders);
   Bounds bounds(rounding, height);
   Matrix permuted(n, rounding.width()), explained(basis.cols, rounding.width());
   std::vector<double> maxima;
   for (Index first = 0; first < orders.cols; first += rounding.width()) {
     const Index width = std::min(rounding.width(), orders.cols - first);
-    bounds.compute(rounded, top, height, shuffled, first, width);
     std::transform(orders.col(first), orders.col(first + width), permuted.col(0), [y](int row) { return y[row]; });
+    const MatrixView shuffled = permuted.view().columns(0, width);
+    bounds.compute(rounded, top, height, Rounded(rounding, Rounded::Side::right, shuffled), 0, width);
     // A permuted column is no longer free of the covariates; only its free part counts as its variance.
-    cross_product(basis.columns(1, basis.cols - 1), permuted.view().columns(0, width), explained.col(0), basis.cols);
+    cross_product(basis.columns(1, basis.cols - 1), shuffled, explained.col(0), basis.cols);
     for (Index k = 0; k < width; ++k) {
       float* bound = bounds.col(k);
       for (const int other : others) bound[other - top] = 0;

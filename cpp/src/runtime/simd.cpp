@@ -4,6 +4,7 @@
 #include <string>
 
 #include "locusnet/runtime.hpp"
+#include "runtime/simd_loops_integer.hpp"
 
 namespace locusnet {
 namespace {
@@ -11,17 +12,18 @@ namespace {
 struct Level {
   std::string_view name;
   const SimdLoops* loops;
+  const IntegerLoops* integer_loops;
 };
 
 // From the slowest to the fastest.
 std::vector<Level> supported_levels() {
-  std::vector<Level> levels = {{"baseline", &baseline::loops}};
+  std::vector<Level> levels = {{"baseline", &baseline::loops, &baseline::integer_loops}};
 #ifdef LOCUSNET_X86
   __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2")) levels.push_back({"avx2", &avx2::loops});
+  if (__builtin_cpu_supports("avx2")) levels.push_back({"avx2", &avx2::loops, &avx2::integer_loops});
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512bw")) {
-    levels.push_back({"avx512", &avx512::loops});
+    levels.push_back({"avx512", &avx512::loops, &avx512::integer_loops});
   }
 #endif
   return levels;
@@ -32,6 +34,8 @@ Level current = supported_levels().back();
 }  // namespace
 
 const SimdLoops* simd = current.loops;
+
+const IntegerLoops& integer_simd() { return *current.integer_loops; }
 
 std::string_view simd_level() { return current.name; }
 

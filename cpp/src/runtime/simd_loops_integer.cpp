@@ -1,15 +1,29 @@
-// Compiled once for each instruction set that can multiply bytes.
-#include "simd_loops_bytes.hpp"
+// Compiled once for each instruction set. The sums are exact, so all sets give the same bits.
+#include "simd_loops_integer.hpp"
 
 namespace locusnet::LOCUSNET_LEVEL {
 namespace {
 
-using Size = ByteLoops::Size;
+using Size = IntegerLoops::Size;
+
+float short_product(const std::int16_t* x, const std::int16_t* y, Size n) {
+  std::int64_t total = 0;
+  for (Size first = 0; first < n; first += IntegerLoops::short_run) {
+    const Size count = (n - first < IntegerLoops::short_run ? n - first : IntegerLoops::short_run) & ~Size{31};
+    std::int32_t sum = 0;
+    for (Size i = 0; i < count; ++i) sum += x[first + i] * y[first + i];
+    total += sum;
+  }
+  return static_cast<float>(total);
+}
+
+#if LOCUSNET_VECTOR_BYTES > 16
+
 typedef std::uint16_t Shorts __attribute__((vector_size(LOCUSNET_VECTOR_BYTES)));  // Unsigned, so that sums may wrap.
 typedef std::int32_t Ints __attribute__((vector_size(LOCUSNET_VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(LOCUSNET_VECTOR_BYTES)));
 
-constexpr Size lanes = LOCUSNET_VECTOR_BYTES / 4, height = 2, panel = height * lanes, breadth = ByteLoops::breadth;
+constexpr Size lanes = LOCUSNET_VECTOR_BYTES / 4, height = 2, panel = height * lanes, breadth = IntegerLoops::breadth;
 
 // All sixteen registers of AVX2 are in use. Given intrinsics, GCC spills the sums and runs at half the speed.
 void add_products(Shorts& sums, Ints right, Ints left) {
@@ -42,7 +56,7 @@ T larger(T a, T b) {
 
 // One panel by `breadth` columns, fold by fold.
 [[gnu::noinline]] void multiply(const std::uint8_t* left, const std::uint8_t* right, Size right_stride,
-                                const ByteLoops::Segment* segments, Size segment_count, std::int32_t* products) {
+                                const IntegerLoops::Segment* segments, Size segment_count, std::int32_t* products) {
   for (Size s = 0; s < segment_count; ++s) {
     Shorts sums[breadth * height];
 #pragma GCC unroll 12
@@ -72,7 +86,7 @@ T larger(T a, T b) {
   }
 }
 
-void bound(const ByteLoops::Columns& left, const ByteLoops::Columns& right, const ByteLoops::Segment* segments,
+void bound(const IntegerLoops::Columns& left, const IntegerLoops::Columns& right, const IntegerLoops::Segment* segments,
            Size segment_count, std::int32_t* scratch, float* out, Size stride) {
   const Size folds = segments[segment_count - 1].fold + 1;
   for (Size top = 0; top < left.count; top += panel) {
@@ -105,8 +119,15 @@ void bound(const ByteLoops::Columns& left, const ByteLoops::Columns& right, cons
   }
 }
 
+#else
+
+constexpr Size panel = 0;
+constexpr auto bound = nullptr;
+
+#endif
+
 }  // namespace
 
-const ByteLoops byte_loops = {panel, bound};
+const IntegerLoops integer_loops = {short_product, panel, bound};
 
 }  // namespace locusnet::LOCUSNET_LEVEL

@@ -1,4 +1,4 @@
-// The product of columns rounded to bytes. No inline code belongs here, as in simd_loops.hpp.
+// Products of columns rounded to 8 or 16 bits. No inline code belongs here, as in simd_loops.hpp.
 #pragma once
 
 #include <cstddef>
@@ -6,13 +6,13 @@
 
 namespace locusnet {
 
-/// Rows go four to a step. Each half of a step has a 16-bit sum, which is widened at the end of a segment.
-struct ByteLoops {
+struct IntegerLoops {
   using Size = std::ptrdiff_t;
 
   /// The right columns come in multiples of this.
   static constexpr Size breadth = 6;
 
+  /// Bytes go four rows to a step. Each half of a step has a 16-bit sum, which is widened at the end of a segment.
   struct Segment {
     Size first, rows;
     Size fold;  ///< Ascending from 0, with no gaps.
@@ -26,7 +26,12 @@ struct ByteLoops {
     const float *unit, *slack, *gain;
   };
 
-  /// How many left columns make a panel.
+  /// The product of 16-bit columns must fit 32 bits within each run of this many rows.
+  static constexpr Size short_run = 512;
+
+  /// `n` is a multiple of 32.
+  float (*short_product)(const std::int16_t* x, const std::int16_t* y, Size n);
+  /// How many left columns make a panel; 0 where bytes cannot be multiplied.
   Size panel;
   /// With T the product, D its largest size without one fold, and u, s and g the two columns' units multiplied, slacks
   /// added and gains multiplied: out = max(|T| u + s, (D u + s) g). `scratch` holds folds * breadth * panel numbers.
@@ -34,11 +39,17 @@ struct ByteLoops {
                 std::int32_t* scratch, float* out, Size stride);
 };
 
+/// Those of the chosen SIMD level.
+const IntegerLoops& integer_simd();
+
+namespace baseline {
+extern const IntegerLoops integer_loops;
+}
 namespace avx2 {
-extern const ByteLoops byte_loops;
+extern const IntegerLoops integer_loops;
 }
 namespace avx512 {
-extern const ByteLoops byte_loops;
+extern const IntegerLoops integer_loops;
 }
 
 }  // namespace locusnet
