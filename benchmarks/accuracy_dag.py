@@ -1,6 +1,6 @@
 """Size and power of the tests of edges and pathways, and recovery on the designs of Li, Shen and Pan (2020).
 
-A cell of size takes 50 data sets for each repeat, and a cell of power 20: 1,000 and 400 by default.
+A cell of size takes 50 data sets for each repeat, and one of power 10 or 20: by default 1,000, and 200 or 400.
 """
 
 import time
@@ -16,7 +16,7 @@ import locusnet as ln
 from common import Tables
 from locusnet.simulate import Simulation, planted_dag
 
-LEVEL, SIZE_SETS, POWER_SETS = 0.05, 50, 20
+LEVEL, SIZE_SETS = 0.05, 50
 SNPS = {"instrument_effect": 0.5, "noise_sd": (0.7, 1.4)}
 EQUAL, ADJACENT = {"variances": "equal"}, {"directed": False}
 COLUMNS = {"no edge": 0.0, "reversed 0.3": -0.3, "edge 0.2": 0.2, "edge 0.3": 0.3, "edge 0.5": 0.5}
@@ -33,11 +33,11 @@ def _test(truth: Simulation, links: int, reverse: bool, options: dict[str, Any])
     return ln.edge_test(truth.study, list(pairwise(chain)), **options)
 
 
-def _rates(tests: Tests, links: list[float], repeats: int, **design: Any) -> dict[str, float]:
+def _rates(tests: Tests, links: list[float], repeats: int, power_sets: int = 10, **design: Any) -> dict[str, float]:
     """The share of data sets affirmed. A negative weight stands for a link that runs against the tested direction."""
     null, backwards = min(links) <= 0, min(links) < 0
     affirmed: dict[str, list[bool]] = {}
-    for seed in range(repeats * (SIZE_SETS if null else POWER_SETS)):
+    for seed in range(repeats * (SIZE_SETS if null else power_sets)):
         truth = planted_dag(links=np.abs(links), seed=seed, **design)
         for name, options in tests.items():
             if backwards and not options.get("directed", True):
@@ -62,7 +62,12 @@ def edges(repeats: int) -> Tables:
     with_snps = {"directed, given SNPs": given, "adjacency, given SNPs": given | ADJACENT}
     with_snps |= {"directed, cis": {}, "directed, peeled": {"instruments": "peeling"}}
     with_snps |= {"adjacency, peeled": {"instruments": "peeling"} | ADJACENT}
-    table = pd.concat([_table(plain, COLUMNS, repeats), _table(with_snps, COLUMNS, repeats, **SNPS, placed=True)])
+    table = pd.concat(
+        [
+            _table(plain, COLUMNS, repeats, power_sets=20),
+            _table(with_snps, COLUMNS, repeats, power_sets=20, **SNPS, placed=True),
+        ]
+    )
     plot_rates(table).savefig(Path("dag-tests.svg"), metadata={"Date": None})
     yield "One edge: 10 genes, 200 samples (drawn in dag-tests.svg)", table
 
@@ -71,7 +76,7 @@ def confounded(repeats: int) -> Tables:
     tests = {"given SNPs": {"instruments": "given"}, "peeled": {"instruments": "peeling"}}
     design, power = {"samples": 300, **SNPS}, {"edge 0.3": 0.3, "edge 0.6": 0.6}
     hidden = _table(tests, {"no edge": 0.0, "reversed 0.3": -0.3} | power, repeats, confounder=0.8, **design)
-    plain = _table(tests, power, repeats, **design).add_suffix(", no confounder")
+    plain = _table(tests, power, repeats, power_sets=20, **design).add_suffix(", no confounder")
     yield "A hidden cause of both genes: 10 genes, 300 samples", hidden.join(plain)
 
 
@@ -86,7 +91,7 @@ def pathways(repeats: int) -> Tables:
     yield "A pathway of three links: 10 genes, 200 samples", pd.concat(tables)
     columns = {"no edges": [0] * 3, "all reversed 0.3": [-0.3] * 3, "weights 0.2": [0.2] * 3}
     tables = [
-        _table({"equal": EQUAL, "free": {}, "adjacency, free": ADJACENT}, columns, repeats),
+        _table({"free": {}, "adjacency, free": ADJACENT}, columns, repeats),
         _table({"given SNPs": given}, columns, repeats, **SNPS),
     ]
     yield "A set of three edges: 10 genes, 200 samples", pd.concat(tables)
@@ -94,8 +99,7 @@ def pathways(repeats: int) -> Tables:
 
 def sizes(repeats: int) -> Tables:
     columns = {name: COLUMNS[name] for name in ("no edge", "reversed 0.3", "edge 0.5")}
-    tests = {"directed, equal": EQUAL, "adjacency, equal": ADJACENT | EQUAL}
-    tests |= {"directed, free": {}, "adjacency, free": ADJACENT}
+    tests = {"directed, free": {}, "adjacency, free": ADJACENT, "adjacency, equal": ADJACENT | EQUAL}
     yield "Order search: 25 genes, 200 samples", _table(tests, columns, repeats, genes=25)
     yield "Few samples: 10 genes, 40 samples", _table(tests, columns, repeats, samples=40)
 
@@ -113,7 +117,7 @@ def universal(repeats: int) -> Tables:
     rows = {}
     for genes in (3, 5, 10):
         for name, samples, weight in (("n = 200, edge 1", 200, 1.0), ("n = 1,000, edge 0.5", 1000, 0.5)):
-            rates = _rates(tests, [weight], max(repeats // 2, 1), samples=samples, genes=genes)
+            rates = _rates(tests, [weight], repeats, samples=samples, genes=genes)
             rows[f"{genes} genes", name] = " / ".join(f"{rate:.2f}" for rate in rates.values())
     yield "Universal tests' power, split / cross-fit", pd.Series(rows).unstack(0, sort=False).rename_axis("design")
     nulls = []
