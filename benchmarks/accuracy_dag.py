@@ -4,16 +4,19 @@ A cell of size takes 50 data sets for each repeat, and one of power 10 or 20: by
 """
 
 import time
+import timeit
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 
 import locusnet as ln
 from common import Tables
+from locusnet.plotting import BLUE, GREY, INK, ORANGE, SKY, VERMILION, new_figure, tidy
 from locusnet.simulate import Simulation, planted_dag
 
 LEVEL, SIZE_SETS = 0.05, 50
@@ -68,65 +71,56 @@ def edges(repeats: int) -> Tables:
             _table(with_snps, COLUMNS, repeats, power_sets=20, **SNPS, placed=True),
         ]
     )
-    plot_rates(table).savefig(Path("dag-tests.svg"), metadata={"Date": None})
+    with mpl.rc_context({"svg.fonttype": "none"}):
+        plot_rates(table).savefig("dag-tests.svg", metadata={"Date": None, "Creator": None})
     yield "One edge: 10 genes, 200 samples (drawn in dag-tests.svg)", table
 
 
 def confounded(repeats: int) -> Tables:
-    tests = {"given SNPs": {"instruments": "given"}, "peeled": {"instruments": "peeling"}}
-    design, power = {"samples": 300, **SNPS}, {"edge 0.3": 0.3, "edge 0.6": 0.6}
-    hidden = _table(tests, {"no edge": 0.0, "reversed 0.3": -0.3} | power, repeats, confounder=0.8, **design)
-    plain = _table(tests, power, repeats, power_sets=20, **design).add_suffix(", no confounder")
-    yield "A hidden cause of both genes: 10 genes, 300 samples", hidden.join(plain)
+    tests, design = {"given SNPs": {"instruments": "given"}, "peeled": {}}, {"samples": 300, **SNPS}
+    hidden = _table(tests, {"no edge": 0.0, "edge 0.6": 0.6}, repeats, confounder=0.8, **design)
+    plain = _table(tests, {"edge 0.3": 0.3, "edge 0.6": 0.6}, repeats, power_sets=20, **design)
+    yield "With and without a hidden cause: 10 genes, 300 samples", hidden.add_prefix("confounded, ").join(plain)
 
 
 def pathways(repeats: int) -> Tables:
     path, given = {"pathway": True}, {"instruments": "given"}
-    columns = {"middle link missing": [1, 0, 1], "weights 0.5": [0.5] * 3, "weights 1": [1] * 3}
+    columns = {"middle link missing": [1, 0, 1], "weights 0.5": [0.5] * 3}
     tables = [
         _table({"equal": path | EQUAL, "free": path}, columns, repeats),
-        _table({"given SNPs": path | given}, columns, repeats, **SNPS),
         _table({"given SNPs, confounded": path | given}, columns, repeats, confounder=0.8, **SNPS),
     ]
     yield "A pathway of three links: 10 genes, 200 samples", pd.concat(tables)
-    columns = {"no edges": [0] * 3, "all reversed 0.3": [-0.3] * 3, "weights 0.2": [0.2] * 3}
-    tables = [
-        _table({"free": {}, "adjacency, free": ADJACENT}, columns, repeats),
-        _table({"given SNPs": given}, columns, repeats, **SNPS),
-    ]
-    yield "A set of three edges: 10 genes, 200 samples", pd.concat(tables)
+    columns = {"no edges": [0] * 3, "weights 0.3": [0.3] * 3}
+    tests = {"directed, free": {"instruments": None}, "adjacency, free": {"instruments": None} | ADJACENT}
+    table = _table(tests | {"directed, given SNPs": given}, columns, repeats, **SNPS)
+    yield "A set of three edges: 10 genes, 200 samples", table
 
 
 def sizes(repeats: int) -> Tables:
-    columns = {name: COLUMNS[name] for name in ("no edge", "reversed 0.3", "edge 0.5")}
-    tests = {"directed, free": {}, "adjacency, free": ADJACENT, "adjacency, equal": ADJACENT | EQUAL}
-    yield "Order search: 25 genes, 200 samples", _table(tests, columns, repeats, genes=25)
+    columns = {name: COLUMNS[name] for name in ("no edge", "edge 0.5")}
+    tests = {"directed": {}, "adjacency": ADJACENT}
     yield "Few samples: 10 genes, 40 samples", _table(tests, columns, repeats, samples=40)
+    yield "Order search: 25 genes, 200 samples", _table(tests, columns, repeats, genes=25)
 
 
 def peeling(repeats: int) -> Tables:
-    tests = {"likelihood": {}, "peeling": {"method": "peeling"}}
     columns = {name: COLUMNS[name] for name in ("no edge", "reversed 0.3", "edge 0.3")}
-    design = {"density": 0.1, "weights": (1, 1), "noise_sd": (0.7, 1), "instrument_effect": 1}
-    table = _table(tests, columns, repeats, samples=300, pleiotropic=5, idle=15, **design)
-    yield "Unknown targets: 10 genes, 30 variants of which 5 act on two genes, 300 samples", table
+    design = {"density": 0.1, "weights": (1, 1), "noise_sd": (0.7, 1), "instrument_effect": 1, "pleiotropic": 5}
+    table = _table({"peeling": {"method": "peeling", "draws": 128}}, columns, repeats, samples=300, idle=5, **design)
+    yield "The peeling test: 10 genes, 20 variants of which 5 act on two genes, 300 samples", table
 
 
 def universal(repeats: int) -> Tables:
     tests = {"split": EQUAL | {"method": "split"}, "cross-fit": EQUAL | {"method": "universal"}}
-    rows = {}
-    for genes in (3, 5, 10):
-        for name, samples, weight in (("n = 200, edge 1", 200, 1.0), ("n = 1,000, edge 0.5", 1000, 0.5)):
-            rates = _rates(tests, [weight], repeats, samples=samples, genes=genes)
-            rows[f"{genes} genes", name] = " / ".join(f"{rate:.2f}" for rate in rates.values())
-    yield "Universal tests' power, split / cross-fit", pd.Series(rows).unstack(0, sort=False).rename_axis("design")
     nulls = []
-    for name, links in {"no edge": [0], "reversed 0.3": [0.3], "broken pathway": [1, 0]}.items():
-        options = tests["cross-fit"] | {"pathway": len(links) > 1}
-        truths = (planted_dag(200, 3, links=links, seed=seed) for seed in range(repeats * SIZE_SETS))
-        u = np.exp([_test(truth, len(links), name.startswith("reversed"), options).statistic for truth in truths])
+    for name, weight in {"no edge": 0, "reversed 0.3": 0.3}.items():
+        truths = (planted_dag(200, 3, links=[weight], seed=seed) for seed in range(repeats * SIZE_SETS))
+        u = np.exp([_test(truth, 1, weight > 0, tests["cross-fit"]).statistic for truth in truths])
         nulls.append({"null": name, "size": np.mean(u >= 1 / LEVEL), "mean of U": u.mean()})
     yield "The cross-fit test under the null: 3 genes, 200 samples", pd.DataFrame(nulls)
+    power = {f"{genes} genes": _rates(tests, [1.0], repeats, genes=genes) for genes in (3, 5, 10)}
+    yield "Universal tests' power: weight 1, 200 samples", pd.DataFrame(power).rename_axis("test")
 
 
 def recovery(repeats: int) -> Tables:
@@ -137,23 +131,21 @@ def recovery(repeats: int) -> Tables:
         for seed in range(repeats if genes > 50 else 5 * repeats):
             density = (1 if genes > 50 else 2) / genes
             truth = planted_dag(samples, genes, hub=hub, density=density, weights=(1, 1), seed=seed)
-            started = time.process_time()
-            fit = ln.fit_dag(truth.study, variances="equal", starts=1, threads=1)
-            yield arrows(fit) == arrows(truth), 1000 * (time.process_time() - started)
+            fit = partial(ln.fit_dag, truth.study, variances="equal", starts=1, threads=1)
+            seconds = min(timeit.repeat(fit, timer=time.process_time, repeat=3, number=1)) if seed < repeats else np.nan
+            yield arrows(fit()) == arrows(truth), 1000 * seconds
 
     rows = []
     for genes, samples in ((10, 200), (30, 600), (50, 1000), (250, 200)):
         row: dict[str, Any] = {"genes, samples": f"{genes}, {samples}"}
         for name in ("random", "hub"):
             recovered, milliseconds = np.array(list(fits(genes, samples, name == "hub"))).T
-            row |= {f"{name}: recovered": recovered.mean(), f"{name}: CPU ms": np.median(milliseconds)}
+            row |= {f"{name}: recovered": recovered.mean(), f"{name}: CPU ms": np.nanmedian(milliseconds)}
         rows.append(row)
     yield "The published designs: equal variances, one start", pd.DataFrame(rows)
 
 
 def plot_rates(table: pd.DataFrame) -> Any:
-    from locusnet.plotting import BLUE, GREY, INK, ORANGE, SKY, VERMILION, new_figure, tidy
-
     lines = {
         "paper": ("published refit test", VERMILION),
         "directed, given SNPs, model alone": ("instruments, before their check", SKY),

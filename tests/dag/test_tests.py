@@ -131,7 +131,7 @@ def test_the_peeling_test_affirms_an_edge_and_not_its_reverse_or_a_missing_one()
     assert list(edges["p"] < 0.05) == [True, False, False]
     assert edges["statistic"][1] == 0
     nulls = (planted_dag(300, 4, links=[0], instrument_effect=1, seed=seed).study for seed in range(60))
-    p = np.array([ln.edge_test(s, EDGE, method="peeling", check=False, draws=100, threads=1).p for s in nulls])
+    p = np.array([ln.edge_test(s, EDGE, method="peeling", draws=100, threads=1).p_model for s in nulls])
     assert np.mean(p < 0.1) < 0.2 < np.mean(p < 0.5) < 0.65
 
 

@@ -59,7 +59,7 @@ def weigh(
             outcome = _with_ratios(outcome, ratios[:, place])
             evidence = replace(evidence, outcome=outcome, untestable=is_saturated(problem, absent))
         elif method == "peeling":
-            evidence = _by_peeling(setup, absent, evidence, draws, check=checked)
+            evidence = _by_peeling(setup, absent, evidence, draws)
         found.append(evidence)
 
     each = found[: len(links)]
@@ -98,7 +98,7 @@ def _with_ratios(outcome: Outcome, log_u: Floats) -> Outcome:
     return replace(outcome, statistic=mean, p=math.exp(-max(mean, 0)))
 
 
-def _by_peeling(setup: Setup, absent: list[Link], evidence: Evidence, draws: int, *, check: bool) -> Evidence:
+def _by_peeling(setup: Setup, absent: list[Link], evidence: Evidence, draws: int) -> Evidence:
     design, problem = setup.design, setup.problem
     if not len(problem.instruments.variants):
         raise InputError("The peeling test needs variants that act on the nodes, and none was found.")
@@ -106,8 +106,8 @@ def _by_peeling(setup: Setup, absent: list[Link], evidence: Evidence, draws: int
     found = _core.peeling_test(
         problem.values, design.basis, design.drawing_order(), problem.nodes, price, absent, draws, seed, run
     )
-    # Peeling can miss a weak reverse edge. Where no instrument can show that, the likelihood ratio must pass too.
-    p = max(found.p, evidence.outcome.p) if check and math.isnan(evidence.p_instruments) else found.p
+    # Peeling can miss a weak reverse edge. Without the instrument check, the likelihood ratio must pass too.
+    p = max(found.p, evidence.outcome.p) if math.isnan(evidence.p_instruments) else found.p
     note = f"Only {found.draws} perturbations kept the ancestry, too few for a small p-value. Raise `draws`."
     outcome = replace(evidence.outcome, statistic=found.statistic, df=found.df, p=p)
     return replace(evidence, outcome=outcome, notes=(note,) * (found.df > 0 and found.draws < _FEWEST_DRAWS))

@@ -133,6 +133,7 @@ def fit_dag(
 def describe(problem: Problem, graph: Graph, table: pd.DataFrame, notes: Iterable[str], **fields: Any) -> DagFit:
     """The graph with its weights, by name and in the input's units."""
     p, scale, n = problem.nodes, problem.scale, len(problem.values)
+    names = np.append(problem.names.to_numpy(), problem.variant_names.to_numpy())
     counts = np.array([len(parents) for parents in graph.parents])
     source = np.array([parent for parents in graph.parents for parent in parents], dtype=np.intp)
     target, starts = np.repeat(np.arange(p), counts), np.append(0, np.cumsum(counts))
@@ -144,30 +145,31 @@ def describe(problem: Problem, graph: Graph, table: pd.DataFrame, notes: Iterabl
     links, variants, reasons = by_strength[source[by_strength] < p], np.flatnonzero(source >= p), problem.reasons(graph)
     why = [reasons[link] for link in zip(source[links].tolist(), target[links].tolist(), strict=True)]
     edges = {
-        "source": problem.names[source[links]],
-        "target": problem.names[target[links]],
+        "source": names[source[links]],
+        "target": names[target[links]],
         "directed": np.array([reason != "open" for reason in why], dtype=bool),
         "weight": coef[links],
         "se": se[links],
         "partial_r": partial_r[links],
         "reason": np.array(why, dtype=object),
     }
-    used = {"gene": problem.names[target[variants]], "variant": problem.variant_names[source[variants] - p]}
+    used = {"gene": names[target[variants]], "variant": names[source[variants]]}
 
     shares = np.array(graph.residuals) / problem.covariance.diagonal()[:p]
     errors = shares * scale[:p] ** 2 * n / np.maximum(problem.samples - 1 - counts, 1)
     if problem.settings.equal:
         errors = np.full(p, np.average(errors, weights=problem.samples - 1 - counts))
     status = {name: table[name].to_numpy(copy=True) for name in ("status", "n")}
-    at = problem.names.get_indexer(table.index)
+    number = {name: node for node, name in enumerate(names[:p])}
+    at = np.array([number.get(name, -1) for name in table.index])
     place, variance = (np.where(at < 0, np.nan, values[at]) for values in (np.argsort(graph.order) + 1, errors))
-    if len(determined := problem.names[shares < 1e-7]):
+    if len(determined := names[:p][shares < 1e-7]):
         notes = [*notes, f"Other nodes determine {examples(determined)} exactly, so the edges there are arbitrary."]
     return DagFit(
         edges=pd.DataFrame(edges, copy=False),
         genes=pd.DataFrame(status | {"place": place, "variance": variance}, table.index, copy=False),
         instruments=pd.DataFrame(used | {"effect": coef[variants], "se": se[variants]}, copy=False),
-        order=tuple(problem.names[graph.order]),
+        order=tuple(names[graph.order]),
         score=graph.score + _score_in_units(problem),
         variances="equal" if problem.settings.equal else "free",
         n=n,

@@ -50,8 +50,10 @@ def _measured_traits(study: Study) -> pd.Index:
 def complete_design(study: Study, named: Iterable[str], job: Job) -> tuple[Design, Columns, pd.DataFrame, list[str]]:
     """The samples that have every usable node, those nodes, every status, and notes. The `named` must be usable."""
     absent = np.isnan(study.expression.to_numpy())
-    kept = (2 * absent.sum(axis=0) <= len(absent)) | study.genes.index.isin(list(named))
-    rows, notes = np.flatnonzero(~absent[:, kept].any(axis=1)), []
+    kept, rows, notes = np.ones(absent.shape[1], dtype=bool), np.arange(len(absent)), []
+    if absent.any():
+        kept = (2 * absent.sum(axis=0) <= len(absent)) | study.genes.index.isin(list(named))
+        rows = np.flatnonzero(~absent[:, kept].any(axis=1))
     if lost := len(absent) - len(rows):
         gaps = pd.Series(absent.sum(axis=0), index=study.genes.index)[kept].sort_index()
         worst = examples(gaps[gaps > 0].sort_values(ascending=False, kind="stable").index)
@@ -66,7 +68,7 @@ def complete_design(study: Study, named: Iterable[str], job: Job) -> tuple[Desig
     if not kept.all():
         values = values.mask(np.broadcast_to(~kept, values.shape))
     usable, table = design.genes(values, distinct=True)
-    if unusable := left_out(table):
+    if unusable := left_out(table) if len(usable) < len(kept) else []:
         status = table["status"]
         if needed := [f"{name} ({status[name]})" for name in dict.fromkeys(named) if status[name] != "ok"]:
             raise InputError(
