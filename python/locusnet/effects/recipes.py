@@ -15,7 +15,6 @@ from locusnet.effects.stability import default_stability, draw_subsamples, paper
 from locusnet.io.common import Floats
 
 NEAR_MISS = 0.2  # A q-value.
-_ONE_STANDARD_ERROR = 0.32  # A p-value.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +58,10 @@ class Recipe:
 
         genes, y = tests.genes, tests.terms.y
         testable, labels = genes["p"].notna().to_numpy(), genes["label"].to_numpy()
-        fit = self._penalised(tests.terms.z * testable, tests.reduced_trait, cautious=True)
-        selected = _reconcile(fit, genes, self.links)
+        # The reduced trait has the leads' shares of an effect built in, which would tell against any graph.
+        z, response = tests.terms.z * testable, y if len(self.links) else tests.reduced_trait
+        fit = self._penalised(z, response, cautious=True)
+        selected = _reconcile(fit, genes, _carried(fit, genes, self.links, z))
         effect, chosen = np.where(testable, 0.0, np.nan), np.flatnonzero(selected)
         if len(chosen):
             numbers = plain.or_else(tests.instruments, selected).variants_of(chosen)
@@ -78,16 +79,26 @@ class Recipe:
         return fit_penalised(z, y, self.links, folds, job, cautious=cautious, shape=self.shape)
 
 
-def _reconcile(fit: PenalisedFit, tests: pd.DataFrame, links: Links) -> NDArray[np.bool_]:
+def _reconcile(fit: PenalisedFit, tests: pd.DataFrame, carried: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which genes are selected, in whole groups: those that pass, and some that the penalised fit speaks for.
 
-    The latter must be corroborated like any finding, and either nearly pass or lean the way of a neighbour that does.
+    The latter must be corroborated like any finding, and either nearly pass or be `carried` by the graph. They only
+    ever add to genes that passed, so a trait with no causal gene is as safe as its q-values.
     """
-    found = (tests["q"] < LEVEL).to_numpy()
-    supported = (tests["q"] < NEAR_MISS).to_numpy() & found.any()
-    if fit.l1_ratio < 1:
-        supported |= (
-            links.beside(found) & ((tests["p"] < _ONE_STANDARD_ERROR) & (tests["iv_effect"] * fit.coef > 0)).to_numpy()
-        )
-    labels = tests["label"].to_numpy()
-    return np.isin(labels, labels[found | supported & (fit.coef != 0) & tests["corroborated"].eq(True).to_numpy()])
+    found, labels = (tests["q"] < LEVEL).to_numpy(), tests["label"].to_numpy()
+    supported = ((tests["q"] < NEAR_MISS) | carried) & tests["corroborated"].eq(True) & (fit.coef != 0) & found.any()
+    return np.isin(labels, labels[found | supported.to_numpy()])
+
+
+def _carried(fit: PenalisedFit, tests: pd.DataFrame, links: Links, z: Floats) -> NDArray[np.bool_]:
+    """The genes whose own intervals admit their neighbours' mean effect, where that is of a size with the findings."""
+    spread, found = z.std(axis=0), (tests["q"] < LEVEL).to_numpy() & (fit.coef != 0)
+    if fit.l1_ratio == 1 or not found.any():
+        return np.zeros(len(found), dtype=bool)
+    sizes = fit.coef * spread
+    large = np.abs(sizes) > np.median(np.abs(sizes[found])) / 2
+    inside = large[links.first] & large[links.second]
+    ends = np.array([links.first[inside], links.second[inside]])
+    claims = (links.sign[inside] * sizes[ends[::-1]] / spread[ends]).ravel()
+    claim = pd.Series(claims).groupby(ends.ravel()).mean().reindex(range(len(found)))
+    return (claim.between(tests["iv_low"], tests["iv_high"]) & (claim * fit.coef > 0)).to_numpy()
