@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,22 +20,31 @@ class BlockStore:
     """The folder belongs to one set of inputs and options. Within it, a block is known by when it comes up."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.reused, self._calls = folder, 0, 0
+        self.folder, self.reused, self._scope, self._calls = folder, 0, "", 0
 
     def files(self, keys: Sequence[ArrayLike]) -> list[Path]:
         """For the blocks of the next piece of work. A block's key tells what it covers."""
         self._calls += 1
-        digests = (hashlib.sha256(np.asarray(key).tobytes()).hexdigest()[:16] for key in keys)
+        digests = (hashlib.sha256(self._scope.encode() + np.asarray(key).tobytes()).hexdigest()[:16] for key in keys)
         return [self.folder / f"{self._calls}-{number}-{digest}.npz" for number, digest in enumerate(digests)]
 
-    def keep(self, key: ArrayLike, compute: Callable[[], T]) -> T:
-        """One block that may hold others. Taken from disk, it leaves the count of calls where those would have."""
+    @contextmanager
+    def within(self, key: ArrayLike) -> Iterator[Path]:
+        """One piece of work and its file. The pieces inside are counted apart, and known by its key too."""
         (file,) = self.files([key])
-        found = self.load(file)
-        value, self._calls = found[0] if found else (compute(), self._calls)
-        if not found:
-            self.save(file, (value, self._calls))
-        return cast(T, value)
+        outside, self._scope, self._calls = (self._scope, self._calls), file.stem, 0
+        try:
+            yield file
+        finally:
+            self._scope, self._calls = outside
+
+    def keep(self, key: ArrayLike, compute: Callable[[], T]) -> T:
+        """One block that may hold others."""
+        with self.within(key) as file:
+            if found := self.load(file):
+                return cast(T, found[0])
+            self.save(file, value := compute())
+            return value
 
     def save(self, file: Path, value: Any) -> None:
         """Arrays, tables of numbers and plain values, in tuples, lists and dicts. The file is whole or absent."""

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from contextvars import Context, ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -50,6 +50,11 @@ def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
         yield
     finally:
         variable.reset(token)
+
+
+def blocks_within(key: ArrayLike) -> AbstractContextManager[object]:
+    """For work whose data may differ between two runs of one command. Its blocks serve only the same key."""
+    return store.within(key) if (store := block_store.get()) else nullcontext()
 
 
 def thread_count(threads: int | None) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from locusnet.cli import unfinished
+from locusnet.cli import limits, unfinished
 from locusnet.cli.steps import Analysis
 from locusnet.eqtl import cis, lasso
 
@@ -80,6 +80,21 @@ def test_blocks_serve_only_the_same_command_and_survive_another(cli, words, tmp_
 
     assert cli(*words, "--out", tmp_path / "out").status == cli(*words, "--out", tmp_path / "whole").status == 0
     assert reused(tmp_path / "out") >= 12  # The network too.
+    assert tables(tmp_path / "out") == tables(tmp_path / "whole")
+
+
+def test_less_room_for_the_network_reuses_none_of_its_blocks(cli, words, tmp_path, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    words = [*words, "--method", "capc"]
+    monkeypatch.setattr(unfinished, "_SECONDS_WORTH_KEEPING", 0)
+    with monkeypatch.context() as patched:
+        patched.setattr(Analysis, "select", interrupt)
+        assert cli(*words, "--out", tmp_path / "out").status == 130
+    monkeypatch.setattr(limits, "network_room", lambda *_: 8)
+    assert cli(*words, "--out", tmp_path / "out").status == cli(*words, "--out", tmp_path / "whole").status == 0
+    assert reused(tmp_path / "out") > 0
     assert tables(tmp_path / "out") == tables(tmp_path / "whole")
 
 
