@@ -55,3 +55,31 @@ def test_a_cycle_stops_the_run(cli, family, tmp_path):
         "graph", "--traits", family / "traits.csv", "--kinship", tmp_path / "loop.csv", "--out", tmp_path / "out"
     )
     assert (done.status, "own ancestor" in done.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("command", ["run", "genes"])
+@pytest.mark.parametrize("source", ["pedigree", "genotypes"])
+def test_the_kinship_reaches_the_selection(cli, family, tmp_path, monkeypatch, command, source):
+    select, given = ln.select_genes, []
+    monkeypatch.setattr(
+        ln, "select_genes", lambda *args, **more: given.append(more["kinship"]) or select(*args, **more)
+    )
+    files = [f"--{name}={family / name}.csv" for name in ("genotypes", "expression", "traits")]
+    option = f"--kinship={family / 'pedigree.csv'}" if source == "pedigree" else "--genomic-kinship"
+    done = cli(command, *files, "--trait", "sick", option, "--out", tmp_path / "out")
+    assert done.status == 0, done.err
+    assert [kinship.source for kinship in given] == [source]
+    refused = cli(command, *files, "--trait", "sick", option, "--preset", "paper", "--out", tmp_path / "paper")
+    assert (refused.status, "no account of kinship" in refused.err, "Scanning" in refused.err) == (2, True, False)
+
+
+def test_the_files_behind_a_kinship_are_inputs(cli, family, tmp_path):
+    (tmp_path / "k.grm.id").write_text("f a\nf b\n")
+    (tmp_path / "k.grm.sp").write_text("0 0 1\n1 0 0.5\n1 1 1\n")
+    assert cli("kinship", "--kinship", tmp_path / "k.grm", "--out", tmp_path / "k").status == 0
+    inputs = json.loads((tmp_path / "k" / "run.json").read_text())["inputs"]
+    assert [entry["path"] for entry in inputs] == [str(tmp_path / f"k.grm.{end}") for end in ("sp", "id")]
+    assert cli("kinship", "--kinship", tmp_path / "k", "--out", tmp_path / "again").status == 0
+    assert (
+        "would replace the input" in cli("kinship", "--kinship", tmp_path / "k", "--out", tmp_path / "k", "--force").err
+    )

@@ -17,7 +17,6 @@ class Estimating(o.Group):
     model: Path | None = o.option(
         "In place of --expression: the output folder of fit or run on other samples.", metavar="PATH"
     )
-    kinship: Path | None = o.file("The samples' relationships. Default: from the genotypes.")
     penalty: Literal["lasso", "mcp", "scad"] = o.option("The penalty on the genes' effects.", "lasso")
     normalise_graph: bool = o.option("Scale the graph's penalty by each gene's degree, which suits hubs.", False)
     resamples: int = o.count("Repeat both stages on this many subsamples, for each gene's stability.", 0)
@@ -30,6 +29,7 @@ def genes(
     selection: o.Selection,
     estimating: Estimating,
     candidates: o.Candidates,
+    relatives: o.Relatives,
     preparation: o.Preparation,
 ) -> None:
     """Find the genes that change a trait, with their eQTLs as instruments."""
@@ -42,5 +42,6 @@ def genes(
     require(selection, "trait")
     # A saved model brings the genes, so the graph cannot be matched before it is read.
     target = o.Target(selection.trait) if estimating.model else selection
-    with working("genes", inputs, preparation, candidates, selection, estimating, running) as work:
-        Analysis(work, inputs, preparation, candidates, running, target).select(selection, **asdict(estimating))
+    with working("genes", inputs, preparation, candidates, selection, estimating, relatives, running) as work:
+        analysis = Analysis(work, inputs, preparation, candidates, running, target, relatives)
+        analysis.select(selection, **asdict(estimating))

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -11,12 +12,13 @@ from locusnet.cli import inputs as reading
 from locusnet.cli import limits
 from locusnet.cli import options as o
 from locusnet.cli.work import Work
-from locusnet.errors import DataWarning
+from locusnet.errors import DataWarning, InputError
 from locusnet.io.common import require_names
 from locusnet.report import Findings
 from locusnet.results import write_table
-from locusnet.runtime import Job, require_choice
+from locusnet.runtime import Job, blocks_within, require_choice
 from locusnet.study import check_study
+from locusnet.study.given_kinship import is_from_genotypes
 
 
 class Analysis:
@@ -55,8 +57,17 @@ class Analysis:
         if decision:
             work.caution(decision)
 
+    @cached_property
+    def relationships(self) -> Any:
+        """`kinship` as one matrix. A genomic one is of all variants, whichever of them a step is given."""
+        if is_from_genotypes(self.kinship):
+            return ln.kinship_from_genotypes(self.study, threads=self._running["threads"])
+        return self.kinship
+
     def run(self, scanning: o.Scanning, method: o.Method, size: o.NetworkSize, selection: o.Selection) -> None:
         """The main job."""
+        if self.kinship is not None and selection.preset == "paper":
+            raise InputError("--preset paper takes no account of kinship. Leave out one of the two.")
         room = limits.network_room(self.study, size.network_genes)
         self.scan(scanning)
         model = self.fit(o.Fitting())
@@ -73,8 +84,9 @@ class Analysis:
             study = study.subset(variants=study.variants.index[study.variants.index.isin(model.effects["variant"])])
             self.work.caution(f"The network was given only the {len(study.variants):,} variants in eqtls.tsv.")
         options = asdict(method) | (self._common if method.method != "pc" and len(study.variants) else self._running)
-        with self.work.step("Learning the network"):
-            self.found.network = ln.learn_network(study, kinship=self.kinship, **options)
+        # The room depends on the memory, so a resumed run may have other genes here.
+        with self.work.step("Learning the network"), blocks_within(len(study.genes)):
+            self.found.network = ln.learn_network(study, kinship=self.relationships, **options)
         if selection.trait is not None:
             self.select(selection)
 
@@ -85,7 +97,7 @@ class Analysis:
 
     def fit(self, fitting: o.Fitting) -> ln.EqtlModel:
         with self.work.step("Fitting eQTLs"):
-            self.found.model = ln.fit_eqtls(self.study, kinship=self.kinship, **asdict(fitting), **self._common)
+            self.found.model = ln.fit_eqtls(self.study, kinship=self.relationships, **asdict(fitting), **self._common)
         return self.found.model
 
     def network(self, search: o.Search, extras: o.Extras) -> None:
@@ -96,7 +108,7 @@ class Analysis:
         options, threads = self._search_options(search), self._running["threads"]
         with self.work.step("Learning the network"):
             network = self.found.network = ln.learn_network(
-                self.study, kinship=self.kinship, resamples=extras.resamples, **options
+                self.study, kinship=self.relationships, resamples=extras.resamples, **options
             )
         if "graphml" in formats:
             network.to_graphml(folder / "network.graphml")
@@ -125,7 +137,7 @@ class Analysis:
             "preset": selection.preset,
         }
         with self.work.step("Selecting genes"):
-            effects = ln.select_genes(self.study, str(selection.trait), **options, **more)
+            effects = ln.select_genes(self.study, str(selection.trait), kinship=self.relationships, **options, **more)
         guide = "the learned network" if graph is self.found.network else "the given graph"
         note = "No gene graph was given." if graph is None else f"The gene graph was {guide}."
         self.found.effects = replace(effects, notes=(note, *effects.notes))

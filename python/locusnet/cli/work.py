@@ -22,6 +22,7 @@ from locusnet.cluster import connected
 from locusnet.errors import DataWarning
 from locusnet.io.common import capped_memory
 from locusnet.io.genotype_files import genotype_paths
+from locusnet.io.kinship_files import kinship_paths
 from locusnet.report import Findings, render_report
 from locusnet.results import write_table
 from locusnet.runtime import block_store, default_client, setting
@@ -59,6 +60,8 @@ def working(name: str, *groups: Group) -> Iterator[Work]:
     out, inputs = output.out.expanduser(), input_files(groups)
     if "genotypes" in inputs:
         inputs["genotypes"] = genotype_paths(inputs["genotypes"])
+    if "kinship" in inputs:
+        inputs["kinship"] = kinship_paths(inputs["kinship"][0])
     for option, stored in (("model", "eqtl_model.json"), ("trait_model", "trait_model.json")):
         if option in inputs and inputs[option][0].is_dir():
             inputs[option][0] /= stored

@@ -40,14 +40,24 @@ def read_ids(path: Path) -> tuple[pd.Index, dict[str, str]]:
     return (pd.Index(fields[0].tolist()), {}) if fields.shape[1] == 1 else plink_ids(fields[0], fields[1])
 
 
-def read_with_id_file(path: Path) -> Listed:
-    """GCTA's .grm.bin, .grm.gz and .grm.sp, and PLINK's .rel, each beside its .id file."""
+def kinship_paths(path: Path) -> list[Path]:
+    """The files that are read for this name: the matrix, and then its .id file if it has one."""
+    if path.is_dir():
+        return [path / "kinship.tsv"]
+    if not has_id_file(path):
+        return [path]
     stem = _WITH_ID_FILE.sub(r"\1", path.name)
-    ids, spellings = read_ids(path.with_name(f"{stem}.id"))
     options = [path] * (not path.name.endswith((".id", ".N.bin"))) + [
         path.with_name(stem + end) for end in (".bin", ".gz", ".sp", "")
     ]
-    file, n = existing_file(next((option for option in options if option.is_file()), options[0])), len(ids)
+    return [next((option for option in options if option.is_file()), options[0]), path.with_name(f"{stem}.id")]
+
+
+def read_with_id_file(path: Path) -> Listed:
+    """GCTA's .grm.bin, .grm.gz and .grm.sp, and PLINK's .rel, each beside its .id file."""
+    file, id_file = kinship_paths(path)
+    ids, spellings = read_ids(id_file)
+    file, stem, n = existing_file(file), id_file.stem, len(ids)
     if stem.lower().endswith(".grm") and file.suffix != ".bin":
         with open_text(file, "a GCTA matrix") as (text, _):
             rows = np.loadtxt(text, ndmin=2)

@@ -72,8 +72,7 @@ def match_kinship(study: Study, given: Any, job: Job) -> tuple[Study, Kinship, l
 def _open(source: Any, samples: pd.Index | None) -> Kinship | Pedigree:
     where = "kinship"
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        path, where = path / "kinship.tsv" if path.is_dir() else path, str(source)
+        path, where = kinship_files.kinship_paths(Path(source).expanduser())[0], str(source)
         if kinship_files.has_id_file(path):
             listed = kinship_files.read_with_id_file(path)
         elif format_suffix(path) in PLINK_SUFFIXES or _is_pedigree(table := Table(existing_file(path))):
