@@ -247,21 +247,27 @@ def search(repeats: int) -> Tables:
 
 
 def growth(repeats: int) -> Tables:
-    sizes = [500, 1000, 2000, 5000]
-    seconds = [timed(_joint, ln.simulate.propagating_network(500, p, p), repeats=repeats)[0] for p in sizes]
-    power = np.log(np.divide(seconds[1:], seconds[0])) / np.log(np.divide(sizes[1:], sizes[0]))
-    table = pd.DataFrame({"genes": sizes, "seconds": seconds, "exponent since 500": [np.nan, *power]})
-    yield "The default network, n = 500, as many SNPs as genes", table
+    rows = []
+    for samples, genes in ((500, 1000), (5000, 1000), (500, 10_000)):
+        truth = ln.simulate.propagating_network(samples, genes, genes)
+        seconds, network = timed(partial(ln.learn_network, truth.study, threads=1), repeats=repeats)
+        by_tests = timed(_pc, truth.study.expression.to_numpy(), 1, repeats=repeats)[0]
+        errors = ln.metrics.score_graph(network, truth.equivalence_class()).shd / len(truth.edges)
+        rows.append((samples, genes, seconds, seconds / (rows[0][2] if rows else seconds), errors, by_tests))
+    columns = ["samples", "genes", "default (s)", "times the first", "SHD for each true edge", "PC (s)"]
+    yield "Networks, with as many SNPs as genes", pd.DataFrame(rows, columns=columns)
 
 
 def threads(repeats: int) -> Tables:
     linked, network = ln.simulate.linked_eqtls(), ln.simulate.propagating_network(2000, 1000, 3000, degree=3)
-    (calls, expression), data = arrays(linked), {name: _pc_data(name) for name in "AC"}
+    calls, expression = arrays(linked)
+    wide = ln.simulate.propagating_network(500, 5000, 5000, hidden_factors=1).study
+    genes_only = ln.simulate.adjusted_network(1000, 5000, 0, degree=3).study
     tasks = {
         "lasso": (lambda k: ln.fit_eqtls(ln.Study(genotypes=calls, expression=expression), threads=k).weights, 1),
-        "PC, A": (lambda k: _pc(data["A"], k).edges, 20),
-        "PC, C": (lambda k: _pc(data["C"], k).edges, 20),
-        "order search": (lambda k: _joint(network, k).edges, 1),
+        "PC, 5,000 genes": (lambda k: ln.learn_network(genes_only, "pc", alpha=0.01, threads=k).edges, 3),
+        "order search, 1,000 genes": (lambda k: ln.learn_network(network.study, threads=k).edges, 1),
+        "order search, 5,000 genes": (lambda k: ln.learn_network(wide, threads=k).edges, 1),
     }
     rows = []
     for name, (task, inner) in tasks.items():

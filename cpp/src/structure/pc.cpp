@@ -25,8 +25,7 @@ double critical_z(double p) {
 
 struct Neighbour {
   int node;
-  double z;             // Of the weakest test from this side.
-  bool failed = false;  // Written from either side.
+  double z;  // Of the weakest test from this side.
 };
 
 class Search {
@@ -40,6 +39,7 @@ class Search {
         knowledge_(options.constraints, nodes_),
         critical_z_(critical_z(options.alpha)),
         neighbours_(nodes_),
+        failed_(nodes_ * nodes_ / 64 + 1),
         limited_(nodes_, false) {}
 
   PcGraph run() {
@@ -84,7 +84,11 @@ class Search {
   // The strongest neighbours explain most edges away, so trying them first ends most walks early.
   void sort_by_strength(int node, std::vector<int>& others) const {
     const double* r = correlation_.col(node);
-    std::ranges::sort(others, {}, [&](int other) { return std::pair(-std::abs(r[other]), other); });
+    std::vector<std::pair<double, int>> ranked;
+    ranked.reserve(others.size());
+    for (const int other : others) ranked.emplace_back(-std::abs(r[other]), other);
+    std::ranges::sort(ranked);
+    std::ranges::transform(ranked, others.begin(), &std::pair<double, int>::second);
   }
 
   void test_pairs() {
@@ -100,7 +104,7 @@ class Search {
           std::ranges::copy_if(*required, std::back_inserter(others),
                                [&](int j) { return std::abs(r[j]) < threshold; });
         }
-        std::ranges::sort(others);
+        sort_by_strength(node, others);
         neighbours_[node].reserve(others.size());
         for (const int other : others) {
           if (other != node && knowledge_.allows_edge(node, other)) neighbours_[node].push_back({other, untested});
@@ -110,51 +114,71 @@ class Search {
   }
 
   void test_level(int level) {
+    if (level == 1) {  // Here most edges fail, and those need no tests from their other end.
+      test_edges(level, std::less());
+      test_edges(level, [&](int node, int other) { return node > other && !failed(node, other); });
+    } else {
+      test_edges(level, [](int, int) { return true; });
+    }
+    // Only now do edges go, so every node has worked from the same graph.
+    for (int node = 0; node < nodes_; ++node) {
+      std::erase_if(neighbours_[node], [&](const Neighbour& other) { return failed(node, other.node); });
+    }
+  }
+
+  void test_edges(int level, const std::function<bool(int, int)>& wanted) {
     const double threshold = critical_r(level) * critical_r(level);
     parallel_blocks(context_, "Testing edges", nodes_, nodes_per_task, [&](Index first, Index size) {
       SubsetWalk walk(correlation_);
-      std::vector<int> others, targets;
+      std::vector<int> others, tested, targets;
       std::vector<double> weakest;
       Index tests = 0;
       for (int node = static_cast<int>(first); node < first + size; ++node) {
         const Index degree = std::ssize(neighbours_[node]);
         if (degree <= level) continue;
-        others.resize(degree), targets.resize(degree), weakest.assign(degree, 1);
+        others.resize(degree), tested.clear(), weakest.assign(degree, 1);
         std::ranges::transform(neighbours_[node], others.begin(), &Neighbour::node);
-        sort_by_strength(node, others);
-        std::iota(targets.begin(), targets.end(), 0);
+        for (int t = 0; t < degree; ++t) {
+          if (wanted(node, others[t])) tested.push_back(t);
+        }
+        const bool decreed = !knowledge_.required_parents(node).empty() || !knowledge_.required_children(node).empty();
+        const auto stays = [&](int t, double r2) {
+          return r2 >= threshold || (decreed && knowledge_.demands_edge(node, others[t]));
+        };
+        targets = tested;
         walk.run(node, others, pool_size(node, degree, level), level, targets, [&](int t, double r2, const auto&) {
           ++tests;
           weakest[t] = std::min(weakest[t], r2);
-          return r2 >= threshold || knowledge_.demands_edge(node, others[t]);
+          return stays(t, r2);
         });
-        for (int t = 0; t < degree; ++t) {
-          Neighbour& own = side(node, others[t]);
-          if (weakest[t] >= threshold || knowledge_.demands_edge(node, own.node)) {
-            own.z = std::min(own.z, z_of(weakest[t], level));
+        for (const int t : tested) {
+          if (double& z = neighbours_[node][t].z; stays(t, weakest[t])) {
+            z = std::min(z, z_of(weakest[t], level));
           } else {
-            for (Neighbour* end : {&own, &side(own.node, node)}) __atomic_store_n(&end->failed, true, __ATOMIC_RELAXED);
+            const Index bit = bit_of(node, others[t]);
+            failed_[bit / 64].fetch_or(std::uint64_t{1} << bit % 64, std::memory_order_relaxed);
           }
         }
       }
       tests_ += tests;
     });
-    // Only now do edges go, so every node has worked from the same graph.
-    for (auto& list : neighbours_) std::erase_if(list, [](const Neighbour& other) { return other.failed; });
   }
 
-  Neighbour& side(int node, int other) {
-    return *std::ranges::lower_bound(neighbours_[node], other, {}, &Neighbour::node);
+  Index bit_of(int a, int b) const { return std::min(a, b) * nodes_ + std::max(a, b); }
+  bool failed(int a, int b) const {
+    return failed_[bit_of(a, b) / 64].load(std::memory_order_relaxed) >> bit_of(a, b) % 64 & 1;
   }
 
   // Benjamini-Hochberg on each edge's largest p-value (Li and Wang 2009).
   std::vector<Edge> surviving_edges() {
     std::vector<Edge> edges;
     for (int node = 0; node < nodes_; ++node) {
-      for (const auto& [other, z, failed] : neighbours_[node]) {
+      for (const auto& [other, z] : neighbours_[node]) {
         if (other < node) continue;
         const double r = correlation_(other, node);
-        edges.push_back({node, other, Reason::open, std::min({z, side(other, node).z, z_of(r * r, 0)})});
+        const auto back = std::ranges::find(neighbours_[other], node, &Neighbour::node);
+        if (back == neighbours_[other].end()) continue;
+        edges.push_back({node, other, Reason::open, std::min({z, back->z, z_of(r * r, 0)})});
       }
     }
     if (options_.fdr >= 1) return edges;
@@ -248,7 +272,8 @@ class Search {
   const Context& context_;
   Knowledge knowledge_;
   double critical_z_;
-  std::vector<std::vector<Neighbour>> neighbours_;  // Ascending.
+  std::vector<std::vector<Neighbour>> neighbours_;  // The strongest first.
+  std::vector<std::atomic<std::uint64_t>> failed_;  // One bit for each pair.
   std::vector<char> limited_;
   int depth_ = 0;
   std::atomic<Index> tests_ = 0;

@@ -84,14 +84,20 @@ void Variables::subtract_stored(std::span<const int> genes, std::span<const Effe
   parallel_blocks(context, "", std::ssize(genes), 64, [&](Index first, Index count) {
     for (Index i = first; i < first + count; ++i) remainder(owned_, genes[i], effects[i], owned_.col(genes[i]));
   });
-  parallel_blocks(context, "", size(), genes.size() > 1 ? 64 : size(), [&](Index first, Index count) {
+  const auto in_row = [&](Index i, Index j) {
+    double& entry = owned_(genes[i], j);
+    for (std::size_t q = 0; q < effects[i].coef.size(); ++q)
+      entry -= effects[i].coef[q] * owned_(effects[i].variables[q], j);
+    if (j == genes[i]) diagonal_[j] = entry = std::max(entry, collinear);
+  };
+  if (genes.size() == 1) {  // Rows are slow to read, and the column has the same entries.
+    in_row(0, genes[0]);
+    for (Index j = 0; j < size(); ++j) owned_(genes[0], j) = owned_(j, genes[0]);
+    return;
+  }
+  parallel_blocks(context, "", size(), 64, [&](Index first, Index count) {
     for (Index j = first; j < first + count; ++j) {
-      for (Index i = 0; i < std::ssize(genes); ++i) {
-        double& entry = owned_(genes[i], j);
-        for (std::size_t q = 0; q < effects[i].coef.size(); ++q)
-          entry -= effects[i].coef[q] * owned_(effects[i].variables[q], j);
-        if (j == genes[i]) diagonal_[j] = entry = std::max(entry, collinear);
-      }
+      for (Index i = 0; i < std::ssize(genes); ++i) in_row(i, j);
     }
   });
 }

@@ -27,10 +27,14 @@ def nearly_constant(design: Design, genes: Columns) -> NDArray[np.bool_]:
     Two genes that stand out in k of n samples each coincide in k^2 / n by chance. Below about 2, a single further
     coincidence looks like an edge.
     """
-    values = np.sort(design.study.expression.to_numpy()[np.ix_(design.rows, genes.numbers)].T)
-    median = values[np.arange(len(genes)), genes.observed // 2]
-    others = genes.observed - (values == median[:, None]).sum(axis=1)
-    return np.asarray(others < np.minimum(1.5 * np.sqrt(genes.observed), genes.observed / 3))
+    table, flat = design.study.expression.to_numpy(), np.zeros(len(genes), dtype=bool)
+    # Such a gene repeats its value in many consecutive rows, unless gaps or unused rows lie between them.
+    repeats = np.count_nonzero(table[1:] == table[:-1], axis=0)[genes.numbers]
+    doubtful = np.flatnonzero(repeats >= 4 * genes.observed / 3 - len(table) - 1)
+    values, observed = np.sort(table[np.ix_(design.rows, genes.numbers[doubtful])].T), genes.observed[doubtful]
+    others = observed - (values == values[np.arange(len(doubtful)), observed // 2][:, None]).sum(axis=1)
+    flat[doubtful] = others < np.minimum(1.5 * np.sqrt(observed), observed / 3)
+    return flat
 
 
 def tame_tails(design: Design, genes: Columns) -> tuple[Columns, int]:

@@ -11,7 +11,7 @@ def variant_room(genes: int) -> int:
 
 def most_stored(samples: int) -> int:
     """Up to this many genes and variants, storing all their covariances is quicker than computing those in use."""
-    return max(6000, 2 * samples)
+    return max(6000, 4 * samples)
 
 
 def network_memory(samples: int, genes: int, variants: int, method: str = "auto") -> int:
