@@ -12,7 +12,8 @@ from locusnet.effects.varying.exposure import Basis
 from locusnet.io.common import Floats, Indices
 
 _LEAST_STRENGTH = 10.0  # A gene with a smaller F, given the others, would only add noise to the residual.
-_LEAST_DIRECTION, _MOST_DIRECTIONS = 10.0, 4  # The first is a chi-squared.
+_NEARLY_STRAIGHT = 0.9
+_LEAST_DIRECTION, _MOST_DIRECTIONS = 10.0, 3  # The first is a chi-squared.
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,12 +111,19 @@ class Departures:
                 leads.append(int(gains.round(6).argmax()))  # Rounding errors must not choose between twins.
         return sorted(leads)
 
-    def directions(self, leads: list[int]) -> Floats:
-        """A few orthonormal rows of coefficients that hold most of the evidence for the leads' departures."""
+    def directions(self, leads: list[int]) -> list[Floats]:
+        """Coefficients of length 1: those of the line, and a few that hold most of the evidence for the leads.
+
+        The line is always there, since a polygenic trend can be too spread out to make any gene a lead.
+        """
+        line = [np.eye(self.shapes.shape[1])[0]] * (self.basis.steps[0] == 1)
+        if not leads:
+            return line
         _, coef, covariance = self.fit(leads)
         errors = np.sqrt(np.trace(covariance, axis1=1, axis2=2) / coef.shape[1])
         _, sizes, axes = np.linalg.svd(coef / np.maximum(errors, 1e-12)[:, None], full_matrices=False)
-        return axes[: np.clip((sizes**2 > coef.shape[1] + _LEAST_DIRECTION).sum(), 1, _MOST_DIRECTIONS)]
+        count = np.clip((sizes**2 > coef.shape[1] + _LEAST_DIRECTION).sum(), 1, _MOST_DIRECTIONS)
+        return line + [axis for axis in axes[:count] if not line or axis[0] ** 2 < _NEARLY_STRAIGHT]
 
     def along(self, direction: Floats, leads: list[int]) -> tuple[Floats, Terms]:
         """One curve, and the problem in which every effect is a multiple of it. The leads' other parts are removed."""

@@ -48,9 +48,8 @@ class Variation:
         model = replace(model, basis=[basis for basis in bases if basis.size <= most][-1] if bases[1:] else basis)
         favour = _FAVOUR * (known + 2 * backed)
         leads = model.stepwise(start, favour)
-        if leads:
-            model = _with_backgrounds(model, leads, plain, measured=search.measured)
-            leads = model.stepwise(leads, favour)
+        model = _with_backgrounds(model, leads, plain, measured=search.measured)
+        leads = model.stepwise(leads, favour)
         # A constant effect looks like a varying one if the gene's eQTL varies, unless the constant is fitted too.
         terms = replace(model, y=recipe.y - model.fitted(leads)).constant_terms
         prices = np.where(np.isin(np.arange(len(known)), leads), -1, terms.prices(1))
@@ -164,9 +163,11 @@ def _with_backgrounds(model: Departures, leads: list[int], plain: Instruments, *
     """
     used, backed = plain.variants_of(np.flatnonzero(plain.counts)), np.zeros(len(leads), dtype=bool)
     twins = find_groups(model.constant_terms, [], plain.counts > 0)
-    for direction in model.directions(leads):
+    directions = model.directions(leads)
+    for direction in directions if leads else ():
+        backed |= own_variation_p(model.along(direction, leads)[1], leads, twins)[leads] < _BACKED
+    for direction in directions:
         (shape, terms), effects = model.along(direction, leads), model.fit(leads)[1] @ direction
-        backed |= own_variation_p(terms, leads, twins)[leads] < _BACKED
         terms = replace(terms, y=terms.y - terms.x[:, leads] @ (effects * backed))
         model = replace(model, adjustment=model.adjustment.with_background_along(shape, terms, used, wary=not measured))
     return model
