@@ -43,6 +43,7 @@ target_sources(locusnet PRIVATE
   src/sampling/block_reversal.cpp
   src/sampling/chordal_moves.cpp
   src/sampling/entry_prior.cpp
+  src/sampling/module_move.cpp
   src/sampling/network.cpp
   src/sampling/node_score.cpp
   src/sampling/own_variants.cpp

@@ -222,7 +222,7 @@ CASES = {
     "rows, learned prior": ("jdag_rows", 3, 3, {}),
     "entries, order-free": ("jdag_entries", 3, 2, SCALES | {"visits": 1}),
     "entries, ordered": ("jdag_entries", 3, 2, FIXED | SCALES | {"ranks": (1, 0, 2)}),
-    "SSUR": ("ssur", 3, 2, SCALES | {"visits": 1}),
+    "SSUR": ("ssur", 3, 2, SCALES | {"visits": 1, "edge_rate": 0.4}),
     "SSUR, graph alone, learned prior": ("ssur", 4, 0, {}),
     "OBFBF": ("obfbf", 4, 3, {"visits": 2, "edge_rate": 0.5}),
     "OBFBF, minimal training, binding cap": (

@@ -3,12 +3,13 @@
 
 #include "sampling/choice.hpp"
 #include "sampling/graph_moves.hpp"
+#include "sampling/minors.hpp"
 
 namespace locusnet::sampling {
 namespace {
 
 // The pool is the two genes' other parents. The move costs 2^pool, so it is tried less often on the larger ones.
-constexpr int most_pool = 10, routine_pool = 4, widest = most_pool + 2;
+constexpr int most_pool = Minors::widest - 2, routine_pool = 4;
 
 class BlockReversal {
  public:
@@ -91,29 +92,14 @@ class BlockReversal {
       choice_.add(log_weight(tail, set) + top + std::log(supersets_[sets - 1 - set]));
   }
 
-  // Of every subset of the members, each from a smaller one by a step of elimination.
   bool find_determinants() {
     const int size = pool_ + 2;
     for (int a = 0; a < size; ++a) {
-      for (int b = 0; b <= a; ++b) reduced_[0][a][b] = network_.scatter()(members_[a], members_[b]);
+      for (int b = 0; b <= a; ++b) minors_(a, b) = network_.scatter()(members_[a], members_[b]);
     }
     log_determinants_.resize(1 << size);
     log_determinants_[0] = 0;
-    return extend(0, 0, 0);
-  }
-
-  bool extend(int set, int depth, int from) {
-    const auto& matrix = reduced_[depth];
-    for (int k = from; k < pool_ + 2; ++k) {
-      if (!(matrix[k][k] > 0)) return false;
-      log_determinants_[set | 1 << k] = log_determinants_[set] + std::log(matrix[k][k]);
-      for (int a = k + 1; a < pool_ + 2; ++a) {
-        const double ratio = matrix[a][k] / matrix[k][k];
-        for (int b = k + 1; b <= a; ++b) reduced_[depth + 1][a][b] = matrix[a][b] - ratio * matrix[b][k];
-      }
-      if (k <= pool_ && !extend(set | 1 << k, depth + 1, k + 1)) return false;
-    }
-    return true;
+    return minors_.each(size, size, false, [&](int set, double value, double) { log_determinants_[set] = value; });
   }
 
   Network& network_;
@@ -122,7 +108,7 @@ class BlockReversal {
   Choice choice_;
   std::vector<int> members_;  // The pool, then the two ends.
   int pool_ = 0;
-  double reduced_[widest + 1][widest][widest];
+  Minors minors_;
   std::vector<double> log_determinants_, heads_[2], supersets_;
 };
 

@@ -2,6 +2,7 @@
 #include "sampling/entry_prior.hpp"
 #include "sampling/eqtl_model.hpp"
 #include "sampling/gene_fit.hpp"
+#include "sampling/module_move.hpp"
 #include "sampling/screen.hpp"
 
 namespace locusnet::sampling {
@@ -19,6 +20,7 @@ class OwnVariants : public EqtlModel {
         n_(problem.genes.rows),
         residuals_(n_, problem.p),
         fit_(problem),
+        module_(problem, chain),
         response_(n_),
         in_cluster_(problem.p) {
     for (int gene = 0; gene < problem_.p; ++gene) update_residual(gene);
@@ -32,12 +34,18 @@ class OwnVariants : public EqtlModel {
 
   void move(Random& random) override {
     network_.draw_precision(random, precision_);
-    double count = 0, squares = 0;
+    const double module_rate = std::sqrt(40.0 / problem_.p);  // It costs about as much as a gene's other moves.
     for (int gene = 0; gene < problem_.p; ++gene) {
       problem_.variant_schedule.draw(chain_.favourite_variants[gene], chain_.variants[gene], 0, random, offers_);
       move_gene(gene, random);
       move_cluster(gene, random);
-      for (const double effect : chain_.effects[gene]) count += 1, squares += effect * effect;
+      if (random.uniform() < module_rate) {
+        for (const int changed : module_.redraw(gene, precision_, residuals_, random)) update_residual(changed);
+      }
+    }
+    double count = 0, squares = 0;
+    for (const auto& effects : chain_.effects) {
+      for (const double effect : effects) count += 1, squares += effect * effect;
     }
     if (!problem_.options.fixed.effect_scale) {
       chain_.hyperparameters.effect_scale = (5 + squares / 2) / random.gamma(2 + count / 2);
@@ -238,6 +246,7 @@ class OwnVariants : public EqtlModel {
   std::optional<Products> products_;
   SparseRows precision_;
   GeneFit fit_;
+  ModuleMove module_;
   std::vector<Offer> offers_;
   std::vector<double> log_odds_, response_;
   std::vector<int> cluster_;
