@@ -93,7 +93,9 @@ void both_dag_searches_agree_and_the_null_pays_for_a_true_arrow(const Study& stu
   CHECK(close(best_dag(problem, {.edge_price = 10, .exact = false}).score, exact.score, 1e-6));
   CHECK(bounded_dags(problem, 3, {.edge_price = 10}).back().parents == exact.parents);
   const DagContrast fits = contrast_dags(problem, {{2, 3}}, {.edge_price = 10, .unpriced = {{2, 3}, {3, 2}}});
-  CHECK(close(fits.alternative.score, exact.score - 10, 1e-6) && fits.null.score > fits.alternative.score + 10);
+  CHECK(close(fits.alternative.score, exact.score - 10, 1e-6));
+  // Turning the arrow round undoes the collider, which costs one more edge less its chance gain.
+  CHECK(close(fits.null.score - fits.alternative.score, 8, 2));
   CHECK(throws<std::invalid_argument>([&] { contrast_dags(problem, {{2, 4}}, {}); }));
   CHECK(throws<std::invalid_argument>([&] { peel(r, 5, n, 10); }));
 }

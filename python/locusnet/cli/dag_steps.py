@@ -67,7 +67,8 @@ def fit_graph(
 def run_test(
     work: Work, asked: Hypothesis, inputs: o.Inputs, model: DagModel, preparation: o.Preparation, running: o.Running
 ) -> None:
-    options = _options(model, running) | {"directed": not asked.undirected, "check": not asked.no_check}
+    options = _options(model, running)
+    options |= {"directed": not asked.undirected, "check": not asked.no_check}
     options |= {"method": asked.method, "splits": asked.splits, "draws": asked.draws}
     pairs = [reading.listed([edge]) for edge in asked.edge or ()]
     if odd := [edge for edge, pair in zip(asked.edge or (), pairs, strict=True) if len(pair) != 2]:

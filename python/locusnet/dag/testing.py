@@ -60,7 +60,7 @@ def edge_test(
 
 def path_test(
     study: Study,
-    path: Sequence[str],
+    path: Sequence[str] | Sequence[Arrow],
     *,
     directed: bool = True,
     method: str = "likelihood",
