@@ -1,10 +1,13 @@
-"""What the benchmark commands share: the real data's folder, arguments and printing."""
+"""What the benchmark commands share: the real data's folder, arguments, timing and printing."""
 
 import argparse
 import os
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 DATA = Path(os.environ.get("LOCUSNET_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
@@ -21,6 +24,28 @@ def arguments(description: str, parts: Iterable[str], repeats: int) -> argparse.
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     chosen.parts = chosen.parts or names
     return chosen
+
+
+def timed(
+    task: Callable[..., Any], *inputs: Any, repeats: int = 1, clock: Callable[[], float] = time.process_time
+) -> tuple[float, Any]:
+    best = np.inf
+    for _ in range(repeats):
+        start = clock()
+        result = task(*inputs)
+        best = min(best, clock() - start)
+    return best, result
+
+
+def row(workload: str, peer: str, theirs: float, ours: float, agreement: str) -> dict[str, Any]:
+    return {
+        "workload": workload,
+        "peer": peer,
+        "peer (s)": theirs,
+        "locusnet (s)": ours,
+        "ratio": theirs / ours,
+        "agreement": agreement,
+    }
 
 
 def show(tables: Tables) -> None:

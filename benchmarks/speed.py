@@ -7,9 +7,7 @@ import os
 import platform
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 # A forced OpenBLAS kernel can halve everyone's speed. It has to go before NumPy loads.
 if os.environ.pop("OPENBLAS_CORETYPE", None) or os.environ.pop("OPENBLAS_L2_SIZE", None):
@@ -22,73 +20,19 @@ from threadpoolctl import threadpool_info
 
 import locusnet as ln
 import peers
-from common import Tables, arguments, show
+import speed_eqtls
+from common import Tables, arguments, row, show, timed
 from locusnet import _core
 from locusnet.simulate.simulation import draw_genotypes
+from speed_eqtls import lasso, peak, scan
 from speed_posterior import large_posterior, posterior
 from speed_traits import traits
 
 PC_WORKLOADS = {"A": (250, 1000, 2), "B": (1000, 200, 5), "C": (1000, 1000, 3)}
 
 
-def timed(
-    task: Callable[..., Any], *inputs: Any, repeats: int = 1, clock: Callable[[], float] = time.process_time
-) -> tuple[float, Any]:
-    best = np.inf
-    for _ in range(repeats):
-        start = clock()
-        result = task(*inputs)
-        best = min(best, clock() - start)
-    return best, result
-
-
 def arrays(truth: ln.simulate.Simulation) -> tuple[np.ndarray, np.ndarray]:
     return truth.study.dosages().to_numpy(), truth.study.expression.to_numpy()
-
-
-def row(workload: str, peer: str, theirs: float, ours: float, agreement: str) -> dict[str, Any]:
-    return {
-        "workload": workload,
-        "peer": peer,
-        "peer (s)": theirs,
-        "locusnet (s)": ours,
-        "ratio": theirs / ours,
-        "agreement": agreement,
-    }
-
-
-def lasso(repeats: int) -> Tables:
-    calls, expression = arrays(ln.simulate.linked_eqtls())
-    folds = np.arange(len(calls)) % 10
-
-    def fit() -> ln.EqtlModel:
-        return ln.fit_eqtls(ln.Study(genotypes=calls, expression=expression), folds=folds, threads=1)
-
-    ours, model = timed(fit, repeats=repeats)
-    x, y = np.asfortranarray(calls), np.asfortranarray(expression)
-    steps = [
-        len(f.penalties) for f in _core.cross_validate_lasso(x, y, folds, _core.LassoOptions(), [], _core.Run(1, None))
-    ]
-    rows = []
-    for peer, task, more in (
-        ("cv.glmnet", "glmnet", []),
-        ("cv.glmnet, given our penalties up to our stop", "glmnet_cut", [steps]),
-    ):
-        theirs, penalties = peers.run("r", task, calls, expression, folds + 1, *more)
-        ours = min(ours, timed(fit)[0])
-        same = np.mean(np.isclose(penalties, model.genes["penalty"], rtol=1e-3))
-        rows.append((peer, theirs, f"same penalty for {same:.1%} of genes"))
-    rows.append(
-        (
-            "adelie, float32 (10 genes, scaled up)",
-            20 * peers.run("lasso", "adelie_cv", calls, expression[:, :10])[0],
-            "its own folds",
-        )
-    )
-    yield (
-        "Lasso",
-        pd.DataFrame([row("n = 500, 5,000 SNPs, 200 genes", peer, theirs, ours, note) for peer, theirs, note in rows]),
-    )
 
 
 def _group_accuracy(x: np.ndarray, y: np.ndarray, penalties: np.ndarray, coef: np.ndarray) -> tuple[float, np.ndarray]:
@@ -154,31 +98,6 @@ def glasso(repeats: int) -> Tables:
             agreement = f"KKT error {error(precision.reshape(s.shape)):.1g} and {error(found):.1g}"
             rows.append(row(f"p = {genes:,}, {name}", "glassoFast, from S", theirs, seconds, agreement))
     yield "Graphical lasso", pd.DataFrame(rows)
-
-
-def scan(repeats: int) -> Tables:
-    rng = np.random.default_rng(0)
-    calls, expression = rng.binomial(2, 0.3, (100_000, 500)).T.astype(float), rng.standard_normal((500, 2000))
-    t = stats.t.isf(1e-5 / 2, 498)
-    ours, found = timed(
-        lambda: ln.scan_eqtls(ln.Study(genotypes=calls, expression=expression), threads=1), repeats=repeats
-    )
-    rows = []
-    for peer, call in {
-        "MatrixEQTL": ("r", "matrixeqtl", calls, expression),
-        "NumPy, float32, counting only": ("graphs", "numpy_scan", calls, expression, [t / np.sqrt(t * t + 498)]),
-    }.items():
-        theirs, count = min((peers.run(*call) for _ in range(repeats)), key=lambda run: run[0])
-        rows.append(
-            row(
-                "n = 500, 100,000 SNPs, 2,000 genes",
-                peer,
-                theirs,
-                ours,
-                f"{count[0]:,.0f} and {len(found.pairs):,} pairs",
-            )
-        )
-    yield "Scan", pd.DataFrame(rows)
 
 
 def _pc_data(name: str) -> np.ndarray:
@@ -247,6 +166,7 @@ def search(repeats: int) -> Tables:
 
 
 def growth(repeats: int) -> Tables:
+    yield from speed_eqtls.growth(repeats)
     rows = []
     for samples, genes in ((500, 1000), (5000, 1000), (500, 10_000)):
         truth = ln.simulate.propagating_network(samples, genes, genes)
@@ -259,12 +179,13 @@ def growth(repeats: int) -> Tables:
 
 
 def threads(repeats: int) -> Tables:
-    linked, network = ln.simulate.linked_eqtls(), ln.simulate.propagating_network(2000, 1000, 3000, degree=3)
+    linked, network = ln.simulate.linked_eqtls(genes=500), ln.simulate.propagating_network(2000, 1000, 3000, degree=3)
     calls, expression = arrays(linked)
     wide = ln.simulate.propagating_network(500, 5000, 5000, hidden_factors=1).study
     genes_only = ln.simulate.adjusted_network(1000, 5000, 0, degree=3).study
     tasks = {
         "lasso": (lambda k: ln.fit_eqtls(ln.Study(genotypes=calls, expression=expression), threads=k).weights, 1),
+        **{name: (task, 1) for name, task in speed_eqtls.long_kernels().items()},
         "PC, 5,000 genes": (lambda k: ln.learn_network(genes_only, "pc", alpha=0.01, threads=k).edges, 3),
         "order search, 1,000 genes": (lambda k: ln.learn_network(network.study, threads=k).edges, 1),
         "order search, 5,000 genes": (lambda k: ln.learn_network(wide, threads=k).edges, 1),
@@ -280,7 +201,7 @@ def threads(repeats: int) -> Tables:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, threads, traits)}
+    parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, peak, threads, traits)}
     parts |= {"posterior": posterior, "large-posterior": large_posterior}
     chosen = arguments(__doc__, parts, repeats=3)
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}

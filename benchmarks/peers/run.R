@@ -7,6 +7,13 @@ tasks <- list(
   glmnet = function(calls, expression, folds) {
     apply(expression, 2, function(y) cv.glmnet(calls, y, foldid = folds[, 1])$lambda.min)
   },
+  # The genes' windows, all of one width, lie side by side.
+  glmnet_windows = function(calls, expression, folds) {
+    width <- ncol(calls) / ncol(expression)
+    sapply(seq_len(ncol(expression)), function(j) {
+      cv.glmnet(calls[, (j - 1) * width + seq_len(width)], expression[, j], foldid = folds[, 1])$lambda.min
+    })
+  },
   # The first `steps` penalties of the default path. Given them, every fold is fitted at those very penalties; by
   # default each fold has a path of its own, between whose points the predictions are interpolated.
   glmnet_cut = function(calls, expression, folds, steps) {

@@ -42,19 +42,6 @@ def adelie_group_path():
     return fit
 
 
-def numpy_scan():
-    def scan(calls, expression, least_r):
-        def standard(table):
-            single = table.astype(np.float32)
-            single -= single.mean(axis=0)
-            return single / np.sqrt(np.einsum("ij,ij->j", single, single))
-
-        y, starts = standard(expression), range(0, calls.shape[1], 1000)
-        return [sum(np.count_nonzero(np.abs(standard(calls[:, k : k + 1000]).T @ y) >= least_r.item()) for k in starts)]
-
-    return scan
-
-
 if __name__ == "__main__":
     name, out, *files = sys.argv[1:]
     stored = [np.fromfile(file) for file in files]

@@ -17,7 +17,7 @@ from locusnet.io.common import require_names
 from locusnet.report import Findings
 from locusnet.results import write_table
 from locusnet.runtime import Job, blocks_within, require_choice
-from locusnet.study import check_study
+from locusnet.study.check import study_warnings
 from locusnet.study.given_kinship import is_from_genotypes
 
 
@@ -47,7 +47,7 @@ class Analysis:
         self.candidates, decision = limits.candidates_for(study, genes, candidates.candidates)
         with work.step("Preparing the study", logged=False), Job(running.threads):  # The job reins in the BLAS.
             study = reading.prepared(study, preparation)
-            doubts = [step for step in check_study(study, swaps=False).findings if step.warning]
+            doubts = study_warnings(study)
         for step in doubts:
             warnings.warn(str(step), DataWarning, stacklevel=2)
         self.work, self.study, self.window = work, study.evolve(doubts), candidates.cis_window

@@ -17,6 +17,8 @@ from locusnet.io.common import Floats, Indices, examples, memory_limit, require_
 from locusnet.runtime import Job, require_choice, require_share
 
 MOST_UNSCREENED = 20_000
+_CHANCE_CANDIDATES = 20
+"""How many unrelated trans variants the default screen lets into each fit."""
 _GENES_TO_A_GRAM = 500
 """How many genes are fitted as one block, which forms its own Gram matrix."""
 
@@ -115,7 +117,7 @@ def choose_candidates(
     elif candidates == "cis":
         allowed = Allowed(cis, [NONE] * len(genes))
     else:
-        p = min(1e-3, 1000 / m) if screen_p is None else require_share(screen_p, "screen_p")
+        p = min(1e-3, _CHANCE_CANDIDATES / m) if screen_p is None else require_share(screen_p, "screen_p")
         require_memory(32 * p * m * len(genes), f"Listing the variants that pass screen_p = {p:g}", "Lower screen_p")
         threshold = float(np.sqrt(special.betainccinv(0.5, (design.n - design.covariates - 2) / 2, p)))
         allowed = Allowed(cis, _screen(design, genes, folds, threshold, constant), threshold)

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -86,11 +87,16 @@ def memory_limit() -> float:
             return float(setting) * 1e9
         except ValueError:
             raise InputError(f"LOCUSNET_MEMORY_GB is {setting!r}. Set it to a number, such as 16.") from None
+    return _machine_memory() / 2
+
+
+@cache
+def _machine_memory() -> float:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")] if hasattr(os, "sysconf") else []
     for file in _CGROUP_LIMITS:
         with suppress(OSError, ValueError):  # Absent, or "max".
             limits.append(int(Path(file).read_text()))
-    return min(limits, default=16e9) / 2
+    return min(limits, default=16e9)
 
 
 @contextmanager

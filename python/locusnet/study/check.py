@@ -60,6 +60,12 @@ def check_study(study: Study, *, swaps: bool = True) -> StudyCheck:
     return StudyCheck(len(study.samples), parts, study.log, tuple(step for step in findings if step not in study.log))
 
 
+def study_warnings(study: Study) -> list[Step]:
+    """The findings of `check_study` that need attention, but for swaps. This needs no pass over the genotypes."""
+    findings = [Step("variants", NO_SEX, warning=True)] * lacks_sex(study) + [*_gene_findings(study)]
+    return [step for step in findings if step.warning and step not in study.log]
+
+
 def _flagged(part: str, names: pd.Index, flags: dict[str, Iterable[bool]], *, warning: bool = False) -> Iterator[Step]:
     for what, flag in flags.items():
         if len(found := names[np.fromiter(flag, dtype=bool)]):

@@ -115,12 +115,14 @@ def group_identical(study: Study) -> Study:
 
     Variants on different chromosomes, or more than a cis window apart, are kept apart: each is cis to other genes.
     """
-    order = map_order(study.variants)
-    table = study.variants.iloc[order][["chr", "position"]].assign(column=order, calls=fingerprints(study)[order])
+    calls = fingerprints(study)
+    repeated = np.flatnonzero(np.bincount(calls)[calls] > 1)
+    order = repeated[map_order(study.variants.iloc[repeated])]
+    table = study.variants.iloc[order][["chr", "position"]].assign(column=order, calls=calls[order])
     keys = ["chr", "calls"]
     table["gap"] = table.groupby(keys, dropna=False)["position"].diff() > study.cis_window
     table["run"] = table.groupby(keys, dropna=False)["gap"].cumsum()
-    keeper = np.empty(len(order), dtype=np.intp)
+    keeper = np.arange(len(calls))
     keeper[order] = table.groupby([*keys, "run"], dropna=False)["column"].transform("first")
     return _keep_representatives(study, keeper, "identical_to", "identical variants", "with the calls of a kept one")
 
