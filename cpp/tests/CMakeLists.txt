@@ -48,6 +48,10 @@ add_executable(test_covariance test_covariance.cpp)
 target_link_libraries(test_covariance PRIVATE locusnet::locusnet)
 add_test(NAME covariance COMMAND test_covariance)
 
+add_executable(test_traits test_traits.cpp)
+target_link_libraries(test_traits PRIVATE locusnet::locusnet)
+add_test(NAME traits COMMAND test_traits)
+
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
 add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
 add_test(NAME example COMMAND ${CMAKE_CTEST_COMMAND}

@@ -1,0 +1,87 @@
+// Trait networks, as a program without Python uses them.
+#include <algorithm>
+#include <limits>
+#include <locusnet/adjust.hpp>
+#include <locusnet/traits.hpp>
+#include <stdexcept>
+
+#include "check.hpp"
+
+using namespace locusnet;
+
+namespace {
+
+using Sets = std::vector<std::vector<int>>;
+constexpr Index n = 801, m = 40;
+constexpr double gap = std::numeric_limits<double>::quiet_NaN();
+
+// Marker 0 -> trait 0 -> trait 1 <- marker 1. As variables, those markers are 2 and 3.
+struct Chain {
+  std::vector<double> markers = noise(n * m, 1), traits = noise(n * 2, 2);
+
+  Chain() {
+    for (Index i = 0; i < n; ++i) {
+      traits[i] += markers[i];
+      traits[n + i] += 0.8 * traits[i] - 0.5 * markers[n + i];
+    }
+  }
+  TraitData data() const { return {{markers.data(), n, m}, {traits.data(), n, 2}}; }
+};
+
+void selection_finds_parents_and_children() {
+  Sets found = select_neighbours(Chain().data(), {.alpha = 1e-4}, {.threads = 2});
+  for (auto& own : found) std::ranges::sort(own);
+  CHECK(found == Sets{{1, 2}, {0, 3}});
+}
+
+void the_search_finds_the_chain_unless_tiers_forbid_it() {
+  Chain chain;
+  const std::vector<int> selected = {2, 3, 4};
+  CHECK(search_parents(chain.data(), selected, {.gamma = 1}) == Sets{{2}, {0, 3}});
+  CHECK(search_parents(chain.data(), selected, {.gamma = 1, .tiers = {1, 0}}) == Sets{{1, 2, 3}, {2, 3}});
+  for (Index i = 0; i + 1 < n; i += 4) chain.traits[i] = chain.traits[n + i + 1] = gap;
+  CHECK(search_parents(chain.data(), selected, {.gamma = 1}) == Sets{{2}, {0, 3}});
+}
+
+void a_gap_is_filled_by_the_regression() {
+  std::vector<double> y = noise(n * 2, 3);
+  for (Index i = 0; i < n; ++i) y[n + i] = 5 + 2 * y[i] + 0.1 * y[n + i];
+  y[n] = gap;
+  const CompletedTraits completed = complete_traits({{nullptr, n, 0}, {y.data(), n, 2}});
+  CHECK(close(completed.values(0, 1), 5 + 2 * y[0], 0.03));
+  CHECK(close(completed.values(1, 1), y[n + 1]));
+  CHECK(close(completed.uncertainty(1, 1), 0.01, 0.005));
+}
+
+void ridge_shrinks_the_least_squares_slope() {
+  const std::vector<double> x = {-3, -1, 1, 3}, y = {0, 3, 2, 5};
+  const Matrix basis = covariate_basis({nullptr, 4, 0});
+  CHECK(close(ridge({x.data(), 4, 1}, y, basis, false).coef[0], 0.7, 1e-6));
+  const RidgeFit fit = ridge({x.data(), 4, 1}, y, basis);
+  CHECK(fit.penalty > 0 && close(fit.coef[0], 0.7 / (1 + fit.penalty), 1e-6));
+}
+
+void variance_components_have_a_closed_form() {
+  const std::vector<double> eigenvalues = {2, 2, 0, 0}, y = {3, -3, 1, -1};
+  const TraitCovariances found = trait_covariances({y.data(), 4, 1}, eigenvalues);
+  CHECK(close(found.genetic(0, 0), 4, 1e-4) && close(found.residual(0, 0), 1, 1e-4));
+}
+
+void bad_arguments_are_refused() {
+  const Chain chain;
+  CHECK(throws<std::invalid_argument>([&] { select_neighbours(chain.data(), {.alpha = 0}); }));
+  CHECK(throws<std::invalid_argument>([&] { search_parents(chain.data(), std::vector{1}); }));
+  CHECK(throws<std::invalid_argument>([&] { search_parents(chain.data(), {}, {.tiers = {0}}); }));
+}
+
+}  // namespace
+
+int main() {
+  selection_finds_parents_and_children();
+  the_search_finds_the_chain_unless_tiers_forbid_it();
+  a_gap_is_filled_by_the_regression();
+  ridge_shrinks_the_least_squares_slope();
+  variance_components_have_a_closed_form();
+  bad_arguments_are_refused();
+  return failures > 0;
+}
