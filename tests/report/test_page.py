@@ -1,10 +1,12 @@
 from html.parser import HTMLParser
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import locusnet as ln
 from locusnet.report import Findings, render_report
+from locusnet.report.findings import counted
 from locusnet.report.tables import shown
 from locusnet.simulate.demo import demo_study
 
@@ -55,6 +57,10 @@ def test_names_stay_text(page):
     assert f"Which genes change {TRAIT}" in page.text
     for name in NAMES:
         assert page.text.count(name) >= 2, name  # In the drawing and in a table.
+
+
+def test_counts_may_come_from_numpy():
+    assert [counted(count, "line") for count in np.array([1, 1200])] == ["1 line", "1,200 lines"]
 
 
 def test_the_page_loads_nothing(page):

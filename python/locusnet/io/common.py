@@ -34,7 +34,7 @@ def examples(names: Iterable[Any], limit: int = 4) -> str:
 
 def require_names(wanted: Iterable[str], known: pd.Index, kind: str) -> Indices:
     """Where each wanted name stands among the known ones; an unknown name is an error that offers near ones."""
-    names = [str(name) for name in ([wanted] if isinstance(wanted, str) else wanted)]
+    names = [str(name) for name in ([wanted] if np.isscalar(wanted) else wanted)]
     found = known.get_indexer(pd.Index(names))
     if (found < 0).any():
         unknown = [name for name, at in zip(names, found, strict=True) if at < 0]
