@@ -93,6 +93,11 @@ def stability(replicates: int) -> Tables:
     counts = pd.Series(kept, name="marker arcs").value_counts().sort_index().to_frame("permutations")
     yield "Averaging on wheat with permuted genotypes", counts
 
+    study = ln.Study(genotypes=genotypes, traits=traits)
+    fits = {gamma: ln.trait_network(study, WHEAT_TIERS, resamples=100, gamma=gamma).edges for gamma in (0, 0.5)}
+    strengths = {f"gamma {gamma}": edges.set_index(["source", "target"])["strength"] for gamma, edges in fits.items()}
+    yield "Averaging on wheat: the strengths of the arcs kept", pd.DataFrame(strengths)
+
 
 def arcs(replicates: int) -> Tables:
     """600 draws from the published wheat network, with 1,000 markers that do nothing."""
@@ -101,6 +106,7 @@ def arcs(replicates: int) -> Tables:
     traits = [name for name in nodes["node"] if not name.startswith("G")]
     wanted = {(a, b) for a, b in zip(true["source"], true["target"], strict=True) if a not in traits and b in traits}
     fits = {"gamma 0": {"gamma": 0}, "default": {}, "gamma 1": {"gamma": 1}, "100 half samples": {"resamples": 100}}
+    fits["100 half samples, gamma 0"] = {"resamples": 100, "gamma": 0}
     rows = []
     for seed in range(replicates):
         rng = np.random.default_rng(seed)

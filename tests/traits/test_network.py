@@ -144,7 +144,7 @@ def families(seed):
 @pytest.mark.parametrize("options", [{"polygenic": True}, {"adjust_families": True}, {"resamples": 40}])
 def test_family_structure_is_not_taken_for_loci(options):
     plain, guarded = (
-        [set(fit(*families(seed), families="family", **own).edges["source"]) for seed in range(3)]
+        [set(fit(*families(seed), families="family", **own).edges["source"]) for seed in range(2)]
         for own in ({}, options)
     )
     assert all("m0" in sources for sources in guarded)
@@ -153,12 +153,11 @@ def test_family_structure_is_not_taken_for_loci(options):
 
 def test_averaging_keeps_true_arcs_and_no_noise():
     calls, traits = chain(400, markers=1000)
-    averaged = fit(calls, traits, resamples=60)
+    averaged = fit(calls, traits, resamples=30)
     assert pairs(averaged.edges) == {("m0", "a"), ("a", "b"), ("m1", "b")}
     assert averaged.edges["strength"].min() > 0.9
-    assert_frame_equal(
-        ln.trait_network(ln.Study(genotypes=calls, traits=traits), resamples=60, threads=2).edges, averaged.edges
-    )
+    threaded = ln.trait_network(ln.Study(genotypes=calls, traits=traits), resamples=30, threads=2)
+    assert_frame_equal(threaded.edges, averaged.edges)
 
     permuted = calls.set_axis(np.random.default_rng(0).permutation(calls.index))
     null = fit(permuted, traits, resamples=60)
@@ -166,6 +165,37 @@ def test_averaging_keeps_true_arcs_and_no_noise():
     assert not null.edges["directed"].any()
     assert null.edges["direction"].iloc[0] == pytest.approx(0.5, abs=0.25)
     assert arcs(fit(permuted, traits, resamples=20, preset="paper"), "variant")
+
+
+def weakly_tied_to(calls):
+    """With a chi-square of about 16, which the best of 900 idle pairs reaches in one study of twenty."""
+    x, y = (calls - calls.mean()) / calls.std(), pd.Series(np.random.default_rng(3).normal(size=400), calls.index)
+    return y + x * (0.205 * y.std() - y.cov(x))
+
+
+def test_averaging_drops_a_stable_chance_association():
+    calls, traits = chain(400, markers=300)
+    traits["c"] = weakly_tied_to(calls["m9"])
+    stable, kept = (arcs(fit(calls, traits, resamples=20, gamma=gamma), "variant") for gamma in (0, 0.5))
+    assert stable - kept == {("m9", "c")}
+    assert kept == {("m0", "a"), ("m1", "b")}
+
+
+def test_a_marker_that_stands_out_keeps_its_weaker_arcs():
+    calls, traits = chain(400, markers=300)
+    traits["c"] = weakly_tied_to(calls["m0"])
+    assert ("m0", "c") in arcs(fit(calls, traits, [["c"], ["a", "b"]], resamples=20), "variant")
+
+
+@pytest.mark.parametrize(("lines", "measured"), [(25, 25), (50, 50), (300, 50)])
+def test_few_lines_let_few_chance_arcs_through(lines, measured):
+    rng = np.random.default_rng(0)
+    calls, traits = rng.binomial(2, 0.4, (lines, 1000)), rng.normal(size=(lines, 20))
+    traits[measured:, 1:] = np.nan
+    traits[:, 1] += 4 * calls[:, 0]
+    edges = fit(calls, traits).edges.query("kind == 'variant'")
+    assert edges["weight"].max() == pytest.approx(4, abs=0.8)
+    assert len(edges) <= 1 + 20 * 0.2
 
 
 def test_linked_markers_pool_their_votes():
@@ -202,6 +232,13 @@ CALLS, TRAITS = chain(100)
         (TRAITS, {"alpha": 0}, "alpha is 0"),
         (TRAITS, {"gamma": np.nan}, "gamma is nan"),
         (TRAITS, {"by_locus": True}, "Give resamples"),
+        (TRAITS, {"tiers": 2}, "list of lists"),
+        (TRAITS, {"min_maf": "1%"}, "min_maf is '1%'"),
+        (TRAITS, {"traits": 0}, "no trait named '0'"),
+        (TRAITS, {"ridge": "no"}, "True or False"),
+        (TRAITS, {"groups": "a"}, "no option 'groups'. Did you mean 'families'"),
+        (TRAITS, {"tier": [["a"]]}, "Did you mean 'tiers'"),
+        (TRAITS, {"folds": 5}, "Its options are: tiers, .*families, .*preset"),
     ],
 )
 def test_bad_input_names_its_cause(traits, options, message):

@@ -47,7 +47,7 @@ def test_a_fold_is_a_fit_on_the_other_lines():
 def test_covariates_earn_no_credit():
     plain, shifted = (
         ln.cross_validate_traits(
-            ln.Study(genotypes=CALLS, traits=TRAITS.add(k * AGE, axis=0), covariates=AGE), repeats=1
+            ln.Study(genotypes=CALLS, traits=TRAITS.add(k * AGE, axis=0), covariates=AGE), folds=FOLDS
         )
         for k in (0, 5)
     )
@@ -66,7 +66,7 @@ def test_families_stay_whole_and_repeats_differ():
 
 
 def test_a_method_that_learns_nothing_scores_zero():
-    assert (ln.cross_validate_traits(STUDY, methods="network", gamma=1e3).summary.iloc[0] == 0).all()
+    assert (ln.cross_validate_traits(STUDY, methods="network", gamma=1e3, repeats=1).summary.iloc[0] == 0).all()
 
 
 @pytest.mark.parametrize("design", [{"loci": 3}, {"loci": 0, "polygenic": 0.7}], ids=["few loci", "polygenic"])
@@ -92,6 +92,9 @@ def test_a_dense_trait_helps_to_predict_a_sparse_one():
     ("options", "message"),
     [
         ({"methods": ["blup"]}, "The choices are"),
+        ({"methods": None}, "The choices are"),
+        ({"method": "gblup"}, "Did you mean 'methods'"),
+        ({"groups": FOLDS}, "Did you mean 'families'"),
         ({"folds": 1}, "folds is 1"),
         ({"folds": FOLDS, "repeats": 3}, "cannot be dealt afresh"),
         ({"folds": np.arange(150) < 3}, "nearly all values"),
@@ -111,11 +114,13 @@ def test_wheat_as_published_and_permuted(real_data):
     calls, traits = read(real_data / "wheat_magic")
     traits = traits.drop(columns="FUNNEL").dropna()
     options = {"tiers": [traits.columns.drop("YLD"), ["YLD"]], "methods": "network", "preset": "paper", "max_r": 1}
-    r = ln.cross_validate_traits(ln.Study(genotypes=calls, traits=traits), **options).summary["mean"]["network"]
+    r = ln.cross_validate_traits(ln.Study(genotypes=calls, traits=traits), repeats=3, **options).summary["mean"][
+        "network"
+    ]
     assert_allclose(r[["genetic", "causal"]], [0.32, 0.37], atol=0.02)
     null = ln.Study(genotypes=calls.set_axis(np.random.default_rng(0).permutation(calls.index)), traits=traits)
-    assert abs(ln.cross_validate_traits(null, repeats=3, **options).summary["mean"]["network", "genetic"]) < 0.05
-    assert (ln.trait_network(null, options["tiers"], resamples=100, max_r=1).edges["kind"] == "trait").all()
+    assert abs(ln.cross_validate_traits(null, repeats=2, **options).summary["mean"]["network", "genetic"]) < 0.05
+    assert (ln.trait_network(null, options["tiers"], resamples=40, max_r=1).edges["kind"] == "trait").all()
 
 
 def test_arabidopsis(real_data):

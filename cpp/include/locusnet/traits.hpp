@@ -18,7 +18,7 @@ struct TraitData {
 struct TraitOptions {
   double alpha = 0.01;          ///< The level of each independence test.
   int max_cond = 3;             ///< The largest conditioning set; negative for no limit.
-  double gamma = 0.5;           ///< A marker's arc costs 2 gamma log(markers) more than in the BIC.
+  double gamma = 0.5;           ///< Adds 2 gamma log(markers) to a marker's arc, or more if markers outnumber lines.
   std::vector<int> tiers = {};  ///< Empty, or each trait's tier, with -1 for none. No arc points to an earlier tier.
   std::uint64_t seed = 0;
 };

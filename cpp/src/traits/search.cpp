@@ -32,22 +32,32 @@ Matrix correlations(const TraitData& data, MatrixView basis, const Context& cont
   return result;
 }
 
+// With more markers than lines, log n + log m lets ever more chance arcs through; the best of m chance gains is about
+// 2 log m. Chance gains also grow as degrees of freedom run out, which the floor allows for up to five parents.
+double marker_price(double lines, Index markers, double gamma) {
+  const double search = 2 * std::log(std::max<Index>(markers, 1));
+  return std::max(std::log(lines) + gamma * search, std::min(2 * gamma, 1.0) * search * lines / (lines - 6.5));
+}
+
 // Column t holds the price of each variable as a parent of trait t.
-Matrix arc_prices(MatrixView traits, MatrixView covariance, Index covariates, double marker_search,
-                  std::span<const int> tiers) {
+Matrix arc_prices(MatrixView traits, MatrixView covariance, Index covariates, Index markers,
+                  const TraitOptions& options) {
+  const std::vector<int>& tiers = options.tiers;
   Matrix prices(covariance.rows, traits.cols);
   const auto n = static_cast<double>(traits.rows - covariates);
-  const auto price = [&](Index source, Index target, double extra) {
+  const auto price = [&](Index source, Index target, bool from_marker) {
     Index lines = -covariates;
     for (Index i = 0; i < traits.rows; ++i) lines += !std::isnan(traits(i, source)) && !std::isnan(traits(i, target));
+    if (lines < fewest_lines || covariance(target, target) == 0) return barred;
     // Filled-in values repeat what the observed ones say, and so multiply chance gains by n / lines.
-    return lines < fewest_lines || covariance(target, target) == 0 ? barred : (std::log(lines) + extra) * n / lines;
+    return (from_marker ? marker_price(static_cast<double>(lines), markers, options.gamma) : std::log(lines)) * n /
+           lines;
   };
   for (Index t = 0; t < traits.cols; ++t) {
-    std::fill(prices.col(t) + traits.cols, prices.col(t) + prices.rows(), price(t, t, marker_search));
+    std::fill(prices.col(t) + traits.cols, prices.col(t) + prices.rows(), price(t, t, true));
     for (Index s = 0; s < traits.cols; ++s) {
       const bool backwards = !tiers.empty() && tiers[t] >= 0 && tiers[s] > tiers[t];
-      prices(s, t) = s == t || backwards ? barred : price(s, t, 0);
+      prices(s, t) = s == t || backwards ? barred : price(s, t, false);
     }
   }
   return prices;
@@ -188,8 +198,7 @@ std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<co
   const Index spent = basis.cols() - 1;
   if (basis.rows() - spent < fewest_lines) return std::vector<std::vector<int>>(count);
   const Matrix covariance = correlations({markers, traits, covariates}, basis, context);
-  const double marker_search = 2 * options.gamma * std::log(std::max<Index>(data.markers.cols, 1));
-  const Matrix costs = arc_prices(traits, covariance, spent, marker_search, options.tiers);
+  const Matrix costs = arc_prices(traits, covariance, spent, data.markers.cols, options);
 
   auto parents = Search(covariance, costs, basis.rows() - spent).run(options.seed, context);
   for (auto& own : parents) {

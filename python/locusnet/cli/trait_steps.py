@@ -45,7 +45,7 @@ def validate(
         raise InputError("Give --folds or --fold-column, not both.")
     study, options = _training_set(work, inputs), _options(choice, recipe, running)
     if methods := listed(validation.methods):
-        options["methods"] = "all" if "all" in methods else methods
+        options["methods"] = methods
     folds = validation.fold_column or validation.folds or 10
     with work.step("Cross-validating"):
         result = ln.cross_validate_traits(study, folds=folds, repeats=validation.repeats, **options)

@@ -8,9 +8,8 @@ from locusnet import _core
 from locusnet.io.common import Floats, Indices
 from locusnet.study.spectrum import Spectrum
 from locusnet.traits.linear import Fit, spread_of
-from locusnet.traits.mixed import MixedFit, marker_effects
-from locusnet.traits.structure import Parents
-from locusnet.traits.training import Sample, Training
+from locusnet.traits.mixed import MixedFit, least_squares, marker_effects
+from locusnet.traits.training import Parents, Sample, Training
 
 _ENOUGH_COMPLETE = 20
 
@@ -55,22 +54,60 @@ def estimate_with_polygenic(training: Training, parents: Parents, spectra: list[
     equations, loadings, shares = _Collector(training, parents), np.zeros_like(training.y), np.zeros(count)
     for sample, spectrum in zip(training.samples, spectra, strict=True):
         n, fixed = sample.basis.shape
-        price = np.log(n) + 2 * training.recipe.gamma * np.log(lines.unlinked)
+        price = _marker_price(n - fixed + 1, lines.unlinked, training.recipe.gamma)
         for trait in sample.traits:
             own, y = list(parents[trait]), training.y[sample.rows, trait]
             x, complete = equations.predictors(sample, own)
             while True:
                 fit = MixedFit.of(spectrum, np.column_stack([sample.basis, x]), y)
-                gains = n * np.log1p(fit.t_squared[fixed:] / max(n - fixed - len(own), 1))
-                gains[np.less(own, count)] = np.inf
-                if gains.min(initial=np.inf) >= price:
+                if (
+                    weakest := _weakest_unpaid(fit.t_squared[fixed:], np.less(own, count), n - fixed + 1, price)
+                ) is None:
                     break
-                del own[weakest := int(gains.argmin())]
+                del own[weakest]
                 x = np.delete(x, weakest, axis=1)
             loadings[sample.rows, trait], shares[trait] = fit.loadings, fit.share
             coef = fit.coef[fixed:]
             equations.add(sample, trait, own, coef, y - x @ coef - fit.residuals, fit.left_out_errors()[complete])
     return equations.solved(marker_effects(lines, loadings), shares)
+
+
+def without_chance_markers(training: Training, parents: Parents) -> Parents:
+    """Drop each marker that the search over all markers and traits could explain: none of its arcs pays the price.
+
+    That is the price of twice gamma: by default the full extended BIC. Arcs are tried weakest first.
+    """
+    equations, kept, count = _Collector(training, parents), [list(own) for own in parents], len(parents)
+    for sample in training.samples:
+        n = len(sample.rows) - sample.basis.shape[1] + 1
+        price = _marker_price(n, training.lines.unlinked * count, 2 * training.recipe.gamma)
+        for trait in sample.traits:
+            own = kept[trait]
+            values = np.column_stack([equations.predictors(sample, own)[0], training.y[sample.rows, trait]])
+            values -= sample.basis @ (sample.basis.T @ values)
+            x, y = values[:, :-1], values[:, -1]
+            while own:
+                t_squared = least_squares(x, y, n - 1 - len(own))[1]
+                if (weakest := _weakest_unpaid(t_squared, np.less(own, count), n, price)) is None:
+                    break
+                del own[weakest]
+                x = np.delete(x, weakest, axis=1)
+    paid = {*range(count), *(parent for own in kept for parent in own)}
+    return [[parent for parent in own if parent in paid] for own in parents]
+
+
+def _marker_price(n: int, candidates: int, gamma: float) -> float:
+    """As in the search. `n` counts the lines less the covariates."""
+    if n < _core.fewest_lines:
+        return np.inf
+    search = 2 * np.log(candidates)
+    return float(max(np.log(n) + gamma * search, min(2 * gamma, 1) * search * n / (n - 6.5)))
+
+
+def _weakest_unpaid(t_squared: Floats, is_trait: np.ndarray, n: int, price: float) -> int | None:
+    """The place of the marker that gains least, if that is less than its price."""
+    gains = np.where(is_trait, np.inf, n * np.log1p(t_squared / max(n - 1 - len(t_squared), 1)))
+    return int(gains.argmin()) if gains.min(initial=np.inf) < price else None
 
 
 class _Collector:

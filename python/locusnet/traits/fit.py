@@ -18,9 +18,10 @@ from locusnet.traits.lines import Lines, Tiers
 from locusnet.traits.methods import NETWORKS, Methods, recipe_for
 from locusnet.traits.model import TraitModel
 from locusnet.traits.network import TraitNetwork
+from locusnet.traits.recipe import require_options
 from locusnet.traits.stored import assemble
-from locusnet.traits.structure import Parents, open_arcs
-from locusnet.traits.training import Training
+from locusnet.traits.structure import open_arcs
+from locusnet.traits.training import Parents, Training
 
 _STRENGTHS = ["source", "target", "strength", "direction", "locus_strength"]
 _CLEAR_MAJORITY = 2 / 3
@@ -42,6 +43,7 @@ def trait_network(
 
     SI-HITON-PC selects markers for each trait. The arcs then minimise
     ``sum of n log RSS + log n * arcs + 2 gamma log(markers) * arcs from markers``, and ridge fits their weights.
+    With more markers than lines, a marker's arc costs at least about ``2 log(markers)``.
 
     tiers: lists of traits, earliest first. No arc points to an earlier tier; a trait in none is free.
     traits: the columns to analyse. Default: all numeric ones that are not covariates, families or folds.
@@ -56,12 +58,14 @@ def trait_network(
     gamma=0.5: 0 is the plain BIC. ridge=True: False is least squares.
     resamples=0: average this many networks, with gamma 0, on half samples (resample="half") or on the training sets of
         10-fold splits ("cv"). Arcs stay if over threshold=0.5 of them have the arc or, with by_locus=True, its locus.
+        Unless gamma is 0, one of a marker's arcs must also stand out from the search over markers and traits.
     adjust_families=False: take each family's BLUP from the traits before the arcs are learned.
     complete_lines=False: use only the lines that have every trait.
     min_call_rate=0.8, min_maf=0.01, max_r=0.95: filters for markers, and LD pruning (1 for none).
     preset="default": "paper" sets gamma=0, resample="cv" and complete_lines=True.
     seed=0.
     """
+    require_options(options, trait_network)
     model = _fit(
         study, "polygenic" if polygenic else "network", tiers, traits, families, Job(threads, client), options, ld_arcs
     )
@@ -86,6 +90,7 @@ def fit_traits(
         network with a GBLUP term), "mean" (of the network and GBLUP), or "stack": the network, GBLUP and the elastic
         net, weighted for each trait by an inner cross-validation.
     """
+    require_options(options, fit_traits)
     return _fit(study, method, tiers, traits, families, Job(threads, client), options)
 
 

@@ -130,8 +130,8 @@ class Lines:
 
 def _tiers(tiers: Tiers, study: Study) -> dict[str, int]:
     listed = []
-    for level, tier in enumerate(() if tiers is None else tiers):
-        if np.isscalar(tier):
+    for level, tier in enumerate(() if tiers is None else [tiers] if np.isscalar(tiers) else tiers):
+        if isinstance(tier, str) or not isinstance(tier, Iterable):
             raise InputError(f"tiers holds {tier!r} alone. Give a list of lists of traits, earliest first.")
         listed += [(str(name), level) for name in tier]
     require_names([name for name, _ in listed], study.traits.columns, "trait")

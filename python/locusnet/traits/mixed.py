@@ -22,6 +22,16 @@ def marker_effects(lines: Lines, loadings: Floats) -> Floats:
     return np.asarray(lines.marker_variances[:, None] * (lines.markers.T @ loadings))
 
 
+def least_squares(x: Floats, y: Floats, df: int) -> tuple[Floats, Floats]:
+    """The coefficients and their squared t statistics, whatever the columns' units or rank."""
+    lengths = np.maximum(np.linalg.norm(x, axis=0), 1e-300)
+    solver = np.linalg.pinv(x / lengths, rcond=1e-7) / lengths[:, None]
+    coef = solver @ y
+    noise = max(np.sum((y - x @ coef) ** 2), 1e-20 * (y @ y))
+    variances = (solver**2).sum(axis=1) * noise / max(df, 1)
+    return coef, np.divide(coef**2, variances, out=np.zeros_like(coef), where=variances > 0)
+
+
 @dataclass(frozen=True, eq=False)
 class MixedFit:
     """``y = x coef + u + e`` by REML and generalised least squares, with cov(u) proportional to the kinship."""
@@ -39,14 +49,9 @@ class MixedFit:
     def of(cls, spectrum: Spectrum, x: Floats, y: Floats) -> Self:
         share = float(spectrum.reml(y, x).share[0])
         white = spectrum.whiten(np.column_stack([x, y]), share)
-        lengths = np.maximum(np.linalg.norm(white[:, :-1], axis=0), 1e-300)
-        solver = np.linalg.pinv(white[:, :-1] / lengths, rcond=1e-7) / lengths[:, None]
-        coef = solver @ white[:, -1]
+        coef, t_squared = least_squares(white[:, :-1], white[:, -1], len(y) - x.shape[1])
         residuals = y - x @ coef
-        noise = spectrum.whiten(residuals, share, -1)
-        variances = (solver**2).sum(axis=1) * (residuals @ noise) / max(len(y) - x.shape[1], 1)
-        t_squared = np.divide(coef**2, variances, out=np.zeros_like(coef), where=variances > 0)
-        return cls(spectrum, share, coef, t_squared, residuals, noise)
+        return cls(spectrum, share, coef, t_squared, residuals, spectrum.whiten(residuals, share, -1))
 
     @property
     def loadings(self) -> Floats:

@@ -14,11 +14,11 @@ from locusnet.errors import InputError
 from locusnet.io.common import Floats
 from locusnet.runtime import Job
 from locusnet.study.spectrum import Spectrum
+from locusnet.traits.equations import without_chance_markers
 from locusnet.traits.lines import Lines
-from locusnet.traits.training import Training
+from locusnet.traits.training import Parents, Training
 
 LOCUS_R = 0.7
-Parents = list[list[int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def _less_family_effects(training: Training) -> Floats:
 def _average(training: Training) -> Structure:
     recipe, count = training.recipe, training.y.shape[1]
     folds = 2 if recipe.resample == "half" else 10
-    # Stability does the work of the price on markers, which would only cost power here.
+    # Markers pay their price at the end, on all lines: within half samples it would cost more power.
     plain = replace(training, recipe=replace(recipe, gamma=0.0))
 
     def refit(task: int, job: Job) -> Parents:
@@ -92,6 +92,10 @@ def _average(training: Training) -> Structure:
             fits = strength > recipe.threshold or not _linked(training.lines, [source], others).any()
         if fits:
             parents[target].append(source)
+    if recipe.gamma:
+        # The resamples share their lines, so a strong chance association is as stable as a real one.
+        y = _less_family_effects(training) if recipe.adjust_families else training.y
+        parents = without_chance_markers(replace(training, y=y), parents)
     return Structure([sorted(own) for own in parents], strengths=strengths)
 
 

@@ -15,6 +15,7 @@ from locusnet.traits.lines import Lines
 from locusnet.traits.recipe import Recipe
 
 INNER_FOLDS = 5
+Parents = list[list[int]]
 T = TypeVar("T")
 
 

@@ -17,6 +17,7 @@ from locusnet.study import Study
 from locusnet.traits.linear import from_others, from_parents
 from locusnet.traits.lines import Lines, Tiers
 from locusnet.traits.methods import METHODS, NETWORKS, Methods, recipe_for
+from locusnet.traits.recipe import require_options
 from locusnet.traits.training import Training
 
 if TYPE_CHECKING:
@@ -111,8 +112,10 @@ def cross_validate_traits(
 
     The other arguments are those of `trait_network`.
     """
-    chosen = list(dict.fromkeys(METHODS if methods == "all" else [methods] if isinstance(methods, str) else methods))
-    recipe = recipe_for(chosen, options)
+    require_options(options, cross_validate_traits)
+    asked = [methods] if isinstance(methods, str) or not isinstance(methods, Iterable) else list(methods)
+    chosen = list(METHODS) if "all" in asked else asked
+    recipe, chosen = recipe_for(chosen, options), list(dict.fromkeys(chosen))
     with Job(threads, client) as job:
         lines = Lines.of(study, traits, tiers, families, recipe, job, [folds])
         whole = Training(lines, lines.y, recipe, job)
