@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import special
 from scipy.sparse.csgraph import connected_components
 
 from locusnet.effects.equation import products
@@ -138,7 +139,14 @@ class Variation:
         strength = pd.Series(search.strength(self.plain) * self.plain.counts).round(6)
         coincidence = max(part.coincidence for part in model.adjustment.backgrounds)
         chance_p: Floats = coincidence * strength.rank(method="max", ascending=False, pct=True).to_numpy()
-        p = corroboration_p(own_variation_p(terms, self.leads, labels), loci_p, chance_p, np.ones(len(labels)))
+        # Those tests assume even noise. It may be greatest just where the curve is.
+        noise, own_p = null.residual**2, own_variation_p(terms, self.leads, labels)
+        excess = np.sqrt(max(np.average(noise, weights=shape**2) / max(noise.mean(), 1e-300), 1))
+        own_p, loci_p = (
+            2 * special.ndtr(special.ndtri(own_p / 2) / excess),
+            special.ndtr(special.ndtri(loci_p) / excess),
+        )
+        p = corroboration_p(own_p, loci_p, chance_p, np.ones(len(labels)))
         return float(simes(pd.Series(p[members]), pd.Series(labels[members])).iloc[0]), score
 
 
