@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from distributed import Client
+from distributed import Client, Future
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
@@ -106,6 +106,18 @@ def test_the_command_takes_a_scheduler(cluster, genome, tmp_path):
             main([*files, "--out", str(tmp_path / name), *more])
     assert (tmp_path / "there" / "eqtls.tsv").read_bytes() == (tmp_path / "here" / "eqtls.tsv").read_bytes()
     assert cluster.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > tasks
+
+
+def test_a_lost_scheduler_is_named(cluster):
+    with Client(cluster.scheduler.address, set_as_default=False) as client:
+
+        def cancel_the_rest(_):
+            client.cancel([Future(key, client) for key in list(client.futures)])
+
+        with pytest.raises(ConnectionError, match="cancelled the work"):
+            Job(1, client).spread("Testing", lambda *_: time.sleep(0.3), 20, check=cancel_the_rest)
+    with pytest.raises(ConnectionError, match="scheduler is gone"):
+        Job(1, client).spread("Testing", lambda *_: None, 2)
 
 
 def test_a_client_must_be_one(genome):

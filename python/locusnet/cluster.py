@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +11,8 @@ from locusnet._version import __version__
 from locusnet.errors import InputError
 
 T = TypeVar("T")
+
+_LOST = "The Dask scheduler is gone, or cancelled the work. Start it again, or run without it"
 
 
 def require_client(client: Any) -> None:
@@ -40,10 +43,12 @@ def connected(scheduler: str) -> Iterator[Any]:
 def run_on(client: Any, task: Callable[[int], T], numbers: Sequence[int]) -> Generator[tuple[int, T], None, None]:
     """Each number with `task(number)`, as they finish. What `task` refers to travels to each worker once."""
     import cloudpickle
-    from distributed import as_completed
+    from distributed import KilledWorker, as_completed
 
     if not numbers:
         return
+    if client.status != "running":
+        raise ConnectionError(_LOST)
     # As part of the graph, the scheduler can hand it out again whichever workers die. Scattered data would be lost.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
@@ -53,6 +58,10 @@ def run_on(client: Any, task: Callable[[int], T], numbers: Sequence[int]) -> Gen
         for future in as_completed(list(futures), loop=client.loop):
             yield futures[future], future.result()
             del futures[future]
+    except KilledWorker as error:
+        raise ChildProcessError("Each worker that took up one task died of it. Give the workers more memory") from error
+    except CancelledError as error:
+        raise ConnectionError(_LOST) from error
     finally:
         client.cancel([*futures, shared])
 
