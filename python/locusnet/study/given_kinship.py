@@ -4,6 +4,7 @@ import itertools
 import os
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ def read_kinship(source: Any, samples: Iterable[str] | PathLike | None = None) -
     It may be square, a table of pairs, GCTA's .grm.bin, .grm.gz or .grm.sp, PLINK's .rel, or a pedigree.
     `samples` names the rows of a matrix that has no IDs: a list, a fam file, or a file with one ID a line.
     """
+    if isinstance(source, Kinship) and samples is None:
+        return source
     if isinstance(samples, str | os.PathLike):
         samples = kinship_files.read_ids(Path(samples))[0]
     opened = _open(source, None if samples is None else text_labels(pd.Index(list(samples)), "sample ID", "samples"))
@@ -48,7 +51,7 @@ def match_kinship(study: Study, given: Any, job: Job) -> tuple[Study, Kinship, l
     """The study on the samples that the kinship has, the kinship in their order, and a note on any others."""
     if is_from_genotypes(given):
         return study, kinship_from_genotypes(study, threads=job.threads), []
-    unlabelled = isinstance(given, np.ndarray | list | tuple)
+    unlabelled = isinstance(given, np.ndarray | list | tuple) or hasattr(given, "toarray")
     opened = given if isinstance(given, Kinship) else _open(given, study.samples if unlabelled else None)
     ids = opened.ids if isinstance(opened, Pedigree) else opened.samples
     places = ids.get_indexer(study.samples)
@@ -79,13 +82,17 @@ def _open(source: Any, samples: pd.Index | None) -> Kinship | Pedigree:
             return Pedigree.read(path)
         else:
             listed = kinship_files.read_table(table)
+    elif isinstance(source, dict) and names_parents(list(map(str, source))):
+        return Pedigree.read(source)
     elif isinstance(source, pd.DataFrame):
         if names_parents(source.columns.astype(str).difference(source.index.astype(str))):
             return Pedigree.read(source)
         listed = _listed_frame(source, where)
     else:
-        values = np.asarray(source)
-        if values.ndim != 2 or values.dtype.kind not in "fiub":
+        values = np.empty(0)
+        with suppress(ValueError):  # Rows of unequal lengths.
+            values = np.asarray(source.toarray() if hasattr(source, "toarray") else source)
+        if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
             kinds = f"a Kinship, a square table, a pedigree, a file or {FROM_GENOTYPES!r}"
             raise InputError(f"kinship must be {kinds}, not {source!r:.60}.")
         listed = Listed(None, values.astype(float))

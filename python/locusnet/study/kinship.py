@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from locusnet.errors import InputError
 from locusnet.io.common import Floats, Indices, require_memory, require_names, require_unique
 from locusnet.results import Result
 from locusnet.study.spectrum import Spectrum
@@ -91,6 +92,8 @@ class Kinship(Result):
         """The relationships among these samples, in this order."""
         chosen = require_names(samples, self.samples, "sample in the kinship")
         require_unique(self.samples[chosen], "sample", "subset")
+        if not len(chosen):
+            raise InputError("The subset has no sample. Name at least one.")
         return self.take(chosen)
 
     def take(self, places: Indices) -> Self:

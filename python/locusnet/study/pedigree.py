@@ -44,6 +44,8 @@ def kinship_from_pedigree(
     pedigree = Pedigree.read(table, id=id, father=father, mother=mother, family=family, twins=twins)
     chosen = np.arange(len(pedigree.ids)) if samples is None else require_names(samples, pedigree.ids, "member")
     require_unique(pedigree.ids[chosen], "sample", "samples")
+    if not len(chosen):
+        raise InputError("samples is empty. Name at least one member, or leave it out for all.")
     with Job(threads) as job:
         return pedigree.kinship(chosen, job)
 
