@@ -121,6 +121,20 @@ def test_unrelated_binary_traits_gain_no_edges_even_if_rare(families, related):
     assert gained <= 1
 
 
+@pytest.mark.parametrize("kind", ["lognormal", "mostly zero", "rare"])
+def test_coinciding_extremes_make_no_edges_and_real_ones_stay(kind):
+    rng, false_edges, false_discoveries = np.random.default_rng(0), 0, 0
+    for _ in range(5):
+        normal = rng.normal(size=(300, 30))
+        normal[:, 1] = normal[:, 0] + 0.3 * normal[:, 1]
+        values = {"lognormal": np.exp(normal), "mostly zero": np.maximum(normal - 1.5, 0), "rare": normal > 1.8}[kind]
+        model = ln.graphical_model(pd.DataFrame(values).add_prefix("t"))
+        edges, found, real = pairs(model.edges), pairs(model.pairs().query("q < 0.05")), {frozenset(("t0", "t1"))}
+        assert real <= edges & found
+        false_edges, false_discoveries = false_edges + len(edges - real), false_discoveries + len(found - real)
+    assert max(false_edges, false_discoveries) <= 1
+
+
 def test_adjusting_for_eqtls_removes_the_edges_that_they_make():
     truth = ln.simulate.adjusted_network(300, 30, 12, degree=1, kappa=2)
     adjusted, plain = (
@@ -146,13 +160,25 @@ def test_awkward_columns_are_named_and_the_rest_analysed(families):
         summed.pairs()
 
 
+@pytest.mark.parametrize("samples", [940, 25])
+def test_a_sum_among_the_nodes_costs_the_others_no_edges(samples):
+    table = ln.simulate.family_traits(30, seed=1).study.traits.iloc[:samples]
+    table = table.assign(echo=table["trait30"] + 0.4 * table["trait30"].to_numpy()[::-1])
+    parts = pd.DataFrame(np.random.default_rng(0).normal(size=(samples, 2)), table.index, ["sbp", "dbp"])
+    parts = parts.assign(sbp=parts["sbp"] + 2 * parts["dbp"]).eval("pulse = sbp - dbp")
+    alone, beside = (pairs(ln.graphical_model(nodes).edges) for nodes in (table, table.join(parts)))
+    assert len(alone & beside) >= 0.9 * len(alone) > 0
+    assert {frozenset(("pulse", "sbp")), frozenset(("dbp", "sbp"))} <= beside
+
+
 def test_samples_are_matched_to_the_kinship_by_id(families):
     table, kinship = families.study.traits, families.kinship
     with pytest.warns(ln.DataWarning, match="2 samples that the kinship lacks"):
         assert ln.graphical_model(table, kinship.subset(table.index[2:])).n == len(table) - 2
     with pytest.raises(ln.InputError, match="lacks 470 of the 470 samples"):
         ln.graphical_model(table.reset_index(drop=True), kinship)
-    assert_frame_equal(ln.graphical_model(table, families.pedigree).edges, ln.graphical_model(table, kinship).edges)
+    for same in (families.pedigree, families.pedigree.to_dict("list"), kinship.subset(table.index).to_sparse()):
+        assert_frame_equal(ln.graphical_model(table, same).edges, ln.graphical_model(table, kinship).edges)
 
 
 @pytest.mark.parametrize(
@@ -166,6 +192,9 @@ def test_samples_are_matched_to_the_kinship_by_id(families):
         ({"adjust_eqtls": True}, "apply to genes"),
         ({"nodes": ["trait1", "trait11"]}, "Did you mean"),
         ({"nodes": ["trait1"]}, "at least two"),
+        ({"nodes": []}, "is empty"),
+        ({"nodes": 3}, "named '3'"),
+        ({"kinship": [[1, 0], [1]]}, "kinship must be"),
         ({"kinship": np.eye(3)}, "470 samples"),
     ],
 )

@@ -131,6 +131,11 @@ GlassoPath choose_by_ebic(MatrixView s, Index samples, const Context& context) {
     Support support = support_of(fit.precision);
     path.penalties.push_back(penalty);
     path.edges.push_back(std::ssize(support));
+    // An edge leaves the path while its sign turns. Were it a strong one, no later support could win without it.
+    for (const auto& [i, j] : best.support) {
+      if (fit.precision(i, j) == 0) support.emplace_back(i, j);
+    }
+    std::ranges::sort(support, {}, [](const auto& edge) { return std::pair(edge.second, edge.first); });
     if (support == whole.support) {
       path.criteria.push_back(step ? path.criteria.back() : best.criterion);
       continue;

@@ -3,10 +3,11 @@
 import numbers
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from locusnet import _core
 from locusnet.eqtl.design import Columns, Design
@@ -17,6 +18,7 @@ from locusnet.family.nodes import Nodes
 from locusnet.family.pairs import PairTests
 from locusnet.family.recipe import Recipe
 from locusnet.family.result import GraphicalModel
+from locusnet.family.tails import credible_shares, suspect_pairs
 from locusnet.io.common import Floats, Indices, examples
 from locusnet.study.spectrum import Spectrum
 
@@ -46,7 +48,7 @@ class _White:
             design = plain.whitened(float(shares.mean()))
         columns = design.expression(nodes.columns.numbers) if design.whitening else nodes.columns
         tested, spectrum = (columns, Spectrum.of_unrelated(plain.n)) if fixed else (nodes.columns, plain.spectrum)
-        tests = PairTests(tested.values, plain.basis, spectrum, plain.job.threads)
+        tests = PairTests(tested.values, plain.basis, spectrum, plain.job.threads, columns.values)
         return cls(design, columns, _core.correlation(columns.values, plain.job.run()), tests, shares)
 
     def in_input_units(self, precision: Floats) -> Floats:
@@ -63,12 +65,20 @@ class _Choice:
     edge_columns: dict[str, Floats] = field(default_factory=dict)
     separated: Indices | None = None
 
+    def without(self, dropped: NDArray[np.bool_]) -> "_Choice":
+        columns = {name: column[~dropped] for name, column in self.edge_columns.items()}
+        return replace(self, first=self.first[~dropped], second=self.second[~dropped], edge_columns=columns)
+
 
 def estimate(nodes: Nodes, recipe: Recipe, seed: int, notes: list[str], *, fixed: bool) -> GraphicalModel:
     white, table, penalty = _White.of(nodes, fixed=fixed), nodes.table, recipe.penalty
     if isinstance(penalty, str):
         choice = _choose(nodes, white, recipe, seed, fixed=fixed)
         fit, said = glasso.refitted(white.correlation, choice.first, choice.second, nodes.design.job)
+        if penalty == "ebic" and recipe.method != "tests" and (flukes := _flukes(white, choice, fit)).any():
+            choice = choice.without(flukes)
+            fit, said = glasso.refitted(white.correlation, choice.first, choice.second, nodes.design.job)
+            said.append(f"Left out {flukes.sum():,} of the edges, which rested on a few samples with extreme values.")
         notes = [*notes, *said]
         with suppress(InputError):  # The graph stands without p-values, and pairs() says why there are none.
             tested = white.tests.of_edges(choice.first, choice.second)
@@ -126,6 +136,18 @@ def _choose(nodes: Nodes, white: _White, recipe: Recipe, seed: int, *, fixed: bo
     if recipe.weight != "partial":
         columns["weight"] = picks.weights(first, second, recipe.weight)
     return _Choice(first, second, edge_columns=columns, separated=picks.separated)
+
+
+def _flukes(white: _White, choice: _Choice, fit: _core.GlassoFit) -> NDArray[np.bool_]:
+    """The edges that pay the extended BIC's price only if heavy tails are taken for normal ones."""
+    values, precision, flukes = white.columns.values, fit.precision, np.zeros(len(choice.first), dtype=bool)
+    suspects = suspect_pairs(values, choice.first, choice.second)
+    if len(suspects):
+        (n, p), first, second = values.shape, choice.first[suspects], choice.second[suspects]
+        r2 = precision[first, second] ** 2 / precision[first, first] / precision[second, second]
+        gains = -n * np.log1p(-r2) * credible_shares(values, precision, first, second)
+        flukes[suspects] = gains < np.log(n) + 2 * np.log(max(p * (p - 1) / 2 / len(flukes) - 1, 1))
+    return flukes
 
 
 def _edge_table(names: pd.Index, precision: Floats, choice: _Choice) -> pd.DataFrame:

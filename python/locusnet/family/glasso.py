@@ -16,6 +16,8 @@ from locusnet.runtime import Job, random_stream
 
 TOLERANCE = 1e-6
 _STEADYING = 0.01
+_BLUR = 1e-3
+"""The variance of an imagined error in each standardised node, with which none determines another."""
 
 
 def at_penalty(correlation: Floats, penalty: Any, nodes: Nodes) -> _core.GlassoFit:
@@ -57,6 +59,9 @@ def along_path(
     """The ends of the chosen edges, and a row for each penalty tried."""
     if criterion == "ebic":
         path = _core.choose_by_ebic(correlation, samples, job.run("Graph"))
+        if np.isnan(path.criteria).any():  # Once a sum is joined to its parts, no later support has a refit.
+            blurred = (correlation + _BLUR * np.eye(len(correlation))) / (1 + _BLUR)
+            path = _core.choose_by_ebic(np.asfortranarray(blurred), samples, job.run("Graph"))
     else:
         stream = int(random_stream(seed).integers(2**63))
         path = _core.choose_by_stars(columns.values[rows_by_data(columns)], stream, job.run("Graph"))

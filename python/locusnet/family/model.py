@@ -7,7 +7,7 @@ from typing import Any
 from locusnet.eqtl.relatives import describe
 from locusnet.errors import InputError
 from locusnet.family.estimate import estimate
-from locusnet.family.nodes import Nodes, NodeTable, as_study, hidden_factors_of
+from locusnet.family.nodes import Nodes, NodeTable, as_study, hidden_factors_of, listed_names
 from locusnet.family.recipe import Recipe
 from locusnet.family.result import GraphicalModel
 from locusnet.io.common import require_memory
@@ -62,7 +62,7 @@ def graphical_model(
     fixed = kinship is not None and (relatedness == "fixed" or (paper and relatedness is None))
     require_count(seed, "seed")
     study = as_study(table, covariates)
-    nodes = None if nodes is None else [nodes] if isinstance(nodes, str) else list(nodes)
+    nodes = None if nodes is None else listed_names(nodes)
     with Job(threads) as job:
         study, matched, notes = _related(study, kinship, nodes, job)
         given = NodeTable.of(study, nodes)

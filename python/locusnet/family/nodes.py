@@ -35,6 +35,13 @@ def as_study(table: Any, covariates: Any) -> Study:
     return (read_study if isinstance(table, str | os.PathLike) else Study)(traits=table, **given)
 
 
+def listed_names(given: Any) -> list[str]:
+    names = list(map(str, given if pd.api.types.is_list_like(given) else [given]))
+    if not names:
+        raise InputError("The list of columns to analyse is empty. Name some, or leave it out for all.")
+    return names
+
+
 @dataclass(frozen=True, eq=False)
 class NodeTable:
     values: pd.DataFrame
@@ -52,7 +59,7 @@ class NodeTable:
             origins = pd.Series(origin, index=known[origin])
         else:
             everything = pd.concat([pd.Series(origin, index=names, dtype=object) for origin, names in known.items()])
-            wanted = pd.Index([nodes] if isinstance(nodes, str) else list(map(str, nodes)))
+            wanted = pd.Index(listed_names(nodes))
             if len(both := wanted.intersection(study.covariate_table.columns)):
                 raise InputError(f"{examples(both)} cannot be both a node and a covariate. Leave it out of one.")
             require_names(wanted, everything.index.unique(), "gene, trait or variant")

@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 
 from locusnet.errors import InputError
+from locusnet.family.tails import credible_shares, suspect_pairs
 from locusnet.io.common import Floats, Indices, require_memory
 from locusnet.runtime import Job
 from locusnet.statistics import log10_p_of_t, q_values
 from locusnet.study.spectrum import Spectrum
+
+_LEAST_TELLING = 3.0
+"""The likelihood ratio statistic of a p near 0.08. Weaker pairs are not checked for heavy tails."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,8 @@ class PairTests:
     basis: Floats
     spectrum: Spectrum
     threads: int
+    white: Floats
+    """`values` with relatedness taken out."""
 
     @property
     def df(self) -> int:
@@ -40,7 +46,13 @@ class PairTests:
             ) from None
         upper = np.triu_indices(p, 1)
         r = np.where(np.abs(both_ways[upper]) < np.abs(both_ways.T[upper]), both_ways[upper], both_ways.T[upper])
-        log10_p = log10_p_of_t(r * np.sqrt(self.df / np.maximum(1 - r * r, 1e-16)), self.df)
+        ratio = -np.log1p(-np.minimum(r * r, 1 - 1e-15))
+        telling = np.flatnonzero(self.df * ratio > _LEAST_TELLING)
+        if len(suspects := telling[suspect_pairs(self.white, upper[0][telling], upper[1][telling])]):
+            with Job(1):  # The job reins in the BLAS.
+                precision = np.linalg.inv(self.white.T @ self.white)
+                ratio[suspects] *= credible_shares(self.white, precision, upper[0][suspects], upper[1][suspects])
+        log10_p = log10_p_of_t(np.sqrt(self.df * np.expm1(ratio)), self.df)
         return pd.DataFrame({"partial_r": r, "p": 10**log10_p, "log10_p": log10_p, "q": q_values(10**log10_p)})
 
     def of_edges(self, first: Indices, second: Indices) -> pd.DataFrame:
