@@ -12,6 +12,7 @@ import pytest
 import locusnet as ln
 from locusnet.cli import limits, work
 from locusnet.cli.wording import with_options
+from locusnet.io.common import memory_limit
 
 
 def refused(result, cause):
@@ -63,19 +64,28 @@ def test_missing_inputs_are_named(cli, given, tmp_path):
 
 
 def test_too_large_a_study_is_refused_with_the_cure(cli, given, monkeypatch, tmp_path):
-    monkeypatch.setattr(limits, "MOST_PAIRS", 1000)
+    monkeypatch.setattr(limits, "MOST_PRODUCTS", 200_000)
     words = ["scan", *given("genotypes", "expression"), "--out", tmp_path]
     refused(cli(*words), "--candidates screened")
     assert cli(*words, "--top-genes", 3).status == 0
     assert cli(*words, "--candidates", "screened", "--force").status == 0
 
 
-def test_the_network_is_sized_to_the_memory(monkeypatch):
-    study = ln.Study(expression=pd.DataFrame(0.0, range(10), range(2000)))
-    monkeypatch.setenv("LOCUSNET_MEMORY_GB", "0.017")
-    assert limits.network_room(study, None) == 1000  # Two matrices of doubles.
+def test_the_network_is_sized_to_the_memory_and_too_large_a_run_is_refused(monkeypatch):
+    study = ln.Study(expression=pd.DataFrame(0.0, range(10), range(8000)))
+    assert limits.network_room(study, None, 1e-5, "pc") == 8000
+    monkeypatch.setenv("LOCUSNET_MEMORY_GB", "0.3")
+    room = limits.network_room(study, None, 1e-5, "pc")
+    assert room == 5200  # A matrix of doubles, beside the program and its results.
+    assert 0.59e9 < limits.require_peak(study, 1e-5, room, "pc", 64) <= 0.6e9
     with pytest.raises(ln.InputError, match="--network-genes"):
-        limits.network_room(study, 1500)
+        limits.require_peak(study, 1e-5, room + 100, "pc", 1)
+
+
+def test_the_memory_is_estimated_before_the_work(cli, given, tmp_path):
+    words = ["run", *given("genotypes", "expression"), "--memory", 0.5]
+    assert cli(*words, "--out", tmp_path).err.startswith("This run should take about 0.3 GB")
+    assert memory_limit() > 0.25e9
 
 
 def test_an_unwritable_folder(cli, given, monkeypatch, tmp_path):

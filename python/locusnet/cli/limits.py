@@ -1,21 +1,21 @@
-"""What to do with a study that is too large to analyse whole. It is decided before the long work."""
+"""What a study will cost, and what to do with one that is too large to analyse whole. Decided before the long work."""
 
+from locusnet.eqtl.design import BLOCK_CELLS
 from locusnet.errors import InputError
-from locusnet.io.common import memory_limit, require_memory
+from locusnet.io.common import memory_limit
+from locusnet.network.size import network_memory
 from locusnet.study import Study
 
-MOST_PAIRS = 1e10
-"""Of a variant and a gene. Testing more, in every fold, takes hours and gives 100,000 hits by chance."""
-MOST_NETWORK_GENES = 8000
+MOST_PRODUCTS = 3e13
+"""Samples times variants times genes. Testing more, in every fold, takes hours of a core."""
+MOST_NETWORK_GENES = 30_000
 
-
-def is_large(study: Study, genes: int) -> bool:
-    return len(study.variants) * genes > MOST_PAIRS
+_PROGRAM_BYTES, _VARIANT_BYTES, _PAIR_BYTES = 3e8, 500, 300
 
 
 def candidates_for(study: Study, genes: int, asked: str) -> tuple[str, str]:
     """Which variants to try for each gene and, if that was decided here, why."""
-    if asked != "auto" or not is_large(study, genes):
+    if asked != "auto" or len(study.samples) * len(study.variants) * genes <= MOST_PRODUCTS:
         return asked, ""
     size = f"{len(study.variants):,} variants by {genes:,} genes"
     if study.has_positions:
@@ -26,16 +26,44 @@ def candidates_for(study: Study, genes: int, asked: str) -> tuple[str, str]:
     )
 
 
-def network_room(study: Study, asked: int | None) -> int:
+def memory_cap() -> float:
+    """The bytes of --memory, or of the machine. One table may take half."""
+    return 2 * memory_limit()
+
+
+def held_bytes(study: Study, max_p: float) -> float:
+    """What stays in memory from step to step: the program, the study without its genotypes, and the results."""
+    n, m, p = len(study.samples), len(study.variants), len(study.genes)
+    return _PROGRAM_BYTES + _VARIANT_BYTES * m + 24 * n * p + _PAIR_BYTES * (max_p * m + 30) * p
+
+
+def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, threads: int) -> float:
+    """Of the main job. Blocks run side by side only as far as they fit, so threads cannot push it past the cap."""
+    n, m, held = len(study.samples), len(study.variants), held_bytes(study, max_p)
+    block = 24 * (min(2 * BLOCK_CELLS, n * m) + n * len(study.genes))
+    blocks = max(block, min(threads * block, memory_limit()))
+    return held + max(blocks, network_memory(n, network_genes, m, method))
+
+
+def network_room(study: Study, asked: int | None, max_p: float, method: str) -> int:
     """How many genes the network may hold."""
+    genes, room = min(asked or MOST_NETWORK_GENES, len(study.genes)), memory_cap() - held_bytes(study, max_p)
 
-    def size(genes: int) -> int:
-        variants = min(len(study.variants), max(4000, 2 * genes))
-        return 8 * ((genes + variants) ** 2 + genes**2)
+    def fits(count: int) -> bool:
+        return network_memory(len(study.samples), count, len(study.variants), method) <= min(room, memory_limit())
 
-    genes = min(asked or MOST_NETWORK_GENES, len(study.genes))
-    limit = memory_limit()
-    while asked is None and genes > 100 and size(genes) > limit:
+    while asked is None and genes > 100 and not fits(genes):
         genes = (genes - 1) // 100 * 100
-    require_memory(size(genes), f"A network of {genes:,} genes", "Lower --network-genes")
     return genes
+
+
+def require_peak(study: Study, max_p: float, network_genes: int, method: str, threads: int) -> float:
+    """The estimate for the main job, which is refused if even one thread would pass the cap."""
+    least = peak_bytes(study, max_p, network_genes, method, 1)
+    least = max(least, 2 * network_memory(len(study.samples), network_genes, len(study.variants), method))
+    if least > memory_cap():
+        raise InputError(
+            f"This run needs about {least / 1e9:.2g} GB of memory, and has {memory_cap() / 1e9:.2g}. Raise --memory, "
+            "or take fewer genes (--network-genes, --top-genes) or pairs (--max-p)."
+        )
+    return min(peak_bytes(study, max_p, network_genes, method, threads), memory_cap())

@@ -134,7 +134,7 @@ class Method(Group):
 class NetworkSize(Group):
     panel = "Network"
     network_genes: int | None = count(
-        "The most genes in the network; those best predicted by genotype stay. Default: 8,000, if memory allows.",
+        "The most genes in the network; those best predicted by genotype stay. Default: 30,000, if memory allows.",
         least=2,
     )
 

@@ -16,7 +16,7 @@ from locusnet.errors import DataWarning, InputError
 from locusnet.io.common import require_names
 from locusnet.report import Findings
 from locusnet.results import write_table
-from locusnet.runtime import Job, blocks_within, require_choice
+from locusnet.runtime import Job, blocks_within, require_choice, thread_count
 from locusnet.study.check import study_warnings
 from locusnet.study.given_kinship import is_from_genotypes
 
@@ -68,7 +68,9 @@ class Analysis:
         """The main job."""
         if self.kinship is not None and selection.preset == "paper":
             raise InputError("--preset paper takes no account of kinship. Leave out one of the two.")
-        room = limits.network_room(self.study, size.network_genes)
+        room = limits.network_room(self.study, size.network_genes, scanning.max_p, method.method)
+        threads = thread_count(self._running["threads"])
+        self.work.estimate(limits.require_peak(self.study, scanning.max_p, room, method.method, threads))
         self.scan(scanning)
         model = self.fit(o.Fitting())
         study = self.study
@@ -79,11 +81,9 @@ class Analysis:
                 f"The network holds the {room:,} of {len(ranked):,} genes that genotypes predict best. "
                 "Change that with --network-genes, or choose genes with --gene-list."
             )
-        if self.candidates == "cis" and limits.is_large(study, len(self.study.genes)):
-            # Hidden factors are sought among all genes and variants, which would take longer than all the rest.
-            study = study.subset(variants=study.variants.index[study.variants.index.isin(model.effects["variant"])])
-            self.work.caution(f"The network was given only the {len(study.variants):,} variants in eqtls.tsv.")
         options = asdict(method) | (self._common if method.method != "pc" and len(study.variants) else self._running)
+        if method.method not in ("pc", "capc"):
+            options["eqtls"] = model
         # The room depends on the memory, so a resumed run may have other genes here.
         with self.work.step("Learning the network"), blocks_within(len(study.genes)):
             self.found.network = ln.learn_network(study, kinship=self.relationships, **options)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -37,6 +39,7 @@ class Work:
     """Call it once the study is read. From then on, finished blocks are kept, and those of a killed run are used."""
     findings: Findings = field(init=False)
     seconds: dict[str, float] = field(default_factory=dict)
+    estimated_gb: float | None = None
     closing: dict[str, str] = field(default_factory=dict)
     """Lines for the summary, by topic, on what is no result of its own."""
 
@@ -46,6 +49,10 @@ class Work:
         with progress(title, logged=logged):
             yield
         self.seconds[title] = round(time.perf_counter() - started, 2)
+
+    def estimate(self, size: float) -> None:
+        self.estimated_gb = round(size / 1e9, 1)
+        announce(f"This run should take about {self.estimated_gb:g} GB of memory.")
 
     def caution(self, message: str) -> None:
         """Something decided for the user. It is shown now, and stays in the report."""
@@ -82,6 +89,7 @@ def working(name: str, *groups: Group) -> Iterator[Work]:
         with progress("Writing the results"):
             record = describe_run(name, groups, inputs | dict(findings.study.sources))
             record["reused_blocks"] = store.reused if (store := block_store.get()) else 0
+            record["memory_gb"] = {"estimate": work.estimated_gb, "peak": round(_peak_bytes() / 1e9, 2)}
             for entry in record["inputs"]:  # The demo's inputs move with the results.
                 if (file := Path(entry["path"])).parent == stage.absolute():
                     entry["path"] = os.fspath(out.absolute() / file.name)
@@ -103,6 +111,11 @@ def _means(running: Running) -> Iterator[None]:
             if not client.nthreads():
                 announce("The scheduler has no workers yet. The run will wait for them.")
         yield
+
+
+def _peak_bytes() -> int:
+    """Of this process so far. Linux counts it in KiB."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _write(work: Work, record: dict[str, Any], typed: str) -> None:
