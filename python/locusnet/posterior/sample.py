@@ -24,7 +24,7 @@ from locusnet.posterior.result import Posterior
 from locusnet.runtime import Job, require_count, require_share
 from locusnet.study import Study
 
-_FIRST_DRAWS, _MOST_DRAWS, _MOST_GENE_DRAWS = 500, 16_000, 400_000
+_FIRST_DRAWS, _MOST_DRAWS, _MOST_PAIR_DRAWS = 500, 32_000, 7e7
 
 
 def sample_posterior(
@@ -119,7 +119,7 @@ def sample_posterior(
 def _lengths(draws: int | None, held: int, genes: int) -> list[int]:
     """The numbers of draws at which the chains are compared."""
     lengths = [draws or _FIRST_DRAWS]
-    while draws is None and 2 * lengths[-1] <= min(_MOST_DRAWS, _MOST_GENE_DRAWS / genes):
+    while draws is None and 2 * lengths[-1] <= min(_MOST_DRAWS, _MOST_PAIR_DRAWS / genes**2):
         lengths.append(2 * lengths[-1])
     return [length for length in lengths if length >= held] or [held]
 
