@@ -10,8 +10,8 @@ def variant_room(genes: int) -> int:
 
 
 def most_stored(samples: int) -> int:
-    """Up to this many genes and variants, storing all their covariances is quicker than computing those in use."""
-    return max(6000, 4 * samples)
+    """Up to this many genes and variants, all their covariances are stored: that takes 0.5 GB, or what the data do."""
+    return max(8000, 4 * samples)
 
 
 def network_memory(samples: int, genes: int, variants: int, method: str = "auto") -> int:
