@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from locusnet.effects.equation import Equation, Terms, products
+from locusnet.effects.equation import Equation, Terms, beyond, products
 from locusnet.eqtl.design import Columns, Design
 from locusnet.io.common import Floats, Indices
 from locusnet.study.spectrum import Spectrum
@@ -40,7 +40,7 @@ class Background:
         return self.kinship.whiten(columns, self.share)
 
     def beyond_terms(self, white: Floats) -> Floats:
-        return white - self.basis @ (self.basis.T @ white)
+        return beyond(self.basis, white)
 
     def remove(self, columns: Floats) -> Floats:
         return self.beyond_terms(self.whiten(columns))
@@ -65,7 +65,9 @@ def fit_background(
     prices = np.repeat([gene_price, variant_price, np.log(df)], [p, m, axes.shape[1]])
     prices[p : p + m] += 1e-6 * np.arange(m) / m  # Of identical variants, the first in the map.
     prices[p : p + m][_would_only_cancel(genes, variants.values, variant_price)] = np.inf
-    contest = _Contest(genes, np.hstack([genes.z, variants.values, axes * np.sqrt(design.n)]), prices, kinship)
+    contest = _Contest(
+        genes, np.hstack([variants.values, axes * np.sqrt(design.n)]) if axes.size else variants.values, prices, kinship
+    )
 
     cost, share, kept = contest.settle(0.0)
     if kept and len(kinship.values) >= len(kept) + _LEAST_SPARE_AXES:
@@ -79,9 +81,9 @@ def fit_background(
         share,
         variants.numbers[fixed[fixed < p + m] - p],
         axes[:, fixed[fixed >= p + m] - p - m],
-        np.linalg.qr(kinship.whiten(contest.columns[:, fixed], share))[0],
+        np.linalg.qr(kinship.whiten(contest.columns(fixed), share))[0],
         [term for term in kept if term < p],
-        contest.columns[:, np.union1d(contest.promising(genes.y, share), fixed)],
+        contest.columns(np.union1d(contest.promising(genes.y, share), fixed)),
         min((len(kept) + 1) * _share_linked(markers, genes.z), 1.0),
     )
 
@@ -104,10 +106,10 @@ def _given_kinship(design: Design, relationships: Floats) -> Spectrum:
 
 def _share_linked(markers: Floats, z: Floats) -> float:
     """Of the markers, to some gene's instrument. Never 0, since the markers may be a sample."""
-    z = z[:, products(z, z) > 0]
-    sample = z[:, :_MOST_GENES]
+    instrumented = np.flatnonzero(products(z, z) > 0)
+    sample = z[:, instrumented[:_MOST_GENES]]
     linked = ((markers.T @ sample) ** 2 > _LINKED * len(z) * products(sample, sample)).any(axis=1)
-    return float((linked.sum() + 1) / (len(linked) + 1) * z.shape[1] / sample.shape[1])
+    return float((linked.sum() + 1) / (len(linked) + 1) * len(instrumented) / sample.shape[1])
 
 
 def _axes_of_ancestry(kinship: Spectrum) -> Floats:
@@ -133,10 +135,16 @@ def _would_only_cancel(genes: Terms, variants: Floats, price: float) -> NDArray[
 @dataclass(frozen=True, eq=False)
 class _Contest:
     genes: Terms
-    columns: Floats
-    """The genes' instruments, then the variants."""
+    others: Floats
+    """The variants and axes. Terms are numbered through the genes and then these."""
     prices: Floats
     kinship: Spectrum
+
+    def columns(self, terms: Indices | list[int]) -> Floats:
+        """The instruments of ascending terms."""
+        p, numbers = self.genes.z.shape[1], np.asarray(terms, dtype=np.intp)
+        genes = self.genes.z if (count := (numbers < p).sum()) == p else self.genes.z[:, numbers[:count]]
+        return np.hstack([genes, self.others[:, numbers[count:] - p]])
 
     def settle(self, share: float) -> tuple[float, float, list[int]]:
         """Choose the terms at a share and the share given the terms, in turn. Returns the cost and both."""
@@ -149,20 +157,20 @@ class _Contest:
             kept = self._choose(entrants, kept, share)
             residual = self._residual(kept, share)
             share = self._share_in(residual, kept)
-        fit = self.kinship.reml(self.genes.y, self.columns[:, kept], samples=self.genes.df, restricted=False)
+        fit = self.kinship.reml(self.genes.y, self.columns(kept), samples=self.genes.df, restricted=False)
         return round(fit.deviance[0] + self.prices[kept].sum(), 4), share, kept
 
     def promising(self, residual: Floats, share: float) -> Indices:
         """The variants and axes with the most to gain. Only these are worth whitening."""
         p = self.genes.x.shape[1]
         weighted = self.kinship.whiten(self.kinship.whiten(residual, share), share)
-        gains = (weighted @ self.columns[:, p:]) ** 2 / max(float(weighted @ weighted), 1e-300) - self.prices[p:]
+        gains = (weighted @ self.others) ** 2 / max(float(weighted @ weighted), 1e-300) - self.prices[p:]
         best: Indices = p + np.argsort(-gains, kind="stable")[:_AT_A_TIME]
         return best
 
     def _choose(self, entrants: Indices, start: list[int], share: float) -> list[int]:
         p, df, prices = self.genes.x.shape[1], self.genes.df, self.prices[entrants]
-        y, x, z = (self.kinship.whiten(part, share) for part in (self.genes.y, self.genes.x, self.columns[:, entrants]))
+        y, x, z = (self.kinship.whiten(part, share) for part in (self.genes.y, self.genes.x, self.columns(entrants)))
         # First on the instruments alone: a false gene's noise in the residual could hide the true variant.
         reduced, full = Terms(y, z, z, df), Terms(y, np.hstack([x, z[:, p:]]), z, df)
         kept = reduced.stepwise(prices, list(np.searchsorted(entrants, start)))
@@ -177,7 +185,7 @@ class _Contest:
         """Whitened. `kept` is ascending."""
         genes = [term for term in kept if term < self.genes.x.shape[1]]
         y, x, z = (
-            self.kinship.whiten(part, share) for part in (self.genes.y, self.genes.x[:, genes], self.columns[:, kept])
+            self.kinship.whiten(part, share) for part in (self.genes.y, self.genes.x[:, genes], self.columns(kept))
         )
         return Equation(y, np.hstack([x, z[:, len(genes) :]]), z, self.genes.df)
 
@@ -186,9 +194,7 @@ class _Contest:
 
     def _share_in(self, residual: Floats, kept: list[int]) -> float:
         """On a grid, so that the turns come to an end."""
-        return (
-            round(50 * float(self.kinship.reml(residual, self.columns[:, kept], samples=self.genes.df).share[0])) / 50
-        )
+        return round(50 * float(self.kinship.reml(residual, self.columns(kept), samples=self.genes.df).share[0])) / 50
 
     def _residual(self, kept: list[int], share: float) -> Floats:
         """Not whitened. The genes stand for themselves, or their instruments do if that leaves less."""

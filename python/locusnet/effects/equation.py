@@ -10,12 +10,30 @@ from locusnet.io.common import Floats, Indices
 
 _NOTHING_LEFT = 1e-9  # Of a column's sum of squares.
 _LEAST_STRENGTH = 4.0  # A term with a smaller F, given the others, would only add noise to the residual.
+_AT_ONCE = 1000
 
 
 def products(a: Floats, b: Floats) -> Floats:
     """Column by column."""
     sums: Floats = np.einsum("ij,ij->j", a, b)
     return sums
+
+
+def less(columns: Floats, terms: Floats, coef: Floats) -> Floats:
+    """``columns - terms @ coef``, in one new column-major array."""
+    rest: Floats = (-coef.T @ terms.T).T
+    rest += columns
+    return rest
+
+
+def beyond(axes: Floats, columns: Floats) -> Floats:
+    """What orthonormal `axes` leave of the columns. With no axes, that is the array itself."""
+    return less(columns, axes, axes.T @ columns) if axes.shape[1] else columns
+
+
+def chunks(places: Indices) -> list[Indices]:
+    """Few enough columns at a time that copies of them take little memory."""
+    return np.array_split(places, len(places) // _AT_ONCE + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +67,11 @@ class Equation:
         return self.df - len(self._inverse)
 
     def unexplained(self, columns: Floats) -> Floats:
-        return columns - self.x @ (self._inverse @ (self.z.T @ columns))
+        return less(columns, self.x, self._inverse @ (self.z.T @ columns))
 
     def own_part(self, instruments: Floats) -> Floats:
         """What is left of instruments once they predict none of the terms; exactly 0 if nothing is."""
-        own = instruments - self.z @ (self._inverse.T @ (self.x.T @ instruments))
+        own = less(instruments, self.z, self._inverse.T @ (self.x.T @ instruments))
         own[:, products(own, own) <= _NOTHING_LEFT * products(instruments, instruments)] = 0
         return own
 
@@ -123,11 +141,14 @@ class Terms:
             if kept and (margins := _evidence(equation.term_scores(), self.df) - prices[kept]).min() < 0:
                 del kept[margins.argmin()]
                 continue
-            own = equation.own_part(self.z)
-            with np.errstate(invalid="ignore"):
-                strength = products(own, self.x) ** 2 / (products(own, own) * variances)
+            scores, strength = np.empty((2, len(prices)))
+            for start_at in range(0, len(prices), _AT_ONCE):
+                own = equation.own_part(self.z[:, (at := slice(start_at, start_at + _AT_ONCE))])
+                scores[at] = equation.scores(own)
+                with np.errstate(invalid="ignore"):
+                    strength[at] = products(own, self.x[:, at]) ** 2 / (products(own, own) * variances[at])
             # Genes on one variant have one score. The better instrumented goes first, so rounding does not choose.
-            gains = _evidence(equation.scores(own), self.df) - prices + 1e-4 * strength / self.df
+            gains = _evidence(scores, self.df) - prices + 1e-4 * strength / self.df
             gains[~(strength >= _LEAST_STRENGTH)] = -np.inf
             if gains.max() > 0 and 4 * len(kept) < self.df:
                 kept.append(int(gains.argmax()))

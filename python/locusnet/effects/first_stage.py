@@ -1,5 +1,6 @@
 """The strict eQTL fit by forward selection. It needs no cross-validation, so each resample can afford its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet import _core
-from locusnet.eqtl.cis import batches, places_in
-from locusnet.eqtl.design import NONE, Columns, Design
+from locusnet.eqtl.cis import among, batches, places_in
+from locusnet.eqtl.design import Columns, Design
 from locusnet.eqtl.lasso import Allowed
 from locusnet.io.common import Floats, Indices
+
+_CELLS_AT_ONCE = 1_000_000  # Genotypes. So few stay in the cache between being read and being adjusted.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,35 +32,67 @@ class Shortlist:
         return cis, trans, *self.counts
 
 
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Neighbouring genes, and the variants that are loaded for them. One plan serves every fit of the same genes."""
+
+    places: Indices
+    variants: Indices
+    """In map order."""
+    cis: list[Indices]
+    """For each gene, ascending places in `variants`."""
+    trans: Sequence[Indices | None]
+    """The same; None stands for all."""
+
+    @classmethod
+    def plan(cls, design: Design, genes: Columns, allowed: Allowed) -> list["Batch"]:
+        if allowed.trans is None:
+            groups = iter([(np.arange(len(genes)), np.arange(len(design.study.variants)))])
+        else:
+            groups = batches(design.study, genes.numbers, allowed.cis, allowed.trans)
+        plan = []
+        for places, wanted in groups:
+            variants = design.in_map_order(wanted)
+            trans = [None] * len(places) if allowed.trans is None else _located(variants, allowed.trans, places)
+            plan.append(cls(places, variants, _located(variants, allowed.cis, places), trans))
+        return plan
+
+
+def _located(variants: Indices, lists: list[Indices], places: Indices) -> list[Indices]:
+    return [np.sort(own).astype(np.int32) for own in places_in(variants, [lists[place] for place in places])]
+
+
 def fit_stepwise(
-    design: Design, genes: Columns, targets: Floats, allowed: Allowed, constant: NDArray[np.bool_]
+    design: Design, plan: list[Batch], targets: Floats, constant: NDArray[np.bool_]
 ) -> tuple[pd.DataFrame, list[Shortlist]]:
-    """Fit a column of `targets` for each of `genes`. The table has gene (a place in `genes`), variant and coef.
+    """Fit each gene's column of `targets`. The table has gene (that column), variant and coef.
 
     Flags in `constant` the variants that do not vary.
     """
-    m, parts = len(design.study.variants), []
+    m, total, parts = len(constant), targets.shape[1], []
     shortlists: dict[int, Shortlist] = {}
-    if allowed.trans is None:
-        groups = iter([(np.arange(len(genes)), np.arange(m))])
-    else:
-        groups = batches(design.study, genes.numbers, allowed.cis, allowed.trans)
-    for places, wanted in groups:
-        loaded = design.variants(design.in_map_order(wanted)) if len(wanted) else genes.take(NONE)
-        constant[loaded.numbers] = loaded.scale == 0
-        cis = [np.sort(own) for own in places_in(loaded.numbers, [allowed.cis[place] for place in places])]
-        trans: list[Indices | None] = [None] * len(places)
-        if allowed.trans is not None:
-            trans = [np.sort(own) for own in places_in(loaded.numbers, [allowed.trans[place] for place in places])]
-        choices = [_core.Choices(near, far, len(near), m - len(near)) for near, far in zip(cis, trans, strict=True)]
-        run = design.job.run("Finding instruments", len(shortlists), len(genes), len(places))
-        fits = _core.fit_stepwise(loaded.values, targets.T[places].T, choices, design.covariates, run)
-        for place, near, found in zip(places.tolist(), cis, fits, strict=True):
-            columns, listed = found.fit.columns, found.shortlist
-            parts.append((np.full(len(columns), place), loaded.numbers[columns], found.fit.coef))
-            kinds = np.intersect1d(listed, near), np.setdiff1d(listed, near)
-            counts = len(near), m - len(near)
-            shortlists[place] = Shortlist(targets[:, place], loaded.numbers[kinds[0]], loaded.numbers[kinds[1]], counts)
+    for batch in plan:
+        run = design.job.run("Finding instruments", len(shortlists), total, len(batch.places))
+        fits = _fit_batch(design, batch, targets, constant, run)
+        for place, near, found in zip(batch.places.tolist(), batch.cis, fits, strict=True):
+            fit, listed = found.fit, found.shortlist
+            parts.append((np.full(len(fit.columns), place), batch.variants[fit.columns], fit.coef))
+            cis, numbers = among(near, listed), batch.variants[listed]
+            shortlists[place] = Shortlist(targets[:, place], numbers[cis], numbers[~cis], (len(near), m - len(near)))
     columns_by_name = zip(("gene", "variant", "coef"), map(np.concatenate, zip(*parts, strict=True)), strict=True)
     terms = pd.DataFrame(dict(columns_by_name)).sort_values("gene", kind="stable", ignore_index=True)
-    return terms, [shortlists[place] for place in range(len(genes))]
+    return terms, [shortlists[place] for place in range(total)]
+
+
+def _fit_batch(
+    design: Design, batch: Batch, targets: Floats, constant: NDArray[np.bool_], run: _core.Run
+) -> list[_core.StepwiseFit]:
+    x = np.empty((design.n, len(batch.variants)), order="F")
+    for start in range(0, x.shape[1], step := max(_CELLS_AT_ONCE // design.n, 1)):
+        loaded = design.variants(batch.variants[start : start + step])
+        x[:, start : start + step], constant[loaded.numbers] = loaded.values, loaded.scale == 0
+    choices = [
+        _core.Choices(near, far, len(near), len(constant) - len(near))
+        for near, far in zip(batch.cis, batch.trans, strict=True)
+    ]
+    return _core.fit_stepwise(x, targets.T[batch.places].T, choices, design.covariates, run)

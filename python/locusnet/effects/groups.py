@@ -1,14 +1,16 @@
 """Genes that the data cannot tell apart."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from locusnet.effects.equation import Terms, products, score_at
+from locusnet.effects.equation import Terms, chunks, products, score_at
 from locusnet.io.common import Floats, Indices
 
 _TWINS = 0.9  # Genes whose instruments have this r^2 are never told apart.
 LINKED = 0.25  # Below this r^2, one gene is not taken for another.
-_BLOCK, _MOST_FELLOWS = 256, 4
+_BLOCK, _MOST_FELLOWS, _LEAST_SKETCH = 256, 4, 100
 
 
 def find_groups(terms: Terms, leads: list[int], backed: NDArray[np.bool_]) -> Indices:
@@ -26,13 +28,28 @@ def find_groups(terms: Terms, leads: list[int], backed: NDArray[np.bool_]) -> In
         members = linked[(r2[linked] >= _TWINS) | rivals]
         labels[np.isin(labels, labels[members])] = labels[members].min()
         free[members] = False
-    for start in range(0, len(labels), _BLOCK):
-        block = start + np.flatnonzero(free[start : start + _BLOCK])
-        for gene, r in zip(block, unit[:, block].T @ unit, strict=True):
-            if free[gene]:
-                members = np.flatnonzero(free & (r**2 >= _TWINS))
-                labels[members], free[members] = gene, False
+    for gene, twins in _twins(unit, np.flatnonzero(free)):
+        if free[gene]:
+            members = twins[free[twins]]
+            labels[members], free[members] = gene, False
     return labels
+
+
+def _twins(unit: Floats, genes: Indices) -> Iterator[tuple[int, Indices]]:
+    """In order, each of `genes` that has later twins, with them and itself.
+
+    Twins are close on every few samples too, so a small sketch of the columns rules out nearly all pairs.
+    """
+    sketch = unit[: max(len(unit) // 5, _LEAST_SKETCH), genes].astype(np.float32)
+    # |a -+ b|^2 <= 2 (1 - |r|) holds for any subset of the rows.
+    needed = (np.einsum("ij,ij->j", sketch, sketch) - np.float32(1.001 - np.sqrt(_TWINS))) / 2
+    for start in range(0, len(genes), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        margins = np.abs(sketch[:, block].T @ sketch[:, start:]) - needed[start:]
+        close = np.triu(margins >= needed[block, None])
+        for row in np.flatnonzero(close.sum(axis=1) > 1):
+            gene, others = int(genes[start + row]), genes[start:][close[row]]
+            yield gene, others[(unit[:, gene] @ unit[:, others]) ** 2 >= _TWINS]
 
 
 def find_fellows(terms: Terms, labels: Indices, leads: list[int], backed: NDArray[np.bool_]) -> dict[int, list[int]]:
@@ -43,7 +60,9 @@ def find_fellows(terms: Terms, labels: Indices, leads: list[int], backed: NDArra
     unit, fellows = _unit(terms.z), {}
     crowded = backed & ((unit[:, leads].T @ unit) ** 2 >= LINKED).any(axis=0)
     crowded[leads] = False
-    near_crowded = ((unit[:, crowded].T @ unit) ** 2 >= LINKED).any(axis=0)
+    near_crowded = np.zeros(len(labels), dtype=bool)
+    for some in chunks(np.flatnonzero(crowded)):
+        near_crowded |= ((unit[:, some].T @ unit) ** 2 >= LINKED).any(axis=0)
     for gene in np.flatnonzero(near_crowded | (np.bincount(labels)[labels] > 1)):
         others = np.setdiff1d(np.flatnonzero((labels == labels[gene]) | crowded), gene)
         r2 = ((unit[:, gene] @ unit[:, others]) ** 2).round(9)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from locusnet.effects.background import Background
-from locusnet.effects.equation import Equation, Terms, p_of, products
+from locusnet.effects.equation import Equation, Terms, chunks, p_of, products
 from locusnet.effects.groups import find_fellows, find_groups, is_apart
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.pleiotropy import corroboration_p, disagreement_p, other_loci_p, own_variation_p
@@ -43,7 +43,8 @@ class Tests:
 def score_genes(search: InstrumentSearch, plain: Instruments, background: Background, white: Terms) -> Tests:
     """`white` is whitened by the background. A gene is tested without the other members of its group."""
     y, x, z = map(background.beyond_terms, (white.y, white.x, white.z))
-    z[:, products(z, z) < 1e-9 * len(z)] = 0
+    if background.basis.shape[1]:
+        z[:, products(z, z) < 1e-9 * len(z)] = 0
     terms = Terms(y, x, z, white.df - background.basis.shape[1])
     everyone = np.ones(x.shape[1], dtype=bool)
     own_p = own_variation_p(terms, background.genes, find_groups(terms, [], everyone))
@@ -53,7 +54,7 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     leads = _leads(given, backed, own_p, background.genes)
     labels = find_groups(given, leads, backed)
 
-    nulls: Nulls = [(np.flatnonzero(~np.isin(labels, labels[leads])), leads)]
+    nulls: Nulls = [(some, leads) for some in chunks(np.flatnonzero(~np.isin(labels, labels[leads])))]
     for label in np.unique(labels[leads]):
         nulls.append((np.flatnonzero(labels == label), [lead for lead in leads if labels[lead] != label]))
     residuals = np.empty_like(x)
@@ -62,7 +63,7 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     apart = search.fit_apart_from(residuals, background.structure, plain)
 
     fellows = find_fellows(terms, labels, leads, backed)
-    table = _estimate(terms, given, background.remove(apart.z), nulls, fellows, search.doubt(apart))
+    table = _estimate(terms, given, background, apart.z, nulls, fellows, search.doubt(apart))
     # A gene too weakly instrumented for a test of its own still cannot be ruled out of its group.
     instruments = apart.or_else(plain, table["p"].notna().groupby(labels).transform("any").to_numpy())
     odds, loci_p = _check_loci(search, instruments, background, white, backed, nulls, table["p"].to_numpy())
@@ -99,16 +100,22 @@ def _leads(terms: Terms, backed: NDArray[np.bool_], own_p: Floats, start: list[i
 
 
 def _estimate(
-    terms: Terms, given: Terms, z: Floats, nulls: Nulls, fellows: dict[int, list[int]], doubt: Floats
+    terms: Terms,
+    given: Terms,
+    background: Background,
+    z: Floats,
+    nulls: Nulls,
+    fellows: dict[int, list[int]],
+    doubt: Floats,
 ) -> pd.DataFrame:
     """Each gene's own p, estimate and interval, and the chi-squared of its conditional strength."""
     results = np.empty((5, z.shape[1]))
 
     def estimate(genes: Indices, others: list[int]) -> Floats:
         equation, x, error = given.equation(others), terms.x[:, genes], doubt[genes]
-        own = equation.own_part(z[:, genes])
+        own = equation.own_part(whole := background.remove(z[:, genes]))
         with np.errstate(invalid="ignore", divide="ignore"):
-            borrowed = np.nan_to_num(products(own, own) / products(z[:, genes], z[:, genes]) / error)
+            borrowed = np.nan_to_num(products(own, own) / products(whole, whole) / error)
         strength = np.where(error > 0, borrowed, equation.strength(x, own))
         return np.array([p_of(equation.scores(own), equation.df_left), *equation.estimates(x, own, error), strength])
 
@@ -139,17 +146,18 @@ def _check_loci(
     if not len(numbers := instruments.variants_of(np.flatnonzero(instruments.counts > 1))):
         return odds, loci_p
     loaded = search.design.variants(search.design.in_map_order(numbers))
-    calls, z, suspects = map(background.whiten, (loaded.values, instruments.z, background.suspects))
+    calls, suspects = map(background.whiten, (loaded.values, background.suspects))
     columns = pd.Index(loaded.numbers).get_indexer(pd.Index(instruments.terms["variant"]))
     rows_of, doubt = instruments.terms.groupby("gene").indices, search.doubt(instruments)
-    given, several = replace(white, x=np.where(backed, white.x, white.z)), instruments.counts > 1
+    several = instruments.counts > 1
     for members, others in nulls:
-        null = given.equation(others)
+        null = white.equation(others)
+        null = replace(null, x=np.where(backed[others], null.x, null.z))
         for gene in members[several[members]]:
             own = calls[:, columns[rows_of[gene]]]
             odds[gene] = disagreement_p(null, white.x[:, gene], own, doubt[gene])
             if p[gene] < 2 * LEVEL:
-                loci_p[gene] = other_loci_p(null, z[:, gene], np.hstack([own, suspects]))
+                loci_p[gene] = other_loci_p(null, background.whiten(instruments.z[:, gene]), np.hstack([own, suspects]))
     return odds, loci_p
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from locusnet.effects.equation import products
-from locusnet.effects.first_stage import Shortlist, fit_stepwise
+from locusnet.effects.equation import beyond, chunks, products
+from locusnet.effects.first_stage import Batch, Shortlist, fit_stepwise
 from locusnet.eqtl.cis import cis_windows, describe_pairs
 from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.lasso import Allowed, choose_candidates, fit_first_stage, genetic_parts
+from locusnet.eqtl.lasso import choose_candidates, fit_first_stage, genetic_parts
 from locusnet.io.common import Floats, Indices
 
 _BEYOND_CHANCE = 50.0  # The chi-squared of instruments that no search finds by luck.
@@ -39,14 +39,15 @@ class Instruments:
         return np.unique(self.terms["variant"][self.terms["gene"].isin(genes)].to_numpy(dtype=np.intp))
 
     def without(self, genes: NDArray[np.bool_]) -> "Instruments":
-        return replace(self, z=self.z * ~genes, terms=self.terms[~genes[self.terms["gene"]]], barred=genes)
+        z = self.z * ~genes if genes.any() else self.z
+        return replace(self, z=z, terms=self.terms[~genes[self.terms["gene"]]], barred=genes)
 
     def or_else(self, other: "Instruments", allowed: NDArray[np.bool_]) -> "Instruments":
         """With `other`'s instruments for the allowed genes that have none."""
         lent = allowed & (self.counts == 0)
         terms = pd.concat([self.terms, other.terms[lent[other.terms["gene"]]]])
         lists = [other.shortlists[gene] if lent[gene] else own for gene, own in enumerate(self.shortlists)]
-        return replace(self, z=np.where(lent, other.z, self.z), terms=terms, shortlists=lists)
+        return replace(self, z=np.where(lent, other.z, self.z) if lent.any() else self.z, terms=terms, shortlists=lists)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +84,21 @@ class InstrumentSearch:
         A variant that barely passes has caught some of the confounder. Holding the trait's residual fixed makes the
         choice independent of the score. It can also hide the eQTLs of a gene that explains much of the trait, so
         `plain` instruments that are beyond chance stand in where nothing is found. The orthonormal columns of
-        `structure` are held fixed too, lest markers of ancestry pass for eQTLs.
+        `structure` are held fixed too, lest markers of ancestry pass for eQTLs. `residuals` is overwritten.
         """
-        x = self.genes.values - structure @ (structure.T @ self.genes.values)
-        rest = x - residuals * (products(x, residuals) / np.maximum(products(residuals, residuals), 1e-300))
+        x, rest = beyond(structure, self.genes.values), residuals
+        rest *= -products(x, residuals) / np.maximum(products(residuals, residuals), 1e-300)
+        rest += x
         rest[:, products(rest, rest) < 1e-9 * len(x)] = 0
         terms, shortlists, notes = self._fit_stepwise(rest)
         if len(terms):
             # The residual brings the trait's own loci with it. Those show no sign of moving the gene itself.
-            calls = self.design.variants(terms["variant"].to_numpy()).values
-            terms = terms[products(calls, x[:, terms["gene"]]) * np.sign(terms["coef"]) > _VISIBLE * np.sqrt(len(x))]
-        sure = products(plain.z, x) ** 2 > _BEYOND_CHANCE * products(plain.z, plain.z) * (x - plain.z).var(axis=0)
+            gene, variant = terms["gene"].to_numpy(), terms["variant"].to_numpy()
+            pieces = chunks(np.arange(len(terms)))
+            moved = np.hstack([products(self.design.variants(variant[at]).values, x[:, gene[at]]) for at in pieces])
+            terms = terms[moved * np.sign(terms["coef"]) > _VISIBLE * np.sqrt(len(x))]
+        zx, zz = products(plain.z, x), products(plain.z, plain.z)
+        sure = zx**2 > _BEYOND_CHANCE * zz * (products(x, x) - 2 * zx + zz) / len(x)
         return self._instruments(terms, shortlists, notes).without(plain.barred).or_else(plain, sure)
 
     def strength(self, instruments: Instruments) -> Floats:
@@ -110,7 +115,9 @@ class InstrumentSearch:
 
     def completed(self, instruments: Instruments) -> Floats:
         """The genes, with each missing value at its genetic prediction: left at 0, it would inflate the effect."""
-        missing = np.isnan(self.design.study.expression.to_numpy()[np.ix_(self.design.rows, self.genes.numbers)])
+        if (self.genes.observed == self.design.n).all():
+            return self.genes.values
+        missing = np.isnan(self.design.study.expression.to_numpy())[np.ix_(self.design.rows, self.genes.numbers)]
         return np.where(missing, instruments.z, self.genes.values)
 
     def describe(self, instruments: Instruments) -> pd.DataFrame:
@@ -120,20 +127,20 @@ class InstrumentSearch:
         return describe_pairs(study, cis_windows(study, self.window), pairs)
 
     @cached_property
-    def _candidates(self) -> tuple[Allowed, list[str], NDArray[np.bool_]]:
+    def _candidates(self) -> tuple[list[Batch], list[str], NDArray[np.bool_]]:
         constant = np.zeros(len(self.design.study.variants), dtype=bool)
         found = choose_candidates(self.design, self.genes, self.folds, self.candidates, self.window, None, constant)
-        return found[0], found[2], constant
+        return Batch.plan(self.design, self.genes, found[0]), found[2], constant
 
     def _fit_stepwise(self, targets: Floats) -> tuple[pd.DataFrame, list[Shortlist], list[str]]:
-        allowed, notes, constant = self._candidates
-        terms, shortlists = fit_stepwise(self.design, self.genes, targets, allowed, constant)
+        plan, notes, constant = self._candidates
+        terms, shortlists = fit_stepwise(self.design, plan, targets, constant)
         return terms, shortlists, notes + self.design.constant_note(constant)
 
     def _instruments(self, terms: pd.DataFrame, shortlists: list[Shortlist], notes: list[str]) -> Instruments:
         z = genetic_parts(self.design, terms, len(self.genes)) if len(terms) else np.zeros_like(self.genes.values)
         # Missing values stand at 0, which shrinks a fit by their share.
-        z = z * (self.design.n / self.genes.observed)
+        z *= self.design.n / self.genes.observed
         return Instruments(z, terms[["gene", "variant"]], notes, np.zeros(len(self.genes), dtype=bool), shortlists)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from locusnet.effects.equation import Equation, Terms, p_of, products
+from locusnet.effects.equation import Equation, Terms, beyond, p_of, products
 from locusnet.io.common import Floats, Indices
 from locusnet.study.spectrum import Spectrum
 
@@ -30,20 +30,22 @@ def own_variation_p(terms: Terms, causes: list[int], twin_labels: Indices) -> Fl
     the parts' broad factors are removed and the other genes' parts are a random effect. NaN without an instrument.
     """
     with np.errstate(invalid="ignore", divide="ignore"):
-        parts = terms.x - terms.z * (products(terms.z, terms.x) / products(terms.z, terms.z))
+        parts = terms.z * -(products(terms.z, terms.x) / products(terms.z, terms.z))
+    parts += terms.x
     usable = np.flatnonzero(products(parts, parts) > _NOTHING * len(parts))
     p = np.full(parts.shape[1], np.nan)
     genetic = Equation(terms.y, terms.z[:, causes], terms.z[:, causes], terms.df)
     if not len(usable) or genetic.squares <= _NOTHING * len(parts):
         return p
-    y, parts = genetic.residual, genetic.unexplained(parts[:, usable])
+    parts = parts[:, usable]
+    y, parts = genetic.residual, genetic.unexplained(parts)
     parts *= np.sqrt(len(y) / np.maximum(products(parts, parts), _NOTHING))
     # One gene stands for its twins, or two probes of a transcript would explain each other away.
     shared = np.isin(np.arange(len(usable)), np.unique(twin_labels[usable], return_index=True)[1])
     spectrum = Spectrum.of_markers(parts[:, shared])
     factors = _broad_factors(spectrum, parts[:, shared])
     share = float(spectrum.reml(y, factors, samples=genetic.df_left).share[0].round(2))
-    y, parts = (spectrum.whiten(part - factors @ (factors.T @ part), share) for part in (y, parts))
+    y, parts = (spectrum.whiten(beyond(factors, part), share) for part in (y, parts))
     df = genetic.df_left - factors.shape[1] - 1
     squares, with_y = np.maximum(products(parts, parts), _NOTHING), y @ parts
     # Sherman-Morrison takes each gene out of its own random effect.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from locusnet.effects.background import Background, fit_background
 from locusnet.effects.equation import Terms
-from locusnet.effects.inference import LEVEL, score_genes
+from locusnet.effects.inference import LEVEL, Tests, score_genes
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_penalised, refit
 from locusnet.effects.stability import default_stability, draw_subsamples, paper_stability
@@ -50,11 +50,7 @@ class Recipe:
         if not len(plain.terms):
             genes = pd.DataFrame({"effect": np.nan, "selected": False, "label": np.arange(len(search.genes))})
             return Found(genes, plain, self._penalised(plain.z, self.y, cautious=True))
-        raw = Terms(self.y, search.completed(plain), plain.z, design.n - design.covariates - 1)
-        used = plain.variants_of(np.flatnonzero(plain.counts))
-        background = fit_background(design, raw, used, relationships, wary=not search.measured)
-        white = Terms(background.whiten(raw.y), background.whiten(raw.x), background.whiten(raw.z), raw.df)
-        tests = score_genes(search, plain, background, white)
+        background, tests = self._test(plain, relationships)
 
         genes, y = tests.genes, tests.terms.y
         testable, labels = genes["p"].notna().to_numpy(), genes["label"].to_numpy()
@@ -73,6 +69,14 @@ class Recipe:
             subsamples = draw_subsamples(design, self.resamples, self.seed)
             genes["stability"] = default_stability(design, tests, background, self.links, fit, subsamples)
         return Found(genes, tests.instruments, fit, background)
+
+    def _test(self, plain: Instruments, relationships: Floats | None) -> tuple[Background, Tests]:
+        search, design = self.search, self.search.design
+        terms = Terms(self.y, search.completed(plain), plain.z, design.n - design.covariates - 1)
+        used = plain.variants_of(np.flatnonzero(plain.counts))
+        background = fit_background(design, terms, used, relationships, wary=not search.measured)
+        terms = Terms(background.whiten(terms.y), background.whiten(terms.x), background.whiten(terms.z), terms.df)
+        return background, score_genes(search, plain, background, terms)
 
     def _penalised(self, z: Floats, y: Floats, *, cautious: bool) -> PenalisedFit:
         folds, job = self.search.folds, self.search.design.job
