@@ -48,13 +48,14 @@ def exact_path(z, y, penalties):
 
 @GRAM
 @pytest.mark.parametrize(
-    ("n", "m", "rho"), [(67, 1, 0), (67, 5, 0.5), (131, 77, 0.9), (101, 333, 0.999), (43, 1999, 0.5), (257, 513, 0.8)]
+    ("n", "m", "rho"),
+    [(67, 1, 0), (67, 5, 0.5), (131, 77, 0.9), (101, 333, 0.999), (43, 1999, 0.5), (257, 513, 0.8), (1103, 260, 0.9)],
 )
 def test_optimality_conditions_hold(n, m, rho, gram_limit):
     for seed in range(3):
         x, y, folds = problem(n, m, rho, seed)
         # The Gram matrix is formed only for enough responses.
-        responses = np.asfortranarray(np.column_stack([y, -y]))
+        responses = np.asfortranarray(np.column_stack([y] + [np.zeros(n)] * 7))
         options = _core.LassoOptions(gram_limit=gram_limit)
         found = _core.cross_validate_lasso(np.asfortranarray(x), responses, folds, options, [], RUN)[0]
         gradient, coef = gradient_and_coef(x, y, found)

@@ -10,7 +10,8 @@ from sklearn.decomposition import PCA
 
 from locusnet import DataWarning, InputError, Study, read_study
 from locusnet import study as steps
-from locusnet.study.variants import hardy_weinberg_p
+from locusnet.study.check import study_warnings
+from locusnet.study.variants import column_digests, hardy_weinberg_p
 
 
 def population(n, m, seed=0):
@@ -167,3 +168,27 @@ def test_check_names_what_would_be_set_aside():
     assert [step.names for step in check.warnings] == [("2-Sep",)]
     for text in ("'s40'", "control = 0, case = 1", "'<LOD'"):
         assert text in str(check)
+
+
+def test_variant_statistics_of_dosages_with_gaps():
+    calls = population(41, 30).clip(0.04, 1.93).mask(np.random.default_rng(1).random((41, 30)) < 0.1)
+    calls.iloc[:, 0], calls.iloc[:, 1] = np.nan, 1
+    table, seen = steps.variant_statistics(Study(genotypes=calls), calls.index[:25]), calls.iloc[:25].round()
+    assert_allclose(table[["call_rate", "frequency"]].T, [calls.notna().mean(), calls.mean() / 2])
+    assert_array_equal(table["constant"], calls.nunique() < 2)
+    assert_allclose(table["hwe_p"], hardy_weinberg_p(*((seen == copies).sum().to_numpy() for copies in range(3))))
+
+
+def test_digests_tell_all_patterns_of_calls_apart():
+    patterns = np.array([0, 1, 2, np.nan])[np.indices([4] * 8).reshape(8, -1)]
+    assert len(set(digests := column_digests(patterns))) == 4**8
+    assert column_digests(np.where(patterns > 0, patterns, -patterns)) == digests
+
+
+def test_the_quick_warnings_are_those_of_the_whole_check():
+    calls = population(30, 12)
+    places = pd.DataFrame({"chr": "X", "position": np.arange(12) + 1}, calls.columns)
+    expression = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), calls.index, ["1-Mar", "b"])
+    study = Study(genotypes=calls, expression=expression, variants=places)
+    assert len(study_warnings(study)) == 2
+    assert study_warnings(study) == [step for step in steps.check_study(study).findings if step.warning]

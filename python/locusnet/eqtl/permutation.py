@@ -62,7 +62,7 @@ def _permute(
         r2, null = np.where(better, top, r2), np.fmax(null, tops)
 
     part = pd.DataFrame(best).assign(gene=genes, variants=len(variants) if windows is None else list(map(len, windows)))
-    # Ties are common with few genotype classes, and the permutations are in single precision.
+    # Ties are common with few genotype classes, and their sums run in another order.
     part["p_permutation"] = (1 + (null >= r2 * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
     part["p"] = _beta_approximation(r2, null, design.n - design.covariates - 2)
     return part.fillna({"p": part["p_permutation"]})[r2 >= 0]
