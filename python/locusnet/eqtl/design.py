@@ -178,8 +178,7 @@ class Design:
         return Columns.of(numbers, self.adjust_variants(numbers))
 
     def adjust_variants(self, numbers: Indices) -> _core.Adjusted:
-        in_file_order, places = np.unique(numbers, return_inverse=True)
-        return self.adjust(self.study.genotypes.read(in_file_order), places)
+        return self.adjust(*self.study.genotypes.lend(numbers))
 
     def pieces(self, numbers: Indices) -> Iterator[Indices]:
         """Variants in pieces that are small enough to adjust at once."""
