@@ -13,6 +13,7 @@ from locusnet.io.common import Floats
 from locusnet.runtime import Job
 
 GAMMA = 0.5
+_AIC_PRICE = 2.0
 _NORMAL_FROM_DF = 50
 
 
@@ -35,10 +36,12 @@ def search_twice(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:
     # If the null cannot turn the edge round, T is its whole evidence, and a weak neighbour that the price shut out
     # would add to it. The exact search can afford the price of the AIC, which lets such neighbours in.
     severed = any((b, a) in absent or not problem.allows(b, a) for a, b in absent)
-    price = 2.0 if severed and problem.settings.exact else problem.price(GAMMA)
-    fits = _core.contrast_dags(problem.kernel(), absent, problem.options(price, both_ways(absent)), job.run("Test"))
-    alternative, null = map(Graph.of, fits)
-    statistic = gain if (gain := null.score - alternative.score) > 1e-6 else 0.0
+    price = _AIC_PRICE if severed and problem.settings.exact else problem.price(GAMMA)
+    statistic, alternative, null = _contrast(problem, absent, price, job)
+    if statistic and severed and problem.settings.exact and len(problem.instruments.variants):
+        # Instruments split each class of equivalent graphs into many close rivals, and the best of them flatters the
+        # edge. Which one wins by chance changes with the price, so the evidence must stand at a second price too.
+        statistic = min(statistic, _contrast(problem, absent, _AIC_PRICE / 2, job)[0])
     if severed and not problem.settings.exact:
         # At the order search's dearer price, the best graph picks whichever nearby directions flatter the edge most.
         statistic = min(statistic, sum(_given_parents(problem, null, *pair) for pair in sorted(map(sorted, pairs))))
@@ -49,6 +52,13 @@ def search_twice(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:
         regressors = max(len(alternative.parents[node]) for link in absent for node in link)
         factor = (problem.samples - regressors - 1.5) / problem.samples
     return Outcome(statistic, len(pairs), float(special.chdtrc(len(pairs), factor * statistic)), alternative, null)
+
+
+def _contrast(problem: Problem, absent: Sequence[Link], price: float, job: Job) -> tuple[float, Graph, Graph]:
+    """T, the best graph, and the best without the edges, at this price for other edges."""
+    fits = _core.contrast_dags(problem.kernel(), absent, problem.options(price, both_ways(absent)), job.run("Test"))
+    alternative, null = map(Graph.of, fits)
+    return gain if (gain := null.score - alternative.score) > 1e-6 else 0.0, alternative, null
 
 
 def _given_parents(problem: Problem, graph: Graph, first: int, second: int) -> float:
