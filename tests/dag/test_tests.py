@@ -209,6 +209,50 @@ def test_edges_come_in_any_form_and_the_result_is_saved_and_drawn(tmp_path):
     assert "gene1 -> gene2" in tests[0].plot().axes[0].get_title("left")
 
 
+@pytest.mark.parametrize("call", [ln.edge_test, ln.path_test])
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "gene1->gene2 -> gene3",
+        ["gene1 -> gene2", "gene2→gene3"],
+        {"gene1": "gene2", "gene2": ["gene3"]},
+        pd.DataFrame({"target": CHAIN[1:], "source": CHAIN[:2]}),
+    ],
+)
+def test_arrows_dicts_and_tables_name_the_same_links(call, asked):
+    edges = call(planted_dag(50, 3).study, asked).edges
+    assert edges[["source", "target"]].to_numpy().tolist() == [CHAIN[:2], CHAIN[1:]]
+
+
+def test_a_table_of_eqtls_may_be_a_file_and_cover_other_genes(tmp_path):
+    truth = planted_dag(200, 3, links=[0.8], **SNPS)
+    pairs = pd.DataFrame({"Gene": [*CHAIN, "other"], "SNP": ["snp1", "snp2", "snp3", "rs9"]})
+    pairs.to_csv(tmp_path / "cis.csv", index=False)
+    expected = ln.edge_test(truth.study, EDGE, instruments=truth.eqtls).p
+    for given in (pairs, tmp_path / "cis.csv", str(tmp_path / "cis.csv")):
+        with pytest.warns(ln.DataWarning, match="Passed over the instruments of 'other'"):
+            assert ln.edge_test(truth.study, EDGE, instruments=given).p == expected
+    with pytest.raises(ln.InputError, match="no gene or trait named 'other'"):
+        ln.edge_test(truth.study, EDGE, instruments=pairs[3:])
+    with pytest.raises(ln.InputError, match="row of 'gene2' lacks"):
+        ln.edge_test(truth.study, EDGE, instruments=pairs.replace("snp2", "NA"))
+
+
+def test_with_instruments_adjacency_takes_the_lesser_statistic_of_two_prices():
+    links, capped = dags.adjacency(4), 0
+    tested = links[:, 0, 1] | links[:, 1, 0]
+    for seed in range(12):
+        truth = planted_dag(70, 4, links=[0.3], density=0.5, seed=seed, **SNPS)
+        x, z = truth.study.expression.to_numpy(), truth.study.dosages().to_numpy()
+        loss = dags.losses(dags.sums_of_squares(x, list(z.T)), 70, False)
+        scores = [loss + price * (links.sum(axis=(1, 2)) - tested) for price in (2, 1)]
+        dear, cheap = (score[~tested].min() - score.min() for score in scores)
+        test = ln.edge_test(truth.study, EDGE, directed=False, instruments=truth.eqtls)
+        assert test.statistic == pytest.approx(min(dear, cheap), abs=1e-5)
+        capped += cheap < dear - 0.01
+    assert capped
+
+
 @pytest.mark.parametrize(
     ("call", "asked", "options", "message"),
     [
@@ -216,6 +260,8 @@ def test_edges_come_in_any_form_and_the_result_is_saved_and_drawn(tmp_path):
         (ln.edge_test, ("gene01", "gene01"), {}, "self-loop"),
         (ln.edge_test, [], {}, "no edge"),
         (ln.edge_test, ["gene01", "gene02", "gene03"], {}, "pair"),
+        (ln.edge_test, {"gene01", "gene02"}, {}, "which node is the source"),
+        (ln.edge_test, "gene01,gene02", {}, "no arrow"),
         (ln.edge_test, ("gene01", "flat"), {}, "constant"),
         (ln.edge_test, ("gene01", "gene02"), {"tiers": [["gene02"], ["gene01"]]}, "nothing to test"),
         (ln.edge_test, ("gene01", "gene02"), {"method": "universal"}, "at most 20 nodes"),

@@ -1,6 +1,5 @@
 """The work of locusnet dag and locusnet test, and how their results are told."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,9 +11,9 @@ from locusnet.cli.dag import DagModel, Hypothesis, Sparsity
 from locusnet.cli.steps import Analysis
 from locusnet.cli.work import Work
 from locusnet.dag.hypotheses import named_edges, named_path
+from locusnet.dag.instruments import read_instruments
 from locusnet.errors import InputError
 from locusnet.io.common import examples
-from locusnet.io.tables import Table, heading_key
 from locusnet.report import Section, SectionTable
 from locusnet.report.findings import counted
 
@@ -78,7 +77,7 @@ def run_test(
     elif len(steps := reading.listed([asked.path])) < 2:
         raise InputError(f"--path has {asked.path!r}. Write two or more nodes, as in --path Raf,Mek,Erk.")
     else:
-        links = named_path(steps)
+        links = named_path(steps, not asked.undirected)
     analysis = Analysis(work, inputs, preparation, o.Candidates("all"), running)
     with work.step("Testing"):
         test = (ln.edge_test if asked.path is None else ln.path_test)(analysis.study, links, **options)
@@ -107,21 +106,12 @@ def _options(model: DagModel, running: o.Running) -> dict[str, Any]:
         raise InputError("Give --instruments or --find-instruments, not both.")
     return {name: getattr(model, name) for name in ("variances", "forbidden", "search", "starts", "preset")} | {
         "nodes": reading.listed(model.nodes) or None,
-        "instruments": _read_instruments(model.instruments) if model.instruments else model.find_instruments,
+        "instruments": read_instruments(model.instruments) if model.instruments else model.find_instruments,
         "window": model.cis_window,
         "tiers": model.tiers and reading.read_tiers(model.tiers),
         "seed": running.seed,
         "threads": running.threads,
     }
-
-
-def _read_instruments(path: Path) -> pd.DataFrame:
-    table = Table(path).text().rename(columns=heading_key)
-    if [list(table.columns).count(name) for name in ("gene", "variant")] != [1, 1]:
-        raise InputError(f"{path} must have the columns gene and variant, but has {examples(table.columns)}.")
-    if table[["gene", "variant"]].isna().any(axis=None):
-        raise InputError(f"{path} has a row that lacks its gene or its variant. Fill it in, or remove it.")
-    return table
 
 
 def _how_fitted(fit: ln.DagFit) -> str:

@@ -83,8 +83,8 @@ def fit_dag(
     nodes: genes or traits. By default all genes or, if there are none, all traits.
     variances: "free" (the default) or "equal". Equal error variances direct every edge, but in a way that depends on
         the units; the loss is then RSS over the common variance.
-    instruments: a table headed gene and variant, or a dict from gene to variants; None for none. "auto" finds them:
-        among "cis" variants (within `window`) if positions are known, and otherwise by "peeling".
+    instruments: a table or file headed gene and variant, or a dict from gene to variants; None for none. "auto" finds
+        them: among "cis" variants (within `window`) if positions are known, and otherwise by "peeling".
     tiers: lists of nodes, earliest first. No arrow points to an earlier tier.
     forbidden: arrows, as (source, target) pairs or as any graph. An undirected one is forbidden both ways.
     max_edges: in place of a price, take the most likely graph with at most so many edges. The result's `path` and

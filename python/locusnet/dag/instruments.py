@@ -1,6 +1,8 @@
 """The variants that may enter each node's equation: given, near the gene, or anywhere."""
 
 import math
+import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +14,16 @@ from locusnet import _core
 from locusnet.eqtl.cis import cis_windows, places_in
 from locusnet.eqtl.design import NONE, Columns, Design
 from locusnet.eqtl.lasso import fit_first_stage
-from locusnet.errors import InputError
-from locusnet.io.common import Indices, examples, require_names
+from locusnet.errors import DataWarning, InputError
+from locusnet.io.cells import text_column
+from locusnet.io.common import Indices, PathLike, examples, require_names
+from locusnet.io.tables import Table, find_column, heading_key
 from locusnet.runtime import require_choice
 from locusnet.study import Study
 
 MOST_CANDIDATES = 1000
+_GENE_HEADINGS = ("gene", "geneid", "phenotypeid", "trait", "node")
+_VARIANT_HEADINGS = ("variant", "variantid", "snp", "snps", "snpid", "rsid", "marker", "instrument")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +41,29 @@ class Instruments:
     notes: tuple[str, ...] = ()
 
 
+def read_instruments(path: PathLike) -> pd.DataFrame:
+    return _pairs(Table(path).text(), path)
+
+
+def _pairs(table: pd.DataFrame, where: object) -> pd.DataFrame:
+    """A table of genes and their variants, as text under the headings gene and variant."""
+    gene, variant = find_column(table, _GENE_HEADINGS), find_column(table, _VARIANT_HEADINGS)
+    keys = [heading_key(heading) for heading in table]
+    if any(heading is None or keys.count(heading_key(heading)) > 1 for heading in (gene, variant)):
+        raise InputError(f"{where} must have one column gene and one column variant, but has {examples(table)}.")
+    pairs = pd.DataFrame({"gene": text_column(table[gene]), "variant": text_column(table[variant])}).dropna(how="all")
+    if len(lone := pairs[pairs.isna().any(axis=1)]):
+        names = examples(lone["gene"].where(lone["gene"].notna(), lone["variant"]))
+        raise InputError(f"{where}: the row of {names} lacks its gene or its variant. Fill it in, or remove it.")
+    return pairs
+
+
 def resolve(instruments: Any, study: Study, known: pd.Index) -> str | dict[str, Indices]:
     """The argument `instruments` as "none", "cis", "peeling", or each node's variants by number."""
     if instruments is None:
         return "none"
+    if isinstance(instruments, os.PathLike) or (isinstance(instruments, str) and "." in instruments):
+        instruments = read_instruments(instruments)
     if isinstance(instruments, str):
         require_choice(instruments, "instruments", "auto", "cis", "peeling", "none")
         if not len(study.variants) and instruments in ("cis", "peeling"):
@@ -48,8 +73,8 @@ def resolve(instruments: Any, study: Study, known: pd.Index) -> str | dict[str, 
         if instruments != "auto":
             return instruments
         return "none" if not len(study.variants) else "cis" if study.has_positions else "peeling"
-    if isinstance(instruments, pd.DataFrame) and {"gene", "variant"} <= set(instruments.columns):
-        instruments = instruments.astype(str).groupby("gene")["variant"].agg(list)
+    if isinstance(instruments, pd.DataFrame):
+        instruments = _of_nodes(_pairs(instruments, "instruments"), study.genes.index, known)
     if not isinstance(instruments, Mapping | pd.Series):
         raise InputError("Give instruments as a table headed gene and variant, or as a dict from gene to variants.")
     if len(instruments) and not len(study.variants):
@@ -60,6 +85,17 @@ def resolve(instruments: Any, study: Study, known: pd.Index) -> str | dict[str, 
         numbers = require_names([str(names)] if np.isscalar(names) else names, study.variants.index, "variant")
         given[str(gene)] = np.union1d(given.get(str(gene), NONE), numbers)
     return given
+
+
+def _of_nodes(pairs: pd.DataFrame, nodes: pd.Index, known: pd.Index) -> pd.Series:
+    """Each node's variants. A table of eQTLs usually covers more genes than the study, let alone the graph."""
+    strangers = pairs["gene"][~pairs["gene"].isin(known)].unique()
+    if len(strangers) == pairs["gene"].nunique():
+        require_names(strangers, known, "gene or trait")
+    if len(strangers):
+        message = f"Passed over the instruments of {examples(strangers)}: the study has no such gene or trait."
+        warnings.warn(message, DataWarning, stacklevel=5)
+    return pairs[pairs["gene"].isin(nodes)].groupby("gene")["variant"].agg(list)
 
 
 def gather(

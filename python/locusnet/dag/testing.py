@@ -41,7 +41,7 @@ def edge_test(
     seed: int = 0,
     threads: int | None = None,
 ) -> DagTest:
-    """Test that all the `edges` are absent: one (source, target) pair, a list of pairs, or any graph.
+    """Test that all the `edges` are absent: one (source, target) pair or "A -> B", a list of them, or any graph.
 
     The result's `edges` has each edge's own test too, with Holm's correction.
 
@@ -60,7 +60,7 @@ def edge_test(
 
 def path_test(
     study: Study,
-    path: Sequence[str] | Sequence[Arrow],
+    path: Any,
     *,
     directed: bool = True,
     method: str = "likelihood",
@@ -81,10 +81,11 @@ def path_test(
 ) -> DagTest:
     """Test that at least one link of path[0] -> path[1] -> ... is absent. The arguments are those of `edge_test`.
 
-    The p-value is that of the weakest link, which the result names.
+    The path may also be written "A -> B -> C", or given as its edges in order. The p-value is that of the weakest
+    link, which the result names.
     """
     options = dict(locals())
-    return _test(options.pop("study"), named_path(options.pop("path")), pathway=True, **options)
+    return _test(options.pop("study"), named_path(options.pop("path"), directed), pathway=True, **options)
 
 
 def _test(
@@ -134,7 +135,8 @@ def _test(
         for name, fit, e in zip(names, fits, each, strict=True)
         if directed and (fit == "either way" or e.untestable)
     ]
-    notes = [*setup.notes, *_notes(names, untold, each, method, check and problem.instruments.kind != "none")]
+    checks = check and problem.instruments.kind != "none"
+    notes = [*setup.notes, *_notes(names, untold, each, method, checks, directed)]
     if pathway:
         hypothesis = joint.join([arrows[0][0], *(target for _, target in arrows)])
     else:
@@ -193,7 +195,9 @@ def _weight(problem: Problem, graph: Graph, link: Link) -> float:
     return float(left[0, 1] / left[0, 0] * units) if left[0, 0] > 1e-9 * spread[0] ** 2 else math.nan
 
 
-def _notes(names: list[str], untold: list[str], each: list[Evidence], method: str, checks: bool) -> list[str]:
+def _notes(
+    names: list[str], untold: list[str], each: list[Evidence], method: str, checks: bool, directed: bool
+) -> list[str]:
     notes = []
     if untold:
         notes.append(
@@ -202,7 +206,8 @@ def _notes(names: list[str], untold: list[str], each: list[Evidence], method: st
         )
     unchecked = [name for name, evidence in zip(names, each, strict=True) if math.isnan(evidence.p_instruments)]
     if unchecked and method != "refit":
-        why = "There is no instrument of its own for the source of" if checks else "No instrument check was made for"
+        end = "the source" if directed else "an end"
+        why = f"There is no instrument of its own for {end} of" if checks else "No instrument check was made for"
         notes.append(f"{why} {examples(unchecked)}, so a hidden common cause could explain a small p-value.")
     if method == "refit":
         notes.append("The published test does not test direction: it often affirms the reverse of a true edge.")
