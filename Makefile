@@ -10,8 +10,19 @@ PACKAGES = $$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')
 # Installs a list from pyproject.toml, given its keys.
 install_list = $(BIN)/python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))$(1), sep='\n')" \
 	> $@.txt && $(BIN)/pip install -q -r $@.txt
+# Builds the C++ tests in a folder and runs them, given more arguments for CMake and for CTest.
+define test_cpp
+$(BIN)/cmake -S . -B build/$(1) -G Ninja --log-level=WARNING -DLOCUSNET_TESTS=ON -DLOCUSNET_WERROR=$(WERROR) \
+	-DCMAKE_PREFIX_PATH="$(PACKAGES)/cmeel.prefix" -DCMAKE_INSTALL_RPATH="$(PACKAGES)/scipy_openblas32/lib" \
+	-DBLAS_LIBRARIES="$$(ls "$(PACKAGES)"/scipy_openblas32/lib/libscipy_openblas*)" -DLOCUSNET_BLAS_PREFIX=scipy_ $(2)
+$(BIN)/cmake --build build/$(1)
+OPENBLAS_NUM_THREADS=1 $(BIN)/ctest --test-dir build/$(1) --output-on-failure --parallel 2 $(3)
+endef
+COMMA := ,
+sanitized = -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=$(1) -fno-sanitize-recover=all"
+NOT_SANITIZED := --exclude-regex "install|example|mutant"
 
-.PHONY: demo test test-python test-cpp lint format stub clean
+.PHONY: demo test sanitize test-python test-cpp lint format stub clean
 
 demo: .venv/locusnet
 	$(BIN)/locusnet demo --out demo --force
@@ -19,14 +30,15 @@ demo: .venv/locusnet
 test: test-cpp test-python
 
 test-python: .venv/locusnet .venv/extra-test
-	$(BIN)/pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
 test-cpp: .venv/build-tools .venv/extra-test
-	$(BIN)/cmake -S . -B build/cpp -G Ninja --log-level=WARNING -DLOCUSNET_TESTS=ON -DLOCUSNET_WERROR=$(WERROR) \
-		-DCMAKE_PREFIX_PATH="$(PACKAGES)/cmeel.prefix" -DCMAKE_INSTALL_RPATH="$(PACKAGES)/scipy_openblas32/lib" \
-		-DBLAS_LIBRARIES="$$(ls "$(PACKAGES)"/scipy_openblas32/lib/libscipy_openblas*)" -DLOCUSNET_BLAS_PREFIX=scipy_
-	$(BIN)/cmake --build build/cpp
-	OPENBLAS_NUM_THREADS=1 $(BIN)/ctest --test-dir build/cpp --output-on-failure
+	$(call test_cpp,cpp)
+
+# Slow to compile, and so not a part of `make test`.
+sanitize: .venv/build-tools .venv/extra-test
+	$(call test_cpp,address,$(call sanitized,address$(COMMA)undefined),$(NOT_SANITIZED))
+	$(call test_cpp,thread,$(call sanitized,thread),$(NOT_SANITIZED))
 
 lint: .venv/locusnet .venv/extra-lint
 	$(BIN)/ruff check

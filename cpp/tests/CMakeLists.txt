@@ -1,6 +1,14 @@
 find_package(Threads REQUIRED)
 set(runtime ../src/runtime)
 
+# See check.hpp. A level that the CPU lacks is skipped.
+function(add_test_at_each_level topic)
+  foreach(level baseline avx2 avx512)
+    add_test(NAME ${topic}_${level} COMMAND test_${topic})
+    set_tests_properties(${topic}_${level} PROPERTIES ENVIRONMENT LOCUSNET_SIMD=${level} SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
 # The widest loops, compiled for any CPU, so that their logic is tested where AVX-512 is absent.
 add_library(wide_loops OBJECT ${runtime}/simd_loops.cpp)
 target_compile_definitions(wide_loops PRIVATE LOCUSNET_LEVEL=wide LOCUSNET_VECTOR_BYTES=64)
@@ -11,7 +19,7 @@ add_executable(test_runtime test_runtime.cpp $<TARGET_OBJECTS:wide_loops> $<TARG
                             $<FILTER:$<TARGET_PROPERTY:locusnet,SOURCES>,INCLUDE,simd_loops>)
 target_include_directories(test_runtime PRIVATE ../include ../src)
 target_link_libraries(test_runtime PRIVATE ${BLAS_LIBRARIES} Threads::Threads)
-add_test(NAME runtime COMMAND test_runtime)
+add_test_at_each_level(runtime)
 
 add_library(sampling_checks OBJECT test_sampling.cpp)
 target_include_directories(sampling_checks PRIVATE ../include ../src)
@@ -24,7 +32,7 @@ function(add_sampling_test name left_out)
   target_link_libraries(${name} PRIVATE sampling_checks ${BLAS_LIBRARIES} Threads::Threads)
 endfunction()
 add_sampling_test(test_sampling nothing)
-add_test(NAME sampling COMMAND test_sampling)
+add_test_at_each_level(sampling)
 
 # A copy of a source file with a Hastings term taken out must fail the comparison with enumeration.
 function(add_mutant file term)
@@ -40,17 +48,11 @@ endfunction()
 add_mutant(schedule "-std::log(rate)")
 add_mutant(shared_variants "std::log(static_cast<double>(rivals.size())")
 
-add_executable(test_library test_library.cpp)
-target_link_libraries(test_library PRIVATE locusnet::locusnet)
-add_test(NAME library COMMAND test_library)
-
-add_executable(test_covariance test_covariance.cpp)
-target_link_libraries(test_covariance PRIVATE locusnet::locusnet)
-add_test(NAME covariance COMMAND test_covariance)
-
-add_executable(test_traits test_traits.cpp)
-target_link_libraries(test_traits PRIVATE locusnet::locusnet)
-add_test(NAME traits COMMAND test_traits)
+foreach(topic library covariance traits)
+  add_executable(test_${topic} test_${topic}.cpp)
+  target_link_libraries(test_${topic} PRIVATE locusnet::locusnet)
+  add_test_at_each_level(${topic})
+endforeach()
 
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
 add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})

@@ -3,7 +3,10 @@
 
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
+#include <locusnet/runtime.hpp>
 #include <random>
+#include <stdexcept>
 #include <vector>
 
 inline int failures = 0;
@@ -21,6 +24,12 @@ bool throws(Action action) {
     return true;
   }
   return false;
+}
+
+/// Moves to the SIMD level that LOCUSNET_SIMD names, or exits as a skipped test.
+inline void use_given_level() {
+  const char* level = std::getenv("LOCUSNET_SIMD");
+  if (level && throws<std::invalid_argument>([&] { locusnet::set_simd_level(level); })) std::exit(77);
 }
 
 template <class T = double>

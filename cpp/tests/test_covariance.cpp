@@ -53,6 +53,7 @@ void reml_has_a_closed_form() {
 }  // namespace
 
 int main() {
+  use_given_level();
   const Adjusted x = chain(covariate_basis({nullptr, n, 0}));
   the_path_finds_a_chain(x);
   a_binary_response_picks_its_cause(x);

@@ -103,6 +103,7 @@ void both_dag_searches_agree_and_the_null_pays_for_a_true_arrow(const Study& stu
 }  // namespace
 
 int main() {
+  use_given_level();
   const Study study;
   lasso_meets_its_optimality_conditions(study);
   scan_lists_exactly_the_pairs_past_its_threshold(study);

@@ -155,6 +155,7 @@ void the_subset_recursion_finds_the_best_of_all_orders() {
 }  // namespace
 
 int main() {
+  use_given_level();
   every_simd_level_gives_the_same_bits();
   each_task_runs_once_and_only_the_caller_reports();
   exceptions_stop_the_loop_and_keep_their_type();

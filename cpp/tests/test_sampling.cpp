@@ -163,6 +163,7 @@ void test_packing() {
 }  // namespace
 
 int main(int count, char**) {
+  use_given_level();
   CHECK(error_against_enumeration(1.5) < 0.01);
   CHECK(error_against_enumeration(3) < 0.01);
   if (count > 1) return failures;  // The mutants stop here.

@@ -77,6 +77,7 @@ void bad_arguments_are_refused() {
 }  // namespace
 
 int main() {
+  use_given_level();
   selection_finds_parents_and_children();
   the_search_finds_the_chain_unless_tiers_forbid_it();
   a_gap_is_filled_by_the_regression();
