@@ -48,7 +48,7 @@ endfunction()
 add_mutant(schedule "-std::log(rate)")
 add_mutant(shared_variants "std::log(static_cast<double>(rivals.size())")
 
-foreach(topic library covariance traits)
+foreach(topic library covariance traits threads)
   add_executable(test_${topic} test_${topic}.cpp)
   target_link_libraries(test_${topic} PRIVATE locusnet::locusnet)
   add_test_at_each_level(${topic})
