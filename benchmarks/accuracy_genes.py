@@ -91,6 +91,7 @@ def rates(found: pd.DataFrame) -> dict[str, float]:
     return {
         "FDR at q < 0.05": mean["fdr"],
         "FDR of selected": mean["selected_fdr"],
+        "FDR beyond one locus": mean["firm_fdr"],
         "FDR by gene": mean["gene_fdr"],
         "true at q < 0.05": mean["true"],
         "null p < 0.05": total["small"] / total["nulls"],
@@ -192,6 +193,7 @@ def score(genes: pd.DataFrame, effects: pd.Series) -> dict[str, float]:
         "mcc": ln.metrics.score_selection(genes.index[genes["selected"]], genes.index[causal], len(genes)).mcc,
         "fdr": false_share(genes["q"] < 0.05),
         "selected_fdr": false_share(genes["selected"]),
+        "firm_fdr": false_share((genes["q"] < 0.05) & (genes["status"] != "one locus")),
         "gene_fdr": (genes["q"][~causal] < 0.05).sum() / max((genes["q"] < 0.05).sum(), 1),
         "true": (genes["q"][causal] < 0.05).sum(),
         "nulls": (tested & null).sum(),

@@ -99,7 +99,7 @@ def test_a_confounded_trait_selects_nothing_though_regression_and_the_published_
 
 
 def test_weak_eqtls_of_confounded_genes_keep_the_size():
-    runs = [fit(confounded_trait(genes=150, variants=100, eqtl_size=(0.3, 0.45), seed=seed)) for seed in range(10)]
+    runs = [fit(confounded_trait(genes=150, variants=100, eqtl_size=(0.3, 0.45), seed=seed)) for seed in range(12)]
     p = pd.concat([genes["p"].iloc[::3] for genes in runs]).dropna()
     assert len(p) > 100
     assert (p < 0.05).mean() < 0.1

@@ -76,6 +76,18 @@ def test_a_direct_effect_of_a_genes_only_eqtl_is_not_the_genes():
     assert study_of(lambda calls, x, hidden: 0.7 * x[:, 0], 0)["selected"].iloc[0]
 
 
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("confounding", [0, 0.5, -0.5])
+def test_a_plain_cause_with_one_eqtl_is_found(confounding, binary):
+    rng = np.random.default_rng(0)
+    calls, hidden = rng.binomial(2, 0.4, (400, 20)), rng.normal(size=400)
+    x = calls[:, :6] + rng.normal(size=(400, 6))
+    x[:, 0] += hidden
+    y = 0.7 * x[:, 0] + confounding * hidden + rng.normal(size=400)
+    study = ln.Study(genotypes=calls, expression=x, traits=1.0 * (y > np.median(y)) if binary else y)
+    assert (ln.select_genes(study, "trait").genes["q"] < 0.05).tolist() == [True] + [False] * 5
+
+
 def test_one_direct_instrument_of_three_is_noticed():
     gene = study_of(lambda calls, x, hidden: 0.7 * calls[:, 0] + hidden, 0).iloc[1]
     assert gene["pleiotropy_p"] < 1e-3

@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ def split(truth, first):
 
 @pytest.fixture(scope="module")
 def parts():
-    return split(ln.simulate.confounded_trait(2000, 15, 60, causal=2, eqtl_size=(0.7, 1)), 400)
+    return split(ln.simulate.confounded_trait(1200, 15, 60, causal=2, eqtl_size=(0.7, 1)), 400)
 
 
 def test_a_cohort_without_expression_finds_the_causes(parts, tmp_path):
@@ -26,6 +27,7 @@ def test_a_cohort_without_expression_finds_the_causes(parts, tmp_path):
     np.testing.assert_allclose(genes["effect"].iloc[:2], 0.8, atol=0.25)
     assert list(genes["stability"].iloc[:2]) == [1, 1]
     assert set(genes["status"].iloc[4::5]) == {"not testable"}
+    assert set(genes["status"].iloc[:2]) == {"ok"}  # Each has two loci.
     assert genes["naive_effect"].isna().all()
     assert result.instruments["variant"].tolist() == model.effects["variant"].tolist()
     result.plot().savefig(io.BytesIO(), format="svg")
@@ -43,12 +45,26 @@ def test_a_gene_whose_variants_are_absent_is_not_testable(parts):
     assert genes.loc["gene01", "selected"]
 
 
+def test_findings_say_how_many_loci_they_rest_on():
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, 0.4, (1000, 30))
+    x = calls[:, :4] + calls[:, 4:8] * [0, 1, 1, 0] + rng.normal(size=(1000, 4))
+    y = 0.6 * (calls[:, 0] + x[:, 1] + calls[:, 2]) + rng.normal(size=1000)
+    model, cohort = split(SimpleNamespace(study=ln.Study(genotypes=calls, expression=x, traits=y)), 400)
+    result = ln.select_genes(cohort, "trait", model=model)
+    genes = result.genes
+    assert genes["status"].iloc[:2].tolist() == ["one locus", "ok"]
+    assert genes["selected"].tolist() == [True, True, False, False]
+    assert any(f"{genes.index[0]!r} rests on one locus" in note for note in result.notes)
+    assert "1 on one locus" in repr(result)
+
+
 def test_intervals_allow_for_the_models_own_error():
     covered = []
     for seed in range(5):
-        truth = ln.simulate.confounded_trait(3000, 10, 40, causal=8, effect=1, eqtl_size=(1, 1.3), seed=seed)
+        truth = ln.simulate.confounded_trait(800, 10, 40, causal=8, effect=1, eqtl_size=(1, 1.3), seed=seed)
         model, cohort = split(truth, 150)
-        genes = ln.select_genes(cohort, "trait", model=model).genes.query("status == 'ok'")
+        genes = ln.select_genes(cohort, "trait", model=model).genes.dropna(subset="p")
         covered += list(truth.effects[genes.index].between(genes["iv_low"], genes["iv_high"]))
     assert len(covered) > 30
     assert np.mean(covered) > 0.85

@@ -11,7 +11,13 @@ from locusnet.effects.background import Background
 from locusnet.effects.equation import Equation, Terms, chunks, p_of, products
 from locusnet.effects.groups import find_fellows, find_groups, is_apart
 from locusnet.effects.instruments import Instruments, InstrumentSearch
-from locusnet.effects.pleiotropy import corroboration_p, disagreement_p, other_loci_p, own_variation_p
+from locusnet.effects.pleiotropy import (
+    corroboration_by_loci,
+    corroboration_p,
+    disagreement_p,
+    other_loci_p,
+    own_variation_p,
+)
 from locusnet.io.common import Floats, Indices
 from locusnet.statistics import q_values
 
@@ -26,7 +32,8 @@ Nulls = list[tuple[Indices, list[int]]]
 class Tests:
     genes: pd.DataFrame
     """A row for each gene. Beside the public columns: label (of its group); passed (the q of its score alone is
-    under the level); corroborated; and bar (the p-value that it had to reach)."""
+    under the level); corroborated; one_locus (it has no expression, and no second locus, to speak for it); and bar
+    (the p-value that it had to reach)."""
     instruments: Instruments
     terms: Terms
     """Free of the background, with the instruments of the plain fit."""
@@ -70,8 +77,13 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     strength = pd.Series(search.strength(plain) * plain.counts).round(6)
     # A direct locus meets eQTLs of any size alike.
     chance_p = background.coincidence * strength.rank(method="max", ascending=False, pct=True).to_numpy()
-    corroboration = corroboration_p(own_p, loci_p, chance_p, odds) if search.measured else np.nan
-    table = table.assign(label=labels, pleiotropy_p=odds, corroboration_p=corroboration, own_p=own_p)
+    if search.measured:
+        corroboration, one_locus = corroboration_p(own_p, loci_p, chance_p, odds), ~everyone
+    else:
+        corroboration, one_locus = corroboration_by_loci(loci_p, odds, labels, LEVEL)
+    table = table.assign(
+        label=labels, pleiotropy_p=odds, corroboration_p=corroboration, own_p=own_p, one_locus=one_locus
+    )
     table["conditional_f"] /= np.maximum(instruments.counts, 1)
     shared = _group_tests(table)
     table = table.drop(columns=shared.columns, errors="ignore").join(shared, on="label")

@@ -80,14 +80,22 @@ class PenalisedFit:
 
 
 def fit_penalised(
-    z: Floats, y: Floats, links: Links, folds: Indices, job: Job, *, cautious: bool, shape: str = "lasso"
+    z: Floats,
+    y: Floats,
+    links: Links,
+    folds: Indices,
+    job: Job,
+    *,
+    cautious: bool,
+    shape: str = "lasso",
+    allowed: NDArray[np.bool_] | bool = True,
 ) -> PenalisedFit:
-    """Cross-validation picks the L1 share and the penalty by their least error.
+    """Of the `allowed` columns. Cross-validation picks the L1 share and the penalty by their least error.
 
     A `cautious` fit may also ignore the graph, and a lasso then takes the largest penalty within one standard error of
     the least. MCP and SCAD are sparse without that, and would only be shrunk by it.
     """
-    usable = np.flatnonzero(products(z, z) > 1e-9 * len(z))
+    usable = np.flatnonzero((products(z, z) > 1e-9 * len(z)) & allowed)
     coef, links = np.zeros(z.shape[1]), links.among(usable)
     if not len(usable):
         return PenalisedFit(coef, np.nan, 1.0, shape, True)

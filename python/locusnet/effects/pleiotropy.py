@@ -1,6 +1,7 @@
 """Checks that an instrument reaches the trait through its gene, and not by a route of its own."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from locusnet.effects.equation import Equation, Terms, beyond, p_of, products
@@ -21,6 +22,16 @@ def corroboration_p(own_p: Floats, loci_p: Floats, chance_p: Floats, disagreemen
     """
     best = np.fmin(np.fmin(own_p, loci_p), chance_p)
     return np.where((disagreement < _AT_ODDS) & np.isfinite(loci_p), loci_p, np.minimum(3 * best, 1))
+
+
+def corroboration_by_loci(
+    loci_p: Floats, disagreement: Floats, labels: Indices, level: float
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """Without measured expression: the `corroboration_p` of genes whose variants disagree, and who rests on one locus.
+
+    Only further loci could speak for a gene, and most have none. So the rest are flagged, and not held back.
+    """
+    return np.where(disagreement < _AT_ODDS, loci_p, np.nan), ~np.isin(labels, labels[loci_p < level])
 
 
 def own_variation_p(terms: Terms, causes: list[int], twin_labels: Indices) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet.effects.background import Background, fit_background
-from locusnet.effects.equation import Terms
+from locusnet.effects.equation import Terms, products
 from locusnet.effects.inference import LEVEL, Tests, score_genes
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_penalised, refit
@@ -55,8 +55,8 @@ class Recipe:
         genes, y = tests.genes, tests.terms.y
         testable, labels = genes["p"].notna().to_numpy(), genes["label"].to_numpy()
         # The reduced trait has the leads' shares of an effect built in, which would tell against any graph.
-        z, response = tests.terms.z * testable, y if len(self.links) else tests.reduced_trait
-        fit = self._penalised(z, response, cautious=True)
+        z, response = tests.terms.z, y if len(self.links) else tests.reduced_trait
+        fit = self._penalised(z, response, cautious=True, allowed=testable)
         selected = _reconcile(fit, genes, _carried(fit, genes, self.links, z))
         effect, chosen = np.where(testable, 0.0, np.nan), np.flatnonzero(selected)
         if len(chosen):
@@ -78,9 +78,11 @@ class Recipe:
         terms = Terms(background.whiten(terms.y), background.whiten(terms.x), background.whiten(terms.z), terms.df)
         return background, score_genes(search, plain, background, terms)
 
-    def _penalised(self, z: Floats, y: Floats, *, cautious: bool) -> PenalisedFit:
+    def _penalised(
+        self, z: Floats, y: Floats, *, cautious: bool, allowed: NDArray[np.bool_] | bool = True
+    ) -> PenalisedFit:
         folds, job = self.search.folds, self.search.design.job
-        return fit_penalised(z, y, self.links, folds, job, cautious=cautious, shape=self.shape)
+        return fit_penalised(z, y, self.links, folds, job, cautious=cautious, shape=self.shape, allowed=allowed)
 
 
 def _reconcile(fit: PenalisedFit, tests: pd.DataFrame, carried: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -96,7 +98,7 @@ def _reconcile(fit: PenalisedFit, tests: pd.DataFrame, carried: NDArray[np.bool_
 
 def _carried(fit: PenalisedFit, tests: pd.DataFrame, links: Links, z: Floats) -> NDArray[np.bool_]:
     """The genes whose own intervals admit their neighbours' mean effect, where that is of a size with the findings."""
-    spread, found = z.std(axis=0), (tests["q"] < LEVEL).to_numpy() & (fit.coef != 0)
+    spread, found = np.sqrt(products(z, z) / len(z)), (tests["q"] < LEVEL).to_numpy() & (fit.coef != 0)
     if fit.l1_ratio == 1 or not found.any():
         return np.zeros(len(found), dtype=bool)
     sizes = fit.coef * spread

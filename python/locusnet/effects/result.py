@@ -21,7 +21,8 @@ class GeneEffects(Result):
     effect: the joint estimate of a selected gene; 0 if the gene was passed over, and missing if it cannot be tested.
     p: the score test, given the other genes that the trait needs. The genes of a group share the group's.
     q: the false discovery rate at which both the score and its corroboration pass.
-    status: "ok", "inseparable", "uncorroborated", "not testable" (no instrument), or why the gene was left out.
+    status: "ok", "inseparable", "uncorroborated", "one locus" (selected by a saved model, where a direct variant
+        would look the same), "not testable" (no instrument), or why the gene was left out.
     group: shared by genes that the data cannot tell apart.
     iv_effect, iv_low, iv_high: the gene's own estimate with its 95% interval.
     naive_effect, naive_se, naive_p: ordinary regression, which confounding biases.
@@ -52,6 +53,8 @@ class GeneEffects(Result):
         counts = f"{genes['selected'].sum():,} of {genes['effect'].count():,} testable genes selected"
         if self.preset != "paper":
             counts += f", {(genes['q'] < 0.05).sum():,} with q < 0.05"
+        if lone := (genes["status"] == "one locus").sum():
+            counts += f", {lone:,} on one locus only"
         trait = f"{self.trait}, as a {self.scale}" if self.scale == "risk difference" else self.trait
         return f"GeneEffects({trait}: {counts}; {len(genes):,} genes, {self.n:,} samples)"
 

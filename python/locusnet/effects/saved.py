@@ -50,10 +50,7 @@ class Imputed:
         usable = usable.join(matched["column"], on="variant").query("column >= 0")
         start = model.genes["gene_start"]
         genes = pd.DataFrame({"chr": model.genes["gene_chr"], "start": start, "end": start})
-        notes = [
-            f"Expression was predicted by an eQTL model of {model.n:,} samples, which must be other than these. "
-            "Without measured expression, a variant that acts directly from within a gene's locus passes for the gene."
-        ]
+        notes = [f"Expression was predicted by an eQTL model of {model.n:,} samples, which must be other than these."]
         notes += ["The study's own expression was not used."] * bool(len(study.genes))
         return cls(study.evolve([], expression=predicted, all_expression=predicted, genes=genes), usable, notes)
 

@@ -20,10 +20,12 @@ _COLUMNS = [
 def gene_table(search: InstrumentSearch, found: Found, response: Columns, summary: pd.DataFrame) -> pd.DataFrame:
     genes, labels, untested = search.genes, found.genes["label"], found.genes["effect"].isna()
     shared = labels.duplicated(keep=False) & ~untested
-    flags = found.genes.reindex(columns=["passed", "corroborated"])
+    flags = found.genes.reindex(columns=["passed", "corroborated", "one_locus"])
     doubted = flags["passed"].eq(True) & flags["corroborated"].eq(False)
+    lone = flags["one_locus"].eq(True) & found.genes["selected"]
+    statuses = {"not testable": untested, "uncorroborated": doubted, "one locus": lone, "inseparable": shared}
     table = found.genes.assign(
-        status=np.select([untested, doubted, shared], ["not testable", "uncorroborated", "inseparable"], "ok"),
+        status=np.select(list(statuses.values()), list(statuses), "ok"),
         group=labels[shared].rank(method="dense").map("group{:.0f}".format).astype(object),
         instruments=found.instruments.counts,
         f=search.strength(found.instruments),
@@ -68,12 +70,17 @@ def notes_on(table: pd.DataFrame, found: Found, search: InstrumentSearch) -> lis
             f"The trait follows an eQTL of {examples(sorted(doubted))}, but nothing else points to the gene. "
             "A variant there may act on the trait directly."
         )
+    if len(lone := table.index[table["status"] == "one locus"]):
+        notes.append(
+            f"The evidence for {examples(sorted(lone))} rests on one locus each. Their q-values vouch for the locus, "
+            "not the gene: a variant there that acts on the trait directly would look the same."
+        )
     reported = table[table["selected"]]
     for group, members in reported.groupby("group"):
         notes.append(
             f"The data cannot tell apart the {len(members)} genes of {group} ({examples(sorted(members.index))}). "
             "They share one test, and only a graph can divide their effect unevenly."
         )
-    if len(single := reported.index[reported["instruments"] == 1]):
+    if len(single := reported.index[reported["instruments"] == 1].difference(lone)):
         notes.append(f"One instrument stands for each of {examples(sorted(single))}, too few for a pleiotropy test.")
     return notes
