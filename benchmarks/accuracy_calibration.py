@@ -34,7 +34,7 @@ MODELS: dict[str, dict[str, Any]] = {
 
 def oracles(repeats: int) -> Tables:
     rows = [
-        (case, posterior.largest_error(model, p, m, 50_000 * repeats, nodes=11, seed=2, **options))
+        (case, posterior.largest_error(model, p, m, 50_000 * repeats, nodes=11, **options))
         for case, (model, p, m, options) in posterior.CASES.items()
     ]
     yield f"Against enumeration, {50_000 * repeats:,} sweeps", pd.DataFrame(rows, columns=["case", "largest error"])

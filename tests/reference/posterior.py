@@ -176,9 +176,9 @@ def exact_own(x, g, model, effect_scale, noise_scale, nodes=9, **options):
     return (margins @ acting).T, arrows, (margins @ effects).T
 
 
-def tiny_study(p, m, seed=1):
+def tiny_study(p, m):
     """Linked variants and correlated genes, with effects so weak that few probabilities are near 0 or 1."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(1)
     g = rng.normal(size=(15, m)) * 0.6 + rng.normal(size=(15, 1))
     x = rng.normal(size=(15, p)) @ (np.eye(p) + 0.6 * np.eye(p, k=1)) + 0.5 * g[:, :1].sum(axis=1, keepdims=True)
     return [(values - values.mean(axis=0)) / values.std(axis=0) for values in (x, g)]
@@ -198,9 +198,9 @@ def sampled(x, g, model, sweeps, **options):
     return mean(effects, m), arrows, mean(effects, m, 2)
 
 
-def largest_error(model, p, m, sweeps, nodes=9, seed=1, **options):
+def largest_error(model, p, m, sweeps, nodes=9, **options):
     """Of the probabilities of eQTLs, edges and (in a DAG) arrows, and of the mean effects where those are drawn."""
-    x, g = tiny_study(p, m, seed)
+    x, g = tiny_study(p, m)
     own = model in ("jdag_entries", "ssur") and m
     exact = list(exact_own(x, g, model, nodes=nodes, **options) if own else exact_shared(x, g, model, **options))
     found = list(sampled(x, g, model, sweeps, **options))

@@ -59,7 +59,7 @@ def doubts(diagnostics: pd.DataFrame, pip_ranges: Floats) -> list[str]:
 
 def are_stuck(pip_ranges: Floats) -> bool:
     """Whether chains keep to different answers so firmly that a run a few times as long would not reconcile them."""
-    return np.count_nonzero(pip_ranges > 0.9) >= 5
+    return bool(np.count_nonzero(pip_ranges > 0.9) >= 5)
 
 
 def _halves(draws: Floats) -> Floats:
