@@ -245,7 +245,7 @@ def test_with_instruments_adjacency_takes_the_lesser_statistic_of_two_prices():
         truth = planted_dag(70, 4, links=[0.3], density=0.5, seed=seed, **SNPS)
         x, z = truth.study.expression.to_numpy(), truth.study.dosages().to_numpy()
         loss = dags.losses(dags.sums_of_squares(x, list(z.T)), 70, False)
-        scores = [loss + price * (links.sum(axis=(1, 2)) - tested) for price in (2, 1)]
+        scores = [loss + price * (links.sum(axis=(1, 2)) - tested) for price in (2, 1.5)]
         dear, cheap = (score[~tested].min() - score.min() for score in scores)
         test = ln.edge_test(truth.study, EDGE, directed=False, instruments=truth.eqtls)
         assert test.statistic == pytest.approx(min(dear, cheap), abs=1e-5)

@@ -13,7 +13,7 @@ from locusnet.io.common import Floats
 from locusnet.runtime import Job
 
 GAMMA = 0.5
-_AIC_PRICE = 2.0
+_AIC_PRICE, _SECOND_PRICE = 2.0, 1.5
 _NORMAL_FROM_DF = 50
 
 
@@ -41,7 +41,7 @@ def search_twice(problem: Problem, absent: Sequence[Link], job: Job) -> Outcome:
     if statistic and severed and problem.settings.exact and len(problem.instruments.variants):
         # Instruments split each class of equivalent graphs into many close rivals, and the best of them flatters the
         # edge. Which one wins by chance changes with the price, so the evidence must stand at a second price too.
-        statistic = min(statistic, _contrast(problem, absent, _AIC_PRICE / 2, job)[0])
+        statistic = min(statistic, _contrast(problem, absent, _SECOND_PRICE, job)[0])
     if severed and not problem.settings.exact:
         # At the order search's dearer price, the best graph picks whichever nearby directions flatter the edge most.
         statistic = min(statistic, sum(_given_parents(problem, null, *pair) for pair in sorted(map(sorted, pairs))))
