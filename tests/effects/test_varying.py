@@ -7,6 +7,10 @@ from numpy.testing import assert_allclose
 
 import locusnet as ln
 from locusnet.effects.varying import Exposure
+from locusnet.effects.varying.adjustment import Adjustment
+from locusnet.effects.varying.departures import Departures
+from locusnet.eqtl.design import Design
+from locusnet.runtime import Job
 
 
 def cohort(seed=0, n=400, genes=12, levels=None, direct=0.0):
@@ -86,6 +90,18 @@ def test_tests_hold_their_level_and_bands_their_coverage():
     assert false <= 3  # Without protection, the varying direct effect at gene2's eQTL is taken for it every time.
     assert len(covered) > 16 * 101
     assert np.mean(covered) > 0.9
+
+
+def test_along_its_only_curve_the_trait_is_what_it_was():
+    parts = cohort(direct=1.5)
+    exposure = Exposure.of(ln.Study(**parts), "age", "y")
+    design = Design(exposure.study, Job(1))
+    x, z, y = (
+        design.adjust(table.to_numpy(dtype=float)).values
+        for table in (parts["expression"], parts["genotypes"].iloc[:, :12], parts["traits"][["y"]])
+    )
+    model = Departures(Adjustment(design), exposure.bases[0].on(design.rows), y[:, 0], x, z, [])
+    assert_allclose(model.along(np.ones(1), [0, 2])[1].y, y[:, 0], atol=1e-9)
 
 
 @pytest.mark.parametrize("names", [["F", "M"], [4, 8, 12], ["liver", "fat", "brain"]])

@@ -13,6 +13,16 @@ _CONFOUNDING = np.r_[0, np.geomspace(0.5, 1e4, 30)]  # Its variance, in units of
 
 
 @dataclass(frozen=True, eq=False)
+class Controlled(Equation):
+    """An equation whose trait has lost the effects of the genes' noise."""
+
+    genetic: Floats
+    """The genes' genetic parts, not adjusted."""
+    noise_coef: Floats
+    """What was taken out: a row for each gene, and a column for each shape."""
+
+
+@dataclass(frozen=True, eq=False)
 class Adjustment:
     design: Design
     relationships: Floats | None = None
@@ -33,7 +43,7 @@ class Adjustment:
         """Each column times each of `shapes`, in a run for each column."""
         return self.clean((columns[:, :, None] * shapes[:, None]).reshape(len(columns), -1))
 
-    def equation(self, given: Equation, x: Floats, z: Floats, shapes: Floats) -> Equation:
+    def equation(self, given: Equation, x: Floats, z: Floats, shapes: Floats) -> Controlled:
         """`given`, with a block of terms before its own for each gene of `x`, whose instruments are `z`.
 
         With so many terms the usual estimator is nearly singular, since chance products of instruments with the genes'
@@ -42,8 +52,9 @@ class Adjustment:
         """
         fitted = z @ np.linalg.lstsq(self.clean(z), self.clean(x), rcond=1e-6)[0]
         genetic, noise = self.times(fitted, shapes), self.times(x - fitted, shapes)
-        y = given.y - noise @ _first_fit(given, genetic, noise, shapes.shape[1])
-        return Equation(y, np.hstack([genetic, given.x]), np.hstack([genetic, given.z]), given.df - noise.shape[1])
+        first = _first_fit(given, genetic, noise, size := shapes.shape[1])
+        terms = np.hstack([genetic, given.x]), np.hstack([genetic, given.z])
+        return Controlled(given.y - noise @ first, *terms, given.df - len(first), fitted, first.reshape(-1, size))
 
     def noise(self, residual: Floats) -> Floats:
         """From a clean residual, each sample's predicted non-genetic part, up to a factor."""

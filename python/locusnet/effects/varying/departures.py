@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from locusnet.effects.equation import Equation, Terms, products
-from locusnet.effects.varying.adjustment import Adjustment
+from locusnet.effects.equation import Terms, products
+from locusnet.effects.varying.adjustment import Adjustment, Controlled
 from locusnet.effects.varying.exposure import Basis
 from locusnet.io.common import Floats, Indices
 
@@ -33,7 +33,7 @@ class Departures:
         return self.basis.at_samples[:, 1:]
 
     @cached_property
-    def _equations(self) -> dict[tuple[int, ...], Equation]:
+    def _equations(self) -> dict[tuple[int, ...], Controlled]:
         return {}
 
     @cached_property
@@ -45,13 +45,13 @@ class Departures:
         clean = self.adjustment.clean
         return Terms(clean(self.y), clean(self.x), clean(self.z), self.adjustment.df)
 
-    def equation(self, leads: list[int]) -> Equation:
+    def equation(self, leads: list[int]) -> Controlled:
         if (key := tuple(leads)) not in self._equations:
             fixed = self.constant_terms.equation(self.constants)
             self._equations[key] = self.adjustment.equation(fixed, self.x[:, leads], self.z[:, leads], self.shapes)
         return self._equations[key]
 
-    def fit(self, leads: list[int]) -> tuple[Equation, Floats, Floats]:
+    def fit(self, leads: list[int]) -> tuple[Controlled, Floats, Floats]:
         """The equation, a row of coefficients for each lead, and each row's covariance."""
         equation, size = self.equation(leads), self.shapes.shape[1]
         influence = (equation.z @ np.linalg.pinv(equation.x.T @ equation.z, 1e-12))[:, : len(leads) * size]
@@ -131,7 +131,10 @@ class Departures:
         shape, (equation, coef, _) = self.shapes @ direction, self.fit(leads)
         x, z = (self.adjustment.times(part, shape[:, None]) for part in (self.x, self.z))
         z[:, products(z, z) < 1e-9 * len(z)] = 0
-        return shape, Terms(equation.residual + x[:, leads] @ (coef @ direction), x, z, equation.df_left + len(leads))
+        # Each part goes back as it was taken out. More of a lead's noise would pass for corroboration.
+        genetic, taken = self.adjustment.times(equation.genetic, shape[:, None]), equation.noise_coef @ direction
+        y = equation.residual + genetic @ (coef @ direction) + (x[:, leads] - genetic) @ taken
+        return shape, Terms(y, x, z, equation.df_left + len(leads))
 
     def _separable(self, leads: list[int], genes: list[int] | slice) -> Indices:
         terms = self.constant_terms
