@@ -33,7 +33,7 @@ def _given(groups: Iterable[Group]) -> Iterator[tuple[str, Any]]:
 def input_files(groups: Iterable[Group]) -> dict[str, list[Path]]:
     files: dict[str, list[Path]] = {}
     for name, value in _given(groups):
-        if isinstance(value, Path) and name != "out":
+        if isinstance(value, Path) and name not in ("out", "checkpoint"):
             files.setdefault(name, []).append(value.expanduser())
     return files
 
