@@ -73,6 +73,15 @@ def test_a_given_kinship_takes_up_family_effects():
     assert np.mean([result.genes["p"] < 0.05 for result in results]) < 0.1
 
 
+def test_a_trait_with_no_noise_is_all_polygenic():
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, 0.4, (120, 100))
+    study = ln.Study(genotypes=calls, expression=calls[:, :3] + rng.normal(size=(120, 3)), traits=calls.sum(axis=1))
+    result = ln.select_genes(study, "trait")
+    assert result.polygenic_share > 0.95
+    assert not result.genes["selected"].any()
+
+
 def test_the_regulators_of_a_cause_are_not_selected_with_it():
     rng, extra = np.random.default_rng(0), 0
     graph = pd.DataFrame({"source": ["gene2", "gene3", "gene4", "gene5"], "target": ["gene0", "gene1"] * 2})

@@ -193,8 +193,9 @@ class _Contest:
         return self._share_in(self._residual(kept, share), kept)
 
     def _share_in(self, residual: Floats, kept: list[int]) -> float:
-        """On a grid, so that the turns come to an end."""
-        return round(50 * float(self.kinship.reml(residual, self.columns(kept), samples=self.genes.df).share[0])) / 50
+        """On a grid, so that the turns come to an end. It stays under 1, where nothing can be whitened."""
+        share = float(self.kinship.reml(residual, self.columns(kept), samples=self.genes.df).share[0])
+        return min(round(50 * share), 49) / 50
 
     def _residual(self, kept: list[int], share: float) -> Floats:
         """Not whitened. The genes stand for themselves, or their instruments do if that leaves less."""

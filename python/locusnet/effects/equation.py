@@ -142,8 +142,8 @@ class Terms:
                 del kept[margins.argmin()]
                 continue
             scores, strength = np.empty((2, len(prices)))
-            for start_at in range(0, len(prices), _AT_ONCE):
-                own = equation.own_part(self.z[:, (at := slice(start_at, start_at + _AT_ONCE))])
+            for first in range(0, len(prices), _AT_ONCE):
+                own = equation.own_part(self.z[:, (at := slice(first, first + _AT_ONCE))])
                 scores[at] = equation.scores(own)
                 with np.errstate(invalid="ignore"):
                     strength[at] = products(own, self.x[:, at]) ** 2 / (products(own, own) * variances[at])

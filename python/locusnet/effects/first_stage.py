@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from locusnet.eqtl.lasso import Allowed
 from locusnet.io.common import Floats, Indices
 
 _CELLS_AT_ONCE = 1_000_000  # Genotypes. So few stay in the cache between being read and being adjusted.
+Places = NDArray[np.signedinteger[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +41,9 @@ class Batch:
     places: Indices
     variants: Indices
     """In map order."""
-    cis: list[Indices]
+    cis: list[Places]
     """For each gene, ascending places in `variants`."""
-    trans: Sequence[Indices | None]
+    trans: Sequence[Places | None]
     """The same; None stands for all."""
 
     @classmethod
@@ -51,6 +53,7 @@ class Batch:
         else:
             groups = batches(design.study, genes.numbers, allowed.cis, allowed.trans)
         plan = []
+        trans: Sequence[Places | None]
         for places, wanted in groups:
             variants = design.in_map_order(wanted)
             trans = [None] * len(places) if allowed.trans is None else _located(variants, allowed.trans, places)
@@ -58,7 +61,7 @@ class Batch:
         return plan
 
 
-def _located(variants: Indices, lists: list[Indices], places: Indices) -> list[Indices]:
+def _located(variants: Indices, lists: list[Indices], places: Indices) -> list[Places]:
     return [np.sort(own).astype(np.int32) for own in places_in(variants, [lists[place] for place in places])]
 
 
@@ -75,7 +78,7 @@ def fit_stepwise(
         run = design.job.run("Finding instruments", len(shortlists), total, len(batch.places))
         fits = _fit_batch(design, batch, targets, constant, run)
         for place, near, found in zip(batch.places.tolist(), batch.cis, fits, strict=True):
-            fit, listed = found.fit, found.shortlist
+            fit, listed = found.fit, found.shortlist.astype(np.intp)
             parts.append((np.full(len(fit.columns), place), batch.variants[fit.columns], fit.coef))
             cis, numbers = among(near, listed), batch.variants[listed]
             shortlists[place] = Shortlist(targets[:, place], numbers[cis], numbers[~cis], (len(near), m - len(near)))
