@@ -50,7 +50,7 @@ class PairTests:
         telling = np.flatnonzero(self.df * ratio > _LEAST_TELLING)
         if len(suspects := telling[suspect_pairs(self.white, upper[0][telling], upper[1][telling])]):
             with Job(1):  # The job reins in the BLAS.
-                precision = np.linalg.inv(self.white.T @ self.white)
+                precision = np.asarray(np.linalg.inv(self.white.T @ self.white), dtype=float)
                 ratio[suspects] *= credible_shares(self.white, precision, upper[0][suspects], upper[1][suspects])
         log10_p = log10_p_of_t(np.sqrt(self.df * np.expm1(ratio)), self.df)
         return pd.DataFrame({"partial_r": r, "p": 10**log10_p, "log10_p": log10_p, "q": q_values(10**log10_p)})

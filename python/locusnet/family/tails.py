@@ -27,7 +27,7 @@ def credible_shares(values: Floats, precision: Floats, first: Indices, second: I
     for at, (i, j) in enumerate(zip(first, second, strict=True)):
         residuals = np.linalg.solve(precision[np.ix_([i, j], [i, j])], mixed[np.searchsorted(nodes, [i, j])]).T
         clipped = _clipped(residuals)
-        plain, robust = (np.corrcoef(part.T)[0, 1] * (1 - 1e-12) for part in (residuals, clipped))
+        plain, robust = (np.asarray(np.corrcoef(part.T))[0, 1] * (1 - 1e-12) for part in (residuals, clipped))
         # The noise of the regression blurs the residuals of a rare value, so the nodes themselves count too.
         excess = np.maximum(_excess_kurtosis(clipped), _excess_kurtosis(_clipped(values[:, [i, j]])))
         x = max(abs(robust) * np.sqrt(excess.prod()), 1e-4)
@@ -43,4 +43,5 @@ def _clipped(centred: Floats) -> Floats:
 
 def _excess_kurtosis(centred: Floats) -> Floats:
     squares = centred**2
-    return np.maximum(np.einsum("ij,ij->j", squares, squares) * len(centred) / squares.sum(axis=0) ** 2 - 3, 0)
+    kurtosis: Floats = np.einsum("ij,ij->j", squares, squares) * len(centred) / squares.sum(axis=0) ** 2
+    return np.asarray(np.maximum(kurtosis - 3, 0))

@@ -53,8 +53,9 @@ def genome_study(
         source, target = random_dag(rng, genes, 2)
         arrows = list(zip(source, target, signed_uniform(rng, 0.3, 0.7, len(source)), strict=True))
         expression = pd.DataFrame(propagate(inputs.T, arrows), ids, names)
-        on_trait = pd.Series(0.0, names.rename("gene"), name="effect")
-        on_trait.iloc[rng.choice(cis, _CAUSAL, replace=False)] = signed_uniform(rng, 0.9, 1.1, _CAUSAL)
+        sizes = np.zeros(genes)
+        sizes[rng.choice(cis, _CAUSAL, replace=False)] = signed_uniform(rng, 0.9, 1.1, _CAUSAL)
+        on_trait = pd.Series(sizes, names.rename("gene"), name="effect")
         trait = expression @ on_trait.to_numpy() + factor + rng.standard_normal(samples)
 
         sites.to_csv(stage / "genotypes.bim", sep="\t", header=False, index=False)
