@@ -109,7 +109,7 @@ def _share_linked(markers: Floats, z: Floats) -> float:
     instrumented = np.flatnonzero(products(z, z) > 0)
     sample = z[:, instrumented[:_MOST_GENES]]
     linked = ((markers.T @ sample) ** 2 > _LINKED * len(z) * products(sample, sample)).any(axis=1)
-    return float((linked.sum() + 1) / (len(linked) + 1) * len(instrumented) / sample.shape[1])
+    return float((linked.sum() + 1) / (markers.shape[1] + 1) * len(instrumented) / sample.shape[1])
 
 
 def _axes_of_ancestry(kinship: Spectrum) -> Floats:

@@ -76,7 +76,7 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     odds, loci_p = _check_loci(search, instruments, background, white, backed, nulls, table["p"].to_numpy())
     strength = pd.Series(search.strength(plain) * plain.counts).round(6)
     # A direct locus meets eQTLs of any size alike.
-    chance_p = background.coincidence * strength.rank(method="max", ascending=False, pct=True).to_numpy()
+    chance_p = np.asarray(background.coincidence * strength.rank(method="max", ascending=False, pct=True), dtype=float)
     if search.measured:
         corroboration, one_locus = corroboration_p(own_p, loci_p, chance_p, odds), ~everyone
     else:

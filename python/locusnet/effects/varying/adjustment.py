@@ -31,7 +31,7 @@ class Adjustment:
 
     @property
     def df(self) -> int:
-        return self.design.n - self.design.covariates - 1 - sum(len(part.basis.T) for part in self.backgrounds)
+        return int(self.design.n - self.design.covariates - 1 - sum(len(part.basis.T) for part in self.backgrounds))
 
     def clean(self, columns: Floats) -> Floats:
         columns = columns - self.design.basis @ (self.design.basis.T @ columns)

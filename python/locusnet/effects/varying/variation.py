@@ -109,7 +109,7 @@ class Variation:
             )
         groups = simes(pd.Series(p), pd.Series(labels)).dropna().to_frame("p")
         groups["q"], groups["corroboration"], groups["lean"] = q_values(groups["p"]), 1.0, 0.0
-        kept = penalised.any(axis=1)
+        kept = np.asarray(penalised.any(axis=1))
         directions[kept] = penalised[kept]
         for label in groups.index[(groups["q"] < LEVEL) | groups.index.isin(labels[kept])]:
             tested = np.flatnonzero((labels == label) & np.isfinite(p))
@@ -138,7 +138,7 @@ class Variation:
             loci_p[gene] = other_loci_p(null, own[:, 0], np.hstack([own[:, 1:], *suspects]))
         strength = pd.Series(search.strength(self.plain) * self.plain.counts).round(6)
         coincidence = max(part.coincidence for part in model.adjustment.backgrounds)
-        chance_p: Floats = coincidence * strength.rank(method="max", ascending=False, pct=True).to_numpy()
+        chance_p = np.asarray(coincidence * strength.rank(method="max", ascending=False, pct=True), dtype=float)
         # Those tests assume even noise. It may be greatest just where the curve is.
         noise, own_p = null.residual**2, own_variation_p(terms, self.leads, labels)
         excess = np.sqrt(max(np.average(noise, weights=shape**2) / max(noise.mean(), 1e-300), 1))
