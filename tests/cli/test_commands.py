@@ -185,7 +185,7 @@ def test_a_study_with_nothing_to_find(cli, given, study, tmp_path):
 
 
 def test_a_large_study_is_narrowed_and_says_so(cli, given, monkeypatch, tmp_path):
-    monkeypatch.setattr(limits, "MOST_PAIRS", 1000)
+    monkeypatch.setattr(limits, "MOST_PRODUCTS", 200_000)
     monkeypatch.setattr(limits, "MOST_NETWORK_GENES", 12)
     result = cli("run", *given(), "--trait", "insulin", "--out", tmp_path)
     assert result.status == 0, result.err
@@ -195,9 +195,7 @@ def test_a_large_study_is_narrowed_and_says_so(cli, given, monkeypatch, tmp_path
     assert "12 of 20 genes" in (tmp_path / "report.html").read_text()
     best = table(tmp_path / "eqtl_genes.tsv").nlargest(12, "cv_r2")["gene"]
     assert set(table(tmp_path / "network_genes.tsv")["gene"]) == set(best)
-    assert (
-        set() < set(table(tmp_path / "network_eqtls.tsv")["variant"]) <= set(table(tmp_path / "eqtls.tsv")["variant"])
-    )
+    assert set(table(tmp_path / "network_eqtls.tsv")["cis"]) == {True}
     assert len(table(tmp_path / "genes.tsv")) == 20
 
 
