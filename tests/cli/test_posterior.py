@@ -2,7 +2,7 @@ import json
 
 import pandas as pd
 
-import locusnet as ln
+from locusnet.cli import terminal
 
 SHORT = ["--chains", 2, "--burn-in", 50, "--draws", 20]
 
@@ -24,14 +24,15 @@ def test_posterior_writes_its_tables_and_says_that_short_chains_have_not_converg
     assert (ran.status, "seed=0, not 1" in ran.err, (tmp_path / "b").exists()) == (2, True, False)
 
 
-def test_an_interrupted_run_names_its_checkpoint(cli, given, study, tmp_path):
-    def interrupt(stage, *_):
-        if stage == "Sampling":
+def test_a_log_shows_progress_and_an_interrupted_run_names_its_checkpoint(cli, given, study, tmp_path, monkeypatch):
+    def interrupt(line):
+        if line == "Sampling (0%)":
             raise KeyboardInterrupt
 
+    monkeypatch.setattr(terminal, "_SECONDS_A_LINE", 0)
+    monkeypatch.setattr(terminal, "announce", interrupt)
     (tmp_path / "order.txt").write_text("\n".join(["gene", *study.genes.index]))
     options = ["--order", tmp_path / "order.txt", "--checkpoint", tmp_path / "chains", "--out", tmp_path / "out"]
-    with ln.on_progress(interrupt):
-        ran = cli("posterior", *given("expression"), *options)
+    ran = cli("posterior", *given("expression"), *options)
     assert (ran.status, "will go on from" in ran.err) == (130, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["chains", "order.txt"]

@@ -1,6 +1,9 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -56,6 +59,25 @@ def test_a_finished_run_can_be_made_longer(truth, sample, result, tmp_path):
     sample(truth.study, checkpoint=tmp_path / "chains", draws=30)
     assert_frame_equal(sample(truth.study, checkpoint=tmp_path / "chains").traces, result.traces, check_exact=True)
     assert "held 400 draws" in sample(truth.study, checkpoint=tmp_path / "chains", draws=30).notes[-1]
+
+
+def stored_study():
+    """From whole numbers, so that no library's random stream decides the data."""
+    cells = (np.arange(1, 181).reshape(30, 6) ** 3 * 7919 % 1009 / 1009).round(3)
+    calls, noise = np.floor(3 * cells[:, :3]), cells[:, 3:]
+    genes = {"a": calls[:, 0] + 4 * noise[:, 0], "b": noise[:, 0] + noise[:, 1], "c": noise[:, 2]}
+    return ln.Study(genotypes=pd.DataFrame(calls, columns=[*"stu"]), expression=pd.DataFrame(genes))
+
+
+@pytest.mark.parametrize("model", ["ssur", "jdag"])
+def test_a_file_of_version_1_opens_and_goes_on_with_the_same_draws(model, tmp_path):
+    """The files hold 6 draws. If a sweep comes to draw otherwise, that needs a new version, not new files."""
+    file = shutil.copy(Path(__file__).with_name(f"{model}_version_1.npz"), tmp_path)
+    options = {"model": model, "chains": 2, "burn_in": 10, "hidden_factors": 0}
+    assert ln.sample_posterior(stored_study(), **options, draws=4, checkpoint=file).draws == 6
+    resumed, unbroken = (ln.sample_posterior(stored_study(), **options, draws=12, checkpoint=f) for f in (file, None))
+    for name, table in unbroken.tables().items():
+        assert_frame_equal(resumed.tables()[name], table, rtol=1e-6)
 
 
 def test_any_other_file_is_refused_and_left_alone(truth, sample, tmp_path):

@@ -4,6 +4,7 @@ from scipy import signal
 
 import locusnet as ln
 from locusnet.posterior.diagnostics import diagnose, doubts, effective_size
+from locusnet.posterior.sample import _lengths, _most_draws
 
 
 def autoregression(correlation, draws):
@@ -48,9 +49,26 @@ def test_short_chains_warn_and_the_default_runs_on_until_they_agree(truth, monke
         short = ln.sample_posterior(truth.study, draws=10)
     assert "NOT converged" in repr(short)
     monkeypatch.setattr(ln.posterior.sample, "_FIRST_DRAWS", 10)
-    longer = ln.sample_posterior(truth.study)
+    stages = set()
+    with ln.on_progress(lambda stage, *_: stages.add(stage)):
+        longer = ln.sample_posterior(truth.study)
+    assert f"Not yet converged: sampling on to {longer.draws} draws" in stages
     assert longer.converged
     assert longer.draws in (40, 80, 160, 320)
+
+
+@pytest.mark.parametrize(
+    ("model", "samples", "genes", "variants", "longest"),
+    [
+        ("jdag", 112, 46, 50_000, 32_000),
+        ("jdag", 100, 100, 300, 4000),
+        ("jdag", 10_000, 40, 300, 4000),
+        ("ssur", 100, 40, 50_000, 4000),
+        ("jdag", 300, 2000, 100_000, 500),
+    ],
+)
+def test_the_default_stops_sooner_where_sweeps_are_slow(model, samples, genes, variants, longest):
+    assert _lengths(None, 0, _most_draws(model, samples, genes, variants))[-1] == longest
 
 
 def test_chains_that_are_stuck_apart_are_not_run_on(monkeypatch):

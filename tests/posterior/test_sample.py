@@ -184,11 +184,23 @@ def test_genes_that_others_determine_break_no_model(truth, sample, options):
         ({"draws": 3}, "4 or more"),
         ({"chains": 0}, "chains is 0"),
         ({"fdr": 5}, "fdr is 5"),
+        ({"checkpoint": True}, "checkpoint is True"),
     ],
 )
 def test_bad_options_are_refused(truth, options, message):
     with pytest.raises(ln.InputError, match=message):
         ln.sample_posterior(truth.study, **options)
+
+
+@pytest.mark.parametrize(("genes", "variants", "message"), [(300, 1, "300 genes in 4 chains"), (1, 9000, "9,000 var")])
+def test_too_large_a_study_is_refused_before_any_work(genes, variants, message, monkeypatch, tmp_path):
+    rng, stages = np.random.default_rng(0), []
+    study = ln.Study(genotypes=rng.binomial(2, 0.4, (50, variants)), expression=rng.normal(size=(50, genes)))
+    monkeypatch.setenv("LOCUSNET_MEMORY_GB", "0.005")
+    with ln.on_progress(lambda stage, *_: stages.append(stage)), pytest.raises(ln.InputError, match=message):
+        ln.sample_posterior(study, checkpoint=tmp_path / "chains")
+    assert not stages
+    assert not any(tmp_path.iterdir())
 
 
 def test_selection_holds_the_expected_false_share():
@@ -198,14 +210,13 @@ def test_selection_holds_the_expected_false_share():
     assert tables.by_fdr(pip, 1).sum() == 5
 
 
-def test_on_the_yeast_cross_it_finds_known_loci(real_data):
+def test_on_the_yeast_cross_chains_converge_and_find_known_loci(real_data):
     folder = real_data / "yeast_brem"
-    genes = pd.read_csv(folder / "mapk_genes.csv").iloc[:, 0]
-    calls, markers = (pd.read_csv(folder / f"{name}.csv.gz", index_col=0) for name in ("genotypes", "markers"))
-    expression = pd.read_csv(folder / "expression.csv.gz", index_col=0, usecols=["id", *genes])
-    result = ln.sample_posterior(
-        ln.Study(genotypes=calls, expression=expression, variants=markers), chains=2, draws=500
+    calls, markers, expression = (
+        pd.read_csv(folder / f"{name}.csv.gz", index_col=0) for name in ("genotypes", "markers", "expression")
     )
-    # These genes need 16,000 draws to converge, which is for the benchmarks. The loci here are in every answer.
+    mapk = pd.read_csv(folder / "mapk_genes.csv").iloc[:, 0]
+    result = ln.sample_posterior(ln.Study(genotypes=calls, expression=expression, variants=markers).subset(genes=mapk))
+    assert result.converged
     found = result.groups.query("selected")[["gene", "chr"]].to_numpy().tolist()
     assert all(pair in found for pair in (["STE2", "3"], ["STE3", "3"], ["TEC1", "8"]))  # Mating type, and GPA1.

@@ -37,7 +37,7 @@ class Chains(o.Group):
 def posterior(inputs: o.Inputs, running: o.Running, model: Model, chains: Chains, preparation: o.Preparation) -> None:
     """Give every edge and every eQTL a probability, by sampling them jointly. Genotypes are optional."""
     from locusnet.cli.steps import Analysis
-    from locusnet.cli.terminal import fail
+    from locusnet.cli.terminal import fail, progress_lines
     from locusnet.cli.work import working
     from locusnet.io.tables import Table
     from locusnet.posterior import sample_posterior
@@ -51,7 +51,7 @@ def posterior(inputs: o.Inputs, running: o.Running, model: Model, chains: Chains
             if model.order:
                 names = Table(model.order).without_header().text().iloc[:, -1].dropna().tolist()
                 options["order"] = names[1:] if names[:1] == ["gene"] and "gene" not in study.genes.index else names
-            with work.step("Sampling"):
+            with work.step("Sampling"), progress_lines():
                 result = sample_posterior(study, **options, seed=running.seed, threads=running.threads)
             if not result.converged:
                 work.findings.cautions.append("The chains have not converged, so the probabilities are rough.")

@@ -1,8 +1,9 @@
 """What the user sees: progress, warnings and errors on stderr, summaries on stdout. No text is read as markup."""
 
+import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NoReturn
 
 from rich.console import Console
@@ -13,6 +14,7 @@ from locusnet.cli.wording import with_options
 
 _errors = Console(stderr=True, soft_wrap=True)
 _output = Console(soft_wrap=True)
+_SECONDS_A_LINE = 30
 
 
 def _line(lead: str, style: str, message: str) -> Text:
@@ -75,3 +77,20 @@ def progress(title: str, *, logged: bool = True) -> Iterator[None]:
         with on_progress(move):
             yield
     _errors.print(Text.assemble(("done ", "green"), title, (f"  {bars.get_time() - started:.1f} s", "dim")))
+
+
+@contextmanager
+def progress_lines() -> Iterator[None]:
+    """For a step whose length nobody can foresee. In a log file, where there is no bar, a line now and then."""
+    from locusnet.runtime import on_progress
+
+    last = time.monotonic()
+
+    def write(stage: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_A_LINE:
+            last = time.monotonic()
+            announce(f"{stage} ({done / total:.0%})" if total else stage)
+
+    with nullcontext() if _errors.is_terminal else on_progress(write):
+        yield

@@ -12,7 +12,7 @@ from locusnet.errors import ConvergenceWarning, InputError
 from locusnet.io.common import Floats, Indices, require_memory
 from locusnet.mssl.result import MsslFit
 from locusnet.network.learn import without_empty_samples
-from locusnet.posterior.data import Data, prepare
+from locusnet.posterior.data import Data, prepare, require_room_for_variants
 from locusnet.runtime import Job, require_choice, require_count
 from locusnet.study import Study
 
@@ -48,6 +48,7 @@ def fit_mssl(
         require_memory(
             8 * _MATRICES[search] * count**2, f"A graph of {count:,} genes", "Choose fewer genes (see choose_genes)"
         )
+        require_room_for_variants(design)
         _require_samples(design, search, 0)
         data = prepare(design, factors, "pearson" if paper else "auto", False, False, require_count(seed, "seed"))
         _require_samples(data.design, search, data.genes.width)

@@ -43,6 +43,7 @@ def advance(
     sweeps: int,
     job: Job,
     checkpoint: Checkpoint | None,
+    stage: str,
 ) -> None:
     """The chains take turns in short calls. The checkpoint is written between them, and when the run is stopped."""
     step, saved = 8, time.monotonic()
@@ -50,7 +51,7 @@ def advance(
     try:
         while (done := min(chain.sweeps for chain in chains)) < sweeps:
             started, goal = time.monotonic(), min(done + step, sweeps)
-            sampler.advance(chains, goal, job.run("Sampling", done, sweeps, goal - done))
+            sampler.advance(chains, goal, job.run(stage, done, sweeps, goal - done))
             now = time.monotonic()
             step = int(np.clip(step * seconds / (now - started + 1e-9), 1, 4 * step))
             if checkpoint and now - saved > _SECONDS_A_CHECKPOINT:
@@ -62,7 +63,7 @@ def advance(
     finally:
         if checkpoint:
             checkpoint.save(chains)
-    job.report("Sampling", sweeps, sweeps)
+    job.report(stage, sweeps, sweeps)
 
 
 def traces_of(chains: list[_core.Chain]) -> dict[str, Floats]:

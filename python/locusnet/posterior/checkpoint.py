@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ class Checkpoint:
 
     @classmethod
     def of(cls, path: PathLike, design: Design, options: Mapping[str, Any]) -> "Checkpoint":
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"checkpoint is {path!r:.60}. Name a file, such as 'chains.npz'.")
         header = {"format": FORMAT, "version": VERSION, "data": _fingerprint(design), "options": dict(options)}
         return cls(Path(path).expanduser().resolve(), json.loads(json.dumps(header)))
 

@@ -60,11 +60,14 @@ class Data:
     notes: list[str]
 
 
+def require_room_for_variants(design: Design) -> None:
+    count, cure = len(design.study.variants), "Keep fewer variants, or prune them with max_r2"
+    require_memory(24 * design.n * count, f"Holding {count:,} variants", cure)
+
+
 def prepare(design: Design, hidden_factors: int | None, correlation: str, shared: bool, raw: bool, seed: int) -> Data:
     """`shared` says that all genes have the same variants. With `raw`, columns get back their means and units."""
     study = design.study
-    cure = "Keep fewer variants, or prune them with max_r2"
-    require_memory(24 * design.n * len(study.variants), f"Sampling over {len(study.variants):,} variants", cure)
     nothing = Knowledge.of(study.genes.index, None, None, None)
     wanted = -1 if hidden_factors is None else hidden_factors
     settings = Settings("joint", "best", nothing, correlation=correlation, factors=wanted, seed=seed)

@@ -11,12 +11,12 @@ import pandas as pd
 from locusnet import _core
 from locusnet.eqtl.design import Design
 from locusnet.errors import ConvergenceWarning, DataWarning
-from locusnet.io.common import Floats, PathLike
+from locusnet.io.common import Floats, PathLike, require_memory
 from locusnet.network.learn import without_empty_samples
 from locusnet.posterior import tables
 from locusnet.posterior.chains import ClusterSampler, Pooled, advance, edge_tally, traces_of
 from locusnet.posterior.checkpoint import Checkpoint
-from locusnet.posterior.data import Data, prepare
+from locusnet.posterior.data import Data, prepare, require_room_for_variants
 from locusnet.posterior.diagnostics import are_stuck, diagnose, doubts
 from locusnet.posterior.groups import group_table
 from locusnet.posterior.recipe import Recipe
@@ -25,6 +25,8 @@ from locusnet.runtime import Job, require_count, require_share
 from locusnet.study import Study
 
 _FIRST_DRAWS, _MOST_DRAWS, _MOST_PAIR_DRAWS = 500, 32_000, 7e7
+_MOST_WORK = 2e6
+"""Of a default chain, in sweeps over one gene of a small study. That is about a minute."""
 
 
 def sample_posterior(
@@ -76,6 +78,7 @@ def sample_posterior(
     with Job(threads, client) as job:
         design = Design(study, job)
         design.require("expression")
+        _require_room(design, chains, draws)
         file = None if checkpoint is None else Checkpoint.of(checkpoint, design, vars(recipe) | running)
         saved = file.load() if file else None
         data = prepare(design, recipe.hidden_factors, recipe.correlation, recipe.shared, recipe.paper, seed)
@@ -85,8 +88,11 @@ def sample_posterior(
         if file:
             file.save(states)  # A folder that cannot be written to shows now, and not after the work.
         held = max(state.draws for state in states)
-        for length in _lengths(draws, held, data.genes.width):
-            advance(sampler if job.client is None else ClusterSampler(build, job), states, burn_in + length, job, file)
+        runner = sampler if job.client is None else ClusterSampler(build, job)
+        most = _most_draws(model, design.n, data.genes.width, data.variants.width)
+        for turn, length in enumerate(_lengths(draws, held, most)):
+            stage = f"Not yet converged: sampling on to {length:,} draws" if turn else "Sampling"
+            advance(runner, states, burn_in + length, job, file, stage)
             traces = {name: trace for name, trace in traces_of(states).items() if name in recipe.traced(data)}
             diagnostics = diagnose(traces)
             ranges = _pip_ranges(data, states, recipe.shared)
@@ -116,10 +122,25 @@ def sample_posterior(
         )
 
 
-def _lengths(draws: int | None, held: int, genes: int) -> list[int]:
+def _require_room(design: Design, chains: int, draws: int | None) -> None:
+    """Chains tally each eQTL and edge that they ever held. At first a gene meets one or two new ones in every draw."""
+    require_room_for_variants(design)
+    genes = len(design.study.genes)
+    met = min(draws or _FIRST_DRAWS, _FIRST_DRAWS, genes + len(design.study.variants))
+    cure = "Choose fewer genes (see choose_genes)"
+    require_memory(200 * chains * genes * met, f"Sampling {genes:,} genes in {chains:,} chains", cure)
+
+
+def _most_draws(model: str, samples: int, genes: int, variants: int) -> float:
+    """How far the default may go. SSUR's prior visits every pair of a gene and a variant in each sweep."""
+    work = genes * (1 + samples / 1000 + (model == "ssur") * variants / 6000)
+    return min(_MOST_DRAWS, _MOST_PAIR_DRAWS / genes**2, _MOST_WORK / work)
+
+
+def _lengths(draws: int | None, held: int, most: float) -> list[int]:
     """The numbers of draws at which the chains are compared."""
     lengths = [draws or _FIRST_DRAWS]
-    while draws is None and 2 * lengths[-1] <= min(_MOST_DRAWS, _MOST_PAIR_DRAWS / genes**2):
+    while draws is None and 2 * lengths[-1] <= most:
         lengths.append(2 * lengths[-1])
     return [length for length in lengths if length >= held] or [held]
 
