@@ -40,7 +40,7 @@ def held_bytes(study: Study, max_p: float) -> float:
 def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, threads: int) -> float:
     """Of the main job. Blocks run side by side only as far as they fit, so threads cannot push it past the cap."""
     n, m, held = len(study.samples), len(study.variants), held_bytes(study, max_p)
-    block = 24 * (min(2 * BLOCK_CELLS, n * m) + n * len(study.genes))
+    block = 24 * (min(max(2 * BLOCK_CELLS, n * min(len(study.genes), 4000)), n * m) + n * len(study.genes))
     blocks = max(block, min(threads * block, memory_limit()))
     return held + max(blocks, network_memory(n, network_genes, m, method))
 

@@ -180,9 +180,9 @@ class Design:
     def adjust_variants(self, numbers: Indices) -> _core.Adjusted:
         return self.adjust(*self.study.genotypes.lend(numbers))
 
-    def pieces(self, numbers: Indices) -> Iterator[Indices]:
-        """Variants in pieces that are small enough to adjust at once."""
-        step = max(BLOCK_CELLS // self.n, 1)
+    def pieces(self, numbers: Indices, genes: int = 1) -> Iterator[Indices]:
+        """Variants in pieces that are small enough to adjust at once, and yet worth preparing so many genes for."""
+        step = max(BLOCK_CELLS // self.n, min(genes, 4000))
         return (numbers[start : start + step] for start in range(0, len(numbers), step))
 
     def constant_note(self, constant: NDArray[np.bool_]) -> list[str]:

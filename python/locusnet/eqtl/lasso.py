@@ -130,7 +130,7 @@ def _screen(design: Design, genes: Columns, folds: Indices, threshold: float, co
 
     Flags in `constant` the variants that do not vary.
     """
-    pieces, responses = list(design.pieces(np.arange(len(constant)))), genes.values
+    pieces, responses = list(design.pieces(np.arange(len(constant)), len(genes))), genes.values
 
     def screen_block(block: int, job: Job) -> tuple[Indices, Indices, Indices]:
         loaded = design.on(job).variants(pieces[block])

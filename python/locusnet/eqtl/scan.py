@@ -157,7 +157,7 @@ class _Scanner:
         numbers, min_t, room, too_many = genes.numbers, self._min_t, self._room, self._too_many
         cis = None if self._windows is None else [self._windows[gene] for gene in numbers]
         groups = [(np.arange(len(genes)), variants)] if cis is None else batches(design.study, numbers, cis)
-        blocks = [(places, piece) for places, wanted in groups for piece in design.pieces(wanted)]
+        blocks = [(places, piece) for places, wanted in groups for piece in design.pieces(wanted, len(places))]
 
         def scan_block(block: int, job: Job) -> tuple[pd.DataFrame, Indices]:
             (places, piece), own_design = blocks[block], design.on(job)
