@@ -80,7 +80,7 @@ def fit_stepwise(
         for place, near, found in zip(batch.places.tolist(), batch.cis, fits, strict=True):
             fit, listed = found.fit, found.shortlist.astype(np.intp)
             parts.append((np.full(len(fit.columns), place), batch.variants[fit.columns], fit.coef))
-            cis, numbers = among(near, listed.astype(np.intp)), batch.variants[listed]
+            cis, numbers = among(near, listed), batch.variants[listed]
             shortlists[place] = Shortlist(targets[:, place], numbers[cis], numbers[~cis], (len(near), m - len(near)))
     columns_by_name = zip(("gene", "variant", "coef"), map(np.concatenate, zip(*parts, strict=True)), strict=True)
     terms = pd.DataFrame(dict(columns_by_name)).sort_values("gene", kind="stable", ignore_index=True)

@@ -102,8 +102,7 @@ def scan_eqtls(
 
         scanner, tests = _Scanner(design, genes, windows if cis_only else None, max_p), []
         for variants, related in by_chromosome(design, kinship):
-            near = _near(genes, windows, variants)
-            for _, white, own in by_heritability(related, near if cis_only else genes):
+            for _, white, own in by_heritability(related, _near(genes, windows, variants) if cis_only else genes):
                 scanner.scan(white, own, variants)
                 if permutations and windows and len(own := _near(own, windows, variants)):
                     tests.append(permutation_tests(white, own, [windows[g] for g in own.numbers], permutations, seed))
