@@ -11,6 +11,7 @@ from locusnet.family.nodes import Nodes, NodeTable, as_study, hidden_factors_of,
 from locusnet.family.recipe import Recipe
 from locusnet.family.result import GraphicalModel
 from locusnet.io.common import require_memory
+from locusnet.network.factors import removal_note
 from locusnet.runtime import Job, require_choice, require_count
 from locusnet.study import Kinship, Study
 from locusnet.study.genomic_kinship import GenomicMarkers
@@ -73,8 +74,8 @@ def graphical_model(
         factors = None
         if has_genes and hidden_factors != 0 and (hidden_factors is not None or not paper):
             count = None if hidden_factors is None else require_count(hidden_factors, "hidden_factors")
-            factors = hidden_factors_of(study, count, seed, job)
-            notes += [f"Removed {factors.shape[1]} hidden factor{'s' * (factors.shape[1] > 1)}."] * bool(factors.size)
+            found = hidden_factors_of(study, count, seed, job)
+            factors, notes = found.to_numpy(), notes + removal_note(found)
         if adjust_eqtls is None:
             adjust_eqtls = has_genes and len(study.variants) > 0 and given.named("variant").empty and not paper
         if adjust_eqtls:

@@ -105,11 +105,11 @@ class NodeTable:
         return rows, [note]
 
 
-def hidden_factors_of(study: Study, count: int | None, seed: int, job: Job) -> Floats:
+def hidden_factors_of(study: Study, count: int | None, seed: int, job: Job) -> pd.DataFrame:
     """Samples by factors, found in all of the study's genes as `learn_network` finds them."""
     nothing = Knowledge.of(study.genes.index, None, None, None)
     settings = Settings("joint", "none", nothing, factors=-1 if count is None else count, seed=seed)
-    return estimate_factors(Design(study, job), settings).to_numpy()
+    return estimate_factors(Design(study, job), settings)
 
 
 @dataclass(frozen=True, eq=False)
