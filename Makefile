@@ -74,6 +74,8 @@ lint-sources: $(REQUIREMENTS)
 	$(BIN)/ruff format --check
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/mypy
+	PYTHONPATH=python $(BIN)/lint-imports --no-cache
+	PYTHONPATH=python $(BIN)/python tools/check_cycles.py
 
 # Given the stub alone, because stubtest would otherwise type-check the whole package a second time. What pybind11
 # gives every class is let pass by its message: an allowlist goes by name, and would excuse a missing class too.

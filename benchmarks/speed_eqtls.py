@@ -16,8 +16,8 @@ import locusnet as ln
 import peers
 from common import Tables, row, timed
 from locusnet import _core
-from locusnet.eqtl.design import Design
 from locusnet.eqtl.lasso import choose_candidates
+from locusnet.model.null import Design
 from locusnet.runtime import Job
 from locusnet.simulate.simulation import draw_genotypes
 

@@ -12,7 +12,8 @@ from pandas.testing import assert_frame_equal
 
 import locusnet as ln
 from locusnet.cli import main
-from locusnet.eqtl import cis, design
+from locusnet.eqtl import cis
+from locusnet.model import null
 from locusnet.runtime import Job
 
 
@@ -44,7 +45,7 @@ def genome(tmp_path_factory):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(design, "BLOCK_CELLS", 40_000)
+    monkeypatch.setattr(null, "BLOCK_CELLS", 40_000)
     monkeypatch.setattr(cis, "MOST_GENES_AT_ONCE", 4)
 
 

@@ -3,15 +3,17 @@
 import difflib
 import math
 import numbers
+import os
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Indices, PathLike
 from locusnet.errors import InputError, examples
-from locusnet.typing import Indices
 
 _MOST_COUNT = 1_000_000_000
 """The kernels hold counts in 32 bits."""
@@ -78,6 +80,12 @@ def require_unique(names: pd.Index, kind: str, where: object) -> None:
     if not names.is_unique:
         repeated = examples(names[names.duplicated()].unique())
         raise InputError(f"{where}: duplicate {kind} {repeated}. Rename, merge or remove the repeats.")
+
+
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Expected the name of a file or folder, not {path!r:.60}.")
+    return Path(path).expanduser()
 
 
 def _is_finite(value: Any) -> bool:

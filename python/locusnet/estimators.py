@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between, require_choice, require_count, require_share
 from locusnet.errors import InputError
 from locusnet.runtime import Job, random_stream
-from locusnet.typing import Floats, Indices
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin

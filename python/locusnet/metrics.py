@@ -8,8 +8,7 @@ from typing import Any
 from locusnet.arguments import require_count
 from locusnet.errors import InputError
 from locusnet.graph import GraphResult
-from locusnet.io.graphs import edges_of
-from locusnet.typing import GraphLike
+from locusnet.io.graphs import GraphLike, edges_of
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from locusnet.arguments import require_flag
+from locusnet._types import PathLike
+from locusnet.arguments import as_path, require_flag
 from locusnet.errors import InputError, examples
-from locusnet.io.files import as_path
-from locusnet.typing import PathLike
 
 _POSITIONS = ("position", "start", "end", "gene_start")
 

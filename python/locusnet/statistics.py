@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from locusnet.typing import Floats, Indices
+from locusnet._types import Floats, Indices
 
 
 def p_of_t(t: Floats, df: int | Indices) -> Floats:

@@ -11,7 +11,7 @@ import pytest
 
 import locusnet as ln
 from locusnet.cli import limits, work
-from locusnet.memory import memory_limit
+from locusnet.runtime.memory import memory_limit
 
 pytestmark = pytest.mark.usefixtures("blank_reports")
 

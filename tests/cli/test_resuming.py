@@ -16,7 +16,7 @@ from locusnet.eqtl import cis, lasso
 # The command, with small blocks. It is killed outright as soon as it has saved so many.
 DOOMED = """
 import os, signal, sys
-from locusnet.blocks import BlockStore
+from locusnet.runtime.blocks import BlockStore
 from locusnet.cli import main
 from locusnet.eqtl import cis, lasso
 

@@ -7,7 +7,7 @@ import pytest
 import locusnet as ln
 from locusnet.effects.equation import Terms
 from locusnet.effects.pleiotropy import own_variation_p
-from locusnet.linear import beyond
+from locusnet.model.linear import beyond
 
 N, GENES = 90, 120
 

@@ -6,7 +6,7 @@ from scipy import optimize, stats
 import locusnet as ln
 from locusnet.effects.equation import Equation, Terms
 from locusnet.effects.pleiotropy import disagreement_p, other_loci_p, own_variation_p
-from locusnet.study.spectrum import Spectrum
+from locusnet.model.spectrum import Spectrum
 
 
 def centred(table):

@@ -9,7 +9,7 @@ import locusnet as ln
 from locusnet.effects.varying import Exposure
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.departures import Departures
-from locusnet.eqtl.design import Design
+from locusnet.model.null import Design
 from locusnet.runtime import Job
 
 

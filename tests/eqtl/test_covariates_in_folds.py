@@ -8,7 +8,7 @@ from sklearn.linear_model import lasso_path
 
 import locusnet as ln
 from locusnet import _core
-from locusnet.eqtl.folds import FreeRows
+from locusnet.model.folds import FreeRows
 from reference.studies import linked_genotypes
 
 RUN = _core.Run(1, None)

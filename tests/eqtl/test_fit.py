@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
-from locusnet.eqtl.design import Design
-from locusnet.eqtl.folds import deal_folds
+from locusnet.model.folds import deal_folds
+from locusnet.model.null import Design
 from locusnet.runtime import Job
 from reference.regression import ordinary_fit
 from reference.studies import pairs_of, parts, true_pairs, with_gaps, without_positions

@@ -8,7 +8,8 @@ from pandas.testing import assert_frame_equal
 
 import locusnet as ln
 from locusnet import _core
-from locusnet.eqtl import cis, design
+from locusnet.eqtl import cis
+from locusnet.model import null
 from reference.studies import pairs_of, parts, true_pairs, with_gaps, without_positions
 
 ANALYSES = {
@@ -108,7 +109,7 @@ def test_threads_and_instruction_sets_change_no_bit(analysis, tables):
 def test_the_size_of_blocks_changes_nothing(analysis, tables, monkeypatch):
     study = ln.Study(**tables)
     expected = analysis(study)
-    for module in (cis, design):
+    for module in (cis, null):
         monkeypatch.setattr(module, "BLOCK_CELLS", 303)
     assert_same(analysis(study), expected, rtol=1e-5)
 
@@ -116,7 +117,7 @@ def test_the_size_of_blocks_changes_nothing(analysis, tables, monkeypatch):
 def test_permutations_without_positions_go_block_by_block(tables, monkeypatch):
     study = ln.Study(**without_positions(tables))
     expected = ANALYSES["scan"](study)
-    monkeypatch.setattr(design, "BLOCK_CELLS", 1111)
+    monkeypatch.setattr(null, "BLOCK_CELLS", 1111)
     assert_same(ANALYSES["scan"](study), expected, rtol=1e-5)
 
 

@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import locusnet as ln
+from locusnet.model.spectrum import Spectrum
+from locusnet.model.whitening import Whitening
 from locusnet.simulate.families import related_noise
-from locusnet.study.spectrum import Spectrum
-from locusnet.study.whitening import Whitening
 from reference.mixed import gls, reml
 
 MOUSE_TRAITS = {"Obesity.BMI": 0.26, "Obesity.EndNormalBW": 0.70} | {
@@ -71,7 +71,7 @@ def test_pair_tests_are_each_nodes_own_mixed_model(small):
 def test_whitening_keeps_columns_centred_and_can_be_undone(small):
     kinship, table = small
     basis = np.linalg.qr(np.c_[np.ones(len(table)), table["age"]])[0]
-    whitening, values = Whitening.of(kinship.spectrum(), 0.7, basis), table[["a", "b"]].to_numpy()
+    whitening, values = Whitening.of(Spectrum.of_kinship(kinship), 0.7, basis), table[["a", "b"]].to_numpy()
     white = whitening.apply(values)
     assert_allclose(basis.T @ white, 0, atol=1e-12)
     slope = gls(values[:, 1], np.c_[values[:, 0], basis], np.asarray(kinship), 0.7)[0][0]

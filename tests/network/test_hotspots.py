@@ -4,9 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import locusnet as ln
-from locusnet.eqtl.design import Design
-from locusnet.network import false_factors, hotspots
-from locusnet.network.structure import Settings, Structure
+from locusnet.model import false_factors
+from locusnet.model import hotspots as broad
+from locusnet.model.null import Design
+from locusnet.model.structure import Settings, Structure
+from locusnet.network import hotspots
 from locusnet.runtime import Job
 
 
@@ -29,7 +31,8 @@ def test_weak_hotspots_enter_every_equation_and_make_no_edges(banded, monkeypatc
     score = ln.metrics.score_graph(network, truth.edges)
     assert score.false_share < 0.12
     assert score.tpr > 0.8
-    monkeypatch.setattr(hotspots, "MOST_SEARCHED", 40)
+    for module in (hotspots, broad):
+        monkeypatch.setattr(module, "MOST_SEARCHED", 40)
     assert ln.learn_network(truth.study).hotspots == network.hotspots
     monkeypatch.setattr(hotspots, "_WORTHWHILE", 100)
     assert ln.metrics.score_graph(ln.learn_network(truth.study), truth.edges).false_share > 0.3

@@ -8,9 +8,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
+from locusnet.eqtl import pool
 from locusnet.errors import InputError
 from locusnet.metrics import score_graph
-from locusnet.network import network_memory, pool, search
+from locusnet.model import search
+from locusnet.network import network_memory
 from locusnet.simulate import adjusted_network, propagating_network
 
 

@@ -5,10 +5,11 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
-from locusnet.eqtl.design import Design
+from locusnet.eqtl.pool import variant_pool
 from locusnet.io.graphs import edges_of
+from locusnet.model.null import Design
+from locusnet.model.prepared import prepare
 from locusnet.posterior import tables
-from locusnet.posterior.data import prepare
 from locusnet.posterior.hotspots import find_hotspots
 from locusnet.runtime import Job
 
@@ -150,7 +151,8 @@ def test_variants_that_act_weakly_on_every_gene_are_found_and_make_no_edges(samp
 
 def test_a_hotspot_takes_breadth_and_brings_its_linked_variants():
     def loci(calls, genes):
-        return find_hotspots(prepare(Design(ln.Study(genotypes=calls, expression=genes), Job(1)), 0, "auto", False, 0))
+        design = Design(ln.Study(genotypes=calls, expression=genes), Job(1))
+        return find_hotspots(prepare(design, 0, "auto", False, 0, variant_pool))
 
     rng, by_chance = np.random.default_rng(0), 0
     for _ in range(20):

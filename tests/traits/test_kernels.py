@@ -7,7 +7,7 @@ from scipy import optimize
 
 import locusnet as ln
 from locusnet import _core
-from locusnet.study.spectrum import Spectrum
+from locusnet.model.spectrum import Spectrum
 from locusnet.traits.baselines import completed_covariance, multi_trait_loadings
 from locusnet.traits.mixed import MixedFit
 from reference import traits as plain

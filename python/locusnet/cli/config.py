@@ -7,7 +7,6 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from locusnet.cli.folder import RECORD, checksum
 from locusnet.cli.option import Option, expanded, flag, listed, name_of
 from locusnet.cli.options import Repeating
 from locusnet.cli.record import FORMAT_VERSION
-from locusnet.cli.subcommand import Request, Subcommand
+from locusnet.cli.request import Config, Request, Subcommand
 from locusnet.cli.terminal import announce
 from locusnet.errors import DataWarning, InputError, examples
 from locusnet.io.files import existing_file
@@ -25,22 +24,6 @@ from locusnet.io.files import existing_file
 _ONLY_TYPED = ("force", "scheduler", *Repeating.options)
 """A file may come from anyone, so it cannot ask to overwrite results or to connect anywhere."""
 _MOST_BYTES = 2e7
-
-
-@dataclass
-class Config:
-    """The fields after `options` are empty unless the file is the record of a run."""
-
-    path: Path
-    command: Subcommand
-    options: dict[str, Any]
-    """As checked, but with the paths as stored."""
-    folder: Path | None = None
-    """Where the record was written."""
-    inputs: dict[str, dict[Path, str]] = field(default_factory=dict)
-    """By option, the checksum of each file."""
-    outputs: dict[str, str] = field(default_factory=dict)
-    counts: dict[str, int] = field(default_factory=dict)
 
 
 def with_config(request: Request) -> Request:

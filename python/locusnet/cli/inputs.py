@@ -12,7 +12,7 @@ from locusnet.arguments import require_names
 from locusnet.cli import limits
 from locusnet.cli import options as o
 from locusnet.cli.option import listed
-from locusnet.cli.subcommand import Request
+from locusnet.cli.request import Request
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import numeric_column
 from locusnet.io.files import existing_file

@@ -2,8 +2,8 @@
 
 from locusnet.errors import InputError
 from locusnet.io.genotypes import BLOCK_CELLS
-from locusnet.memory import memory_limit
 from locusnet.network.size import network_memory
+from locusnet.runtime.memory import memory_limit
 from locusnet.study import Study
 
 MOST_PRODUCTS = 3e13

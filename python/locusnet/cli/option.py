@@ -58,12 +58,15 @@ class Group:
     panel: ClassVar[str]
     """The heading in --help, for the fields that this class adds."""
     options: ClassVar[dict[str, Option]] = {}
+    declared: ClassVar[set[str]] = set()
+    """The names of the options of all groups."""
 
     def __init_subclass__(cls) -> None:
         cls.options = {name: one for base in cls.__bases__ for name, one in vars(base)["options"].items()}
         for name, annotation in inspect.get_annotations(cls).items():
             own = cls.options[name] = vars(cls)[name]
             own.name, own.panel, own.annotation = name, cls.panel, annotation
+            Group.declared.add(name)
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         vars(self).update({name: values.get(name, one.default) for name, one in self.options.items()})

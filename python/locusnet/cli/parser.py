@@ -11,7 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 from locusnet._version import __version__
 from locusnet.cli.option import Option, expanded
 from locusnet.cli.options import PANEL_PLACES
-from locusnet.cli.subcommand import Request, Subcommand
+from locusnet.cli.request import Request, Subcommand
 from locusnet.errors import InputError
 
 _ABOUT = """eQTLs, directed gene networks and causal genes from genotypes, expression and traits.

@@ -14,7 +14,7 @@ from locusnet._version import __version__
 from locusnet.cli.folder import checksum
 from locusnet.cli.inputs import Files, input_files
 from locusnet.cli.options import Running
-from locusnet.cli.subcommand import Request
+from locusnet.cli.request import Request
 from locusnet.runtime import simd_level, thread_count
 
 FORMAT_VERSION = 1

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from locusnet.blocks import BlockStore
 from locusnet.errors import InputError
+from locusnet.runtime.blocks import BlockStore
 
 NAME = ".unfinished"
 _SECONDS_WORTH_KEEPING = 10

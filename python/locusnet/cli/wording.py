@@ -2,10 +2,9 @@
 
 import re
 
-from locusnet.cli.commands import SUBCOMMANDS
-from locusnet.cli.option import flag
+from locusnet.cli.option import Group, flag
 
-_FLAGS = {name: flag(name) for command in SUBCOMMANDS.values() for name in command.options} | {
+_RENAMED = {
     "window": "--cis-window",
     "top": "--top-genes",
     "cis_only": "--candidates cis",
@@ -59,7 +58,9 @@ def with_options(message: str) -> str:
 def _reworded(found: re.Match[str]) -> str:
     if found["phrase"]:
         return _PHRASES[found["phrase"]]
-    if not (option := _FLAGS.get(found["quoted"] or found["keyword"] or found["bare"])):
+    name = found["quoted"] or found["keyword"] or found["bare"]
+    if name not in _RENAMED and name not in Group.declared:
         return found[0]
+    option = _RENAMED.get(name) or flag(name)
     pairs = re.sub(r"[' ]", "", found["pairs"] or "").replace(":", "=").replace("None", "NA")
     return f"{option} {found['text'] or pairs}".rstrip()

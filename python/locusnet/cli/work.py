@@ -17,21 +17,20 @@ import pandas as pd
 
 from locusnet.cli import inputs
 from locusnet.cli import options as o
-from locusnet.cli.config import Config
 from locusnet.cli.folder import RECORD, REPORT, checksum, results_folder
 from locusnet.cli.option import Group
 from locusnet.cli.record import describe_run, fingerprint
-from locusnet.cli.subcommand import G, Request
+from locusnet.cli.request import Config, G, Request
 from locusnet.cli.terminal import announce, progress, say
 from locusnet.cli.unfinished import Unfinished
 from locusnet.cli.wording import with_options
-from locusnet.cluster import connected
 from locusnet.errors import ConvergenceWarning, DataWarning, caution, note_of
 from locusnet.io.log import warn
-from locusnet.memory import capped_memory
 from locusnet.report import Findings, render_report
 from locusnet.results import Result, write_table
 from locusnet.runtime import block_store, default_client, setting
+from locusnet.runtime.cluster import connected
+from locusnet.runtime.memory import capped_memory
 from locusnet.study import Study
 from locusnet.study.check import study_warnings
 

@@ -11,7 +11,7 @@ from scipy import linalg, special
 
 from locusnet.dag.problem import Graph, Problem
 from locusnet.graph.ancestry import ancestors
-from locusnet.linear import partial_covariance
+from locusnet.model.linear import partial_covariance
 
 _LINKED_Z = 3.0
 

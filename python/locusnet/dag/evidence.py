@@ -8,14 +8,14 @@ import numpy as np
 from scipy import special
 
 from locusnet import _core
+from locusnet._types import Floats
 from locusnet.dag.check import InstrumentCheck
 from locusnet.dag.likelihood import Outcome, both_ways, refit, search_twice
 from locusnet.dag.problem import Link, Problem, Setup
 from locusnet.dag.recipe import UNIVERSAL, Procedure
 from locusnet.dag.universal import is_saturated, log_ratios
-from locusnet.eqtl.folds import drawing_order
 from locusnet.errors import InputError
-from locusnet.typing import Floats
+from locusnet.model.folds import drawing_order
 
 _FEWEST_DRAWS = 19
 

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Tiers
 from locusnet.arguments import require_between, require_count
 from locusnet.dag.problem import Graph, Problem, set_up
 from locusnet.dag.recipe import InstrumentsLike, Recipe
 from locusnet.dag.result import DagFit, describe
 from locusnet.errors import InputError
-from locusnet.memory import require_memory
+from locusnet.io.graphs import GraphLike
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
-from locusnet.typing import GraphLike, Tiers
 
 
 def fit_dag(

@@ -12,8 +12,7 @@ import pandas as pd
 
 from locusnet.errors import InputError, examples
 from locusnet.graph.knowledge import Arrow
-from locusnet.io.graphs import edges_of
-from locusnet.typing import GraphLike
+from locusnet.io.graphs import GraphLike, edges_of
 
 Hypothesis = GraphLike | Iterable[str] | Iterable[Sequence[str]] | Mapping[str, str | Iterable[str]]
 _ARROW = re.compile(r"\s*(?:-+>|→)\s*")

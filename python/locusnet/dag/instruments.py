@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Indices, PathLike
 from locusnet.arguments import require_choice, require_names
 from locusnet.dag.recipe import InstrumentsLike
-from locusnet.eqtl.cis import cis_windows, places_in
-from locusnet.eqtl.design import NONE, Columns, Design
-from locusnet.eqtl.folds import deal_folds
 from locusnet.eqtl.lasso import fit_first_stage
 from locusnet.errors import InputError, caution, examples
 from locusnet.io.cells import text_column
 from locusnet.io.headings import find_column, heading_key
 from locusnet.io.tables import Table
+from locusnet.model.folds import deal_folds
+from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.windows import cis_windows, places_in
 from locusnet.study import Study
-from locusnet.typing import Indices, PathLike
 
 MOST_CANDIDATES = 1000
 _GENE_HEADINGS = ("gene", "geneid", "phenotypeid", "trait", "node")

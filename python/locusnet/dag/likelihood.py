@@ -8,7 +8,7 @@ from scipy import special
 
 from locusnet import _core
 from locusnet.dag.problem import Graph, Link, Problem
-from locusnet.linear import partial_covariance
+from locusnet.model.linear import partial_covariance
 from locusnet.runtime import Job
 
 GAMMA = 0.5

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from locusnet.eqtl.design import Columns, Design, left_out
 from locusnet.errors import InputError, caution, examples
+from locusnet.model.null import Columns, Design, left_out
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.nodes import default_nodes, node_values, origins_of, with_nodes_as_genes

@@ -1,21 +1,26 @@
 """The evidence for each tested edge."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from locusnet.arguments import require_count
-from locusnet.dag.result import METHODS, DagTest
 from locusnet.plotting import INK, LOG_P, MARKS, Figure, add_legend, label, p_is, some_of, styled
 from locusnet.plotting.forest import Series, forest
+
+if TYPE_CHECKING:
+    from locusnet.dag.result import DagTest
+
 
 _LEVEL, _DEEPEST = 0.05, 20
 
 
 @styled()
-def plot_test(test: DagTest, count: int) -> Figure:
+def plot_test(test: "DagTest", method: str, count: int) -> Figure:
     edges = test.edges[test.edges["p"].rank(method="first", na_option="bottom") <= require_count(count, "count", 1)]
     model, check = -np.log10(edges[["p_model", "p_instruments"]].to_numpy(dtype=float).clip(10.0**-_DEEPEST)).T
     series = [
-        Series(METHODS[test.method].capitalize(), model, 0, model),
+        Series(method.capitalize(), model, 0, model),
         Series("Instrument check", check, 0, check, MARKS[1]),
     ]
     deepest = np.nanmax([3, *model, *check])

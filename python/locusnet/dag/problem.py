@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.dag.instruments import Instruments, gather, resolve
 from locusnet.dag.nodes import complete_design, possible_nodes, with_nodes
 from locusnet.dag.recipe import Recipe
-from locusnet.eqtl.design import Columns, Design
 from locusnet.errors import InputError, caution, examples
 from locusnet.graph.knowledge import Knowledge
-from locusnet.memory import require_memory
+from locusnet.model.null import Columns, Design
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
-from locusnet.typing import Floats, Indices
 
 Link = tuple[int, int]
 _SAME_LOCUS_R2 = 0.8

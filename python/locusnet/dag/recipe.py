@@ -6,9 +6,10 @@ from typing import Self
 
 import pandas as pd
 
+from locusnet._types import PathLike, Tiers
 from locusnet.arguments import require_choice, require_count, require_flag, require_seed
 from locusnet.errors import InputError
-from locusnet.typing import GraphLike, PathLike, Tiers
+from locusnet.io.graphs import GraphLike
 
 InstrumentsLike = pd.DataFrame | pd.Series | Mapping[str, str | Iterable[str]] | PathLike | None
 UNIVERSAL = ("universal", "split")

@@ -196,4 +196,4 @@ class DagTest(Result):
         """The evidence for the best `count` edges, from the model and from the instruments. Both must pass."""
         from locusnet.dag.plots import plot_test
 
-        return plot_test(self, count)
+        return plot_test(self, METHODS[self.method], count)

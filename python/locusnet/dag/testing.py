@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Tiers
 from locusnet.dag.evidence import Evidence, weakest, weigh
 from locusnet.dag.hypotheses import Hypothesis, named_edges, named_path
 from locusnet.dag.problem import Graph, Link, Problem, set_up
@@ -13,11 +14,11 @@ from locusnet.dag.recipe import UNIVERSAL, InstrumentsLike, Procedure, Recipe
 from locusnet.dag.result import DagTest
 from locusnet.errors import examples
 from locusnet.graph.knowledge import Arrow
-from locusnet.linear import partial_covariance
+from locusnet.io.graphs import GraphLike
+from locusnet.model.linear import partial_covariance
 from locusnet.runtime import Job
 from locusnet.statistics import holm
 from locusnet.study import Study
-from locusnet.typing import GraphLike, Tiers
 
 
 def edge_test(

@@ -11,13 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.dag.likelihood import GAMMA
 from locusnet.dag.problem import Graph, Link, Problem, Setup, in_common_unit
-from locusnet.eqtl.design import NONE, Columns, Design
-from locusnet.eqtl.folds import drawing_order
 from locusnet.errors import InputError
+from locusnet.model.folds import drawing_order
+from locusnet.model.null import NONE, Columns, Design
 from locusnet.runtime import Job, random_stream
-from locusnet.typing import Floats, Indices
 
 _FEWEST_IN_HALF = 10
 

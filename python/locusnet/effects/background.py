@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.equation import Equation, Terms
-from locusnet.eqtl.design import Columns, Design
-from locusnet.linear import beyond, products
-from locusnet.study.spectrum import Spectrum
-from locusnet.typing import Floats, Indices, Mask
+from locusnet.model.linear import beyond, products
+from locusnet.model.null import Columns, Design
+from locusnet.model.spectrum import Spectrum
 
 _MOST_VARIANTS, _MOST_GENES = 3000, 1000
 _LINKED = 0.1  # An r^2.

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from locusnet.linear import less, products
-from locusnet.typing import Floats, Indices
+from locusnet._types import Floats, Indices
+from locusnet.model.linear import less, products
 
 _NOTHING_LEFT = 1e-9  # Of a column's sum of squares.
 _LEAST_STRENGTH = 4.0  # A term with a smaller F, given the others, would only add noise to the residual.

@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet import _core
-from locusnet.eqtl.cis import among, batches, places_in
-from locusnet.eqtl.design import Columns, Design
+from locusnet._types import Floats, Indices, Mask
+from locusnet.eqtl.cis import batches
 from locusnet.eqtl.lasso import Allowed
-from locusnet.typing import Floats, Indices, Mask
+from locusnet.model.null import Columns, Design
+from locusnet.model.windows import among, places_in
 
 _CELLS_AT_ONCE = 1_000_000  # Genotypes. So few stay in the cache between being read and being adjusted.
 Places = NDArray[np.signedinteger[Any]]

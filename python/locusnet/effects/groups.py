@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.equation import Terms, chunks, score_at
-from locusnet.linear import products
-from locusnet.typing import Floats, Indices, Mask
+from locusnet.model.linear import products
 
 _TWINS = 0.9  # Genes whose instruments have this r^2 are never told apart.
 LINKED = 0.25  # Below this r^2, one gene is not taken for another.

@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices, PathLike
 from locusnet.arguments import require_choice
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.eqtl import EqtlModel, load_eqtl_model
-from locusnet.eqtl.design import Design
 from locusnet.eqtl.matching import match_variants
 from locusnet.errors import InputError
+from locusnet.model.null import Design
 from locusnet.study import Study
-from locusnet.typing import Floats, Indices, PathLike
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.background import Background
 from locusnet.effects.equation import Equation, Terms, chunks
 from locusnet.effects.groups import find_fellows, find_groups, is_apart
@@ -17,9 +18,8 @@ from locusnet.effects.pleiotropy import (
     other_loci_p,
     own_variation_p,
 )
-from locusnet.linear import products
+from locusnet.model.linear import products
 from locusnet.statistics import p_of_t, q_values, simes
-from locusnet.typing import Floats, Indices, Mask
 
 LEVEL = 0.05
 _LEAST_WEIGHT, _EVEN_ODDS = 0.05, 8.0  # The second is a chi-squared.

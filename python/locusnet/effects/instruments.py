@@ -7,15 +7,16 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.equation import chunks
 from locusnet.effects.first_stage import Batch, Shortlist, fit_stepwise
-from locusnet.eqtl.cis import cis_windows, describe_pairs
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import FreeRows
+from locusnet.eqtl.cis import describe_pairs
 from locusnet.eqtl.lasso import choose_candidates, fit_first_stage, genetic_parts
-from locusnet.eqtl.usable import missing_cells
-from locusnet.linear import beyond, products
-from locusnet.typing import Floats, Indices, Mask
+from locusnet.model.folds import FreeRows
+from locusnet.model.linear import beyond, products
+from locusnet.model.null import Columns, Design
+from locusnet.model.usable import missing_cells
+from locusnet.model.windows import cis_windows
 
 _BEYOND_CHANCE = 50.0  # The chi-squared of instruments that no search finds by luck.
 _VISIBLE, _CLEAR = 2.5, 3.0  # In standard errors.

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.linear import products
+from locusnet._types import Floats, Indices, Mask
+from locusnet.model.linear import products
 from locusnet.runtime import Job
-from locusnet.typing import Floats, Indices, Mask
 
 _APPROACH = np.geomspace(4, 1, 4)  # MCP and SCAD have local minima, so a penalty is approached from above.
 

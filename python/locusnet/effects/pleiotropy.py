@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import special
 
+from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.equation import Equation, Terms
-from locusnet.linear import beyond, products
+from locusnet.model.linear import beyond, products
+from locusnet.model.spectrum import Spectrum
 from locusnet.statistics import p_of_t
-from locusnet.study.spectrum import Spectrum
-from locusnet.typing import Floats, Indices, Mask
 
 _NOTHING = 1e-9
 _AT_ODDS = 0.01

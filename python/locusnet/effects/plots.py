@@ -1,10 +1,10 @@
 """Genes' effects on a trait: the forest plot, their stability, and their p-values against chance."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from locusnet.effects.result import GeneEffects
 from locusnet.errors import InputError
 from locusnet.plotting import (
     GREY,
@@ -22,11 +22,15 @@ from locusnet.plotting import (
 from locusnet.plotting.forest import Z_95, Series, forest
 from locusnet.plotting.quantiles import depth_of, draw_quantiles
 
+if TYPE_CHECKING:
+    from locusnet.effects.result import GeneEffects
+
+
 _NAIVE, _NOTHING = (GREY, "s"), "No gene has an instrument"
 
 
 @styled()
-def plot_effects(effects: GeneEffects, genes: Iterable[str] | None, count: int) -> Figure:
+def plot_effects(effects: "GeneEffects", genes: Iterable[str] | None, count: int) -> Figure:
     tested = effects.top(len(effects.genes))
     table = chosen(tested if genes is None else effects.genes, genes, "gene", count)
     if table.empty:
@@ -43,7 +47,7 @@ def plot_effects(effects: GeneEffects, genes: Iterable[str] | None, count: int) 
 
 
 @styled()
-def plot_stability(effects: GeneEffects, genes: Iterable[str] | None, count: int) -> Figure:
+def plot_stability(effects: "GeneEffects", genes: Iterable[str] | None, count: int) -> Figure:
     if not effects.resamples:
         raise InputError("No subsamples were fitted. Call select_genes with resamples=100, and without by.")
     tested = effects.top(len(effects.genes)).sort_values("stability", ascending=False, kind="stable")
@@ -63,7 +67,7 @@ def plot_stability(effects: GeneEffects, genes: Iterable[str] | None, count: int
 
 
 @styled()
-def plot_qq(effects: GeneEffects) -> Figure:
+def plot_qq(effects: "GeneEffects") -> Figure:
     table = effects.genes.dropna(subset="p").sort_index()
     table = table[table["group"].isna() | ~table["group"].duplicated()]  # A group shares one test.
     if table.empty:
@@ -77,7 +81,7 @@ def plot_qq(effects: GeneEffects) -> Figure:
     return figure
 
 
-def effect_axis(effects: GeneEffects) -> str:
+def effect_axis(effects: "GeneEffects") -> str:
     risk = "the risk of " * (effects.scale == "risk difference")
     return f"Change in {risk}{label(effects.trait)} per unit of expression"
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from locusnet._types import Floats
 from locusnet.effects.background import Background, fit_background
 from locusnet.effects.equation import Terms
 from locusnet.effects.inference import LEVEL, Tests, score_genes
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_penalised, refit
 from locusnet.effects.stability import default_stability, paper_stability
-from locusnet.linear import products
-from locusnet.typing import Floats
+from locusnet.model.linear import products
 
 NEAR_MISS = 0.2  # A q-value.
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Client, Labels, PathLike
 from locusnet.arguments import require_choice, require_count, require_flag
 from locusnet.effects.imputed import Imputed
 from locusnet.effects.instruments import InstrumentSearch
@@ -12,14 +13,15 @@ from locusnet.effects.result import GeneEffects
 from locusnet.effects.tables import gene_table, notes_on
 from locusnet.effects.varying import Exposure, fit_varying
 from locusnet.eqtl import EqtlModel
-from locusnet.eqtl.design import Columns, Design, left_out
-from locusnet.eqtl.folds import deal_folds
 from locusnet.errors import ConvergenceWarning, InputError, caution, examples
+from locusnet.io.graphs import GraphLike
+from locusnet.model.folds import deal_folds
+from locusnet.model.null import Columns, Design, left_out
 from locusnet.runtime import Job
 from locusnet.study import Study, match_graph
 from locusnet.study.given_kinship import match_kinship
 from locusnet.study.graphs import Aliases
-from locusnet.typing import Client, GraphLike, KinshipLike, Labels, PathLike
+from locusnet.study.kinship import KinshipLike
 
 _LEAST_SAMPLES = 20
 

@@ -8,14 +8,14 @@ import pandas as pd
 from scipy import special
 
 from locusnet import _core
+from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.background import Background
 from locusnet.effects.inference import Tests
 from locusnet.effects.instruments import InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_at
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import drawing_order, subsample
+from locusnet.model.folds import drawing_order, subsample
+from locusnet.model.null import Columns, Design
 from locusnet.runtime import Job
-from locusnet.typing import Floats, Indices, Mask
 
 _SHARE = 0.8
 

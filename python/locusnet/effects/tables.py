@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats
 from locusnet.effects.instruments import InstrumentSearch
 from locusnet.effects.recipes import Found
-from locusnet.eqtl.design import Columns
 from locusnet.errors import examples
-from locusnet.linear import products
+from locusnet.model.linear import products
+from locusnet.model.null import Columns
 from locusnet.statistics import p_of_t
-from locusnet.typing import Floats
 
 _EFFECTS = ["effect", "iv_effect", "iv_low", "iv_high", "naive_effect", "naive_se", "penalised_effect"]
 _COLUMNS = [

@@ -1,4 +1,4 @@
-"""Which variants lie near which genes, and how to describe a gene-variant pair."""
+"""Neighbouring genes in batches that share their variants, and how to describe a gene-variant pair."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,32 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from locusnet.eqtl.design import Design
-from locusnet.errors import InputError
+from locusnet._types import Indices
 from locusnet.io.genotypes import BLOCK_CELLS
-from locusnet.memory import memory_limit
+from locusnet.model.null import Design
+from locusnet.model.windows import among
+from locusnet.runtime.memory import memory_limit
 from locusnet.study import Study
-from locusnet.typing import Indices
 
 NO_CIS = "no cis variant"
 MOST_GENES_AT_ONCE = 2000
 _GENES_TO_SHARE_OUT = 64
-
-
-def cis_windows(study: Study, window: float | None, *, needed_for: str = "") -> list[Indices] | None:
-    """Each gene's nearby variants; None where positions are unknown, unless something needs them."""
-    if not study.has_positions:
-        if needed_for or window is not None:
-            raise InputError(f"{needed_for or 'A window'} needs positions. Pass variants= and genes= with the study.")
-        return None
-    windows = study.cis_variants(window)
-    if needed_for and not any(map(len, windows)):
-        reach = f"{study.cis_window if window is None else window:,.12g} {study.position_unit}"
-        raise InputError(
-            f"{needed_for} leaves nothing to test: no variant lies within {reach} of a gene. "
-            "Check that both tables of positions use one genome build and unit, or widen the window."
-        )
-    return windows
 
 
 def batches(study: Study, genes: Indices, *wanted: Sequence[Indices]) -> Iterator[tuple[Indices, Indices]]:
@@ -61,20 +45,6 @@ def batches(study: Study, genes: Indices, *wanted: Sequence[Indices]) -> Iterato
 def block_bytes(design: Design, blocks: Sequence[tuple[Indices, Indices]]) -> int:
     """What the largest block of genes and variants takes: the columns as read, as adjusted, and in single precision."""
     return 24 * design.n * max((len(genes) + len(variants) for genes, variants in blocks), default=1)
-
-
-def places_in(loaded: Indices, lists: Sequence[Indices]) -> list[Indices]:
-    """For each list of variants, the places in `loaded` of those that are there."""
-    order = np.argsort(loaded)
-    ascending = loaded[order]
-    return [order[np.searchsorted(ascending, wanted[among(ascending, wanted)])] for wanted in lists]
-
-
-def among(ascending: Indices, numbers: Indices) -> np.ndarray:
-    """Which of `numbers` are in a sorted list, at a cost that hardly depends on the list's length."""
-    if not len(ascending):
-        return np.zeros(len(numbers), dtype=bool)
-    return np.asarray(ascending.take(ascending.searchsorted(numbers), mode="clip") == numbers)
 
 
 def describe_pairs(study: Study, windows: list[Indices] | None, pairs: Any) -> pd.DataFrame:

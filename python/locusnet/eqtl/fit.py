@@ -6,20 +6,21 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Client, Indices, Labels
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, with_gene_positions
-from locusnet.eqtl.design import Columns, Design, by_name, left_out
-from locusnet.eqtl.folds import deal_folds
 from locusnet.eqtl.lasso import FirstStage, fit_first_stage
 from locusnet.eqtl.matching import codes_in
 from locusnet.eqtl.model import EqtlModel
-from locusnet.eqtl.relatives import by_heritability, related_design, with_heritability
 from locusnet.eqtl.stored import TYPES
 from locusnet.errors import InputError
+from locusnet.io.stored import typed
+from locusnet.model.folds import deal_folds
+from locusnet.model.null import Columns, Design, by_name, left_out
+from locusnet.model.relatives import by_heritability, related_design, with_heritability
 from locusnet.runtime import Job
-from locusnet.stored import typed
 from locusnet.study import Study
-from locusnet.typing import Client, Indices, KinshipLike, Labels
+from locusnet.study.kinship import KinshipLike
 
 
 def fit_eqtls(

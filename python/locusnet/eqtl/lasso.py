@@ -8,15 +8,16 @@ import pandas as pd
 from scipy import sparse, special
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_choice, require_share
-from locusnet.eqtl.cis import batches, block_bytes, cis_windows
-from locusnet.eqtl.copies import Pool
-from locusnet.eqtl.design import NONE, Columns, Design
-from locusnet.eqtl.folds import pivot_order
+from locusnet.eqtl.cis import batches, block_bytes
 from locusnet.errors import InputError, caution, examples
-from locusnet.memory import memory_limit, require_memory
+from locusnet.model.copies import Pool
+from locusnet.model.folds import pivot_order
+from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.windows import cis_windows
 from locusnet.runtime import Job
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import memory_limit, require_memory
 
 MOST_UNSCREENED = 20_000
 _CHANCE_CANDIDATES = 20

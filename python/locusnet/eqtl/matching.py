@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Indices
 from locusnet.errors import InputError, examples
 from locusnet.study import Study, read_study
-from locusnet.typing import GenotypesLike, Indices
+from locusnet.study.study import GenotypesLike
 
 _COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from typing_extensions import TypeAliasType
 
+from locusnet._types import PathLike
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.matching import match_variants, mirror_sum, new_samples
 from locusnet.eqtl.stored import read_model, write_model
 from locusnet.errors import DataWarning, examples
 from locusnet.results import Result
 from locusnet.study import Study
-from locusnet.typing import GenotypesLike, PathLike
+from locusnet.study.study import GenotypesLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -132,3 +134,7 @@ class EqtlModel(Result):
 def load_eqtl_model(path: PathLike) -> EqtlModel:
     """Open what `EqtlModel.save` wrote. `path` is the folder, or the eqtl_model.json in it."""
     return EqtlModel(**read_model(path))
+
+
+EqtlsLike = TypeAliasType("EqtlsLike", "EqtlModel | pd.DataFrame")
+"""The result of `fit_eqtls`, or a table with the columns gene and variant."""

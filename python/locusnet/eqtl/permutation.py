@@ -7,14 +7,15 @@ import pandas as pd
 from scipy import special
 
 from locusnet import _core
-from locusnet.eqtl.cis import MOST_GENES_AT_ONCE, batches, block_bytes, places_in
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import drawing_order
+from locusnet._types import Floats, Indices
+from locusnet.eqtl.cis import MOST_GENES_AT_ONCE, batches, block_bytes
 from locusnet.io.genotypes import BLOCK_CELLS
-from locusnet.memory import require_memory
+from locusnet.model.folds import drawing_order
+from locusnet.model.null import Columns, Design
+from locusnet.model.windows import places_in
 from locusnet.runtime import Job, random_stream
+from locusnet.runtime.memory import require_memory
 from locusnet.statistics import log10_p_of_t
-from locusnet.typing import Floats, Indices
 
 
 def permutation_tests(

@@ -1,7 +1,7 @@
 """eQTLs along the genome, and a scan's p-values against chance."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from locusnet.arguments import require_names
-from locusnet.eqtl.model import EqtlModel
-from locusnet.eqtl.scan import EqtlScan
 from locusnet.plotting import (
     BLUE,
     GREY,
@@ -32,9 +30,13 @@ from locusnet.plotting import (
 from locusnet.plotting.genome import Genome, draw_stems
 from locusnet.plotting.quantiles import depth_of, draw_quantiles
 
+if TYPE_CHECKING:
+    from locusnet.eqtl.model import EqtlModel
+    from locusnet.eqtl.scan import EqtlScan
+
 
 @styled()
-def plot_scan(scan: EqtlScan, genes: Iterable[str] | None) -> Figure:
+def plot_scan(scan: "EqtlScan", genes: Iterable[str] | None) -> Figure:
     pairs, cut = _of_genes(scan.pairs, scan.genes, genes), f"p ≤ {scientific(scan.max_p)}"
     if pairs.empty:
         return empty_figure(f"No pair reaches {cut}")
@@ -61,7 +63,7 @@ def plot_scan(scan: EqtlScan, genes: Iterable[str] | None) -> Figure:
 
 
 @styled()
-def plot_manhattan(scan: EqtlScan, genes: Iterable[str] | None, chromosome: str | None) -> Figure:
+def plot_manhattan(scan: "EqtlScan", genes: Iterable[str] | None, chromosome: str | None) -> Figure:
     names = None if genes is None else chosen(scan.genes, genes, "gene").index
     pairs, extent, cut = _of_genes(scan.pairs, scan.genes, names), _extent(scan), scientific(scan.max_p)
     if chromosome is not None:
@@ -85,7 +87,7 @@ def plot_manhattan(scan: EqtlScan, genes: Iterable[str] | None, chromosome: str 
 
 
 @styled()
-def plot_qq(scan: EqtlScan) -> Figure:
+def plot_qq(scan: "EqtlScan") -> Figure:
     of_genes = depth_of(scan.genes.get("p", ()))
     figure = new_figure(WIDTH if len(of_genes) else 3.8, 3.6)
     panels = figure.subplots(1, 1 + bool(len(of_genes)), squeeze=False)[0]
@@ -100,7 +102,7 @@ def plot_qq(scan: EqtlScan) -> Figure:
 
 
 @styled()
-def plot_model(model: EqtlModel, genes: Iterable[str] | None) -> Figure:
+def plot_model(model: "EqtlModel", genes: Iterable[str] | None) -> Figure:
     table = chosen(model.genes, genes, "gene")
     effects = model.effects[model.effects["gene"].isin(table.index)]
     targets = _gene_places(effects, model.genes)
@@ -130,7 +132,7 @@ def _of_genes(pairs: pd.DataFrame, table: pd.DataFrame, genes: Iterable[str] | N
     return pairs if genes is None else pairs[pairs["gene"].isin(chosen(table, genes, "gene").index)]
 
 
-def _extent(scan: EqtlScan) -> pd.DataFrame:
+def _extent(scan: "EqtlScan") -> pd.DataFrame:
     return scan.chromosomes.reset_index().melt("chr", value_name="position")
 
 

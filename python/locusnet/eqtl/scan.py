@@ -9,28 +9,21 @@ import pandas as pd
 from scipy import special
 
 from locusnet import _core
+from locusnet._types import Client, Indices
 from locusnet.arguments import require_count, require_flag, require_seed, require_share
-from locusnet.eqtl.cis import (
-    NO_CIS,
-    among,
-    batches,
-    block_bytes,
-    cis_windows,
-    describe_pairs,
-    places_in,
-    with_gene_positions,
-)
-from locusnet.eqtl.design import Columns, Design, left_out, ranks_by_name
+from locusnet.eqtl.cis import NO_CIS, batches, block_bytes, describe_pairs, with_gene_positions
 from locusnet.eqtl.permutation import permutation_tests
-from locusnet.eqtl.relatives import by_chromosome, by_heritability, related_design, with_heritability
 from locusnet.errors import InputError
-from locusnet.memory import memory_limit
+from locusnet.io.chromosomes import chromosome_spans
+from locusnet.model.null import Columns, Design, left_out, ranks_by_name
+from locusnet.model.relatives import by_chromosome, by_heritability, related_design, with_heritability
+from locusnet.model.windows import among, cis_windows, places_in
 from locusnet.results import Result
 from locusnet.runtime import Job
+from locusnet.runtime.memory import memory_limit
 from locusnet.statistics import log10_p_of_t, q_values
 from locusnet.study import Study
-from locusnet.study.positions import chromosome_spans
-from locusnet.typing import Client, Indices, KinshipLike
+from locusnet.study.kinship import KinshipLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from locusnet.stored import ModelFile, typed
-from locusnet.typing import PathLike
+from locusnet._types import PathLike
+from locusnet.io.stored import ModelFile, typed
 
 _FILE = ModelFile("eqtl_model.json", "locusnet eQTL model", 1, "an eQTL model")
 

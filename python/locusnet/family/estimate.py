@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.eqtl.design import Columns, Design
+from locusnet._types import Floats, Indices, Mask
 from locusnet.errors import ConvergenceWarning, InputError, caution, examples
 from locusnet.family import glasso
 from locusnet.family.neighbourhoods import select_neighbourhoods
@@ -16,9 +16,9 @@ from locusnet.family.nodes import Nodes
 from locusnet.family.pairs import PairTests
 from locusnet.family.recipe import Recipe
 from locusnet.family.result import GraphicalModel
-from locusnet.study.spectrum import Spectrum
-from locusnet.tails import credible_shares, suspect_pairs
-from locusnet.typing import Floats, Indices, Mask
+from locusnet.model.null import Columns, Design
+from locusnet.model.spectrum import Spectrum
+from locusnet.model.tails import credible_shares, suspect_pairs
 
 _FAMILY_CONSTANT = 0.1
 
@@ -39,7 +39,7 @@ class _White:
         plain, design, shares = nodes.design, nodes.design, None
         if plain.kinship is not None and fixed:
             design = plain.derive(least=0)
-            design.spectrum = plain.kinship.take(plain.rows).spectrum(_FAMILY_CONSTANT)
+            design.spectrum = Spectrum.of_kinship(plain.kinship.take(plain.rows), _FAMILY_CONSTANT)
             design = design.whitened(1 - 1e-6)
         elif plain.kinship is not None:
             shares = plain.heritabilities(nodes.columns.values).share

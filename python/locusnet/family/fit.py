@@ -6,22 +6,24 @@ from dataclasses import replace
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from locusnet._types import PathLike, TableLike
 from locusnet.arguments import require_count, require_flag, require_seed
-from locusnet.eqtl.design import Design
-from locusnet.eqtl.relatives import describe
+from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import InputError
 from locusnet.family.estimate import estimate
 from locusnet.family.nodes import Nodes, NodeTable, as_study
 from locusnet.family.recipe import Recipe
 from locusnet.family.result import GraphicalModel
-from locusnet.memory import require_memory
-from locusnet.network.factors import estimate_factors, removal_note
+from locusnet.model.factors import estimate_factors, removal_note
+from locusnet.model.null import Design
+from locusnet.model.relatives import describe
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study import Kinship, Study
 from locusnet.study.genomic_kinship import GenomicMarkers
 from locusnet.study.given_kinship import is_from_genotypes, match_kinship
+from locusnet.study.kinship import KinshipLike
 from locusnet.study.nodes import listed_names
-from locusnet.typing import KinshipLike, PathLike, TableLike
 
 
 def graphical_model(
@@ -75,7 +77,7 @@ def graphical_model(
             raise InputError("adjust_eqtls and hidden_factors apply to genes. Give a Study with expression.")
         factors = None
         if has_genes and hidden_factors != 0 and (hidden_factors is not None or not recipe.paper):
-            found = estimate_factors(Design(study, job), hidden_factors, seed=seed)
+            found = estimate_factors(Design(study, job), hidden_factors, variant_pool, seed=seed)
             factors, notes = found.to_numpy(), notes + removal_note(found)
         if adjust_eqtls is None:
             adjust_eqtls = has_genes and len(study.variants) > 0 and given.named("variant").empty and not recipe.paper

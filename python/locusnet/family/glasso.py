@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import FreeRows, rows_by_data
 from locusnet.errors import InputError, examples
 from locusnet.family.nodes import Nodes
+from locusnet.model.folds import FreeRows, rows_by_data
+from locusnet.model.null import Columns, Design
 from locusnet.runtime import Job, random_stream
-from locusnet.typing import Floats, Indices
 
 TOLERANCE = 1e-6
 _STEADYING = 0.01

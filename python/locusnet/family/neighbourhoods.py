@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from locusnet import _core
-from locusnet.eqtl.design import NONE, Design
-from locusnet.eqtl.folds import rows_by_data
-from locusnet.eqtl.relatives import by_share
+from locusnet._types import Floats, Indices
 from locusnet.family.nodes import Nodes
+from locusnet.model.folds import rows_by_data
+from locusnet.model.null import NONE, Design
+from locusnet.model.relatives import by_share
 from locusnet.runtime import random_stream
-from locusnet.typing import Floats, Indices
 
 _FOLDS = 10
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices, PathLike, TableLike
 from locusnet.eqtl import fit_eqtls
-from locusnet.eqtl.design import Columns, Design, left_out
-from locusnet.eqtl.usable import HARMLESS_SHARE
 from locusnet.errors import InputError, caution
+from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.usable import HARMLESS_SHARE
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study, read_study
 from locusnet.study.nodes import default_nodes, node_values, origins_of, with_nodes_as_genes
-from locusnet.typing import Floats, Indices, PathLike, TableLike
 
 FEWEST_SAMPLES = 10
 

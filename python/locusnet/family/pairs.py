@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices
 from locusnet.errors import InputError
-from locusnet.memory import require_memory
+from locusnet.model.spectrum import Spectrum
+from locusnet.model.tails import credible_shares, suspect_pairs
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.statistics import log10_p_of_t, q_values
-from locusnet.study.spectrum import Spectrum
-from locusnet.tails import credible_shares, suspect_pairs
-from locusnet.typing import Floats, Indices
 
 _LEAST_TELLING = 3.0
 """The likelihood ratio statistic of a p near 0.08. Weaker pairs are not checked for heavy tails."""

@@ -1,18 +1,22 @@
 """Heritabilities."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from matplotlib.ticker import MaxNLocator
 
-from locusnet.family.result import HeritabilityTable
 from locusnet.plotting import BLUE, Figure, chosen, empty_figure, label, new_figure, styled
 from locusnet.plotting.forest import Z_95, Series, forest
+
+if TYPE_CHECKING:
+    from locusnet.family.result import HeritabilityTable
+
 
 _AXIS = "Heritability (share of variance)"
 
 
 @styled()
-def plot_heritability(result: HeritabilityTable, traits: Iterable[str] | None, count: int) -> Figure:
+def plot_heritability(result: "HeritabilityTable", traits: Iterable[str] | None, count: int) -> Figure:
     known = result.estimates.dropna(subset="heritability").sort_index()
     known = known.sort_values("heritability", ascending=False, kind="stable")
     table = chosen(known if traits is None else result.estimates, traits, "trait", count)

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from locusnet.eqtl.design import Design
-from locusnet.eqtl.relatives import related_design
+from locusnet._types import Floats, Indices, PathLike, TableLike
 from locusnet.errors import InputError
 from locusnet.family.nodes import FEWEST_SAMPLES, NodeTable, as_study
 from locusnet.family.result import HeritabilityTable
+from locusnet.model.null import Design
+from locusnet.model.relatives import related_design
 from locusnet.runtime import Job
 from locusnet.study import Study
-from locusnet.study.kinship import places_by_label
-from locusnet.typing import Floats, Indices, KinshipLike, PathLike, TableLike
+from locusnet.study.kinship import KinshipLike, places_by_label
 
 _MOST_GAPS = 50
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Tiers
 from locusnet.errors import InputError, examples
 from locusnet.graph.knowledge import Knowledge, require_acyclic
-from locusnet.typing import GraphLike, Tiers
+from locusnet.io.graphs import GraphLike
 
 
 def equivalence_class(

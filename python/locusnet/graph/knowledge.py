@@ -9,10 +9,10 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from locusnet import _core
+from locusnet._types import Tiers
 from locusnet.arguments import require_names, require_unique
 from locusnet.errors import InputError, examples
-from locusnet.io.graphs import edges_of
-from locusnet.typing import GraphLike, Tiers
+from locusnet.io.graphs import GraphLike, edges_of
 
 Arrow = tuple[str, str]
 

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.sparse import csgraph
 from scipy.spatial import distance
 
-from locusnet.typing import Floats
+from locusnet._types import Floats
 
 _EDGE, _PAD = 0.72, 0.24
 _LETTER, _LINE = 0.066, 0.13

@@ -1,7 +1,7 @@
 """A gene graph, or the neighbourhood of some genes with the variants that anchor it."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
@@ -9,13 +9,16 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_count
 from locusnet.errors import counted
 from locusnet.graph.layout import place_genes, place_names
-from locusnet.graph.result import GraphResult
 from locusnet.plotting import GREY, INK, ORANGE, WIDTH, Figure, chosen, empty_figure, label, styled
 from locusnet.plotting.arrows import add_key, clear_arc, draw_edges, edge_keys, new_sheet
-from locusnet.typing import Floats, Indices
+
+if TYPE_CHECKING:
+    from locusnet.graph.result import GraphResult
+
 
 _EDGES_PER_GENE, _ANCHORS_PER_GENE, _MOST_ANCHORS = 3, 3, 25
 _LEAST_ZOOM, _MOST_ZOOM = 0.85, 2.0
@@ -30,7 +33,7 @@ _NODES = {  # Marker, fill and size.
 
 
 @styled()
-def plot_graph(result: GraphResult, genes: Iterable[str] | None, count: int) -> Figure:
+def plot_graph(result: "GraphResult", genes: Iterable[str] | None, count: int) -> Figure:
     edges, eqtls, focus = result.selected_edges, _eqtls(result), pd.Index([])
     if genes is not None:
         focus = chosen(result.genes, genes, result.noun).index
@@ -80,7 +83,7 @@ def _numbers(nodes: pd.Index, names: pd.Series) -> Indices:
     return nodes.get_indexer(pd.Index(names))
 
 
-def _eqtls(result: GraphResult) -> pd.DataFrame:
+def _eqtls(result: "GraphResult") -> pd.DataFrame:
     """gene, variant and kind, of the variants that act on a gene directly. Where se is known, strongest first."""
     table = getattr(result, "eqtls", getattr(result, "instruments", pd.DataFrame(columns=["gene", "variant"])))
     table = table[table["selected"]] if "selected" in table else table

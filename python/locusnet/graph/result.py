@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 import pandas as pd
 
-from locusnet.arguments import require_flag
+from locusnet._types import PathLike
+from locusnet.arguments import as_path, require_flag
 from locusnet.errors import InputError, examples
-from locusnet.io.files import as_path
-from locusnet.memory import require_memory
 from locusnet.results import Result, staged
-from locusnet.typing import PathLike
+from locusnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from locusnet._types import PathLike
 from locusnet.errors import InputError
 from locusnet.io.cells import is_number, numeric_column
 from locusnet.io.files import existing_file, format_suffix, open_text, reading
 from locusnet.io.headings import find_column
 from locusnet.io.plink import read_bim
 from locusnet.io.tables import Table
-from locusnet.memory import require_memory
-from locusnet.typing import PathLike
+from locusnet.runtime.memory import require_memory
 
 
 def read_positions(path: Path) -> pd.DataFrame:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats
 from locusnet.errors import InputError
-from locusnet.typing import Floats
 
 MISSING = frozenset(
     {"", ".", "-", "--", "\u2013", "\u2014", "?", "NA", "na", "N/A", "n/a", "n.a.", "<NA>", "NaN", "NAN", "nan"}

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import MISSING, is_number, to_floats
 from locusnet.io.genotypes import GenotypeData, Genotypes
 from locusnet.io.log import Step, warn
-from locusnet.typing import Floats, Indices
 
 Codes = Mapping[Any, float | None]
 

@@ -5,7 +5,6 @@ import csv
 import gzip
 import io
 import lzma
-import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,8 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from locusnet._types import PathLike
+from locusnet.arguments import as_path
 from locusnet.errors import InputError
-from locusnet.typing import PathLike
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -22,12 +22,6 @@ _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
-
-
-def as_path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"Expected the name of a file or folder, not {path!r:.60}.")
-    return Path(path).expanduser()
 
 
 def existing_file(path: PathLike) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices, PathLike
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError, examples
 from locusnet.io.codes import Codes
@@ -19,7 +20,6 @@ from locusnet.io.log import Step, dropped
 from locusnet.io.plink import read_bed, read_pgen
 from locusnet.io.tables import Table
 from locusnet.io.vcf import read_vcf
-from locusnet.typing import Floats, Indices, PathLike
 
 _MAIN_SUFFIXES = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen", ".map": ".ped"}
 _BYSTANDERS = (".tbi", ".csi", ".log", ".nosex", ".hh", ".pvar.zst")

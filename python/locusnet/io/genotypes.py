@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from locusnet._types import Floats, Indices
 from locusnet.errors import counted
 from locusnet.io.log import Step
-from locusnet.memory import require_memory
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
 
 BLOCK_CELLS = 8_000_000
 """How many genotypes are read or adjusted at a time."""

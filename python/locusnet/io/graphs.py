@@ -2,22 +2,31 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import Element, ParseError, tostring
 
 import numpy as np
 import pandas as pd
+from typing_extensions import TypeAliasType
 
+from locusnet._types import PathLike
 from locusnet.arguments import require_between
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import is_number, numeric_column, text_column
 from locusnet.io.files import existing_file, format_suffix, open_text, reading
 from locusnet.io.headings import find_column, heading_key
 from locusnet.io.tables import Table
-from locusnet.typing import GraphLike, PathLike
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from locusnet.results import Result
+
+GraphLike = TypeAliasType("GraphLike", "Result | pd.DataFrame | nx.Graph[Any] | Iterable[tuple[str, str]] | PathLike")
+"""A result with `edges`, a table with source and target, a networkx graph, (source, target) pairs, or a file."""
 
 EDGE_COLUMNS = ["source", "target", "directed", "weight", "sign"]
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import MISSING, is_number, numeric_column, text_column
@@ -16,8 +17,7 @@ from locusnet.io.files import existing_file, open_text, reading
 from locusnet.io.headings import find_column
 from locusnet.io.plink import plink_ids, read_fields
 from locusnet.io.tables import Table
-from locusnet.memory import require_memory
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
 
 _WITH_ID_FILE = re.compile(r"(?i)(.*\.(?:grm|rel))(\.bin|\.gz|\.sp|\.id|\.N\.bin)?")
 _PAIR_HEADINGS = (("id1", "iid1"), ("id2", "iid2"), ("relationship", "kinship", "value", "grm", "a", "k"))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from locusnet._types import Floats, Indices
 from locusnet.io.genotypes import Genotypes
-from locusnet.memory import require_memory
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
 
 _CELLS_PACKED_TOGETHER = 65_536
 _NO_CALL = -128

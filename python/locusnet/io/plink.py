@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices
 from locusnet.errors import InputError
 from locusnet.io.files import existing_file, open_text, reading
 from locusnet.io.genotypes import GenotypeData, Genotypes
-from locusnet.memory import require_memory
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
 
 _BED_MAGIC = b"\x6c\x1b"
 _BIM_COLUMNS = ["chr", "id", "cM", "bp", "counted_allele", "other_allele"]

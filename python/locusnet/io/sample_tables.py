@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats
 from locusnet.errors import InputError
 from locusnet.io.annotations import from_bed_coordinates
 from locusnet.io.cells import MISSING, is_number
@@ -19,7 +20,6 @@ from locusnet.io.headings import SAMPLE_IDS, find_column, heading_key
 from locusnet.io.packed import pack
 from locusnet.io.plink import plink_ids
 from locusnet.io.tables import Table
-from locusnet.typing import Floats
 
 _FEATURE_IDS = (
     *("phenotypeid", "pid", "probeid", "probesetid", "probe", "idref", "geneid", "ensemblgeneid", "variantid"),

@@ -13,13 +13,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, PathLike
 from locusnet.errors import InputError
 from locusnet.io.cells import decimal_mark, first_text, plain_number, text_error, to_floats
 from locusnet.io.files import existing_file, format_suffix, open_text
 from locusnet.io.layout import extent, find_header, find_separator
 from locusnet.io.workbooks import read_sheet
-from locusnet.memory import require_memory
-from locusnet.typing import Floats, PathLike
+from locusnet.runtime.memory import require_memory
 
 _CONVERSIONS = {
     ".bgen": "Convert it with plink2 --bgen FILE ref-first --make-pgen",

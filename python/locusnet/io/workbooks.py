@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError
 from locusnet.io.files import reading
 from locusnet.io.layout import extent
 from locusnet.io.log import warn
-from locusnet.memory import require_memory
+from locusnet.runtime.memory import require_memory
 
 
 def read_sheet(path: Path) -> list[list[str]]:

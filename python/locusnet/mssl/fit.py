@@ -4,17 +4,19 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_choice, require_count, require_seed
-from locusnet.eqtl.cis import cis_windows, describe_pairs
-from locusnet.eqtl.design import Design
-from locusnet.eqtl.usable import without_empty_samples
+from locusnet.eqtl.cis import describe_pairs
+from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, InputError, caution
-from locusnet.memory import require_memory
+from locusnet.model.null import Design
+from locusnet.model.prepared import Data, prepare, require_room_for_variants
+from locusnet.model.usable import without_empty_samples
+from locusnet.model.windows import cis_windows
 from locusnet.mssl.result import MsslFit
-from locusnet.posterior.data import Data, prepare, require_room_for_variants
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
-from locusnet.typing import Floats, Indices
 
 _FEWEST_SAMPLES = 12
 _MATRICES = {"dcpe": 12, "dpe": 50}
@@ -51,7 +53,7 @@ def fit_mssl(
         )
         require_room_for_variants(design)
         _require_samples(design, search, 0)
-        data = prepare(design, factors, "pearson" if paper else "auto", False, require_seed(seed))
+        data = prepare(design, factors, "pearson" if paper else "auto", False, require_seed(seed), variant_pool)
         _require_samples(data.design, search, data.genes.width)
         # Coordinate ascent takes the genes in turn, so their values set the order, and not their names.
         order = np.argsort((data.genes.values**4).mean(axis=0).round(8), kind="stable")

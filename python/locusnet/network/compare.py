@@ -11,12 +11,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import sample_labels
-from locusnet.eqtl.ranks import with_normal_scores
-from locusnet.eqtl.usable import without_empty_samples
+from locusnet._types import Client, Floats, Labels, Tiers
+from locusnet.eqtl.model import EqtlsLike
 from locusnet.errors import DataWarning, InputError, examples
 from locusnet.graph import GraphResult
+from locusnet.io.graphs import GraphLike
+from locusnet.model.folds import sample_labels
+from locusnet.model.null import Columns, Design
+from locusnet.model.ranks import with_normal_scores
+from locusnet.model.usable import without_empty_samples
 from locusnet.network.hotspots import with_loci
 from locusnet.network.learn import learn_network
 from locusnet.network.result import Network
@@ -24,7 +27,6 @@ from locusnet.network.weights import eqtl_system
 from locusnet.runtime import Job
 from locusnet.statistics import q_values
 from locusnet.study import Study
-from locusnet.typing import Client, EqtlsLike, Floats, GraphLike, Labels, Tiers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,51 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from locusnet import _core
-from locusnet.eqtl.design import NONE, Columns, Design
-from locusnet.eqtl.ranks import tame_tails
+from locusnet._types import Floats, Indices
 from locusnet.errors import examples
-from locusnet.linear import beyond, products
-from locusnet.network.structure import FEWEST_SAMPLES, Settings, Structure
+from locusnet.model.hotspots import MOST_SEARCHED, broad_variants, possible_hotspots, summed_chi2
+from locusnet.model.linear import beyond, products
+from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.ranks import tame_tails
+from locusnet.model.structure import FEWEST_SAMPLES, Settings, Structure
 from locusnet.network.weights import residuals
-from locusnet.typing import Floats, Indices
 
-MOST_SEARCHED = 4000
-"""Among more variants than this, hotspots are sought in a selection."""
-_CAP = 9.0  # On each gene's chi-squared, so that it takes breadth and not a few strong eQTLs.
-_LEAST_EXCESS = 4 * _CAP
-_LEVEL, _LENIENT_LEVEL = 0.05, 0.1
+_LENIENT_LEVEL = 0.1
 _WORTHWHILE = 0.5
 """A locus costs every equation a degree of freedom. To be worth it, it must raise the mean chi-squared by this."""
-_CELLS_AT_ONCE = 4_000_000
-
-
-def broad_variants(
-    genes: Floats, variants: Floats, df: int, among: int, fitted: Floats | float = 0, least: float = 0
-) -> Indices:
-    """The columns whose chi-squareds, summed over the genes, stand out `among` so many variants; the clearest first.
-
-    All columns are standardised. `fitted` counts for each variant the genes that are already free of it.
-    A sum must exceed its expected value by `least`.
-    """
-    (n, p), m = genes.shape, variants.shape[1]
-    rough = genes.astype(np.float32)
-    cross = rough.T @ rough if p < n else rough @ rough.T
-    # Correlated genes count as fewer (Satterthwaite 1946). Of the squared correlations, chance alone gives p^2 / df.
-    spread = max(np.square(cross).sum(dtype=float) / n**2 / p - p / df, 1)
-    least = max(least, _LEAST_EXCESS)
-    counts, which = np.unique(np.maximum(np.round(p - fitted + np.zeros(m)), 1), return_inverse=True)
-    bar = np.maximum(spread * special.chdtri(counts / spread, _LEVEL / among), counts + least)[which]
-
-    totals, step = np.zeros(m), max(_CELLS_AT_ONCE // max(p, n), 1)
-    for start in range(0, m, step):
-        # Uncapped and in single precision, the sums are cheap, and they rule out nearly all.
-        block = variants[:, start : start + step].astype(np.float32)
-        sums = np.square(rough.T @ block).sum(axis=0) if p < n else (block * (cross @ block)).sum(axis=0)
-        close = start + np.flatnonzero(df / n**2 * sums > 0.99 * bar[start : start + step])
-        totals[close] = _summed(genes, variants[:, close], df)
-    passing = np.flatnonzero(totals > bar)
-    return passing[np.argsort((counts[which] - totals)[passing].round(6), kind="stable")]
 
 
 def unexplained_loci(design: Design, genes: Columns, structure: Structure, settings: Settings, most: int) -> Indices:
@@ -101,26 +68,6 @@ def loci_note(names: tuple[str, ...]) -> list[str]:
     return [said] if names else []
 
 
-def possible_hotspots(design: Design, genes: Floats) -> Indices:
-    """The variants that follow the genes' leading components most closely, and an even sample of the rest."""
-    wide = genes.shape[1] > design.n
-    cross = _core.correlation(np.asfortranarray(genes.T) if wide else genes, design.job.run())
-    leading = np.linalg.eigh(cross)[1][:, -min(20, design.n // 4) :]
-    components = np.linalg.qr(leading if wide else genes @ leading)[0]
-    m, strengths = len(design.study.variants), []
-    for piece in design.pieces(np.arange(m)):
-        design.job.report("Looking for hotspots", int(piece[0]), m)
-        strengths.append(((components.T @ design.variants(piece).values) ** 2).sum(axis=0))
-    design.job.report("Looking for hotspots", m, m)
-    ordered = design.in_map_order(np.arange(m))
-    strongest = ordered[np.argsort(-np.concatenate(strengths)[ordered].round(6), kind="stable")[: MOST_SEARCHED // 2]]
-    return np.union1d(strongest, evenly(ordered, MOST_SEARCHED // 2))
-
-
-def evenly(numbers: Indices, count: int) -> Indices:
-    return numbers.take(np.linspace(0, len(numbers) - 1, count).astype(np.intp))
-
-
 def _found_in_part(left: Floats, parents: Floats, children: Indices, df: int) -> Indices:
     """Of the variants that the search itself took for hotspots, those that seem to act on further genes.
 
@@ -131,7 +78,7 @@ def _found_in_part(left: Floats, parents: Floats, children: Indices, df: int) ->
     rest = p - children
     naming = -2 * (np.log(p + 1) + special.betaln(children + 1, rest + 1))
     bar = np.minimum(special.chdtri(np.maximum(rest, 1), _LENIENT_LEVEL), rest * np.log(df) - naming)
-    places = np.flatnonzero((children >= max(12, p / 4)) & (_summed(left, parents, df) > bar) & (rest > 0))
+    places = np.flatnonzero((children >= max(12, p / 4)) & (summed_chi2(left, parents, df) > bar) & (rest > 0))
     kept: list[int] = []
     for place in places[np.argsort(-children[places], kind="stable")]:
         if np.mean(beyond(np.linalg.qr(parents[:, kept])[0], parents[:, [place]]) ** 2) > 0.5:  # Else a proxy.
@@ -144,10 +91,6 @@ def _has_pattern(genes: Floats, df: int) -> bool:
     n, p = genes.shape
     strongest = np.linalg.eigvalsh(genes.T @ genes if p < n else genes @ genes.T)[-1] / n
     return bool(strongest > 1.05 * (1 + np.sqrt(p / df)) ** 2)
-
-
-def _summed(genes: Floats, variants: Floats, df: int) -> Floats:
-    return np.asarray(np.minimum(df * (variants.T @ genes / len(genes)) ** 2, _CAP).sum(axis=1))
 
 
 def _standardised(columns: Floats) -> Floats:

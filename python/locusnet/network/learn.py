@@ -5,26 +5,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Client, Indices, Tiers
 from locusnet.arguments import require_choice, require_count, require_seed, require_share
-from locusnet.eqtl.design import NONE, Columns, Design, left_out
-from locusnet.eqtl.ranks import with_normal_scores
-from locusnet.eqtl.relatives import related_design
-from locusnet.eqtl.usable import usable_genes, without_empty_samples
+from locusnet.eqtl.model import EqtlsLike
+from locusnet.eqtl.pool import given_terms, variant_pool
 from locusnet.errors import InputError, examples
 from locusnet.graph.knowledge import Knowledge
-from locusnet.network.factors import estimate_factors, factor_table, removal_note, without_factors
-from locusnet.network.false_factors import fewer_factors
+from locusnet.io.graphs import GraphLike
+from locusnet.model.factors import estimate_factors, factor_table, removal_note, without_factors
+from locusnet.model.false_factors import fewer_factors
+from locusnet.model.null import NONE, Columns, Design, left_out
+from locusnet.model.ranks import with_normal_scores
+from locusnet.model.relatives import related_design
+from locusnet.model.structure import Settings, Structure
+from locusnet.model.usable import usable_genes, without_empty_samples
 from locusnet.network.hotspots import loci_note, unexplained_loci, with_loci
-from locusnet.network.pool import given_terms
 from locusnet.network.resampling import with_frequencies
 from locusnet.network.result import Network
 from locusnet.network.search import search
-from locusnet.network.structure import Settings, Structure
 from locusnet.network.system import LinearSystem
 from locusnet.network.weights import weigh
 from locusnet.runtime import Job
 from locusnet.study import Study
-from locusnet.typing import Client, EqtlsLike, GraphLike, Indices, KinshipLike, Tiers
+from locusnet.study.kinship import KinshipLike
 
 _MOST_REFITS = 3
 
@@ -192,11 +195,13 @@ def _with_factors(
     study, structure = design.study, None
     if settings.method == "joint" and study.all_expression.shape[1] == study.expression.shape[1]:
         found = search(design, genes, settings)
-        fewer = fewer_factors(design, genes, found, settings)
+        fewer = fewer_factors(design, genes, found, settings, variant_pool)
         structure = found if fewer is None else None
         factors = factor_table(design, found.factors if fewer is None else fewer)
     else:
-        factors = estimate_factors(design, settings.factors, correlation=settings.correlation, seed=settings.seed)
+        factors = estimate_factors(
+            design, settings.factors, variant_pool, correlation=settings.correlation, seed=settings.seed
+        )
     design, genes = without_factors(design, genes, factors)
     return design, genes, factors, structure or search(design, genes, replace(settings, factors=0))
 

@@ -1,15 +1,18 @@
 """Each edge's weight in each group of samples."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from locusnet.arguments import require_count
-from locusnet.network.compare import NetworkComparison
 from locusnet.plotting import MARKS, Figure, add_legend, chosen, empty_figure, label, p_is, some_of, styled
 from locusnet.plotting.forest import Z_95, Series, forest
 
+if TYPE_CHECKING:
+    from locusnet.network.compare import NetworkComparison
+
 
 @styled()
-def plot_comparison(comparison: NetworkComparison, genes: Iterable[str] | None, count: int) -> Figure:
+def plot_comparison(comparison: "NetworkComparison", genes: Iterable[str] | None, count: int) -> Figure:
     names, edges = (
         chosen(comparison.genes, genes, "gene").index,
         comparison.edges.sort_values(["q", "p"], kind="stable"),

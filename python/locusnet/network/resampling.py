@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import rows_by_data, subsample
+from locusnet._types import Floats
 from locusnet.errors import InputError
+from locusnet.model.folds import rows_by_data, subsample
+from locusnet.model.null import Columns, Design
+from locusnet.model.structure import FEWEST_SAMPLES, Settings
 from locusnet.network.search import search
-from locusnet.network.structure import FEWEST_SAMPLES, Settings
 from locusnet.runtime import Job
-from locusnet.typing import Floats
 
 _SHARE = 0.632  # As many different samples as a bootstrap draws, without the repeats that would fake edges.
 

@@ -1,6 +1,5 @@
 """The structure searches: adjusted genes in, numbered edges out."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -8,49 +7,21 @@ import pandas as pd
 from scipy import special
 
 from locusnet import _core
-from locusnet.eqtl.cis import cis_windows, places_in
-from locusnet.eqtl.design import NONE, Columns, Design
-from locusnet.eqtl.folds import rows_by_data
-from locusnet.eqtl.ranks import tame_tails
-from locusnet.eqtl.usable import has_many_gaps, missing_cells
-from locusnet.errors import InputError, examples
-from locusnet.network.gaps import redrawn
-from locusnet.network.pool import first_stage, variant_pool
-from locusnet.network.size import joint_memory, most_stored, network_memory, require_room
-from locusnet.network.structure import Settings, Structure
-from locusnet.runtime import random_stream
+from locusnet.eqtl.pool import first_stage, variant_pool
+from locusnet.errors import examples
+from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.search import constraints_of, joint_search, search_with
+from locusnet.model.size import require_room
+from locusnet.model.structure import Settings, Structure
+from locusnet.model.usable import missing_cells
+from locusnet.network.size import network_memory
 from locusnet.statistics import q_values
-from locusnet.typing import Floats
 
 
 def search(design: Design, genes: Columns, settings: Settings) -> Structure:
-    return Structure(**design.job.kept(lambda: vars(_search(design, genes, settings))))
-
-
-def with_gaps_drawn(design: Design, genes: Columns, seed: int) -> Columns:
-    """The genes, with their missing values drawn from what a first network says of them."""
-    return redrawn(
-        design,
-        genes,
-        search(design, genes, Settings("joint", "best", correlation="pearson", factors=0, seed=seed)),
-        seed,
-    )
-
-
-def _search(design: Design, genes: Columns, settings: Settings) -> Structure:
-    genes, heavy = tame_tails(design, genes) if settings.correlation == "auto" else (genes, 0)
-    method = _search_orders if settings.method == "joint" else _pc
-    structure = method(design, genes, settings)
-    if settings.model != "none" and has_many_gaps(design, genes):
-        structure = method(design, redrawn(design, genes, structure, settings.seed), settings)
-        structure.notes.append("Many values are missing. For the search they were drawn from each gene's neighbours.")
-    if heavy:
-        structure.notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered the search by their ranks.")
-    return structure
-
-
-def _constraints(design: Design, genes: Columns, settings: Settings) -> _core.Constraints:
-    return settings.knowledge.numbered(design.study.genes.index[genes.numbers])
+    if settings.method == "joint":
+        return joint_search(design, genes, settings, variant_pool)
+    return search_with(_pc, design, genes, settings)
 
 
 def _pc(design: Design, genes: Columns, settings: Settings) -> Structure:
@@ -75,7 +46,7 @@ def _pc(design: Design, genes: Columns, settings: Settings) -> Structure:
         np.sin(correlation, out=correlation)
         correlation *= 2
 
-    limits = settings.alpha, settings.fdr, settings.max_depth, _constraints(design, genes, settings)
+    limits = settings.alpha, settings.fdr, settings.max_depth, constraints_of(design, genes, settings)
     graph = _core.pc(correlation, design.n - design.covariates, *limits, design.job.run("PC"))
     edges = dict(graph.edges)
     del edges["support"]
@@ -88,77 +59,3 @@ def _pc(design: Design, genes: Columns, settings: Settings) -> Structure:
     if graph.depth == settings.max_depth:
         notes.append(f"The search reached max_depth = {graph.depth}; larger conditioning sets were not tried.")
     return replace(structure, edges=edges, notes=notes)
-
-
-def _search_orders(design: Design, genes: Columns, settings: Settings) -> Structure:
-    study, p = design.study, len(genes)
-    most = min(p // 3, (design.n - design.covariates - 1) // 4)
-    if (settings.factors or 0) > most:
-        raise InputError(f"hidden_factors is {settings.factors}, but {p} genes and {design.n} samples allow {most}.")
-    parents = Counter(target for _, target in settings.knowledge.required)
-    if crowded := sorted(gene for gene, count in parents.items() if count > _core.most_parents):
-        raise InputError(f"{examples(crowded)} would have over {_core.most_parents} required parents. Require fewer.")
-    require_room(joint_memory(design.n, p, 0), p)
-    cis_only = settings.candidates == "cis"
-    windows = cis_windows(study, settings.window, needed_for="candidates='cis'" * cis_only)
-    cis = [windows[gene] for gene in genes.numbers] if windows else []
-    variants, first, count, notes = variant_pool(design, genes, cis, settings)
-    distinct = np.flatnonzero((first == np.arange(len(first))) & (variants.scale > 0))
-    require_room(joint_memory(design.n, p, len(distinct)), p)
-
-    near = [places[variants.scale[places] > 0] for places in places_in(variants.numbers, cis)]
-    cis_pairs = sum(map(len, cis)) if count else 0
-    found = _core.joint_network(
-        variants.take(distinct).values,
-        genes.values,
-        model=_core.JointModel.__members__[settings.model],
-        factors=-1 if settings.factors is None else settings.factors,
-        covariates=design.covariates,
-        constraints=_constraints(design, genes, settings),
-        cis=[np.unique(np.searchsorted(distinct, first[places])) for places in near],
-        cis_only=cis_only,
-        cis_pairs=cis_pairs,
-        trans_pairs=p * count - cis_pairs,
-        seed=int(random_stream(settings.seed).integers(2**63)),
-        max_stored=most_stored(design.n),
-        run=design.job.run("Network"),
-    )
-    pairs = [(gene, distinct[column]) for gene, columns in enumerate(found.eqtls) for column in columns]
-    if near:  # Of identical variants, name one that lies near the gene.
-        pairs = [(gene, next(iter(near[gene][first[near[gene]] == place]), place)) for gene, place in pairs]
-    gene, place = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-    if (gap := abs(found.propagating_score - found.adjusted_score)) >= 0.05:  # NaN if only one was fitted.
-        notes.append(f"The {found.model.name} model fits better, by {gap:,.1f} in the extended BIC.")
-    edges = dict(found.edges)
-    del edges["z"]
-    if p > 1 and not len(edges["source"]) and settings.model != "none":
-        notes.append(_empty_note(design.n - design.covariates - 1, p))
-    support = np.where(edges["directed"], edges.pop("support"), 0.0)
-    # Where a constraint bars the other direction, the data have not been asked.
-    decreed = (edges["reason"] == _core.reasons.index("prior knowledge")) | np.isinf(support)
-    edges["arrow_support"] = np.where(decreed, np.nan, support)
-    model = found.model.name if len(distinct) else None
-    factors = _drawn(found.factors, genes, settings.seed)
-    return Structure(edges, model, (gene, variants.numbers[place]), factors=factors, notes=notes)
-
-
-def _empty_note(df: int, genes: int) -> str:
-    least = np.sqrt(-np.expm1(-(np.log(df) + 2 * np.log(genes * (genes - 1) / 2)) / df))
-    return (
-        f"No edge was found. Among {genes:,} genes and with these samples, one needs a partial correlation of at least "
-        f"{least:.2f}. Choose fewer genes, or see ranked_pairs for the nearest misses."
-    )
-
-
-def _drawn(expected: Floats, genes: Columns, seed: int) -> Floats:
-    """One draw of the factors, from their expected values. What those lack of unit variance is their uncertainty.
-
-    Expected values hold a little of every gene's noise, so as covariates they would leave the genes correlated.
-    A draw does not. Its noise is the factors' own values in shuffled rows, which follow their signs and rotation.
-    """
-    if not expected.shape[1]:
-        return expected
-    known, axes = np.linalg.eigh(expected.T @ expected / len(expected))
-    known, rows = np.clip(known, 1e-12, 1), rows_by_data(genes)
-    shuffled = expected[random_stream(seed, 0, 2).permutation(rows)[np.argsort(rows)]]
-    return np.asarray(expected + shuffled @ (axes * np.sqrt((1 - known) / known)) @ axes.T)

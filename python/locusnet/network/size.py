@@ -1,17 +1,7 @@
-"""How much a network search holds, and the memory that takes."""
+"""The memory that a network takes."""
 
 from locusnet.eqtl.lasso import MOST_UNSCREENED
-from locusnet.memory import require_memory
-
-
-def variant_room(genes: int) -> int:
-    """How many distinct variants the joint search holds."""
-    return max(4000, 2 * genes)
-
-
-def most_stored(samples: int) -> int:
-    """Up to this many genes and variants, all their covariances are stored: that takes 0.5 GB, or what the data do."""
-    return max(8000, 4 * samples)
+from locusnet.model.size import joint_memory, variant_room
 
 
 def network_memory(samples: int, genes: int, variants: int, method: str = "auto") -> int:
@@ -20,13 +10,3 @@ def network_memory(samples: int, genes: int, variants: int, method: str = "auto"
         return 8 * genes * (genes + 5 * samples)
     loaded = variants if variants <= MOST_UNSCREENED else 0
     return max(joint_memory(samples, genes, min(variants, variant_room(genes))), 16 * samples * (genes + loaded))
-
-
-def joint_memory(samples: int, genes: int, held: int) -> int:
-    width = genes + held
-    covariances = 8 * width**2 if width <= most_stored(samples) else samples * (4 * width + 8 * genes)
-    return covariances + 8 * samples * (4 * genes + 3 * held) + 20_000 * genes
-
-
-def require_room(size: int, genes: int) -> None:
-    require_memory(size, f"A network of {genes:,} genes", "Choose fewer genes (see choose_genes)")

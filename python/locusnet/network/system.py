@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.errors import InputError
-from locusnet.memory import require_memory
 from locusnet.runtime import Job
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
 
 _MOST_PARENT_SETS = 5000
 

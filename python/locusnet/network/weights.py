@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 from scipy import special
 
 from locusnet import _core
-from locusnet.eqtl.cis import cis_windows, describe_pairs
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.usable import missing_cells
-from locusnet.network.structure import Structure
+from locusnet._types import Floats, Indices
+from locusnet.eqtl.cis import describe_pairs
+from locusnet.model.null import Columns, Design
+from locusnet.model.structure import Structure
+from locusnet.model.usable import missing_cells
+from locusnet.model.windows import cis_windows
 from locusnet.network.system import LinearSystem
 from locusnet.runtime import Job
 from locusnet.statistics import q_values
-from locusnet.typing import Floats, Indices
 
 _LOCUS_FDR = 0.05
 

@@ -11,9 +11,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
+from locusnet._types import Floats
 from locusnet.plotting.figure import Figure, add_legend, new_figure
 from locusnet.plotting.style import BLUE, GREY, VERMILION
-from locusnet.typing import Floats
 
 _FOOT, _HEAD, _DASHES = 0.65, 0.085, (0, (3, 1.5))
 _STEPS = np.linspace(0, 1, 25)[:, None]

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.markers import CARETLEFT, CARETRIGHT
 from numpy.typing import ArrayLike
 
+from locusnet._types import Floats
 from locusnet.plotting.figure import Figure, new_figure
 from locusnet.plotting.style import BAND, INK, MARKS, fill_of
-from locusnet.typing import Floats
 
 Z_95 = 1.959964
 

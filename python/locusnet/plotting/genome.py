@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from locusnet._types import Floats
+from locusnet.io.chromosomes import chromosome_spans
 from locusnet.plotting.style import BAND, GREY, is_dense
 from locusnet.plotting.text import label
-from locusnet.study.positions import chromosome_spans
-from locusnet.typing import Floats
 
 _UNPLACED_SHARE, _COLUMNS = 0.04, 3000
 _LETTER, _LINE = 0.063, 0.115  # Of a tick's label, in inches.

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from scipy import special
 
+from locusnet._types import Floats, Indices
 from locusnet.plotting.style import GREY, INK, fill_of, is_dense
 from locusnet.plotting.text import LOG_P
-from locusnet.typing import Floats, Indices
 
 _MOST_POINTS = 20_000
 

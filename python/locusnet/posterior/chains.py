@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.posterior.checkpoint import Checkpoint
 from locusnet.runtime import Job
-from locusnet.typing import Floats, Indices
 
 _TRACED = ("log_likelihood", "eqtls", "edges", "eqtl_rate", "edge_rate", "effect_scale", "noise_scale")
 _SECONDS_A_CALL, _SECONDS_A_CHECKPOINT = 2.0, 30.0

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.eqtl.design import Design, by_name
+from locusnet._types import PathLike
 from locusnet.errors import InputError
+from locusnet.model.null import Design, by_name
 from locusnet.results import staged
-from locusnet.typing import PathLike
 
 FORMAT, VERSION = "locusnet posterior checkpoint", 1
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats
 from locusnet.statistics import normal_scores
-from locusnet.typing import Floats
 
 MOST_R_HAT, LEAST_ESS, MOST_PIP_RANGE = 1.1, 100, 0.5
 

@@ -7,11 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet import _core
-from locusnet.eqtl.cis import cis_windows, describe_pairs
+from locusnet._types import Floats, Indices
+from locusnet.eqtl.cis import describe_pairs
+from locusnet.model.prepared import Data
+from locusnet.model.windows import cis_windows
 from locusnet.posterior.chains import Pooled
-from locusnet.posterior.data import Data
 from locusnet.posterior.tables import by_fdr
-from locusnet.typing import Floats, Indices
 
 _LEAST_PIP, _KEPT_MASS, _MOST_CANDIDATES = 0.1, 0.99, 1000
 

@@ -6,8 +6,8 @@ At the eQTL rate of all the others their weak effects would be missed, and edges
 import numpy as np
 
 from locusnet.errors import examples
-from locusnet.network.hotspots import broad_variants
-from locusnet.posterior.data import Data
+from locusnet.model.hotspots import broad_variants
+from locusnet.model.prepared import Data
 
 _SAME_LOCUS_R2, _MOST_LOCI = 0.5, 100
 

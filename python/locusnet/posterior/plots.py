@@ -1,6 +1,7 @@
 """Inclusion probabilities and traces."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,14 +22,17 @@ from locusnet.plotting import (
     styled,
 )
 from locusnet.plotting.genome import Genome, draw_stems
-from locusnet.posterior.result import Posterior
+
+if TYPE_CHECKING:
+    from locusnet.posterior.result import Posterior
+
 
 _LEAST_DRAWN, _MOST_DRAWS = 0.01, 1400
 _QUANTITIES = {"log_likelihood": "Log likelihood", "eqtls": "eQTLs", "eqtl_rate": "eQTL rate"}
 
 
 @styled()
-def plot_probabilities(posterior: Posterior) -> Figure:
+def plot_probabilities(posterior: "Posterior") -> Figure:
     count = 1 if posterior.variants.empty else 2
     figure = new_figure(WIDTH, 2.3 * count)
     *upper, lower = figure.subplots(count, squeeze=False)[:, 0]
@@ -39,7 +43,7 @@ def plot_probabilities(posterior: Posterior) -> Figure:
 
 
 @styled()
-def plot_traces(posterior: Posterior) -> Figure:
+def plot_traces(posterior: "Posterior") -> Figure:
     """The chains stand side by side: laid over one another, only their colours would tell them apart."""
     diagnostics, draws, chains = posterior.diagnostics, posterior.draws, np.arange(posterior.chains)
     down, step = math.ceil(len(diagnostics) / 2), math.ceil(draws * len(chains) / _MOST_DRAWS)
@@ -64,7 +68,7 @@ def plot_traces(posterior: Posterior) -> Figure:
     return figure
 
 
-def _draw_variants(axes: Axes, posterior: Posterior) -> None:
+def _draw_variants(axes: Axes, posterior: "Posterior") -> None:
     variants, groups = posterior.variants, posterior.groups
     genome = Genome(posterior.position_unit, variants)
     x, seen = genome.at(variants), variants["pip"] >= _LEAST_DRAWN

@@ -10,7 +10,7 @@ import pandas as pd
 from locusnet import _core
 from locusnet.arguments import require_between, require_choice, require_count, require_names, require_unique
 from locusnet.errors import InputError, examples
-from locusnet.posterior.data import Data
+from locusnet.model.prepared import Data
 from locusnet.runtime import random_stream
 from locusnet.study import Study
 

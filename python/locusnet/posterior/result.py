@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices
 from locusnet.graph import GraphResult
-from locusnet.memory import require_memory
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,23 +7,24 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Client, Floats, PathLike
 from locusnet.arguments import require_count, require_seed, require_share
-from locusnet.eqtl.design import Design
-from locusnet.eqtl.usable import without_empty_samples
+from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, caution
-from locusnet.memory import require_memory
+from locusnet.model.null import Design
+from locusnet.model.prepared import Data, prepare, require_room_for_variants
+from locusnet.model.usable import without_empty_samples
 from locusnet.posterior import tables
 from locusnet.posterior.chains import ClusterSampler, Pooled, advance, edge_tally, traces_of
 from locusnet.posterior.checkpoint import Checkpoint
-from locusnet.posterior.data import Data, prepare, require_room_for_variants
 from locusnet.posterior.diagnostics import are_stuck, diagnose, doubts
 from locusnet.posterior.groups import group_table
 from locusnet.posterior.hotspots import find_hotspots, hotspot_note
 from locusnet.posterior.recipe import Recipe
 from locusnet.posterior.result import Posterior
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
-from locusnet.typing import Client, Floats, PathLike
 
 _FIRST_DRAWS, _MOST_DRAWS, _MOST_PAIR_DRAWS = 500, 32_000, 7e7
 _MOST_WORK = 2e6
@@ -84,7 +85,7 @@ def sample_posterior(
         _require_room(design, chains, draws)
         file = None if checkpoint is None else Checkpoint.of(checkpoint, design, vars(recipe) | running)
         saved = file.load() if file else None
-        data = prepare(design, recipe.hidden_factors, recipe.correlation, recipe.paper, seed)
+        data = prepare(design, recipe.hidden_factors, recipe.correlation, recipe.paper, seed, variant_pool)
         hotspots = find_hotspots(data) if recipe.seeks_hotspots else []
         build = partial(recipe.sampler, data, hotspots, burn_in, seed)
         sampler = build()

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.eqtl.cis import cis_windows, describe_pairs
+from locusnet._types import Floats, Indices, Mask
+from locusnet.eqtl.cis import describe_pairs
+from locusnet.model.prepared import Data
+from locusnet.model.windows import cis_windows
 from locusnet.posterior.chains import Pooled, edge_tally
-from locusnet.posterior.data import Data
-from locusnet.typing import Floats, Indices, Mask
 
 MOST_ROWS, LEAST_LISTED = 250_000, 0.01
 """A table that would have more rows keeps only those with at least this probability."""

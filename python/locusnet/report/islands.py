@@ -6,8 +6,8 @@ import networkx as nx
 import numpy as np
 from scipy.spatial import KDTree
 
+from locusnet._types import Floats, Indices
 from locusnet.graph.layout import spread
-from locusnet.typing import Floats, Indices
 
 _MOST_EDGES = 200
 """Of one island, unless it cannot be cut."""

@@ -10,10 +10,11 @@ from collections.abc import Callable, Mapping
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
+from locusnet._types import PathLike
 from locusnet._version import __version__
+from locusnet.arguments import as_path
 from locusnet.effects import GeneEffects
 from locusnet.errors import InputError
-from locusnet.io.files import as_path
 from locusnet.report.findings import Findings
 from locusnet.report.methods import methods_paragraph
 from locusnet.report.packing import packed
@@ -25,7 +26,6 @@ from locusnet.report.wording import listed
 from locusnet.results import Result, staged
 from locusnet.study import Study
 from locusnet.study.check import study_warnings
-from locusnet.typing import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between, require_count
 from locusnet.errors import InputError, examples
 from locusnet.runtime import random_stream
@@ -20,7 +21,6 @@ from locusnet.simulate.simulation import (
     signed_uniform,
 )
 from locusnet.study import Study
-from locusnet.typing import Floats, Indices
 
 _CLIQUE, _EQTLS = 5, 5
 

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from locusnet._types import Floats, PedigreeLike
 from locusnet.arguments import require_between, require_count
 from locusnet.errors import InputError
 from locusnet.runtime import random_stream
@@ -23,7 +24,6 @@ from locusnet.simulate.simulation import (
 )
 from locusnet.study import Kinship, Study, kinship_from_pedigree
 from locusnet.study.pedigree import Pedigree
-from locusnet.typing import Floats, PedigreeLike
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

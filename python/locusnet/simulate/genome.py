@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices, PathLike
 from locusnet.arguments import require_between, require_count
 from locusnet.results import staged, write_table
 from locusnet.runtime import random_stream
@@ -18,7 +19,6 @@ from locusnet.simulate.simulation import (
     signed_uniform,
 )
 from locusnet.study import read_study
-from locusnet.typing import Floats, Indices, PathLike
 
 _BLOCK, _FOUNDERS, _SPACING, _CHROMOSOMES = 50, 40, 3000, 20
 _BED_CODES = np.array([3, 2, 0], dtype=np.uint8)

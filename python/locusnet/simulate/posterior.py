@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between, require_count
 from locusnet.runtime import random_stream
 from locusnet.simulate.simulation import (
@@ -15,7 +16,6 @@ from locusnet.simulate.simulation import (
     propagate,
     simulation_of,
 )
-from locusnet.typing import Floats, Indices
 
 
 def hotspot_eqtls(

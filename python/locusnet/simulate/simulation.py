@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from locusnet._types import Floats, Mask
 from locusnet.arguments import require_between, require_count
 from locusnet.errors import InputError
 from locusnet.graph import equivalence_class
 from locusnet.study import Study
-from locusnet.typing import Floats, Mask
 
 Arrow = tuple[int, int, float]
 """The numbers of the source and the target, and the weight."""

@@ -2,12 +2,13 @@
 
 from locusnet.io.log import Step
 from locusnet.study.check import StudyCheck, check_study
-from locusnet.study.components import Components, principal_components
+from locusnet.study.components import principal_components
 from locusnet.study.expression import choose_genes, inverse_normal, normalise_counts
 from locusnet.study.genomic_kinship import kinship_from_genotypes
 from locusnet.study.given_kinship import read_kinship
 from locusnet.study.graphs import GraphMatch, match_graph
 from locusnet.study.kinship import Kinship
+from locusnet.study.pca import Components
 from locusnet.study.pedigree import kinship_from_pedigree
 from locusnet.study.preparation import prepare
 from locusnet.study.read import read_study

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, PathLike
 from locusnet.arguments import require_count, require_names
 from locusnet.errors import InputError, examples
 from locusnet.io.annotations import read_gene_sets
@@ -15,7 +16,6 @@ from locusnet.study.covariates import encode_covariates
 from locusnet.study.graphs import find_genes
 from locusnet.study.linkage import standardised
 from locusnet.study.study import Study, require_study
-from locusnet.typing import Floats, PathLike
 
 RAW_COUNTS = (
     "the values look like raw read counts, in which sequencing depth makes all genes correlate; "

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import TableLike
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError
 from locusnet.io.cells import numeric_column, typed_column
 from locusnet.io.headings import SAMPLE_IDS, heading_key
-from locusnet.typing import TableLike
 
 
 @lru_cache(maxsize=16)

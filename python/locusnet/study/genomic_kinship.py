@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between, require_flag, require_names
 from locusnet.errors import InputError
-from locusnet.memory import require_memory
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study.kinship import Kinship
 from locusnet.study.positions import map_order, on_sex_chromosome
 from locusnet.study.study import Study, require_study
 from locusnet.study.variants import MIN_MAF, variant_statistics
-from locusnet.typing import Floats, Indices
 
 
 def kinship_from_genotypes(

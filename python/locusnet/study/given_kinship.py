@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, PathLike
 from locusnet.errors import InputError, caution, examples
 from locusnet.io import kinship_files
 from locusnet.io.files import existing_file, format_suffix
 from locusnet.io.kinship_files import Listed
 from locusnet.io.pedigrees import PLINK_SUFFIXES, names_parents
 from locusnet.io.tables import Table
-from locusnet.memory import require_memory
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study.frames import text_labels
 from locusnet.study.genomic_kinship import kinship_from_genotypes
-from locusnet.study.kinship import Kinship, families_of
+from locusnet.study.kinship import Kinship, KinshipLike, families_of
 from locusnet.study.pedigree import Pedigree
 from locusnet.study.samples import r_spellings
 from locusnet.study.study import Study
-from locusnet.typing import Floats, KinshipLike, PathLike
 
 FROM_GENOTYPES = "genotypes"
 

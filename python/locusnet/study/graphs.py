@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from locusnet._types import PathLike
 from locusnet.errors import InputError, caution, examples
 from locusnet.io.cells import text_column
-from locusnet.io.graphs import EDGE_COLUMNS, edges_of
+from locusnet.io.graphs import EDGE_COLUMNS, GraphLike, edges_of
 from locusnet.io.tables import Table
 from locusnet.study.positions import without_version
 from locusnet.study.study import Study, require_study
-from locusnet.typing import GraphLike, PathLike
 
 Aliases = PathLike | pd.DataFrame | Mapping[str, str]
 

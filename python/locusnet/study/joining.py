@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from locusnet._types import TableLike
 from locusnet.arguments import require_names
 from locusnet.errors import InputError
 from locusnet.io.log import Step, dropped, warn
 from locusnet.study.covariates import covariate_table
 from locusnet.study.frames import as_frame, default_names, has_labels
 from locusnet.study.samples import ids_by_position, near_misses, require_samples, shared_samples
-from locusnet.typing import TableLike
 
 _NOUNS = {"genotypes": "variant", "expression": "gene", "traits": "trait", "covariates": "covariate"}
 

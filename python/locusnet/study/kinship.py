@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from typing_extensions import TypeAliasType
 
+from locusnet._types import Floats, Indices, PedigreeLike
 from locusnet.arguments import require_names, require_unique
 from locusnet.errors import InputError
-from locusnet.memory import require_memory
 from locusnet.results import Result
-from locusnet.study.spectrum import Spectrum
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,11 +107,6 @@ class Kinship(Result):
         blocks = [(own, self.blocks[family[own[0]]][1][np.ix_(row[own], row[own])]) for own in members]
         return replace(self, samples=self.samples[places], blocks=blocks)
 
-    def spectrum(self, shared: float = 0.0) -> Spectrum:
-        """Of K scaled to a mean diagonal of 1, which keeps a heritability's meaning, plus `shared` within families."""
-        size = self.diagonal.mean()
-        return Spectrum.of_blocks([(places, matrix / size + shared) for places, matrix in self.blocks])
-
     def plot(self) -> "Figure":
         """The matrix, family by family, beside `plot_degrees`. It shows single samples, though it names none."""
         from locusnet.study.plots import plot_kinship
@@ -150,3 +145,7 @@ def places_by_label(labels: ArrayLike) -> list[Indices]:
     """For each label in ascending order, where it stands."""
     _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
+
+
+KinshipLike = TypeAliasType("KinshipLike", "Kinship | PedigreeLike | ArrayLike | sparse.sparray | sparse.spmatrix")
+"""A `Kinship`, whatever `read_kinship` opens, or "genotypes" for the kinship that the study's own variants show."""

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats
 from locusnet.io.genotypes import Genotypes
 from locusnet.study.positions import map_order
-from locusnet.typing import Floats
 
 CIS_CM = 15.0
 CIS_BP = 1e6

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Indices, PedigreeLike
 from locusnet.arguments import require_names, require_unique
 from locusnet.errors import InputError, examples
 from locusnet.io.pedigrees import pedigree_columns
 from locusnet.io.plink import plink_ids
-from locusnet.memory import require_memory
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study.kinship import Kinship, families_of
-from locusnet.typing import Indices, PedigreeLike
 
 _UNKNOWN = ("0", "00", "0.0", "-1", "-9", "*", "unknown", "unk", "none", "missing")
 

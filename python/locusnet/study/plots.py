@@ -1,11 +1,14 @@
 """A study's samples: their principal components, a gene by genotype, and their kinship. No sample is named."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from locusnet._types import Indices
 from locusnet.arguments import require_names
 from locusnet.errors import InputError
 from locusnet.plotting import (
@@ -24,20 +27,22 @@ from locusnet.plotting import (
     scientific,
     styled,
 )
-from locusnet.study.components import principal_components
-from locusnet.study.kinship import Kinship
-from locusnet.study.study import Study
-from locusnet.typing import Indices
+from locusnet.study.pca import decompose
+
+if TYPE_CHECKING:
+    from locusnet.study.kinship import Kinship
+    from locusnet.study.study import Study
+
 
 _MOST_SHOWN, _MOST_CLASSES = 1000, 5
 _BEFORE_GREY = [colour for colour, _ in MARKS].index(GREY)
 
 
 @styled()
-def plot_pca(study: Study, of: str | None, by: str | None) -> Figure:
+def plot_pca(study: "Study", of: str | None, by: str | None) -> Figure:
     of = of or ("genotypes" if len(study.variants) else "expression")
     groups = {"": np.ones(len(study.samples), dtype=bool)} if by is None else _groups(study.column(by))
-    scores, shares = principal_components(study, of)
+    scores, shares = decompose(study, of, 2)
     if len(shares) < 2:
         raise InputError(f"The {of} vary in fewer than two directions, so there is no plane to draw.")
     figure = new_figure(3.8 if by is None else 4.6 + 0.055 * max(map(len, [*groups, label(by)])), 3.5)
@@ -73,7 +78,7 @@ def _groups(column: pd.Series) -> dict[str, np.ndarray]:
 
 
 @styled()
-def plot_expression(study: Study, gene: str, variant: str) -> Figure:
+def plot_expression(study: "Study", gene: str, variant: str) -> Figure:
     y = study.expression.iloc[:, require_names([gene], study.genes.index, "gene")[0]].to_numpy()
     x = study.dosages([variant]).to_numpy()[:, 0]
     x, y = x[known := ~np.isnan(x + y)], y[known]
@@ -98,7 +103,7 @@ def plot_expression(study: Study, gene: str, variant: str) -> Figure:
 
 
 @styled()
-def plot_kinship(kinship: Kinship) -> Figure:
+def plot_kinship(kinship: "Kinship") -> Figure:
     figure = new_figure(WIDTH, 3.2)
     left, right = figure.subplots(1, 2, width_ratios=(1.25, 1))
     shown = _neighbours_first(kinship)
@@ -117,13 +122,13 @@ def plot_kinship(kinship: Kinship) -> Figure:
 
 
 @styled()
-def plot_degrees(kinship: Kinship) -> Figure:
+def plot_degrees(kinship: "Kinship") -> Figure:
     figure = new_figure(4.2, 2.8)
     _draw_degrees(figure.subplots(), kinship)
     return figure
 
 
-def _draw_degrees(axes: Axes, kinship: Kinship) -> None:
+def _draw_degrees(axes: Axes, kinship: "Kinship") -> None:
     blocks = [block for _, block in kinship.blocks]
     edges = np.linspace(min(0, *(block.min() for block in blocks)) - 0.01, max(map(np.max, blocks)) + 0.01, 61)
     counts = sum(np.histogram(block, edges)[0] for block in blocks) - np.histogram(kinship.diagonal, edges)[0]
@@ -135,7 +140,7 @@ def _draw_degrees(axes: Axes, kinship: Kinship) -> None:
     axes.yaxis.set_minor_locator(NullLocator())
 
 
-def _neighbours_first(kinship: Kinship) -> Indices:
+def _neighbours_first(kinship: "Kinship") -> Indices:
     """The largest families, each in the order of a clustering."""
     from scipy.cluster import hierarchy
 

@@ -2,17 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Indices
 from locusnet.arguments import require_between, require_unique
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import numeric_column, text_column
+from locusnet.io.chromosomes import ROMAN
 from locusnet.io.headings import find_column, heading_key
 from locusnet.io.log import Step, warn
-from locusnet.typing import Indices
 
 _CHROMOSOMES = ("chr", "chrom", "chromosome", "chromosomename", "seqname", "seqnames", "seqid", "contig", "chrsnp")
 _COUNTED = ("countedallele", "counted", "effectallele", "alt", "a1")
@@ -22,11 +23,6 @@ _PLACE = re.compile(
     r"(?:position)?(?P<unit>bp|kb|mbp?|cm|)"
 )
 _BASES = {"bp": 1, "kb": 1e3, "mb": 1e6, "mbp": 1e6}
-_ROMAN = {
-    tens + ones: str(10 * t + o)
-    for t, tens in enumerate(("", "X", "XX"))
-    for o, ones in enumerate(("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"))
-}
 
 Spans = dict[str, tuple[pd.Series, pd.Series]]
 """Starts and ends by unit: "bp", "cM", or "?" for small fractions under a heading that gives no unit."""
@@ -113,25 +109,6 @@ def map_order(variants: pd.DataFrame) -> Indices:
     """Row numbers by chromosome, position and name: an order that no file's order affects."""
     keys = variants[["chr", "position"]].reset_index(drop=True).assign(name=variants.index)
     return keys.sort_values(["chr", "position", "name"]).index.to_numpy()
-
-
-def chromosome_order(names: Collection[str]) -> list[str]:
-    """As a genome is listed: by number, Arabic or Roman, then the sex chromosomes and MT, then scaffolds."""
-    numbers = _ROMAN if {"II", "III", "IV"} & set(names) else {}
-
-    def rank(name: str) -> tuple[int, str]:
-        name = numbers.get(name, name)
-        kind = 0 if name[:1].isdecimal() else {"X": 1, "Y": 2, "Z": 3, "W": 4, "MT": 5}.get(name, 6)
-        return kind, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
-
-    return sorted(names, key=rank)
-
-
-def chromosome_spans(places: pd.DataFrame) -> pd.DataFrame:
-    """The first and last `position` on each `chr`, as start and end."""
-    positions = places[["chr", "position"]].dropna().groupby("chr")["position"]
-    spans = pd.DataFrame({"start": positions.min(), "end": positions.max()})
-    return spans.reindex(chromosome_order(spans.index))
 
 
 def on_sex_chromosome(chromosomes: pd.Series) -> pd.Series:
@@ -229,7 +206,7 @@ def _same_chromosomes(variants: pd.Series, genes: pd.Series) -> tuple[pd.Series,
     ours, theirs = set(variants.dropna().unique()), set(genes.dropna().unique())
     renames: dict[str, str] = {}
     if bool(ours & {"I", "II", "III", "IV"}) != bool(theirs & {"I", "II", "III", "IV"}):
-        renames = _ROMAN if {"VI", "VII", "IX"} & (ours | theirs) else {k: v for k, v in _ROMAN.items() if k != "X"}
+        renames = ROMAN if {"VI", "VII", "IX"} & (ours | theirs) else {k: v for k, v in ROMAN.items() if k != "X"}
     elif ("X" in ours) != ("X" in theirs):
         lettered, numbered = (ours, theirs) if "X" in ours else (theirs, ours)
         last = max((int(name) for name in lettered if name.isdigit()), default=0)

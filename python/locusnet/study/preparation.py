@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from locusnet._types import PathLike
 from locusnet.arguments import require_count, require_flag
 from locusnet.io.log import Step, warn
 from locusnet.study import expression, redundancy, variants
@@ -9,7 +10,6 @@ from locusnet.study.positions import on_sex_chromosome
 from locusnet.study.study import Study, require_study
 from locusnet.study.swaps import swap_report
 from locusnet.study.variants import MIN_CALL_RATE, MIN_HWE_P, MIN_MAF
-from locusnet.typing import PathLike
 
 
 def prepare(

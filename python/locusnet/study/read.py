@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from locusnet._types import PathLike, TableLike
 from locusnet.arguments import require_flag
 from locusnet.errors import InputError, examples
 from locusnet.io.annotations import read_anndata, read_positions
@@ -25,7 +26,6 @@ from locusnet.study.positions import combine_tables
 from locusnet.study.samples import SampleMap, best_sides, ids_by_position, r_spelling, r_spellings, read_sample_map
 from locusnet.study.study import Study
 from locusnet.study.variants import NO_SEX, lacks_sex
-from locusnet.typing import PathLike, TableLike
 
 Side = Literal["rows", "columns"]
 

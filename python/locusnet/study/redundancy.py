@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between
 from locusnet.errors import InputError
-from locusnet.memory import require_memory
+from locusnet.runtime.memory import require_memory
 from locusnet.study.linkage import SERIAL, standardised
 from locusnet.study.positions import map_order, require_window
 from locusnet.study.study import Study, require_study
 from locusnet.study.variants import drop_variants
-from locusnet.typing import Floats, Indices
 
 _PRUNE_BLOCK = 512
 _MOST_UNPLACED = 100_000

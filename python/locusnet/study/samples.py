@@ -9,11 +9,11 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
+from locusnet._types import PathLike
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import text_column
 from locusnet.io.tables import Table
-from locusnet.typing import PathLike
 
 MIN_SAMPLES = 3
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, NoReturn, Self
 
 import numpy as np
 import pandas as pd
+from typing_extensions import TypeAliasType
 
+from locusnet._types import Indices, Mask, PathLike, TableLike
 from locusnet.arguments import require_names, require_unique
 from locusnet.errors import InputError, counted
 from locusnet.io.genotypes import GenotypeData, Genotypes
@@ -23,7 +25,6 @@ from locusnet.study.joining import join_parts, no_columns, pick_covariates
 from locusnet.study.linkage import CIS_CM, Linkage
 from locusnet.study.positions import annotate, combine_tables, require_window, variants_near
 from locusnet.study.samples import require_samples
-from locusnet.typing import Indices, Mask, TableLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -244,3 +245,7 @@ def _choose(names: Iterable[str] | Mask, known: pd.Index, kind: str) -> Indices:
     chosen = require_names(names, known, kind)
     require_unique(known[chosen], kind, "subset")
     return chosen
+
+
+GenotypesLike = TypeAliasType("GenotypesLike", "Study | TableLike | PathLike | Sequence[PathLike]")
+"""What a model predicts from: a Study, a table, genotype files, or one sample's calls as a Series by variant."""

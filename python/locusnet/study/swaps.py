@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.errors import counted
 from locusnet.io.log import Step
-from locusnet.memory import require_memory
+from locusnet.runtime.memory import require_memory
 from locusnet.study.linkage import SERIAL, mean_only, standardised
 from locusnet.study.study import Study, require_study
-from locusnet.typing import Floats, Indices
 
 _MIN_R2 = 0.3
 _MIN_EQTLS = 10

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats
 from locusnet.arguments import require_between, require_names
 from locusnet.errors import InputError
 from locusnet.io.log import Step, warn
@@ -15,7 +16,6 @@ from locusnet.study.covariates import encode_covariates
 from locusnet.study.linkage import SERIAL
 from locusnet.study.positions import on_sex_chromosome
 from locusnet.study.study import Study, require_study
-from locusnet.typing import Floats
 
 NO_SEX = (
     "some lie on a sex chromosome, but no covariate is named sex, so differences between the sexes would pass for "

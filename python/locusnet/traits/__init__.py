@@ -1,11 +1,11 @@
 """Networks of traits and markers, and genomic prediction by them, by GBLUP and by the elastic net."""
 
 from locusnet.traits.fit import fit_traits, trait_network
+from locusnet.traits.loading import load_trait_model
 from locusnet.traits.model import TraitModel
 from locusnet.traits.network import TraitNetwork
 from locusnet.traits.queries import Answer
 from locusnet.traits.scores import TraitValidation
-from locusnet.traits.stored import load_trait_model
 from locusnet.traits.validate import cross_validate_traits
 
 __all__ = [

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from locusnet import _core
-from locusnet.memory import memory_limit
-from locusnet.study.spectrum import Spectrum
+from locusnet._types import Floats
+from locusnet.model.spectrum import Spectrum
+from locusnet.runtime.memory import memory_limit
 from locusnet.traits.linear import Fit
 from locusnet.traits.mixed import MixedFit, marker_effects
 from locusnet.traits.training import Training
-from locusnet.typing import Floats
 
 _EM_STEPS = 500
 

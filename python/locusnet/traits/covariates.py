@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import numeric_column, text_column
-from locusnet.typing import Floats
 
 
 def describe_covariates(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,23 +1,27 @@
 """A trait network in columns: the markers, and then each tier."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib.patches import Rectangle
 
+from locusnet._types import Floats
 from locusnet.arguments import require_count
 from locusnet.plotting import BAND, GREY, INK, WIDTH, Figure, chosen, label, some_of, styled
 from locusnet.plotting.arrows import add_key, arc, clear_arc, draw_edges, edge_keys, new_sheet
-from locusnet.traits.network import TraitNetwork
-from locusnet.typing import Floats
+
+if TYPE_CHECKING:
+    from locusnet.traits.network import TraitNetwork
+
 
 _MARKER_ROW, _TRAIT_ROW, _BOX, _NAMES, _HEADING, _RIGHT = 0.14, 0.32, 0.1, 1.5, 0.35, 1.3  # Inches.
 
 
 @styled()
-def plot_network(network: TraitNetwork, traits: Iterable[str] | None, count: int) -> Figure:
+def plot_network(network: "TraitNetwork", traits: Iterable[str] | None, count: int) -> Figure:
     edges, sd = network.edges[network.edges["kind"] != "ld"], network.query(network.inputs.index).sd
     edges = edges.assign(size=edges["weight"].abs() * (sd[edges["source"]].to_numpy() / sd[edges["target"]].to_numpy()))
     focus = chosen(network.traits, traits, "trait").index

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from locusnet import _core
-from locusnet.linear import beyond, least_squares
-from locusnet.study.spectrum import Spectrum
-from locusnet.tails import credible_shares, suspect_pairs
+from locusnet._types import Floats, Indices, Mask
+from locusnet.model.linear import beyond, least_squares
+from locusnet.model.spectrum import Spectrum
+from locusnet.model.tails import credible_shares, suspect_pairs
 from locusnet.traits.linear import Fit, spread_of
 from locusnet.traits.mixed import MixedFit, marker_effects
 from locusnet.traits.training import Parents, Sample, Training
-from locusnet.typing import Floats, Indices, Mask
 
 _ENOUGH_COMPLETE = 20
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from locusnet._types import Client, Labels, Tiers
 from locusnet.arguments import require_flag
 from locusnet.runtime import Job
 from locusnet.study import Study
@@ -12,7 +13,6 @@ from locusnet.traits.network import TraitNetwork
 from locusnet.traits.recipe import Recipe
 from locusnet.traits.tables import describe
 from locusnet.traits.training import Training
-from locusnet.typing import Client, Labels, Tiers
 
 
 def trait_network(

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from locusnet._types import Floats, Indices
 from locusnet.traits.lines import Lines
-from locusnet.typing import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices, Labels, Tiers
 from locusnet.arguments import require_names, require_unique
-from locusnet.eqtl.design import Design, by_name
-from locusnet.eqtl.folds import drawing_order, sample_labels
 from locusnet.errors import InputError, caution, examples
 from locusnet.graph.knowledge import tier_levels
-from locusnet.memory import require_memory
+from locusnet.model.folds import drawing_order, sample_labels
+from locusnet.model.null import Design, by_name
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study import Study, filter_variants, prune_ld
 from locusnet.study.nodes import covariate_names, measured_traits
 from locusnet.study.positions import map_order
 from locusnet.study.study import require_study
 from locusnet.traits.covariates import describe_covariates, encode_covariates
 from locusnet.traits.recipe import Recipe
-from locusnet.typing import Floats, Indices, Labels, Tiers
 
 FEWEST_VALUES = 20
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from locusnet.memory import require_memory
-from locusnet.study.spectrum import Spectrum
+from locusnet._types import Floats
+from locusnet.model.spectrum import Spectrum
+from locusnet.runtime.memory import require_memory
 from locusnet.traits import baselines
 from locusnet.traits.equations import Equations, estimate, estimate_with_polygenic
 from locusnet.traits.linear import Fit
@@ -11,7 +12,6 @@ from locusnet.traits.mixed import MixedFit, spectrum_of
 from locusnet.traits.recipe import NETWORKS
 from locusnet.traits.structure import Structure, learn_structure
 from locusnet.traits.training import INNER_FOLDS, Training, once
-from locusnet.typing import Floats
 
 STACKED = ("network", "gblup", "elastic_net")
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from locusnet.linear import least_squares
-from locusnet.study.spectrum import Spectrum
+from locusnet._types import Floats, Indices
+from locusnet.model.linear import least_squares
+from locusnet.model.spectrum import Spectrum
 from locusnet.traits.lines import Lines
-from locusnet.typing import Floats, Indices
 
 
 def spectrum_of(lines: Lines, rows: Indices) -> Spectrum:

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, PathLike, TableLike
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.matching import match_variants, mirror_sum, new_samples
 from locusnet.errors import DataWarning, InputError, examples
 from locusnet.io.cells import numeric_column, text_column
 from locusnet.results import Result
 from locusnet.study import Study, read_study
+from locusnet.study.study import GenotypesLike
 from locusnet.traits.covariates import encode_covariates
 from locusnet.traits.linear import from_others
-from locusnet.typing import Floats, GenotypesLike, PathLike, TableLike
+from locusnet.traits.stored import write_model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -168,10 +170,8 @@ class TraitModel(Result):
         return from_others(self.covariance.to_numpy(), deviations)
 
     def _write(self, folder: Path) -> None:
-        from locusnet.traits.stored import write_model
-
         super()._write(folder)
-        write_model(self, folder)
+        write_model(vars(self), folder)
 
 
 def _table_for(study: Study, given: Any, part: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, PathLike
 from locusnet.arguments import require_count
 from locusnet.errors import DataWarning
 from locusnet.graph import GraphResult
@@ -15,7 +16,6 @@ from locusnet.runtime import random_stream
 from locusnet.traits.linear import from_parents
 from locusnet.traits.model import TraitModel
 from locusnet.traits.queries import Answer, Joint, Values
-from locusnet.typing import Floats, PathLike
 
 if TYPE_CHECKING:
     import networkx as nx

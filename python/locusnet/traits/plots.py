@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import cycle
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,14 +25,17 @@ from locusnet.plotting import (
 )
 from locusnet.plotting.forest import Series, forest
 from locusnet.plotting.genome import Genome, draw_stems
-from locusnet.traits.model import TraitModel
-from locusnet.traits.scores import TraitValidation
+
+if TYPE_CHECKING:
+    from locusnet.traits.model import TraitModel
+    from locusnet.traits.scores import TraitValidation
+
 
 _BASES = {"genetic": "genotypes alone", "conditional": "genotypes and other traits", "causal": "observed parents"}
 
 
 @styled()
-def plot_effects(model: TraitModel, traits: Iterable[str] | None, count: int) -> Figure:
+def plot_effects(model: "TraitModel", traits: Iterable[str] | None, count: int) -> Figure:
     names, variants = chosen(model.traits, traits, "trait", count).index, model.variants
     if variants.empty:
         return empty_figure("The model uses no marker")
@@ -50,7 +54,7 @@ def plot_effects(model: TraitModel, traits: Iterable[str] | None, count: int) ->
 
 @styled()
 def plot_predictions(
-    result: TraitValidation, traits: Iterable[str] | None, count: int, method: str, kind: str
+    result: "TraitValidation", traits: Iterable[str] | None, count: int, method: str, kind: str
 ) -> Figure:
     predicted, scores = result.predictions(method, kind), result.scores
     scores = scores[(scores["method"] == method) & (scores["kind"] == kind)].set_index("trait")
@@ -73,7 +77,7 @@ def plot_predictions(
 
 
 @styled()
-def plot_accuracy(result: TraitValidation, traits: Iterable[str] | None, count: int, kind: str) -> Figure:
+def plot_accuracy(result: "TraitValidation", traits: Iterable[str] | None, count: int, kind: str) -> Figure:
     scores = result.scores[result.scores["kind"] == require_choice(kind, "kind", *result.scores["kind"].unique())]
     methods = {method: own.set_index("trait")["r"] for method, own in scores.groupby("method", sort=False)}
     names = chosen(result.observed.T, traits, "trait", count).index

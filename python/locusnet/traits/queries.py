@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats
 from locusnet.arguments import require_names
 from locusnet.errors import InputError
-from locusnet.memory import require_memory
+from locusnet.runtime.memory import require_memory
 from locusnet.traits.linear import spread_of
-from locusnet.typing import Floats
 
 _FEWEST_ACCEPTED = 30
 Values = Mapping[str, Any] | None

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats
 from locusnet.arguments import require_choice, require_count
 from locusnet.errors import InputError
 from locusnet.results import Result
 from locusnet.traits.lines import Lines
-from locusnet.typing import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats
 from locusnet.errors import InputError
 from locusnet.graph.ancestry import ancestors
+from locusnet.model.spectrum import Spectrum
 from locusnet.runtime import Job
-from locusnet.study.spectrum import Spectrum
 from locusnet.traits.equations import without_chance_markers, without_flukes
 from locusnet.traits.lines import Lines
 from locusnet.traits.mixed import MixedFit
 from locusnet.traits.training import Parents, Training
-from locusnet.typing import Floats
 
 LOCUS_R = 0.7
 

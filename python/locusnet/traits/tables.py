@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats
 from locusnet.eqtl.matching import codes_in
-from locusnet.linear import beyond
+from locusnet.model.linear import beyond
 from locusnet.study.covariates import levels_of
 from locusnet.traits.equations import Equations
 from locusnet.traits.linear import Fit
 from locusnet.traits.lines import Lines
+from locusnet.traits.loading import assemble
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
 from locusnet.traits.recipe import NETWORKS
-from locusnet.traits.stored import assemble
 from locusnet.traits.structure import open_arcs
 from locusnet.traits.training import Parents
-from locusnet.typing import Floats
 
 _STRENGTHS = ["source", "target", "strength", "direction", "locus_strength"]
 _CLEAR_MAJORITY = 2 / 3

@@ -7,11 +7,11 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from locusnet import _core
-from locusnet.eqtl.folds import deal_families
+from locusnet._types import Floats, Indices, Mask
+from locusnet.model.folds import deal_families
 from locusnet.runtime import Job, random_stream
 from locusnet.traits.lines import Lines
 from locusnet.traits.recipe import Recipe
-from locusnet.typing import Floats, Indices, Mask
 
 INNER_FOLDS = 5
 Parents = list[list[int]]

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Client, Floats, Indices, Labels, Tiers
 from locusnet.arguments import require_count
-from locusnet.eqtl.folds import sample_labels
 from locusnet.errors import InputError, examples
-from locusnet.memory import require_memory
+from locusnet.model.folds import sample_labels
 from locusnet.runtime import Job
+from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
 from locusnet.traits.linear import from_others, from_parents
 from locusnet.traits.lines import Lines
@@ -18,7 +19,6 @@ from locusnet.traits.methods import Methods
 from locusnet.traits.recipe import METHODS, NETWORKS, Recipe
 from locusnet.traits.scores import Key, TraitValidation, score_table
 from locusnet.traits.training import Training
-from locusnet.typing import Client, Floats, Indices, Labels, Tiers
 
 
 def cross_validate_traits(

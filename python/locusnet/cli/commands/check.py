@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from locusnet.cli import options as o
 from locusnet.cli.commands.run import plan, run
-from locusnet.cli.subcommand import Request, Subcommand
+from locusnet.cli.request import Request, Subcommand
 from locusnet.errors import DataWarning, examples
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ def _check(request: Request) -> None:
     from locusnet.cli import inputs
     from locusnet.cli.terminal import progress, say
     from locusnet.io.log import Step
-    from locusnet.memory import capped_memory
     from locusnet.report import Findings
+    from locusnet.runtime.memory import capped_memory
     from locusnet.study import check_study
 
     inputs.input_files(request)  # A missing one is named before any is read.

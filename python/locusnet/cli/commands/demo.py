@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from locusnet.cli import options as o
 from locusnet.cli.commands.run import main_job, run
-from locusnet.cli.subcommand import Request, subcommand
+from locusnet.cli.request import Request
+from locusnet.cli.subcommand import subcommand
 
 if TYPE_CHECKING:
     from locusnet.cli.work import Work

@@ -8,7 +8,8 @@ from locusnet.cli.commands.eqtls import Scanning, fit_step, scan_step
 from locusnet.cli.commands.genes import select_step
 from locusnet.cli.commands.networks import Method
 from locusnet.cli.option import Group, count
-from locusnet.cli.subcommand import Request, subcommand
+from locusnet.cli.request import Request
+from locusnet.cli.subcommand import subcommand
 
 if TYPE_CHECKING:
     from locusnet.cli.inputs import Prepared

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from locusnet._types import Floats, Indices
 from locusnet.effects.background import Background, fit_background
 from locusnet.effects.equation import Equation, Terms
-from locusnet.eqtl.design import Columns, Design
-from locusnet.linear import beyond, products
-from locusnet.typing import Floats, Indices
+from locusnet.model.linear import beyond, products
+from locusnet.model.null import Columns, Design
 
 _CONFOUNDING = np.r_[0, np.geomspace(0.5, 1e4, 30)]  # Its variance, in units of the least sampling error's.
 

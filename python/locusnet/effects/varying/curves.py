@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from locusnet._types import Floats, Indices
 from locusnet.effects.equation import Equation
 from locusnet.effects.penalty import Links, refit
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.exposure import Basis
-from locusnet.eqtl.folds import FreeRows
-from locusnet.linear import products
-from locusnet.typing import Floats, Indices
+from locusnet.model.folds import FreeRows
+from locusnet.model.linear import products
 
 _SAMPLES_PER_TERM = 8
 _MOST_INFLATION = 2

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from locusnet._types import Floats, Indices
 from locusnet.effects.equation import Terms
 from locusnet.effects.varying.adjustment import Adjustment, Controlled
 from locusnet.effects.varying.exposure import Basis
-from locusnet.linear import products
-from locusnet.typing import Floats, Indices
+from locusnet.model.linear import products
 
 _LEAST_STRENGTH = 10.0  # A gene with a smaller F, given the others, would only add noise to the residual.
 _NEARLY_STRAIGHT = 0.9

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Indices, Mask
 from locusnet.errors import InputError, examples
-from locusnet.linear import beyond
+from locusnet.model.linear import beyond
 from locusnet.study import Study
-from locusnet.typing import Floats, Indices, Mask
 
 _SIZES = (2, 4, 5, 6, 7, 9, 11, 13, 16)  # A line, a cubic, and cubic splines with more and more knots.
 _LEAST_PER_FUNCTION = 10  # Samples.

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.effects.penalty import PenalisedFit
 from locusnet.effects.recipes import Recipe
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.exposure import Basis
-from locusnet.linear import products
-from locusnet.memory import require_memory
-from locusnet.typing import Floats, Indices
+from locusnet.model.linear import products
+from locusnet.runtime.memory import require_memory
 
 _TRIED_SIZES = (4, 7, 11, 16)
 _CLEAR_GAIN = 6.0  # What more knots must take off the held-out sum of squares, in units of the noise's variance.

@@ -1,6 +1,7 @@
 """Effect curves, a panel for each gene."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from locusnet.effects.plots import effect_axis
-from locusnet.effects.varying.result import VaryingEffects
 from locusnet.plotting import (
     BLUE,
     GREY,
@@ -24,11 +24,15 @@ from locusnet.plotting import (
     styled,
 )
 
+if TYPE_CHECKING:
+    from locusnet.effects.varying.result import VaryingEffects
+
+
 _MOST_POINTS = 5
 
 
 @styled()
-def plot_curves(effects: VaryingEffects, genes: Iterable[str] | None, count: int) -> Figure:
+def plot_curves(effects: "VaryingEffects", genes: Iterable[str] | None, count: int) -> Figure:
     selected = effects.top(len(effects.genes)).query("selected")
     if selected.empty:
         return empty_figure("No gene was selected")

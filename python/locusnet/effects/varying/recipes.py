@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pandas as pd
 
+from locusnet._types import Floats, Mask
 from locusnet.effects.inference import LEVEL
 from locusnet.effects.penalty import Links, PenalisedFit
 from locusnet.effects.recipes import NEAR_MISS, Found, Recipe
@@ -15,10 +16,9 @@ from locusnet.effects.varying.exposure import Basis, Exposure
 from locusnet.effects.varying.penalised import CurveLasso
 from locusnet.effects.varying.result import VaryingEffects
 from locusnet.effects.varying.variation import Variation
-from locusnet.eqtl.design import NONE
 from locusnet.errors import examples
+from locusnet.model.null import NONE
 from locusnet.statistics import simes
-from locusnet.typing import Floats, Mask
 
 _TESTS = ["p_varying", "q_varying", "p_average"]
 

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 from scipy.sparse.csgraph import connected_components
 
+from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.groups import LINKED, find_groups
 from locusnet.effects.inference import LEVEL
 from locusnet.effects.instruments import Instruments
@@ -16,9 +17,8 @@ from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.departures import Departures
 from locusnet.effects.varying.exposure import Basis
 from locusnet.effects.varying.penalised import CurveLasso
-from locusnet.linear import products
+from locusnet.model.linear import products
 from locusnet.statistics import q_values, simes
-from locusnet.typing import Floats, Indices, Mask
 
 _BACKED = 0.01  # A p-value.
 _SAMPLES_PER_TERM = 10

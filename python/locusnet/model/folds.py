@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
+from locusnet._types import Floats, Indices, Labels
 from locusnet.arguments import require_count
-from locusnet.eqtl.design import Columns, Design
 from locusnet.errors import InputError, examples
 from locusnet.io.genotypes import BLOCK_CELLS
+from locusnet.model.null import Columns, Design
 from locusnet.runtime import random_stream
 from locusnet.study import Study
-from locusnet.typing import Floats, Indices, Labels
 
 
 @dataclass(frozen=True, eq=False)

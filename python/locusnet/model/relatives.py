@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from locusnet.eqtl.design import Columns, Design
+from locusnet._types import Floats, Indices
+from locusnet.model.null import Columns, Design
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study
 from locusnet.study.genomic_kinship import GenomicMarkers
 from locusnet.study.given_kinship import is_from_genotypes, match_kinship
+from locusnet.study.kinship import KinshipLike
 from locusnet.study.study import require_study
-from locusnet.typing import Floats, Indices, KinshipLike
 
 _STEPS = 20
 """Heritabilities are rounded to 1 / _STEPS, about their standard error among a thousand relatives."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from locusnet.typing import Floats, Indices
+from locusnet._types import Floats, Indices
 
 _CLIP = 3.0
 _HARMLESS_SKEW = 0.15

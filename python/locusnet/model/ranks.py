@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from locusnet.eqtl.design import Columns, Design
+from locusnet.model.null import Columns, Design
 from locusnet.statistics import normal_scores
 from locusnet.study import Study
 

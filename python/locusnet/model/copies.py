@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.eqtl.cis import among, places_in
-from locusnet.eqtl.design import NONE, Columns
-from locusnet.typing import Floats, Indices
+from locusnet._types import Floats, Indices
+from locusnet.model.null import NONE, Columns
+from locusnet.model.windows import among, places_in
 
 
 @dataclass(frozen=True, eq=False)

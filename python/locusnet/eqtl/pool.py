@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import deal_folds
+from locusnet._types import Indices
 from locusnet.eqtl.lasso import MOST_UNSCREENED, FirstStage, fit_first_stage
-from locusnet.eqtl.model import EqtlModel
+from locusnet.eqtl.model import EqtlModel, EqtlsLike
 from locusnet.errors import InputError, examples
-from locusnet.network.size import variant_room
-from locusnet.network.structure import Settings
+from locusnet.model.folds import deal_folds
+from locusnet.model.null import Columns, Design
+from locusnet.model.size import variant_room
+from locusnet.model.structure import Settings
 from locusnet.study import Study
-from locusnet.typing import EqtlsLike, Indices
 
 
 def first_stage(design: Design, genes: Columns, settings: Settings) -> FirstStage:

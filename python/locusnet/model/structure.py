@@ -1,13 +1,14 @@
 """What a structure search is given and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from locusnet.eqtl.design import NONE
+from locusnet._types import Floats, Indices
 from locusnet.graph.knowledge import Knowledge
-from locusnet.typing import Floats, Indices
+from locusnet.model.null import NONE, Columns, Design
 
 FEWEST_SAMPLES = 6
 """Beyond covariates and factors: what the kernels need."""
@@ -31,6 +32,10 @@ class Settings:
     seed: int = 0
     eqtls: pd.DataFrame | None = None
     """A first stage that is already fitted; see `given_terms`."""
+
+
+VariantPool = Callable[[Design, Columns, list[Indices], Settings], tuple[Columns, Indices, int, list[str]]]
+"""Chooses the variants that the joint search holds, which may take a first stage. See `eqtl.pool.variant_pool`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from locusnet._types import PathLike
+from locusnet.arguments import as_path
 from locusnet.errors import InputError
-from locusnet.io.files import as_path, existing_file, reading
-from locusnet.typing import PathLike
+from locusnet.io.files import existing_file, reading
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,19 @@
-"""A study as the samplers take it: free of hidden factors, with each set of identical variants as one column."""
+"""A study as the Bayesian models take it: free of hidden factors, with each set of identical variants as one column."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from locusnet.eqtl.copies import Pool
-from locusnet.eqtl.design import Columns, Design, left_out
-from locusnet.eqtl.ranks import tame_tails
-from locusnet.eqtl.usable import has_many_gaps, usable_genes
-from locusnet.memory import require_memory
-from locusnet.network.factors import estimate_factors, removal_note, without_factors
-from locusnet.network.search import with_gaps_drawn
-from locusnet.typing import Floats, Indices
+from locusnet._types import Floats, Indices
+from locusnet.model.copies import Pool
+from locusnet.model.factors import estimate_factors, removal_note, without_factors
+from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.ranks import tame_tails
+from locusnet.model.search import with_gaps_drawn
+from locusnet.model.structure import VariantPool
+from locusnet.model.usable import has_many_gaps, usable_genes
+from locusnet.runtime.memory import require_memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,17 +58,19 @@ def require_room_for_variants(design: Design) -> None:
     require_memory(24 * design.n * count, f"Holding {count:,} variants", cure)
 
 
-def prepare(design: Design, hidden_factors: int | None, correlation: str, raw: bool, seed: int) -> Data:
+def prepare(
+    design: Design, hidden_factors: int | None, correlation: str, raw: bool, seed: int, pool: VariantPool
+) -> Data:
     """With `raw`, columns get back their means and units."""
     genes, status = usable_genes(design, correlation)
-    factors = estimate_factors(design, hidden_factors, correlation=correlation, seed=seed)
+    factors = estimate_factors(design, hidden_factors, pool, correlation=correlation, seed=seed)
     design, genes = without_factors(design, genes, factors)
     notes = [*left_out(status), *removal_note(factors)]
     genes, heavy = tame_tails(design, genes) if correlation == "auto" else (genes, 0)
     if heavy:
         notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered by their ranks.")
     if has_many_gaps(design, genes):
-        genes = with_gaps_drawn(design, genes, seed)
+        genes = with_gaps_drawn(design, genes, seed, pool)
         notes.append("Many values are missing. They were drawn once, from each gene's neighbours.")
 
     variants = _all_variants(design)

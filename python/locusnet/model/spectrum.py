@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locusnet import _core
-from locusnet.memory import require_memory
+from locusnet._types import Floats, Indices
 from locusnet.runtime import Job
-from locusnet.typing import Floats, Indices
+from locusnet.runtime.memory import require_memory
+from locusnet.study import Kinship
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,12 @@ class Spectrum:
             return cls.of_matrix(markers @ markers.T / m)
         small = cls.of_matrix(markers.T @ markers / max(m, 1))
         return cls(markers @ small.axes / np.sqrt(m * small.values), small.values)
+
+    @classmethod
+    def of_kinship(cls, kinship: Kinship, shared: float = 0.0) -> Self:
+        """Of K scaled to a mean diagonal of 1, which keeps a heritability's meaning, plus `shared` within families."""
+        size = kinship.diagonal.mean()
+        return cls.of_blocks([(places, matrix / size + shared) for places, matrix in kinship.blocks])
 
     @classmethod
     def of_blocks(cls, blocks: Sequence[tuple[Indices, Floats]]) -> Self:

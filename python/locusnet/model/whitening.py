@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from locusnet.study.spectrum import Spectrum
-from locusnet.typing import Floats, Indices
+from locusnet._types import Floats, Indices
+from locusnet.model.spectrum import Spectrum
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from locusnet import _core
-from locusnet.eqtl.design import Columns, Design
-from locusnet.eqtl.folds import rows_by_data
-from locusnet.eqtl.usable import missing_cells
-from locusnet.network.structure import Structure
+from locusnet._types import Floats, Indices
+from locusnet.model.folds import rows_by_data
+from locusnet.model.null import Columns, Design
+from locusnet.model.structure import Structure
+from locusnet.model.usable import missing_cells
 from locusnet.runtime import random_stream
-from locusnet.typing import Floats, Indices
 
 _SWEEPS, _SAMPLES_PER_PREDICTOR = 5, 5
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from locusnet.typing import Floats
+from locusnet._types import Floats
 
 
 def products(a: Floats, b: Floats) -> Floats:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from locusnet.eqtl.design import Columns, Design, left_out
-from locusnet.eqtl.ranks import nearly_constant
 from locusnet.errors import InputError, caution
+from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.ranks import nearly_constant
 from locusnet.study.study import Study, require_study
 
 HARMLESS_SHARE = 0.02

@@ -5,18 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from locusnet.eqtl.design import Columns, Design, by_name
+from locusnet._types import Floats
 from locusnet.errors import counted
-from locusnet.network.false_factors import fewer_factors, in_doubt
-from locusnet.network.hotspots import MOST_SEARCHED, evenly, possible_hotspots
-from locusnet.network.search import search
-from locusnet.network.structure import FEWEST_SAMPLES, Settings
-from locusnet.typing import Floats
+from locusnet.model.false_factors import fewer_factors, in_doubt
+from locusnet.model.hotspots import MOST_SEARCHED, evenly, possible_hotspots
+from locusnet.model.null import Columns, Design, by_name
+from locusnet.model.search import joint_search
+from locusnet.model.structure import FEWEST_SAMPLES, Settings, VariantPool
 
 _MOST_GENES = 8000
 
 
-def estimate_factors(design: Design, count: int | None, *, correlation: str = "auto", seed: int = 0) -> pd.DataFrame:
+def estimate_factors(
+    design: Design, count: int | None, pool: VariantPool, *, correlation: str = "auto", seed: int = 0
+) -> pd.DataFrame:
     """Samples by `count` factors (None: as many as the data show), from all genes and not only the chosen ones."""
     if count == 0:
         return factor_table(design, None)
@@ -30,9 +32,10 @@ def estimate_factors(design: Design, count: int | None, *, correlation: str = "a
         whole = whole.subset(variants=study.variants.index[possible_hotspots(design, genes.values)])
     design = design.derive(whole)
     settings = Settings("joint", "none", correlation=correlation, factors=count, seed=seed)
-    found, fewer = search(design, genes, settings), None
+    found, fewer = joint_search(design, genes, settings, pool), None
     if in_doubt(genes, found, settings):
-        fewer = fewer_factors(design, genes, search(design, genes, replace(settings, model="best")), settings)
+        with_variants = joint_search(design, genes, replace(settings, model="best"), pool)
+        fewer = fewer_factors(design, genes, with_variants, settings, pool)
     return factor_table(design, found.factors if fewer is None else fewer)
 
 

@@ -11,14 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.errors import Caution, InputError, caution, examples
 from locusnet.io.genotypes import BLOCK_CELLS
+from locusnet.model.spectrum import Heritabilities, Spectrum
+from locusnet.model.whitening import Whitening
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study
-from locusnet.study.spectrum import Heritabilities, Spectrum
 from locusnet.study.study import require_study
-from locusnet.study.whitening import Whitening
-from locusnet.typing import Floats, Indices
 
 NONE = np.empty(0, dtype=np.intp)
 
@@ -94,7 +94,9 @@ class Design:
     @cached_property
     def spectrum(self) -> Spectrum:
         """Of the rows' kinship."""
-        return Spectrum.of_unrelated(self.n) if self.kinship is None else self.kinship.take(self.rows).spectrum()
+        if self.kinship is None:
+            return Spectrum.of_unrelated(self.n)
+        return Spectrum.of_kinship(self.kinship.take(self.rows))
 
     def heritabilities(self, columns: Floats) -> Heritabilities:
         """Of adjusted columns, by REML."""

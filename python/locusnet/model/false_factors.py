@@ -10,16 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from locusnet import _core
-from locusnet.eqtl.copies import Pool
-from locusnet.eqtl.design import NONE, Columns, Design
-from locusnet.eqtl.ranks import tame_tails
-from locusnet.eqtl.usable import has_many_gaps, missing_cells
-from locusnet.linear import beyond, products
-from locusnet.network.gaps import redrawn
-from locusnet.network.search import search
-from locusnet.network.size import variant_room
-from locusnet.network.structure import Settings, Structure
-from locusnet.typing import Floats, Indices
+from locusnet._types import Floats, Indices
+from locusnet.model.copies import Pool
+from locusnet.model.imputation import redrawn
+from locusnet.model.linear import beyond, products
+from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.ranks import tame_tails
+from locusnet.model.search import joint_search
+from locusnet.model.size import variant_room
+from locusnet.model.structure import Settings, Structure, VariantPool
+from locusnet.model.usable import has_many_gaps, missing_cells
 
 _FEW_GENES, _MOST_GENES = 200, 2000
 """The check costs little up to the first number, and too much beyond the second."""
@@ -33,7 +33,9 @@ def in_doubt(genes: Columns, found: Structure, settings: Settings) -> bool:
     return len(genes) <= _MOST_GENES and (len(genes) <= _FEW_GENES or _largest_leverage(genes, found.factors) > 0.1)
 
 
-def fewer_factors(design: Design, genes: Columns, found: Structure, settings: Settings) -> Floats | None:
+def fewer_factors(
+    design: Design, genes: Columns, found: Structure, settings: Settings, pool: VariantPool
+) -> Floats | None:
     """The factors of the genes less their eQTLs, if they are fewer than a whole search found."""
     if found.factors is None or not in_doubt(genes, found, settings) or not len(acting := found.eqtls[1]):
         return None
@@ -51,7 +53,7 @@ def fewer_factors(design: Design, genes: Columns, found: Structure, settings: Se
     if len((study := design.study).variants) > variant_room(len(genes)):
         design = design.derive(study.subset(variants=study.variants.index[np.unique(acting)]))
     only_factors = Settings("joint", "none", correlation="pearson", seed=settings.seed)
-    again = search(design, _less_eqtls(design, genes, settings.seed), only_factors).factors
+    again = joint_search(design, _less_eqtls(design, genes, settings.seed), only_factors, pool).factors
     return again if again is not None and again.shape[1] < found.factors.shape[1] else None
 
 

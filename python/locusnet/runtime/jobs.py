@@ -1,4 +1,4 @@
-"""Threads, workers, progress and the SIMD level: what every analysis runs on."""
+"""The job of an analysis: its threads or workers, its progress and its random streams."""
 
 import os
 import threading
@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from locusnet import _core, cluster
+from locusnet import _core
+from locusnet._types import Client
 from locusnet.arguments import require_count, require_seed
-from locusnet.blocks import BlockStore
-from locusnet.memory import memory_limit
-from locusnet.typing import Client
+from locusnet.runtime.blocks import BlockStore
+from locusnet.runtime.cluster import require_client, run_on
+from locusnet.runtime.memory import memory_limit
 
 Listener = Callable[[str, int, int], object]
 T = TypeVar("T")
@@ -97,7 +98,7 @@ class Job:
         self.threads, self._listener, self._store = thread_count(threads), _listener.get(), block_store.get()
         self.client = default_client.get() if client is None else client
         if self.client is not None:
-            cluster.require_client(self.client)
+            require_client(self.client)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Job, (1,)  # A worker runs as many tasks as it has threads.
@@ -167,7 +168,7 @@ class Job:
             lanes = min(self.threads, int(memory_limit() / bytes_each)) if bytes_each else self.threads
             finishing = self._on_threads(task, left, max(lanes, 1), watch, even=bool(bytes_each))
         else:
-            finishing = cluster.run_on(self.client, partial(_on_worker, task), left)
+            finishing = run_on(self.client, partial(_on_worker, task), left)
         with closing(finishing):
             for number, value in finishing:
                 if store:

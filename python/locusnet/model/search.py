@@ -1,0 +1,126 @@
+"""The joint search over gene orders, from which hidden factors and imputed values come."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from locusnet import _core
+from locusnet._types import Floats
+from locusnet.errors import InputError, examples
+from locusnet.model.folds import rows_by_data
+from locusnet.model.imputation import redrawn
+from locusnet.model.null import Columns, Design
+from locusnet.model.ranks import tame_tails
+from locusnet.model.size import joint_memory, most_stored, require_room
+from locusnet.model.structure import Settings, Structure, VariantPool
+from locusnet.model.usable import has_many_gaps
+from locusnet.model.windows import cis_windows, places_in
+from locusnet.runtime import random_stream
+
+Method = Callable[[Design, Columns, Settings], Structure]
+
+
+def joint_search(design: Design, genes: Columns, settings: Settings, pool: VariantPool) -> Structure:
+    return search_with(partial(_search_orders, pool=pool), design, genes, settings)
+
+
+def search_with(method: Method, design: Design, genes: Columns, settings: Settings) -> Structure:
+    """`method`, given ranks for heavy tails, and run again on imputed values if many are missing."""
+    return Structure(**design.job.kept(lambda: vars(_search(method, design, genes, settings))))
+
+
+def with_gaps_drawn(design: Design, genes: Columns, seed: int, pool: VariantPool) -> Columns:
+    """The genes, with their missing values drawn from what a first network says of them."""
+    settings = Settings("joint", "best", correlation="pearson", factors=0, seed=seed)
+    return redrawn(design, genes, joint_search(design, genes, settings, pool), seed)
+
+
+def _search(method: Method, design: Design, genes: Columns, settings: Settings) -> Structure:
+    genes, heavy = tame_tails(design, genes) if settings.correlation == "auto" else (genes, 0)
+    structure = method(design, genes, settings)
+    if settings.model != "none" and has_many_gaps(design, genes):
+        structure = method(design, redrawn(design, genes, structure, settings.seed), settings)
+        structure.notes.append("Many values are missing. For the search they were drawn from each gene's neighbours.")
+    if heavy:
+        structure.notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered the search by their ranks.")
+    return structure
+
+
+def constraints_of(design: Design, genes: Columns, settings: Settings) -> _core.Constraints:
+    return settings.knowledge.numbered(design.study.genes.index[genes.numbers])
+
+
+def _search_orders(design: Design, genes: Columns, settings: Settings, pool: VariantPool) -> Structure:
+    study, p = design.study, len(genes)
+    most = min(p // 3, (design.n - design.covariates - 1) // 4)
+    if (settings.factors or 0) > most:
+        raise InputError(f"hidden_factors is {settings.factors}, but {p} genes and {design.n} samples allow {most}.")
+    parents = Counter(target for _, target in settings.knowledge.required)
+    if crowded := sorted(gene for gene, count in parents.items() if count > _core.most_parents):
+        raise InputError(f"{examples(crowded)} would have over {_core.most_parents} required parents. Require fewer.")
+    require_room(joint_memory(design.n, p, 0), p)
+    cis_only = settings.candidates == "cis"
+    windows = cis_windows(study, settings.window, needed_for="candidates='cis'" * cis_only)
+    cis = [windows[gene] for gene in genes.numbers] if windows else []
+    variants, first, count, notes = pool(design, genes, cis, settings)
+    distinct = np.flatnonzero((first == np.arange(len(first))) & (variants.scale > 0))
+    require_room(joint_memory(design.n, p, len(distinct)), p)
+
+    near = [places[variants.scale[places] > 0] for places in places_in(variants.numbers, cis)]
+    cis_pairs = sum(map(len, cis)) if count else 0
+    found = _core.joint_network(
+        variants.take(distinct).values,
+        genes.values,
+        model=_core.JointModel.__members__[settings.model],
+        factors=-1 if settings.factors is None else settings.factors,
+        covariates=design.covariates,
+        constraints=constraints_of(design, genes, settings),
+        cis=[np.unique(np.searchsorted(distinct, first[places])) for places in near],
+        cis_only=cis_only,
+        cis_pairs=cis_pairs,
+        trans_pairs=p * count - cis_pairs,
+        seed=int(random_stream(settings.seed).integers(2**63)),
+        max_stored=most_stored(design.n),
+        run=design.job.run("Network"),
+    )
+    pairs = [(gene, distinct[column]) for gene, columns in enumerate(found.eqtls) for column in columns]
+    if near:  # Of identical variants, name one that lies near the gene.
+        pairs = [(gene, next(iter(near[gene][first[near[gene]] == place]), place)) for gene, place in pairs]
+    gene, place = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+    if (gap := abs(found.propagating_score - found.adjusted_score)) >= 0.05:  # NaN if only one was fitted.
+        notes.append(f"The {found.model.name} model fits better, by {gap:,.1f} in the extended BIC.")
+    edges = dict(found.edges)
+    del edges["z"]
+    if p > 1 and not len(edges["source"]) and settings.model != "none":
+        notes.append(_empty_note(design.n - design.covariates - 1, p))
+    support = np.where(edges["directed"], edges.pop("support"), 0.0)
+    # Where a constraint bars the other direction, the data have not been asked.
+    decreed = (edges["reason"] == _core.reasons.index("prior knowledge")) | np.isinf(support)
+    edges["arrow_support"] = np.where(decreed, np.nan, support)
+    model = found.model.name if len(distinct) else None
+    factors = _drawn(found.factors, genes, settings.seed)
+    return Structure(edges, model, (gene, variants.numbers[place]), factors=factors, notes=notes)
+
+
+def _empty_note(df: int, genes: int) -> str:
+    least = np.sqrt(-np.expm1(-(np.log(df) + 2 * np.log(genes * (genes - 1) / 2)) / df))
+    return (
+        f"No edge was found. Among {genes:,} genes and with these samples, one needs a partial correlation of at least "
+        f"{least:.2f}. Choose fewer genes, or see ranked_pairs for the nearest misses."
+    )
+
+
+def _drawn(expected: Floats, genes: Columns, seed: int) -> Floats:
+    """One draw of the factors, from their expected values. What those lack of unit variance is their uncertainty.
+
+    Expected values hold a little of every gene's noise, so as covariates they would leave the genes correlated.
+    A draw does not. Its noise is the factors' own values in shuffled rows, which follow their signs and rotation.
+    """
+    if not expected.shape[1]:
+        return expected
+    known, axes = np.linalg.eigh(expected.T @ expected / len(expected))
+    known, rows = np.clip(known, 1e-12, 1), rows_by_data(genes)
+    shuffled = expected[random_stream(seed, 0, 2).permutation(rows)[np.argsort(rows)]]
+    return np.asarray(expected + shuffled @ (axes * np.sqrt((1 - known) / known)) @ axes.T)

@@ -1,0 +1,39 @@
+"""Which variants lie near which genes, and where they stand among those loaded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from locusnet._types import Indices
+from locusnet.errors import InputError
+from locusnet.study import Study
+
+
+def cis_windows(study: Study, window: float | None, *, needed_for: str = "") -> list[Indices] | None:
+    """Each gene's nearby variants; None where positions are unknown, unless something needs them."""
+    if not study.has_positions:
+        if needed_for or window is not None:
+            raise InputError(f"{needed_for or 'A window'} needs positions. Pass variants= and genes= with the study.")
+        return None
+    windows = study.cis_variants(window)
+    if needed_for and not any(map(len, windows)):
+        reach = f"{study.cis_window if window is None else window:,.12g} {study.position_unit}"
+        raise InputError(
+            f"{needed_for} leaves nothing to test: no variant lies within {reach} of a gene. "
+            "Check that both tables of positions use one genome build and unit, or widen the window."
+        )
+    return windows
+
+
+def places_in(loaded: Indices, lists: Sequence[Indices]) -> list[Indices]:
+    """For each list of variants, the places in `loaded` of those that are there."""
+    order = np.argsort(loaded)
+    ascending = loaded[order]
+    return [order[np.searchsorted(ascending, wanted[among(ascending, wanted)])] for wanted in lists]
+
+
+def among(ascending: Indices, numbers: Indices) -> np.ndarray:
+    """Which of `numbers` are in a sorted list, at a cost that hardly depends on the list's length."""
+    if not len(ascending):
+        return np.zeros(len(numbers), dtype=bool)
+    return np.asarray(ascending.take(ascending.searchsorted(numbers), mode="clip") == numbers)
