@@ -94,8 +94,9 @@ def test_tests_hold_their_level_and_bands_their_coverage():
 
 def test_along_its_only_curve_the_trait_is_what_it_was():
     parts = cohort(direct=1.5)
-    exposure = Exposure.of(ln.Study(**parts), "age", "y")
-    design = Design(exposure.study, Job(1))
+    study = ln.Study(**parts)
+    exposure = Exposure.of(study, "age", "y")
+    design = Design(study, Job(1)).with_fixed(exposure.fixed)
     x, z, y = (
         design.adjust(table.to_numpy(dtype=float)).values
         for table in (parts["expression"], parts["genotypes"].iloc[:, :12], parts["traits"][["y"]])

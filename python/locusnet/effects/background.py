@@ -1,5 +1,6 @@
 """The trait's genetic effects that pass through no measured gene. Linkage would pin them on the nearest eQTL."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,16 +48,23 @@ class Background:
 
 
 def fit_background(
-    design: Design, genes: Terms, instruments: Indices, relationships: Floats | None, *, wary: bool
+    design: Design,
+    load: Callable[[Indices], Columns],
+    genes: Terms,
+    instruments: Indices,
+    relationships: Floats | None,
+    *,
+    wary: bool,
 ) -> Background:
     """Let variants, axes of ancestry, genes and the random effect compete for the trait.
 
     Genes are cheaper than variants, so a gene is not displaced by its own eQTL. Enough genes can mimic a polygenic
     effect and the reverse, so the search starts from each end, and the better penalised likelihood wins.
     A `wary` fit counts the direct effects that stand out towards the random effect, as a sign of others that do not.
+    `load` gives the adjusted columns that stand for some variants.
     `relationships` among the design's rows take the place of those that the genotypes give.
     """
-    variants, markers = _load_variants(design, instruments)
+    variants, markers = _load_variants(design, load, instruments)
     kinship = Spectrum.of_markers(markers) if relationships is None else _given_kinship(design, relationships)
     axes = _axes_of_ancestry(kinship)
     p, m, df = genes.x.shape[1], len(variants), genes.df
@@ -88,11 +96,11 @@ def fit_background(
     )
 
 
-def _load_variants(design: Design, instruments: Indices) -> tuple[Columns, Floats]:
+def _load_variants(design: Design, load: Callable[[Indices], Columns], instruments: Indices) -> tuple[Columns, Floats]:
     """Evenly spaced variants together with the instruments, and the former alone."""
     ordered = design.in_map_order(np.arange(len(design.study.variants)))
     spaced = ordered[:: -(-len(ordered) // _MOST_VARIANTS)]
-    variants = design.variants(ordered[np.isin(ordered, np.r_[spaced, instruments])])
+    variants = load(ordered[np.isin(ordered, np.r_[spaced, instruments])])
     variants = variants.take(np.flatnonzero(variants.scale > 0))
     return variants, variants.values[:, np.isin(variants.numbers, spaced)]
 

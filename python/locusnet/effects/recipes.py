@@ -76,7 +76,7 @@ class Recipe:
         search, design = self.search, self.search.design
         terms = Terms(self.y, search.completed(plain), plain.z, design.n - design.covariates - 1)
         used = plain.variants_of(np.flatnonzero(plain.counts))
-        background = fit_background(design, terms, used, relationships, wary=not search.measured)
+        background = fit_background(design, design.variants, terms, used, relationships, wary=not search.measured)
         terms = Terms(background.whiten(terms.y), background.whiten(terms.x), background.whiten(terms.z), terms.df)
         return background, score_genes(search, plain, background, terms)
 

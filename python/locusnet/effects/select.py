@@ -90,7 +90,7 @@ def select_genes(
         imputed = None if model is None else Imputed.of(study, model, preset, candidates)
         study = imputed.study if imputed else study
         exposure = None if by is None else Exposure.of(study, by, trait)
-        design, response, notes = _trait_design(exposure.study if exposure else study, trait, by, job)
+        design, response, notes = _trait_design(study, trait, exposure, job)
         edges = pd.DataFrame(columns=["source", "target", "sign"])
         if graph is not None:
             matched = match_graph(graph, study, aliases)
@@ -146,11 +146,11 @@ def _graph_note(links: Links, found: Found) -> list[str]:
     return [f"{used:,} edges of the graph join testable genes{f'; {verdict}' * (used > 0)}."]
 
 
-def _trait_design(study: Study, trait: str, by: str | None, job: Job) -> tuple[Design, Columns, list[str]]:
+def _trait_design(study: Study, trait: str, exposure: Exposure | None, job: Job) -> tuple[Design, Columns, list[str]]:
     """The samples that have the trait, and the trait free of the covariates."""
     if not isinstance(trait, str | int):
         raise InputError(f"trait must be the name of one trait, not a {type(trait).__name__}. Pass values as traits=.")
-    values, notes = study.trait(trait), []
+    values, notes, by = study.trait(trait), [], exposure.name if exposure else None
     if by is not None:
         values = values.where(study.column(by).notna())
     rows, levels = np.flatnonzero(values.notna()), np.unique(values.dropna())
@@ -168,7 +168,7 @@ def _trait_design(study: Study, trait: str, by: str | None, job: Job) -> tuple[D
             f"{trait} has two values. Effects are risk differences: changes in the chance that it is {shown}. "
             f"Multiplied by {1 / values.var(ddof=0):.3g}, small ones are log odds ratios."
         )
-    design = Design(study, job, rows, least=_LEAST_SAMPLES)
+    design = Design(study, job, rows, exposure.fixed if exposure else None, _LEAST_SAMPLES)
     response = Columns.of(np.zeros(1, dtype=np.intp), design.adjust(values.to_numpy()[:, None]))
     if response.scale[0] == 0:
         raise InputError(

@@ -38,7 +38,7 @@ class _White:
     def of(cls, nodes: Nodes, *, fixed: bool) -> "_White":
         plain, design, shares = nodes.design, nodes.design, None
         if plain.kinship is not None and fixed:
-            design = plain.derive(least=0)
+            design = Design(plain.study, plain.job, plain.rows, least=0, kinship=plain.kinship)
             design.spectrum = Spectrum.of_kinship(plain.kinship.take(plain.rows), _FAMILY_CONSTANT)
             design = design.whitened(1 - 1e-6)
         elif plain.kinship is not None:

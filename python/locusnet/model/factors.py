@@ -47,10 +47,10 @@ def factor_table(design: Design, factors: Floats | None) -> pd.DataFrame:
 
 
 def without_factors(design: Design, genes: Columns, factors: pd.DataFrame) -> tuple[Design, Columns]:
-    """The design with the factors as further covariates, and the genes adjusted for them."""
+    """The design with the factors as further fixed effects, and the genes adjusted for them."""
     if not factors.shape[1]:
         return design, genes
-    design = design.derive(extra=factors.to_numpy(), least=FEWEST_SAMPLES)
+    design = design.with_fixed(factors.to_numpy(), FEWEST_SAMPLES)
     return design, design.expression(genes.numbers)
 
 

@@ -62,9 +62,9 @@ def ranks_by_name(names: pd.Index, numbers: Indices) -> Indices:
 
 
 class Design:
-    """The chosen samples of a study (default: all), with its covariates and any `extra` ones projected out.
+    """The chosen samples of a study (default: all), with its covariates and any other `fixed` effects projected out.
 
-    `rows` are sample numbers. `extra` and `kinship` have every sample of the study. A design that is `whitened` also
+    `rows` are sample numbers. `fixed` and `kinship` have every sample of the study. A design that is `whitened` also
     takes relatedness out of all that it adjusts.
     """
 
@@ -73,18 +73,18 @@ class Design:
         study: Study,
         job: Job,
         rows: Indices | None = None,
-        extra: Floats | None = None,
+        fixed: Floats | None = None,
         least: int = 10,
         kinship: Kinship | None = None,
     ) -> None:
         require_study(study)
-        self.study, self.job, self.kinship = study, job, kinship
+        self.study, self.job, self.fixed, self.kinship = study, job, fixed, kinship
         self.whitening: Whitening | None = None
         self.rows = by_name(study.samples) if rows is None else rows[by_name(study.samples[rows])]
         self.n = len(self.rows)
         covariates = study.covariates.to_numpy(dtype=float)[:, by_name(study.covariates.columns)]
-        if extra is not None:
-            covariates = np.column_stack([covariates, extra])
+        if fixed is not None:
+            covariates = np.column_stack([covariates, fixed])
         self.basis = _core.covariate_basis(np.asfortranarray(covariates[self.rows])) if self.n else np.empty((0, 1))
         self.covariates = self.basis.shape[1] - 1
         if self.n - self.covariates < least:
@@ -112,24 +112,27 @@ class Design:
     def unwhitened(self, columns: Floats) -> Floats:
         return self.whitening.undo(columns) if self.whitening else columns
 
+    def with_fixed(self, columns: Floats, least: int = 10) -> "Design":
+        """With these as further fixed effects, such as hidden factors or loci. They have every sample of the study."""
+        if not columns.shape[1]:
+            return self
+        fixed = columns if self.fixed is None else np.hstack([self.fixed, columns])
+        return self._whitened_alike(Design(self.study, self.job, self.rows, fixed, least, self.kinship), same_rows=True)
+
     def derive(
-        self,
-        study: Study | None = None,
-        job: Job | None = None,
-        rows: Indices | None = None,
-        extra: Floats | None = None,
-        least: int = 10,
+        self, study: Study | None = None, job: Job | None = None, rows: Indices | None = None, least: int = 10
     ) -> "Design":
-        """A design with the same kinship and whitening. `study` has the same samples."""
-        same_rows = rows is None
-        design = Design(
-            study or self.study, job or self.job, self.rows if same_rows else rows, extra, least, self.kinship
-        )
+        """With the same fixed effects, kinship and whitening. `study` has the same samples."""
+        chosen = self.rows if rows is None else rows
+        design = Design(study or self.study, job or self.job, chosen, self.fixed, least, self.kinship)
+        return self._whitened_alike(design, same_rows=rows is None)
+
+    def _whitened_alike(self, other: "Design", *, same_rows: bool) -> "Design":
         if not self.whitening:
-            return design
+            return other
         if same_rows:
-            design.spectrum = self.spectrum
-        return design.whitened(self.whitening.share)
+            other.spectrum = self.spectrum
+        return other.whitened(self.whitening.share)
 
     def on(self, job: Job) -> "Design":
         """The same design, for a task that has a job of its own."""
@@ -138,9 +141,7 @@ class Design:
         return design
 
     def require(self, *parts: str) -> None:
-        for part in parts:
-            if not len(self.study.variants if part == "genotypes" else self.study.genes):
-                raise InputError(f"The study has no {part}. Pass {part}= to Study or read_study.")
+        require_parts(self.study, *parts)
 
     def adjust(self, table: NDArray[Any], columns: Indices = NONE) -> _core.Adjusted:
         """Adjust columns (default: all) of a table that has a row for every sample of the study."""
@@ -216,6 +217,13 @@ class Design:
         design.whitening = self.whitening and self.whitening.reordered(places)
         vars(design).pop("spectrum", None)
         return design
+
+
+def require_parts(study: Study, *parts: str) -> None:
+    require_study(study)
+    for part in parts:
+        if not len(study.variants if part == "genotypes" else study.genes):
+            raise InputError(f"The study has no {part}. Pass {part}= to Study or read_study.")
 
 
 def left_out(genes: pd.DataFrame, noun: str = "genes") -> list[str]:

@@ -59,7 +59,8 @@ def by_chromosome(design: Design, kinship: KinshipLike | None) -> Iterator[tuple
         for name, variants in sorted(study.variants.groupby("chr").indices.items()):
             if markers.can_spare([str(name)]):
                 rest[variants] = False
-                yield np.asarray(variants), Design(study, design.job, least=0, kinship=markers.kinship([str(name)]))
+                others = markers.kinship([str(name)])
+                yield np.asarray(variants), Design(study, design.job, fixed=design.fixed, least=0, kinship=others)
     if rest.any():
         yield np.flatnonzero(rest), design
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,16 +12,18 @@ import pandas as pd
 from scipy import special
 
 from locusnet._types import Client, Floats, Labels, Tiers
+from locusnet.arguments import require_count
 from locusnet.eqtl.model import EqtlsLike
 from locusnet.errors import DataWarning, InputError, examples
 from locusnet.graph import GraphResult
 from locusnet.io.graphs import GraphLike
 from locusnet.model.folds import sample_labels
 from locusnet.model.null import Columns, Design
-from locusnet.model.ranks import with_normal_scores
+from locusnet.model.structure import FEWEST_SAMPLES, Settings
 from locusnet.model.usable import without_empty_samples
-from locusnet.network.hotspots import with_loci
-from locusnet.network.learn import learn_network
+from locusnet.network.hotspots import locus_columns
+from locusnet.network.learn import as_searched, learn_under
+from locusnet.network.options import search_options
 from locusnet.network.result import Network
 from locusnet.network.weights import eqtl_system
 from locusnet.runtime import Job
@@ -31,7 +33,7 @@ from locusnet.study import Study
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_GROUPS, _FEWEST_SAMPLES = 10, 20
+_MOST_GROUPS, _FEWEST_IN_GROUP = 10, 20
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -98,13 +100,13 @@ def compare_networks(
     client: a `dask.distributed.Client`, as in `learn_network`.
     """
     study, labels, notes = _labelled(study, group)
-    # An iterator of pairs could be read only once.
-    required, forbidden = (list(arrows) if isinstance(arrows, Iterator) else arrows for arrows in (required, forbidden))
-    learn = partial(
-        learn_network,
+    settings = search_options(
+        study,
+        method,
         alpha=alpha,
         fdr=fdr,
         max_depth=max_depth,
+        hidden_factors=hidden_factors,
         required=required,
         forbidden=forbidden,
         tiers=tiers,
@@ -112,25 +114,28 @@ def compare_networks(
         candidates=candidates,
         window=window,
         eqtls=eqtls,
-        resamples=resamples,
         seed=seed,
-        threads=threads,
-        client=client,
     )
-    pooled = learn(_with_covariates(study, pd.get_dummies(labels, dtype=float)), method, hidden_factors=hidden_factors)
+    require_count(resamples, "resamples")
+    with Job(threads, client) as job:
+        learn = partial(_learn, job, resamples)
+        pooled = learn(study, pd.get_dummies(labels, dtype=float), settings)
 
-    # The groups share the pooled network's model and hidden factors.
-    method = (pooled.model or "auto") if pooled.method == "joint" else pooled.method
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # The pooled fit has warned, and each group's notes have the rest.
-        networks = {name: learn(part, method, hidden_factors=0) for name, part in _split(study, labels, pooled).items()}
+        # The groups share the pooled network's model and hidden factors.
+        model = (pooled.model or "best") if pooled.method == "joint" else settings.model
+        shared = replace(settings, model=model, factors=0)
+        with warnings.catch_warnings():
+            # The pooled fit has warned, and each group's notes have the rest.
+            warnings.simplefilter("ignore", DataWarning)
+            networks = {name: learn(part, pooled.factors, shared) for name, part in _split(study, labels).items()}
 
-    edges = _union(pooled, networks)
-    acting = _eqtls_to_allow_for(edges, pooled, networks)
-    groups = _split(with_normal_scores(study) if correlation == "spearman" else study, labels, pooled)
-    with Job(threads) as job:
+        edges = _union(pooled, networks)
+        acting = _eqtls_to_allow_for(edges, pooled, networks)
         loci = study.variants.index.get_indexer(pd.Index(pooled.hotspots, dtype=object))
-        designs = {name: with_loci(Design(part, job), loci) for name, part in groups.items()}
+        designs = {
+            name: _null_model(part, pooled.factors, job).with_fixed(locus_columns(part, loci), FEWEST_SAMPLES)
+            for name, part in _split(as_searched(study, settings), labels).items()
+        }
         fits = {name: _weights(design, edges, acting) for name, design in designs.items()}
     fewest = min(design.n - design.covariates for design in designs.values())
     table = _test(edges, fits, fewest, int((pooled.genes["status"] == "ok").sum()))
@@ -145,26 +150,28 @@ def _labelled(study: Study, group: Labels) -> tuple[Study, pd.Series, list[str]]
     labels = sample_labels(study, group, "group").loc[usable.samples].dropna().astype(object)
     labels = labels.map(lambda label: f"{label:.15g}" if isinstance(label, float) else str(label))
     sizes = labels.value_counts().sort_index()
-    if not 2 <= len(sizes) <= _MOST_GROUPS or sizes.min() < _FEWEST_SAMPLES:
+    if not 2 <= len(sizes) <= _MOST_GROUPS or sizes.min() < _FEWEST_IN_GROUP:
         found = examples(f"{label}: {size}" for label, size in sizes.items())
         raise InputError(
-            f"Give 2 to {_MOST_GROUPS} groups of {_FEWEST_SAMPLES} or more samples each. These have {found}."
+            f"Give 2 to {_MOST_GROUPS} groups of {_FEWEST_IN_GROUP} or more samples each. These have {found}."
         )
     if lacking := len(usable.samples) - len(labels):
         notes.append(f"Left out {lacking:,} samples with no group.")
     return usable.subset(samples=labels.index), labels, notes
 
 
-def _split(study: Study, labels: pd.Series, pooled: Network) -> dict[str, Study]:
-    return {
-        name: _with_covariates(study.subset(samples=labels.index[labels == name]), pooled.factors)
-        for name in sorted(set(labels))
-    }
+def _split(study: Study, labels: pd.Series) -> dict[str, Study]:
+    return {name: study.subset(samples=labels.index[labels == name]) for name in sorted(set(labels))}
 
 
-def _with_covariates(study: Study, more: pd.DataFrame) -> Study:
-    more = more.loc[study.samples].add_prefix("locusnet:")
-    return study.evolve([], covariates=pd.concat([study.covariates, more], axis=1))
+def _null_model(study: Study, columns: pd.DataFrame, job: Job) -> Design:
+    """The study's null model, with these as further fixed effects. They are matched by sample ID."""
+    return Design(study, job).with_fixed(columns.loc[study.samples].to_numpy())
+
+
+def _learn(job: Job, resamples: int, study: Study, fixed: pd.DataFrame, settings: Settings) -> Network:
+    with job.within(len(study.genes)):
+        return learn_under(_null_model(as_searched(study, settings), fixed, job), settings, resamples, [])
 
 
 def _union(pooled: Network, networks: dict[str, Network]) -> pd.DataFrame:

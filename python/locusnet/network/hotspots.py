@@ -5,7 +5,6 @@ and edges would stand in for them. So a locus that a network leaves in many resi
 """
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from locusnet._types import Floats, Indices
@@ -14,8 +13,9 @@ from locusnet.model.hotspots import MOST_SEARCHED, broad_variants, possible_hots
 from locusnet.model.linear import beyond, products
 from locusnet.model.null import NONE, Columns, Design
 from locusnet.model.ranks import tame_tails
-from locusnet.model.structure import FEWEST_SAMPLES, Settings, Structure
+from locusnet.model.structure import Settings, Structure
 from locusnet.network.weights import residuals
+from locusnet.study import Study
 
 _LENIENT_LEVEL = 0.1
 _WORTHWHILE = 0.5
@@ -53,14 +53,12 @@ def unexplained_loci(design: Design, genes: Columns, structure: Structure, setti
     return np.array(loci, dtype=np.intp)
 
 
-def with_loci(design: Design, loci: Indices) -> Design:
-    """The design with these variants as further covariates."""
+def locus_columns(study: Study, loci: Indices) -> Floats:
+    """These variants as fixed effects. A missing call counts as the mean."""
     if not len(loci):
-        return design
-    study = design.study
-    calls = study.dosages(study.variants.index[loci]).astype(float).add_prefix("locusnet:locus:")
-    covariates = pd.concat([study.covariates, calls.fillna(calls.mean()).fillna(0)], axis=1)
-    return design.derive(study.evolve([], covariates=covariates), least=FEWEST_SAMPLES)
+        return np.empty((len(study.samples), 0))
+    calls = study.dosages(study.variants.index[loci]).astype(float)
+    return calls.fillna(calls.mean()).fillna(0).to_numpy()
 
 
 def loci_note(names: tuple[str, ...]) -> list[str]:

@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 
 from locusnet._types import Client, Indices, Tiers
-from locusnet.arguments import require_choice, require_count, require_seed, require_share
+from locusnet.arguments import require_count
 from locusnet.eqtl.model import EqtlsLike
-from locusnet.eqtl.pool import given_terms, variant_pool
-from locusnet.errors import InputError, examples
-from locusnet.graph.knowledge import Knowledge
+from locusnet.eqtl.pool import variant_pool
+from locusnet.errors import examples
 from locusnet.io.graphs import GraphLike
 from locusnet.model.factors import estimate_factors, factor_table, removal_note, without_factors
 from locusnet.model.false_factors import fewer_factors
 from locusnet.model.null import NONE, Columns, Design, left_out
 from locusnet.model.ranks import with_normal_scores
 from locusnet.model.relatives import related_design
-from locusnet.model.structure import Settings, Structure
+from locusnet.model.structure import FEWEST_SAMPLES, Settings, Structure
 from locusnet.model.usable import usable_genes, without_empty_samples
-from locusnet.network.hotspots import loci_note, unexplained_loci, with_loci
+from locusnet.network.hotspots import loci_note, locus_columns, unexplained_loci
+from locusnet.network.options import search_options
 from locusnet.network.resampling import with_frequencies
 from locusnet.network.result import Network
 from locusnet.network.search import search
@@ -75,49 +75,36 @@ def learn_network(
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, whose workers then take the subsamples, and the per-gene lasso.
     """
-    require_choice(method, "method", "auto", "propagating", "adjusted", "capc", "pc")
-    require_choice(correlation, "correlation", "auto", "pearson", "spearman")
-    require_choice(candidates, "candidates", "auto", "all", "cis", "screened")
+    settings = search_options(
+        study,
+        method,
+        alpha=alpha,
+        fdr=fdr,
+        max_depth=max_depth,
+        hidden_factors=hidden_factors,
+        required=required,
+        forbidden=forbidden,
+        tiers=tiers,
+        correlation=correlation,
+        candidates=candidates,
+        window=window,
+        eqtls=eqtls,
+        seed=seed,
+    )
     require_count(resamples, "resamples")
-    by_tests = method in ("capc", "pc")
-    if not by_tests and any(option is not None for option in (alpha, fdr, max_depth)):
-        raise InputError(
-            "alpha, fdr and max_depth apply to method='capc' and method='pc'. Name one, or leave them out."
-        )
-    if method == "pc" and (candidates != "auto" or window is not None):
-        raise InputError("method='pc' uses no genotypes, so candidates and window do not apply.")
-    if by_tests and eqtls is not None:
-        raise InputError(f"eqtls applies to the joint search, not to method={method!r}. Leave it out.")
-    if alpha is not None and require_share(alpha, "alpha") == 1:
-        raise InputError("alpha is 1, which keeps every edge. Give a level below 1.")
-
-    if alpha is not None:  # The published method, unless the caller asks for more.
-        fdr, hidden_factors = 1.0 if fdr is None else fdr, 0 if hidden_factors is None else hidden_factors
-        correlation = "pearson" if correlation == "auto" else correlation
-
     study, notes = without_empty_samples(study)
     # The command line fits as many genes as the memory allows, so a resumed run may bring others.
     with Job(threads, client) as job, job.within(len(study.genes)):
-        design, said = related_design(with_normal_scores(study) if correlation == "spearman" else study, kinship, job)
-        design.require("expression", *["genotypes"] * (method not in ("auto", "pc")))
-        settings = Settings(
-            method=method if by_tests else "joint",
-            model=method if method in ("propagating", "adjusted") else "best",
-            knowledge=Knowledge.of(study.genes.index, required, forbidden, tiers),
-            alpha=alpha or 0.01,
-            fdr=0.05 if fdr is None else require_share(fdr, "fdr"),
-            max_depth=-1 if max_depth is None else require_count(max_depth, "max_depth"),
-            correlation=correlation,
-            factors=None if hidden_factors is None else require_count(hidden_factors, "hidden_factors"),
-            candidates=candidates,
-            window=window,
-            seed=require_seed(seed),
-            eqtls=None if eqtls is None else given_terms(design.study, eqtls),
-        )
-        return _learn(design, settings, resamples, [*notes, *said])
+        design, said = related_design(as_searched(study, settings), kinship, job)
+        return learn_under(design, settings, resamples, [*notes, *said])
 
 
-def _learn(design: Design, settings: Settings, resamples: int, notes: list[str]) -> Network:
+def as_searched(study: Study, settings: Settings) -> Study:
+    return with_normal_scores(study) if settings.correlation == "spearman" else study
+
+
+def learn_under(design: Design, settings: Settings, resamples: int, notes: list[str]) -> Network:
+    """The network of the null model's study, which `as_searched` has prepared."""
     genes, table = usable_genes(design, settings.correlation)
     settings.knowledge.require_usable(table)
     if design.kinship is None:
@@ -133,7 +120,7 @@ def _learn(design: Design, settings: Settings, resamples: int, notes: list[str])
     genes, factors, structure, system, edges = fit.genes, fit.factors, fit.structure, fit.system, fit.edges
     if resamples:
         same_model = replace(settings, factors=0, model=structure.model or settings.model)
-        edges = with_frequencies(edges, fit.design, genes, factors.to_numpy(), same_model, resamples)
+        edges = with_frequencies(edges, fit.design, genes, same_model, resamples)
     hotspots = tuple(design.study.variants.index[fit.loci])
     notes = [*notes, *left_out(table), *structure.notes, *_exact_relations(edges)]
     notes += [*removal_note(factors), *loci_note(hotspots)]
@@ -154,7 +141,7 @@ def _learn(design: Design, settings: Settings, resamples: int, notes: list[str])
 @dataclass(frozen=True, eq=False)
 class _Fit:
     design: Design
-    """With the hidden factors and the loci among its covariates."""
+    """With the hidden factors and the loci among its fixed effects."""
     genes: Columns
     factors: pd.DataFrame
     loci: Indices
@@ -173,7 +160,7 @@ class _Fit:
         for _ in range(_MOST_REFITS):
             if not len(more := unexplained_loci(inner, adjusted, structure, settings, most - len(loci))):
                 break
-            wider = with_loci(design, np.append(loci, more))
+            wider = design.with_fixed(locus_columns(design.study, np.append(loci, more)), FEWEST_SAMPLES)
             if not ((left := wider.expression(genes.numbers)).scale > 0).all():  # The loci determine a gene exactly.
                 break
             loci = np.append(loci, more)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Floats
 from locusnet.errors import InputError
 from locusnet.model.folds import rows_by_data, subsample
 from locusnet.model.null import Columns, Design
@@ -16,7 +15,7 @@ _SHARE = 0.632  # As many different samples as a bootstrap draws, without the re
 
 
 def with_frequencies(
-    edges: pd.DataFrame, design: Design, genes: Columns, factors: Floats, settings: Settings, resamples: int
+    edges: pd.DataFrame, design: Design, genes: Columns, settings: Settings, resamples: int
 ) -> pd.DataFrame:
     """Adds the share of subsamples with each edge, and with its arrow. The model and the factors stay as they are."""
     study, rows, size = design.study, design.rows[rows_by_data(genes)], round(_SHARE * design.n)
@@ -28,7 +27,7 @@ def with_frequencies(
 
     def edges_of_subsample(task: int, job: Job) -> dict[tuple[str, str], bool]:
         chosen = subsample(rows, _SHARE, settings.seed, task)
-        part = design.derive(job=job, rows=chosen, extra=factors, least=FEWEST_SAMPLES)
+        part = design.derive(job=job, rows=chosen, least=FEWEST_SAMPLES)
         adjusted = part.expression(genes.numbers)
         distinct = _core.first_copies(adjusted.values, 1e-6, job.run()) == np.arange(len(genes))
         if not len(usable := adjusted.take(np.flatnonzero(distinct & (adjusted.scale > 0)))):

@@ -1,6 +1,7 @@
 """Products of columns with functions of the exposure, free of the covariates and of the genetic background."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -72,8 +73,17 @@ class Adjustment:
         related = self.relationships
         if related is not None:
             related = self.clean(self.clean(related * np.outer(shape, shape)).T)
-        found = fit_background(_Modulated(self, shape), terms, instruments, related, wary=wary)
+        load = partial(self._variants_times, shape)
+        found = fit_background(self.design, load, terms, instruments, related, wary=wary)
         return replace(self, backgrounds=(*self.backgrounds, found))
+
+    def _variants_times(self, shape: Floats, numbers: Indices) -> Columns:
+        """The given variants, each multiplied by a function of the exposure, cleaned and standardised."""
+        plain = self.design.variants(numbers)
+        values = self.times(plain.values, shape[:, None])
+        scale = np.sqrt(products(values, values) / self.design.n)
+        scale[scale < 1e-6] = 0
+        return replace(plain, values=np.asfortranarray(values / np.where(scale > 0, scale, np.inf)), scale=scale)
 
 
 def _first_fit(given: Equation, genetic: Floats, noise: Floats, size: int) -> Floats:
@@ -94,18 +104,3 @@ def _first_fit(given: Equation, genetic: Floats, noise: Floats, size: int) -> Fl
         likeliest = totals[(np.log(totals) + gaps**2 / totals).sum(axis=1).argmin()]
         first[shape::size] -= axes @ (gaps * errors / likeliest)
     return np.asarray(first)
-
-
-class _Modulated(Design):
-    """The design with every genotype multiplied by a function of the exposure."""
-
-    def __init__(self, adjustment: Adjustment, shape: Floats) -> None:
-        vars(self).update(vars(adjustment.design))
-        self._adjustment, self._shape = adjustment, shape
-
-    def variants(self, numbers: Indices) -> Columns:
-        plain = super().variants(numbers)
-        values = self._adjustment.times(plain.values, self._shape[:, None])
-        scale = np.sqrt(products(values, values) / self.n)
-        scale[scale < 1e-6] = 0
-        return replace(plain, values=np.asfortranarray(values / np.where(scale > 0, scale, np.inf)), scale=scale)

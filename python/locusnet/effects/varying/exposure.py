@@ -54,8 +54,8 @@ class Basis:
 @dataclass(frozen=True, eq=False)
 class Exposure:
     name: str
-    study: Study
-    """With the exposure's own curve among its covariates."""
+    fixed: Floats
+    """What the null model must hold of it, for every sample of the study."""
     grid: pd.Index
     """Where curves are reported: across the observed range, or at each value if there are few."""
     bases: list[Basis]
@@ -78,7 +78,7 @@ class Exposure:
             )
         grid, found = _bases(column[known], str(by))
         bases = [basis.padded(known.to_numpy()) for basis in found]
-        return cls(str(by), _with_own_effect(study, bases[-1], known.sum()), grid, bases)
+        return cls(str(by), _fixed_effects(study, bases[-1], known.sum()), grid, bases)
 
 
 def _bases(column: pd.Series, name: str) -> tuple[pd.Index, list[Basis]]:
@@ -125,8 +125,8 @@ def _splines(values: Floats, grid: Floats, size: int) -> Basis | None:
     return Basis.of(at_samples, at_grid, _standardised(values))
 
 
-def _with_own_effect(study: Study, finest: Basis, samples: int) -> Study:
-    """The exposure's curve as a covariate, and as far as the samples allow, its products with the other covariates.
+def _fixed_effects(study: Study, finest: Basis, samples: int) -> Floats:
+    """The exposure's own curve and, as far as the samples allow, its products with the covariates.
 
     Without those, a covariate whose effect varies would lend that to the genes it goes with (Keller 2014).
     """
@@ -134,5 +134,4 @@ def _with_own_effect(study: Study, finest: Basis, samples: int) -> Study:
     room = samples // _LEAST_PER_FUNCTION // max(given.shape[1], 1)
     shapes = finest.at_samples[:, 1 : 1 + max((step for step in finest.steps if step <= room), default=0)]
     products = ((given - given.mean(axis=0))[:, :, None] * shapes[:, None]).reshape(len(given), -1)
-    added = pd.DataFrame(np.hstack([finest.at_samples[:, 1:], products]), index=study.samples).add_prefix("by: ")
-    return study.evolve([], covariates=pd.concat([study.covariates, added], axis=1))
+    return np.hstack([finest.at_samples[:, 1:], products])

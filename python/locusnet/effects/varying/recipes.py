@@ -51,7 +51,8 @@ class Varying:
         by, varying, notes = self.exposure.name, self.adjustment.backgrounds[1:], []
         if any(part.share or part.structure.shape[1] for part in varying):
             notes.append(f"Allowed for a genetic background that varies with {by}.")
-        if direct := sorted({name for part in varying for name in self.exposure.study.variants.index[part.variants]}):
+        names = self.adjustment.design.study.variants.index
+        if direct := sorted({name for part in varying for name in names[part.variants]}):
             notes.append(f"Allowed for variants whose direct effects vary with {by}: {examples(direct)}.")
         if result.scale == "risk difference":
             notes.append(
