@@ -17,7 +17,7 @@ import peers
 from common import Tables, row, timed
 from locusnet import _core
 from locusnet.eqtl.lasso import choose_candidates
-from locusnet.model.null import Design
+from locusnet.model.null import NullModel
 from locusnet.runtime import Job
 from locusnet.simulate.simulation import draw_genotypes
 
@@ -112,8 +112,8 @@ def scan(repeats: int) -> Tables:
 
 def _screen(study: ln.Study, threads: int) -> pd.Series:
     with Job(threads) as job:
-        design, constant = Design(study, job), np.zeros(len(study.variants), dtype=bool)
-        allowed = choose_candidates(design, design.genes()[0], np.arange(design.n) % 10, "screened", 0, 5e-5, constant)
+        null, constant = NullModel(study, job), np.zeros(len(study.variants), dtype=bool)
+        allowed = choose_candidates(null, null.genes()[0], np.arange(null.n) % 10, "screened", 0, 5e-5, constant)
     return pd.Series(np.concatenate(allowed[0].trans))
 
 

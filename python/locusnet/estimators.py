@@ -30,7 +30,7 @@ class GraphLasso(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     alpha: None chooses it by cross-validation in `cv` random folds, drawn from `seed`.
     edges: rows of (first, second), (first, second, sign) or (first, second, sign, weight). The ends are column
-        numbers, or the names of a DataFrame's columns. Of a table, the first two columns and any
+        indices, or the names of a DataFrame's columns. Of a table, the first two columns and any
         `sign` are used. Without edges, `l1_ratio` counts as 1.
     l1_ratio: the L1 term's share of the penalty.
     penalty: "lasso", or the less biased "mcp" or "scad", whose concavity is `gamma`.
@@ -85,9 +85,9 @@ class GraphLasso(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _groups(self) -> tuple[Indices, dict[Any, int]]:
         """Each column's group, and the group that each name in `edges` stands for."""
-        numbers = range(self.n_features_in_)
-        named = {name: number for number, name in enumerate(getattr(self, "feature_names_in_", ()))}
-        return np.array(numbers), dict(zip(numbers, numbers, strict=True)) | named
+        indices = range(self.n_features_in_)
+        named = {name: index for index, name in enumerate(getattr(self, "feature_names_in_", ()))}
+        return np.array(indices), dict(zip(indices, indices, strict=True)) | named
 
     def _approach(self, largest: float) -> list[float]:
         """The path down to alpha. It is faster than a leap, and decides which optimum a concave penalty reaches."""
@@ -156,7 +156,7 @@ class GroupLasso(GraphLasso):
         codes, names = pd.factorize(pd.Series(list(labels)))
         if codes.min() < 0:
             raise InputError(f"groups has no label for column {codes.argmin()}. Give it a group of its own.")
-        return codes, {name: number for number, name in enumerate(names)}
+        return codes, {name: index for index, name in enumerate(names)}
 
 
 def _links(edges: Any, names: dict[Any, int]) -> list[tuple[int, int, float, float]]:

@@ -76,13 +76,13 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     flat = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
     header = [_as_text(str(name)) for name in flat.columns]
     flat.columns = pd.RangeIndex(len(header))  # A gene may have the name of the index.
-    for place, dtype in enumerate(flat.dtypes):
+    for index, dtype in enumerate(flat.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            if changed := {cell: safe for cell in flat[place].dropna().unique() if (safe := _as_text(cell)) != cell}:
-                cells = flat[place].astype(object)
-                flat[place] = cells.mask(cells.isin(changed), cells.map(changed))
-        elif header[place] in _POSITIONS:
-            flat[place] = flat[place].map("{:.12g}".format, na_action="ignore")
+            if changed := {cell: safe for cell in flat[index].dropna().unique() if (safe := _as_text(cell)) != cell}:
+                cells = flat[index].astype(object)
+                flat[index] = cells.mask(cells.isin(changed), cells.map(changed))
+        elif header[index] in _POSITIONS:
+            flat[index] = flat[index].map("{:.12g}".format, na_action="ignore")
     flat.to_csv(path, sep="\t", index=False, header=header, na_rep="NA", float_format="%.7g", lineterminator="\n")
 
 

@@ -47,7 +47,7 @@ def project(cli, files, tmp_path, monkeypatch, blank_reports):
 def test_the_main_job_is_repeated_byte_for_byte_whatever_the_memory(cli, given, files, tmp_path, monkeypatch):
     words = [*given("genotypes", "expression", "traits"), "--covariates", files["traits"], "--trait", "insulin"]
     with monkeypatch.context() as small_machine:
-        small_machine.setattr(limits, "network_room", lambda *_: 12)
+        small_machine.setattr(limits, "network_capacity", lambda *_: 12)
         assert cli("run", *words, "--seed", 3, "--threads", 2, "--out", tmp_path / "old").status == 0
     monkeypatch.chdir(tmp_path)
     result = cli("run", "--config", "old/run.json", "--out", "new", "--threads", 1)

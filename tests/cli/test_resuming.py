@@ -102,7 +102,7 @@ def test_less_room_for_the_network_reuses_none_of_its_blocks(cli, words, tmp_pat
     with monkeypatch.context() as patched:
         patched.setattr(ln, "select_genes", interrupt)
         assert cli(*words, "--out", tmp_path / "out").status == 130
-    monkeypatch.setattr(limits, "network_room", lambda *_: 8)
+    monkeypatch.setattr(limits, "network_capacity", lambda *_: 8)
     assert cli(*words, "--out", tmp_path / "out").status == cli(*words, "--out", tmp_path / "whole").status == 0
     assert reused(tmp_path / "out") > 0
     assert tables(tmp_path / "out") == tables(tmp_path / "whole")

@@ -10,10 +10,10 @@ def test_twins_are_those_of_the_full_correlation_matrix():
     z = z[:, rng.integers(200, size=700)] * rng.choice([-2, 1], 700)
     z += rng.normal(size=z.shape) * z.std(axis=0) * rng.uniform(0, 0.4, 700)
     z -= z.mean(axis=0)
-    twins, expected, free = np.corrcoef(z.T) ** 2 >= 0.9, np.arange(700), np.ones(700, dtype=bool)
+    collinear, expected, free = np.corrcoef(z.T) ** 2 >= 0.9, np.arange(700), np.ones(700, dtype=bool)
     for gene in range(700):
         if free[gene]:
-            members = twins[gene] & free
+            members = collinear[gene] & free
             expected[members], free[members] = gene, False
     assert 200 < len(set(expected)) < 600
     assert find_groups(Terms(z[:, 0], z, z, 599), [], ~free).tolist() == expected.tolist()

@@ -46,7 +46,7 @@ def test_own_variation_is_generalised_least_squares_without_the_gene():
     parts -= z * (z * parts).sum(axis=0) / (z * z).sum(axis=0)
     parts /= parts.std(axis=0)
     y = centred(parts @ [0.8, 0, 0.4, 0, 0] + rng.normal(size=60))
-    share = Spectrum.of_markers(parts).reml(y, np.empty((60, 0)), samples=59).share[0].round(2)
+    share = Spectrum.of_markers(parts).reml(y, np.empty((60, 0)), samples=59).h2[0].round(2)
     expected = []
     for gene in range(5):
         others = np.delete(parts, gene, axis=1)

@@ -9,7 +9,7 @@ import locusnet as ln
 from locusnet.effects.varying import Exposure
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.departures import Departures
-from locusnet.model.null import Design
+from locusnet.model.null import NullModel
 from locusnet.runtime import Job
 
 
@@ -96,12 +96,12 @@ def test_along_its_only_curve_the_trait_is_what_it_was():
     parts = cohort(direct=1.5)
     study = ln.Study(**parts)
     exposure = Exposure.of(study, "age", "y")
-    design = Design(study, Job(1)).with_fixed(exposure.fixed)
+    null = NullModel(study, Job(1)).with_fixed(exposure.fixed)
     x, z, y = (
-        design.adjust(table.to_numpy(dtype=float)).values
+        null.adjust(table.to_numpy(dtype=float)).values
         for table in (parts["expression"], parts["genotypes"].iloc[:, :12], parts["traits"][["y"]])
     )
-    model = Departures(Adjustment(design), exposure.bases[0].on(design.rows), y[:, 0], x, z, [])
+    model = Departures(Adjustment(null), exposure.bases[0].on(null.rows), y[:, 0], x, z, [])
     assert_allclose(model.along(np.ones(1), [0, 2])[1].y, y[:, 0], atol=1e-9)
 
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import lasso_path
 
 import locusnet as ln
 from locusnet import _core
-from locusnet.model.folds import FreeRows
+from locusnet.model.folds import ErrorContrasts
 from reference.studies import linked_genotypes
 
 RUN = _core.Run(1, None)
@@ -88,12 +88,12 @@ def test_an_allele_that_only_held_out_samples_carry_predicts_nothing():
 
 def test_free_rows_are_independent_and_keep_every_product():
     x, _, basis = adjusted(*data(genes=1, effect=0))
-    free = FreeRows(np.arange(N)[::-1], np.asfortranarray(basis[::-1]))
-    rotated, mixing = free.rotate(x), free.rotate(np.eye(N) - basis @ basis.T)
+    contrasts = ErrorContrasts(np.arange(N)[::-1], np.asfortranarray(basis[::-1]))
+    rotated, mixing = contrasts.rotate(x), contrasts.rotate(np.eye(N) - basis @ basis.T)
     assert rotated.shape == (N - 12, 300)
     assert_allclose(rotated.T @ rotated / (N - 12), x.T @ x / N, atol=1e-12)
     assert_allclose(mixing @ mixing.T * N / (N - 12), np.eye(N - 12) - 1 / (N - 12), atol=1e-12)
-    assert np.array_equal(mixing.argmax(axis=1), free.kept)
+    assert np.array_equal(mixing.argmax(axis=1), contrasts.kept)
 
 
 def test_a_fold_that_leaves_only_what_the_covariates_fit_is_refused():

@@ -126,10 +126,10 @@ def test_batches_hold_each_gene_once_with_its_variants(monkeypatch):
     windows = study.cis_variants(4e6)
     monkeypatch.setattr(cis, "BLOCK_CELLS", 2000)
     groups = list(cis.batches(study, np.arange(300), windows))
-    assert sorted(np.concatenate([places for places, _ in groups])) == list(range(300))
-    assert [len(places) for places, _ in groups] == [64, 64, 64, 64, 44]
-    for places, wanted in groups:
-        assert wanted.tolist() == sorted(set(np.concatenate([windows[place] for place in places])))
+    assert sorted(np.concatenate([indices for indices, _ in groups])) == list(range(300))
+    assert [len(indices) for indices, _ in groups] == [64, 64, 64, 64, 44]
+    for indices, wanted in groups:
+        assert wanted.tolist() == sorted(set(np.concatenate([windows[place] for place in indices])))
 
 
 @every_analysis

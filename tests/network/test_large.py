@@ -75,7 +75,7 @@ def test_constraints_hold_in_batches_and_short_lists(short_lists):
 
 @pytest.fixture
 def crowded(monkeypatch):
-    monkeypatch.setattr(pool, "variant_room", lambda genes: 60)
+    monkeypatch.setattr(pool, "variant_capacity", lambda genes: 60)
     return propagating_network(200, 20, 300)
 
 

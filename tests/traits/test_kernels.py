@@ -99,7 +99,7 @@ def test_multi_trait_blup_solves_the_kronecker_system(related, missing):
 def test_without_correlations_multi_trait_blup_is_single_trait_blup(related):
     (kinship, y), ones = related, np.ones((60, 1))
     fits = [MixedFit.of(spectrum := Spectrum.of_matrix(kinship), ones, column) for column in y.T]
-    shares, centred = np.array([fit.share for fit in fits]), np.column_stack([fit.residuals for fit in fits])
+    shares, centred = np.array([fit.h2 for fit in fits]), np.column_stack([fit.residuals for fit in fits])
     found = multi_trait_loadings(spectrum, centred, y == y, np.diag(shares), np.diag(1 - shares))
     assert shares.min() > 0.2
     assert_allclose(found, np.column_stack([fit.loadings for fit in fits]), atol=1e-9)
@@ -108,7 +108,7 @@ def test_without_correlations_multi_trait_blup_is_single_trait_blup(related):
 def test_closed_form_held_out_blups_equal_refits(related):
     kinship, y = related
     fit = MixedFit.of(Spectrum.of_matrix(kinship), np.ones((60, 1)), y[:, 0])
-    covariance = kinship + (1 - fit.share) / fit.share * np.eye(60)
+    covariance = kinship + (1 - fit.h2) / fit.h2 * np.eye(60)
     for folds, found in (
         (np.arange(60) % 4, fit.held_out(np.arange(60) % 4)),
         (np.arange(60), fit.residuals - fit.left_out_errors()),

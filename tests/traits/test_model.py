@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
-from locusnet.traits.recipe import METHODS
+from locusnet.traits.options import METHODS
 
 VERSION_1 = Path(__file__).with_name("model_version_1.json")
 TRUTH = ln.simulate.connected_traits(300, 3, 40, polygenic=0.4, seed=4)

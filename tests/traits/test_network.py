@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
-from locusnet.traits.recipe import METHODS, Recipe
+from locusnet.traits.options import METHODS, TraitOptions
 
 
 def pairs(table, first="source", second="target"):
@@ -279,7 +279,7 @@ def test_unusable_columns_are_set_aside_by_name():
 
 
 def test_the_three_calls_share_their_options_and_defaults():
-    shared = list(inspect.signature(Recipe.of).parameters)[1:]
+    shared = list(inspect.signature(TraitOptions.of).parameters)[1:]
     network, *others = (
         [inspect.signature(call).parameters[name] for name in shared]
         for call in (ln.trait_network, ln.fit_traits, ln.cross_validate_traits)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
-from locusnet.traits.recipe import METHODS
+from locusnet.traits.options import METHODS
 
 STUDY = ln.simulate.connected_traits(150, 3, 80, polygenic=0.4, missing=0.1, seed=3).study
 CALLS, TRAITS, FOLDS = STUDY.dosages(), STUDY.traits, np.arange(150) % 3

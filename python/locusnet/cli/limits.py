@@ -47,12 +47,12 @@ def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, thre
     return held + max(blocks, network_memory(n, network_genes, m, method))
 
 
-def network_room(study: Study, asked: int | None, max_p: float, method: str) -> int:
+def network_capacity(study: Study, asked: int | None, max_p: float, method: str) -> int:
     """How many genes the network may hold."""
-    genes, room = min(asked or MOST_NETWORK_GENES, len(study.genes)), memory_cap() - held_bytes(study, max_p)
+    genes, capacity = min(asked or MOST_NETWORK_GENES, len(study.genes)), memory_cap() - held_bytes(study, max_p)
 
     def fits(count: int) -> bool:
-        return network_memory(len(study.samples), count, len(study.variants), method) <= min(room, memory_limit())
+        return network_memory(len(study.samples), count, len(study.variants), method) <= min(capacity, memory_limit())
 
     while asked is None and genes > 100 and not fits(genes):
         genes = (genes - 1) // 100 * 100

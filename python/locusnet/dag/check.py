@@ -66,7 +66,7 @@ class InstrumentCheck:
                 return len(targets) == 1
             # To offset a confounded edge, a fit gives the target its source's variant, with no total effect.
             effects = {other: self._total_effect(variant, other) for other in targets}
-            shared = effects.get(apart_from, 0) > self._problem.instruments.trans_price
+            shared = effects.get(apart_from, 0) > self._problem.instruments.trans_penalty
             return effects[node] == max(effects.values()) and not shared
 
         own = filter(is_own, self._graph.variants_of(node))

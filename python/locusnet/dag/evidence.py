@@ -11,8 +11,8 @@ from locusnet import _core
 from locusnet._types import Floats
 from locusnet.dag.check import InstrumentCheck
 from locusnet.dag.likelihood import Outcome, both_ways, refit, search_twice
+from locusnet.dag.options import UNIVERSAL, Procedure
 from locusnet.dag.problem import Link, Problem, Setup
-from locusnet.dag.recipe import UNIVERSAL, Procedure
 from locusnet.dag.universal import is_saturated, log_ratios
 from locusnet.errors import InputError
 from locusnet.model.folds import drawing_order
@@ -39,7 +39,7 @@ def weakest(each: Sequence[Evidence]) -> int:
 
 def weigh(setup: Setup, links: list[Link], procedure: Procedure, *, pathway: bool) -> tuple[list[Evidence], Evidence]:
     """The evidence for each link, and for the whole hypothesis."""
-    problem, job, method = setup.problem, setup.design.job, procedure.method
+    problem, job, method = setup.problem, setup.null.job, procedure.method
     nulls = [_absent(problem, link, procedure.directed) for link in links]
     if len(links) > 1 and not pathway:
         nulls.append(sorted({link for absent in nulls for link in absent}))
@@ -53,11 +53,11 @@ def weigh(setup: Setup, links: list[Link], procedure: Procedure, *, pathway: boo
     else:
         outcomes = job.map("Testing edges", lambda i, inner: test(problem, nulls[i], inner), len(nulls))
     found = []
-    for place, (absent, outcome) in enumerate(zip(nulls, outcomes, strict=True)):
-        checked = procedure.check and method != "refit" and place < len(links)
+    for index, (absent, outcome) in enumerate(zip(nulls, outcomes, strict=True)):
+        checked = procedure.check and method != "refit" and index < len(links)
         evidence = Evidence(outcome, _check(problem, outcome, absent) if checked else math.nan)
         if ratios is not None:
-            outcome = _with_ratios(outcome, ratios[:, place])
+            outcome = _with_ratios(outcome, ratios[:, index])
             evidence = replace(evidence, outcome=outcome, untestable=is_saturated(problem, absent))
         elif method == "peeling":
             evidence = _by_peeling(setup, absent, evidence, procedure.draws)
@@ -100,12 +100,12 @@ def _with_ratios(outcome: Outcome, log_u: Floats) -> Outcome:
 
 
 def _by_peeling(setup: Setup, absent: list[Link], evidence: Evidence, draws: int) -> Evidence:
-    design, problem = setup.design, setup.problem
+    null, problem = setup.null, setup.problem
     if not len(problem.instruments.variants):
         raise InputError("The peeling test needs variants that act on the nodes, and none was found.")
-    price, seed, run = problem.instruments.trans_price, problem.settings.seed, design.job.run("Test")
+    penalty, seed, run = problem.instruments.trans_penalty, problem.options.seed, null.job.run("Test")
     found = _core.peeling_test(
-        problem.values, design.basis, drawing_order(design), problem.nodes, price, absent, draws, seed, run
+        problem.values, null.basis, drawing_order(null), problem.nodes, penalty, absent, draws, seed, run
     )
     # Peeling can miss a weak reverse edge. Without the instrument check, the likelihood ratio must pass too.
     p = max(found.p, evidence.outcome.p) if math.isnan(evidence.p_instruments) else found.p

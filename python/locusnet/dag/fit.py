@@ -8,8 +8,8 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Tiers
 from locusnet.arguments import require_between, require_count
+from locusnet.dag.options import DagOptions, InstrumentsLike
 from locusnet.dag.problem import Graph, Problem, set_up
-from locusnet.dag.recipe import InstrumentsLike, Recipe
 from locusnet.dag.result import DagFit, describe
 from locusnet.errors import InputError
 from locusnet.io.graphs import GraphLike
@@ -45,19 +45,19 @@ def fit_dag(
     tiers: lists of nodes, earliest first. No arrow points to an earlier tier.
     forbidden: arrows, as (source, target) pairs or as any graph. An undirected one is forbidden both ways.
     gamma: 0 is the plain BIC.
-    max_edges: in place of a price, take the most likely graph with at most so many edges. The result's `path` and
+    max_edges: in place of a penalty, take the most likely graph with at most so many edges. The result's `path` and
         `with_edges` then give every smaller bound too.
     search: "auto" is "exact" up to 20 nodes, and beyond that an "order" search from so many `starts`.
     preset: "paper" has equal variances and seeks no instruments, as in Li, Shen and Pan (2020).
     """
-    recipe = Recipe.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
+    options = DagOptions.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
     gamma = require_between(gamma, "gamma", 0, 1000)
     with Job(threads) as job:
-        setup = set_up(study, recipe, (), job)
+        setup = set_up(study, options, (), job)
         problem = setup.problem
-        price, exact, p = problem.price(gamma), problem.settings.exact, problem.nodes
+        penalty, exact, p = problem.edge_penalty(gamma), problem.options.exact, problem.nodes
         if max_edges is None:
-            return describe(problem, problem.best(price, job), setup.table, setup.notes, exact=exact)
+            return describe(problem, problem.best(penalty, job), setup.table, setup.notes, exact=exact)
 
         bound = min(require_count(max_edges, "max_edges"), p * (p - 1) // 2)
         exact = exact and p <= _core.most_exact_bounded_genes
@@ -65,7 +65,7 @@ def fit_dag(
             most = _core.most_exact_bounded_genes
             raise InputError(f"With max_edges, the exact search takes at most {most} nodes. Name fewer in `nodes`.")
         require_memory(bound * (200 * p + 10 * bound), f"The path to {bound:,} edges", "Lower max_edges")
-        fits = _core.bounded_dags(problem.kernel(), bound, problem.options(price), job.run("DAG"))
+        fits = _core.bounded_dags(problem.kernel(), bound, problem.kernel_options(penalty), job.run("DAG"))
     graphs = [Graph.of(fit) for fit in fits]
     scores = np.array([graph.score for graph in graphs]) + problem.score_in_units()
     losses = [_loss(problem, graph) + problem.score_in_units() for graph in graphs]

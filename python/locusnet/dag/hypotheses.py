@@ -54,7 +54,7 @@ def named_path(path: Hypothesis, directed: bool) -> list[Arrow]:
     for source, target in links:
         _refuse_loop(source, target)
     if len(set(names)) < len(names):
-        again = next(name for place, name in enumerate(names) if name in names[:place])
+        again = next(name for index, name in enumerate(names) if name in names[:index])
         raise InputError(
             f"The path {' -> '.join(names)} returns to {again}, and a DAG has no cycle. Name each node once."
         )

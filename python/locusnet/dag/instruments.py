@@ -11,15 +11,15 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Indices, PathLike
 from locusnet.arguments import require_choice, require_names
-from locusnet.dag.recipe import InstrumentsLike
+from locusnet.dag.options import InstrumentsLike
 from locusnet.eqtl.lasso import fit_first_stage
 from locusnet.errors import InputError, caution, examples
 from locusnet.io.cells import text_column
 from locusnet.io.headings import find_column, heading_key
 from locusnet.io.tables import Table
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import NONE, Columns, Design
-from locusnet.model.windows import cis_windows, places_in
+from locusnet.model.null import NONE, Columns, NullModel
+from locusnet.model.windows import cis_windows, indices_in
 from locusnet.study import Study
 
 MOST_CANDIDATES = 1000
@@ -29,16 +29,16 @@ _VARIANT_HEADINGS = ("variant", "variantid", "snp", "snps", "snpid", "rsid", "ma
 
 @dataclass(frozen=True, eq=False)
 class Instruments:
-    """Given instruments always stay. The others are candidates, among which each fit chooses at a price."""
+    """Given instruments always stay. The others are candidates, among which each fit chooses at a penalty."""
 
     kind: str
     """"none", "given", "cis" or "peeling"."""
     variants: Columns
     """They all vary, and none repeats another."""
     own: list[list[int]]
-    """For each node, the places in `variants` of its given instruments, or of its cis variants."""
-    cis_price: float = 0.0
-    trans_price: float = 0.0
+    """For each node, the indices in `variants` of its given instruments, or of its cis variants."""
+    cis_penalty: float = 0.0
+    trans_penalty: float = 0.0
     notes: tuple[str, ...] = ()
 
 
@@ -60,7 +60,7 @@ def _pairs(table: pd.DataFrame, where: object) -> pd.DataFrame:
 
 
 def resolve(instruments: InstrumentsLike, study: Study, known: pd.Index, notes: list[str]) -> str | dict[str, Indices]:
-    """The argument `instruments` as "none", "cis", "peeling", or each node's variants by number. Adds to `notes`."""
+    """The argument `instruments` as "none", "cis", "peeling", or each node's variants by index. Adds to `notes`."""
     if instruments is None:
         return "none"
     if isinstance(instruments, os.PathLike) or (isinstance(instruments, str) and "." in instruments):
@@ -83,8 +83,8 @@ def resolve(instruments: InstrumentsLike, study: Study, known: pd.Index, notes: 
     require_names(instruments.keys(), known, "gene or trait")
     given: dict[str, Indices] = {}
     for gene, names in instruments.items():
-        numbers = require_names([str(names)] if np.isscalar(names) else names, study.variants.index, "variant")
-        given[str(gene)] = np.union1d(given.get(str(gene), NONE), numbers)
+        indices = require_names([str(names)] if np.isscalar(names) else names, study.variants.index, "variant")
+        given[str(gene)] = np.union1d(given.get(str(gene), NONE), indices)
     return given
 
 
@@ -100,48 +100,48 @@ def _of_nodes(pairs: pd.DataFrame, nodes: pd.Index, known: pd.Index, notes: list
 
 
 def gather(
-    design: Design, genes: Columns, source: str | dict[str, Indices], window: float | None, seed: int
+    null: NullModel, genes: Columns, source: str | dict[str, Indices], window: float | None, seed: int
 ) -> Instruments:
-    study, samples = design.study, design.n - design.covariates
+    study, samples = null.study, null.n - null.covariates
     lists, count, notes = [NONE] * len(genes), len(study.variants), []
     if isinstance(source, dict):
-        lists = [source.get(name, NONE) for name in study.genes.index[genes.numbers]]
+        lists = [source.get(name, NONE) for name in study.genes.index[genes.indices]]
     elif source == "cis":
         windows = cis_windows(study, window)
-        lists = [windows[gene] for gene in genes.numbers] if windows else lists
+        lists = [windows[gene] for gene in genes.indices] if windows else lists
     wanted = np.arange(count) if source == "peeling" else np.unique(np.concatenate(lists))
     if isinstance(source, str) and (count := len(wanted)) > MOST_CANDIDATES:
-        wanted = _screened(design, genes, source, window, seed)
+        wanted = _screened(null, genes, source, window, seed)
         notes.append(f"Instruments were sought among the {len(wanted):,} of {count:,} variants that the lasso kept.")
     elif source == "cis" and not count:
         notes.append("No variant lies in the cis window of a node, so there are no instruments.")
     if not len(wanted):
         empty = np.empty(0)
-        nothing = Columns(NONE, np.empty((design.n, 0)), empty, empty, NONE)
+        nothing = Columns(NONE, np.empty((null.n, 0)), empty, empty, NONE)
         return Instruments("none", nothing, [[] for _ in lists], notes=tuple(notes))
 
-    variants = design.variants(design.in_map_order(wanted))
-    first = _core.first_copies(variants.values, 1e-8, design.job.run())
+    variants = null.variants(null.in_map_order(wanted))
+    first = _core.first_copies(variants.values, 1e-8, null.job.run())
     distinct = np.flatnonzero((first == np.arange(len(first))) & (variants.scale > 0))
-    places = [at[variants.scale[at] > 0] for at in places_in(variants.numbers, lists)]
-    own = [sorted(set(np.searchsorted(distinct, first[at]).tolist())) for at in places]
+    indices = [at[variants.scale[at] > 0] for at in indices_in(variants.indices, lists)]
+    own = [sorted(set(np.searchsorted(distinct, first[at]).tolist())) for at in indices]
     if isinstance(source, dict):
-        if len(flat := study.variants.index[variants.numbers[variants.scale == 0]]):
+        if len(flat := study.variants.index[variants.indices[variants.scale == 0]]):
             notes.append(f"Passed over the instruments {examples(flat)}, which do not vary given the covariates.")
         most = min(_core.most_instruments, (samples - 1) // 2)
-        if crowded := [name for name, at in zip(study.genes.index[genes.numbers], own, strict=True) if len(at) > most]:
+        if crowded := [name for name, at in zip(study.genes.index[genes.indices], own, strict=True) if len(at) > most]:
             raise InputError(f"{examples(crowded)} would have over {most} instruments. Keep the strongest.")
         return Instruments("given", variants.take(distinct), own, notes=tuple(notes))
     sizes = [len(near) for near in lists if len(near)]
-    cis_price = math.log(samples) + 2 * math.log(sum(sizes) / len(sizes)) if sizes else 0.0
-    trans_price = math.log(samples) + 2 * math.log(count)
-    return Instruments(source, variants.take(distinct), own, cis_price, trans_price, tuple(notes))
+    cis_penalty = math.log(samples) + 2 * math.log(sum(sizes) / len(sizes)) if sizes else 0.0
+    trans_penalty = math.log(samples) + 2 * math.log(count)
+    return Instruments(source, variants.take(distinct), own, cis_penalty, trans_penalty, tuple(notes))
 
 
-def _screened(design: Design, genes: Columns, source: str, window: float | None, seed: int) -> Indices:
-    """The eQTLs of the strict fit, then the variants that weigh most in the lasso."""
-    folds, candidates = deal_folds(design, 10, None, seed), "cis" if source == "cis" else "auto"
-    stage = fit_first_stage(design, genes, folds, candidates=candidates, window=window)
-    terms = pd.concat([stage.strict.assign(coef=np.inf), stage.lasso])
+def _screened(null: NullModel, genes: Columns, source: str, window: float | None, seed: int) -> Indices:
+    """The eQTLs of the EBIC-selected refit, then the variants that weigh most in the lasso."""
+    folds, candidates = deal_folds(null, 10, None, seed), "cis" if source == "cis" else "auto"
+    stage = fit_first_stage(null, genes, folds, candidates=candidates, window=window)
+    terms = pd.concat([stage.refit.assign(coef=np.inf), stage.lasso])
     ranked = terms.sort_values("coef", key=np.abs, ascending=False, kind="stable")["variant"].unique()
     return np.asarray(ranked[: max(MOST_CANDIDATES, 2 * len(genes))], dtype=np.intp)

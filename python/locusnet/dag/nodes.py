@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet.errors import InputError, caution, examples
-from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.nodes import default_nodes, node_values, origins_of, with_nodes_as_genes
@@ -37,7 +37,7 @@ def with_nodes(study: Study, nodes: Iterable[str] | None, named: Iterable[str]) 
     return study if are_genes else with_nodes_as_genes(study, node_values(study, origins)), notes
 
 
-def complete_design(study: Study, named: Iterable[str], job: Job) -> tuple[Design, Columns, pd.DataFrame, list[str]]:
+def complete_null(study: Study, named: Iterable[str], job: Job) -> tuple[NullModel, Columns, pd.DataFrame, list[str]]:
     """The samples that have every usable node, those nodes, every status, and notes. The `named` must be usable."""
     absent = np.isnan(study.expression.to_numpy())
     kept, rows, notes = np.ones(absent.shape[1], dtype=bool), np.arange(len(absent)), []
@@ -45,19 +45,19 @@ def complete_design(study: Study, named: Iterable[str], job: Job) -> tuple[Desig
         kept = (2 * absent.sum(axis=0) <= len(absent)) | study.genes.index.isin(list(named))
         rows = np.flatnonzero(~absent[:, kept].any(axis=1))
     if lost := len(absent) - len(rows):
-        gaps = pd.Series(absent.sum(axis=0), index=study.genes.index)[kept].sort_index()
-        worst = examples(gaps[gaps > 0].sort_values(ascending=False, kind="stable").index)
+        missing = pd.Series(absent.sum(axis=0), index=study.genes.index)[kept].sort_index()
+        worst = examples(missing[missing > 0].sort_values(ascending=False, kind="stable").index)
         if len(rows) < FEWEST_SAMPLES:
             raise InputError(
-                f"Only {len(rows)} samples have every node. Leave out of `nodes` those with gaps: {worst}."
+                f"Only {len(rows)} samples have every node. Leave out of `nodes` those with missing values: {worst}."
             )
-        note = f"Left out {lost:,} of {len(absent):,} samples that lack a node. Most gaps are in {worst}."
+        note = f"Left out {lost:,} of {len(absent):,} samples that lack a node. Most missing values are in {worst}."
         notes.append(caution(note, stacklevel=4))
-    design = Design(study, job, rows, least=FEWEST_SAMPLES)
+    null = NullModel(study, job, rows, least=FEWEST_SAMPLES)
     values = study.expression
     if not kept.all():
         values = values.mask(np.broadcast_to(~kept, values.shape))
-    usable, table = design.genes(values, distinct=True, noun="node")
+    usable, table = null.genes(values, distinct=True, noun="node")
     if unusable := left_out(table, "nodes") if len(usable) < len(kept) else []:
         status = table["status"]
         if needed := [f"{name} ({status[name]})" for name in dict.fromkeys(named) if status[name] != "ok"]:
@@ -65,4 +65,4 @@ def complete_design(study: Study, named: Iterable[str], job: Job) -> tuple[Desig
                 f"These nodes cannot be analysed: {examples(needed)}. Check them, or choose other `nodes`."
             )
         caution(unusable[0], stacklevel=4)
-    return design, usable, table, notes + unusable
+    return null, usable, table, notes + unusable

@@ -10,11 +10,11 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.dag.instruments import Instruments, gather, resolve
-from locusnet.dag.nodes import complete_design, possible_nodes, with_nodes
-from locusnet.dag.recipe import Recipe
+from locusnet.dag.nodes import complete_null, possible_nodes, with_nodes
+from locusnet.dag.options import DagOptions
 from locusnet.errors import InputError, caution, examples
 from locusnet.graph.knowledge import Knowledge
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
@@ -44,7 +44,7 @@ class Graph:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProblemOptions:
     equal: bool
     exact: bool
     starts: int
@@ -57,7 +57,7 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    settings: Settings
+    options: ProblemOptions
     names: pd.Index
     """Of the nodes."""
     variant_names: pd.Index
@@ -74,63 +74,63 @@ class Problem:
     """Where the search starts, if peeling says."""
 
     @classmethod
-    def of(cls, design: Design, genes: Columns, settings: Settings) -> "Problem":
-        study, run, samples = design.study, design.job.run(), design.n - design.covariates
-        names = study.genes.index[genes.numbers]
+    def of(cls, null: NullModel, genes: Columns, options: ProblemOptions) -> "Problem":
+        study, run, samples = null.study, null.job.run(), null.n - null.covariates
+        names = study.genes.index[genes.indices]
         if not genes.scale.all():
             raise InputError(f"{examples(names[genes.scale == 0])} vary in too few samples. Leave them out of `nodes`.")
-        found = gather(design, genes, settings.source, settings.window, settings.seed)
+        found = gather(null, genes, options.source, options.window, options.seed)
         values = np.asfortranarray(np.hstack([genes.values, found.variants.values]))
         require_memory(8 * values.shape[1] ** 2, f"A DAG with {len(found.variants):,} instruments", "Give fewer")
         covariance = _core.correlation(values, run)
         order = []
         if found.kind == "peeling" and len(found.variants):
-            order = _core.peel(covariance, len(names), samples, found.trans_price, run).order
-        if settings.equal:
+            order = _core.peel(covariance, len(names), samples, found.trans_penalty, run).order
+        if options.equal:
             covariance = in_common_unit(covariance, genes.scale)
-        scale, variants = np.append(genes.scale, found.variants.scale), study.variants.index[found.variants.numbers]
-        return cls(settings, names, variants, found, values, scale, covariance, samples, order)
+        scale, variants = np.append(genes.scale, found.variants.scale), study.variants.index[found.variants.indices]
+        return cls(options, names, variants, found, values, scale, covariance, samples, order)
 
     @property
     def nodes(self) -> int:
         return len(self.names)
 
-    def price(self, gamma: float) -> float:
+    def edge_penalty(self, gamma: float) -> float:
         """Of an edge, by the extended BIC."""
         return math.log(self.samples) + 4 * gamma * math.log(self.nodes)
 
     def score_in_units(self) -> float:
         """What turns the kernel's logs of standardised variances into logs of the input's sums of squares."""
-        if self.settings.equal:
+        if self.options.equal:
             return 0.0
         return self.samples * float((2 * np.log(self.scale[: self.nodes]) + math.log(len(self.values))).sum())
 
     def allows(self, source: int, target: int) -> bool:
-        return self.settings.knowledge.allows(self.names[source], self.names[target])
+        return self.options.knowledge.allows(self.names[source], self.names[target])
 
     def kernel(self) -> _core.DagProblem:
-        found, constraints = self.instruments, self.settings.knowledge.numbered(self.names)
-        own = [[self.nodes + place for place in places] for places in found.own]
+        found, constraints = self.instruments, self.options.knowledge.numbered(self.names)
+        own = [[self.nodes + index for index in indices] for indices in found.own]
         given, cis = (own, []) if found.kind == "given" else ([], own)
-        prices = found.cis_price, found.trans_price
-        return _core.DagProblem(self.covariance, self.nodes, self.samples, constraints, given, *prices, cis)
+        penalties = found.cis_penalty, found.trans_penalty
+        return _core.DagProblem(self.covariance, self.nodes, self.samples, constraints, given, *penalties, cis)
 
-    def options(self, price: float, unpriced: Sequence[Link] = ()) -> _core.DagOptions:
-        settings = self.settings
+    def kernel_options(self, penalty: float, unpenalised: Sequence[Link] = ()) -> _core.DagOptions:
+        options = self.options
         return _core.DagOptions(
-            edge_price=price,
-            unpriced=unpriced,
-            equal_variances=settings.equal,
+            edge_price=penalty,
+            unpriced=unpenalised,
+            equal_variances=options.equal,
             variance=0,
-            exact=settings.exact,
+            exact=options.exact,
             uncapped=False,
-            starts=settings.starts,
+            starts=options.starts,
             order=self.order,
-            seed=settings.seed,
+            seed=options.seed,
         )
 
-    def best(self, price: float, job: Job, unpriced: Sequence[Link] = ()) -> Graph:
-        return Graph.of(_core.best_dag(self.kernel(), self.options(price, unpriced), job.run("DAG")))
+    def best(self, penalty: float, job: Job, unpenalised: Sequence[Link] = ()) -> Graph:
+        return Graph.of(_core.best_dag(self.kernel(), self.kernel_options(penalty, unpenalised), job.run("DAG")))
 
     def correlation(self, first: int, second: int) -> float:
         products = self.covariance
@@ -139,7 +139,7 @@ class Problem:
     def reasons(self, graph: Graph) -> dict[Link, str]:
         """Why each edge points as it does: "open" where an equivalent graph has it the other way."""
         links = graph.links()
-        if self.settings.equal:
+        if self.options.equal:
             return dict.fromkeys(links, "equal variances")
         # Which of two tightly linked variants a fit chose says nothing about direction.
         same = 1.0 if self.instruments.kind == "given" else _SAME_LOCUS_R2
@@ -151,7 +151,7 @@ class Problem:
             )
 
         anchored = [has_own(source, target) or has_own(target, source) for source, target in links]
-        found = _core.equivalence_class(links, anchored, self.nodes, self.settings.knowledge.numbered(self.names))
+        found = _core.equivalence_class(links, anchored, self.nodes, self.options.knowledge.numbered(self.names))
         ends = zip(found["source"].tolist(), found["target"].tolist(), strict=True)
         return {link: _core.reasons[reason] for link, reason in zip(ends, found["reason"], strict=True)}
 
@@ -165,47 +165,47 @@ def in_common_unit(correlation: Floats, scale: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    design: Design
-    numbers: Indices
-    """The study's column number of each node."""
+    null: NullModel
+    indices: Indices
+    """The study's column index of each node."""
     problem: Problem
     table: pd.DataFrame
     """The status of every node, usable or not."""
     notes: list[str]
 
 
-def set_up(study: Study, recipe: Recipe, named: Sequence[str], job: Job) -> Setup:
+def set_up(study: Study, options: DagOptions, named: Sequence[str], job: Job) -> Setup:
     """The `named` genes or traits are nodes in any case."""
-    known, search, window = possible_nodes(study), recipe.search, recipe.window
-    knowledge = Knowledge.of(known, None, recipe.forbidden, recipe.tiers)
-    study, passed_over = with_nodes(study, recipe.nodes, [*named, *(knowledge.tiers if recipe.nodes is None else ())])
-    source = resolve(recipe.instruments, study, known, passed_over)
+    known, search, window = possible_nodes(study), options.search, options.window
+    knowledge = Knowledge.of(known, None, options.forbidden, options.tiers)
+    study, passed_over = with_nodes(study, options.nodes, [*named, *(knowledge.tiers if options.nodes is None else ())])
+    source = resolve(options.instruments, study, known, passed_over)
     if window is not None and source != "cis":
         raise InputError("A window applies only to cis instruments, which need genotypes and positions. Leave it out.")
 
-    design, usable, table, notes = complete_design(study, named, job)
-    numbers = usable.numbers
-    if search == "exact" and len(numbers) > _core.most_exact_genes:
+    null, usable, table, notes = complete_null(study, named, job)
+    indices = usable.indices
+    if search == "exact" and len(indices) > _core.most_exact_genes:
         raise InputError(
-            f"The exact search takes at most {_core.most_exact_genes} nodes, and there are {len(numbers):,}. "
+            f"The exact search takes at most {_core.most_exact_genes} nodes, and there are {len(indices):,}. "
             "Name fewer in `nodes`."
         )
-    exact = search != "order" and len(numbers) <= _core.most_exact_genes
-    settings = Settings(recipe.equal, exact, recipe.starts, recipe.seed, knowledge, source, window)
-    problem = Problem.of(design, usable, settings)
-    if settings.equal and _looks_standardised(design, usable):
+    exact = search != "order" and len(indices) <= _core.most_exact_genes
+    problem_options = ProblemOptions(options.equal, exact, options.starts, options.seed, knowledge, source, window)
+    problem = Problem.of(null, usable, problem_options)
+    if problem_options.equal and _looks_standardised(null, usable):
         note = (
             "The nodes seem to be standardised. Equal error variances cannot hold then, and the directions are "
             "arbitrary. Use the original units, or free variances."
         )
         notes.append(caution(note, stacklevel=3))
-    return Setup(design, numbers, problem, table, [*passed_over, *notes, *problem.instruments.notes])
+    return Setup(null, indices, problem, table, [*passed_over, *notes, *problem.instruments.notes])
 
 
-def _looks_standardised(design: Design, nodes: Columns) -> bool:
+def _looks_standardised(null: NullModel, nodes: Columns) -> bool:
     """Whether the standard deviations agree far better than sampling would let them."""
     spreads = nodes.scale
-    if design.covariates or design.n < len(design.study.samples):
-        spreads = np.nanstd(design.study.expression.to_numpy()[:, nodes.numbers], axis=0)
-    chance = 0.3 * 0.01 ** (1 / max(len(nodes) - 1, 1)) / math.sqrt(design.n)
+    if null.covariates or null.n < len(null.study.samples):
+        spreads = np.nanstd(null.study.expression.to_numpy()[:, nodes.indices], axis=0)
+    chance = 0.3 * 0.01 ** (1 / max(len(nodes) - 1, 1)) / math.sqrt(null.n)
     return bool(np.ptp(spreads) < chance * spreads.mean())

@@ -11,8 +11,8 @@ import pandas as pd
 
 from locusnet import _core
 from locusnet.arguments import require_count
+from locusnet.dag.options import UNIVERSAL
 from locusnet.dag.problem import Graph, Problem
-from locusnet.dag.recipe import UNIVERSAL
 from locusnet.errors import InputError, examples
 from locusnet.graph import GraphResult
 from locusnet.results import Result
@@ -43,7 +43,7 @@ class DagFit(GraphResult):
     order: tuple[str, ...]
     """Parents come before their children."""
     score: float
-    """The loss plus the price of the edges, and of any instruments that the fit chose."""
+    """The loss plus the penalty of the edges, and of any instruments that the fit chose."""
     exact: bool
     """Whether no other DAG scores better with these instruments. Otherwise the search was heuristic."""
     variances: str
@@ -80,8 +80,8 @@ def describe(problem: Problem, graph: Graph, table: pd.DataFrame, notes: Iterabl
     counts = np.array([len(parents) for parents in graph.parents])
     source = np.array([parent for parents in graph.parents for parent in parents], dtype=np.intp)
     target, starts = np.repeat(np.arange(p), counts), np.append(0, np.cumsum(counts))
-    spent = n - problem.samples + 1
-    coef, se, partial_r, _ = _core.regress(problem.values, np.arange(p), starts, source, spent, False, Job(1).run())
+    df_used = n - problem.samples + 1
+    coef, se, partial_r, _ = _core.regress(problem.values, np.arange(p), starts, source, df_used, False, Job(1).run())
     coef, se = (values * scale[target] / scale[source] for values in (coef, se))
 
     by_strength = np.argsort(-np.abs(partial_r).round(9), kind="stable")
@@ -100,21 +100,21 @@ def describe(problem: Problem, graph: Graph, table: pd.DataFrame, notes: Iterabl
 
     shares = np.array(graph.residuals) / problem.covariance.diagonal()[:p]
     errors = shares * scale[:p] ** 2 * n / np.maximum(problem.samples - 1 - counts, 1)
-    if problem.settings.equal:
+    if problem.options.equal:
         errors = np.full(p, np.average(errors, weights=problem.samples - 1 - counts))
     status = {name: table[name].to_numpy(copy=True) for name in ("status", "n")}
-    number = {name: node for node, name in enumerate(names[:p])}
-    at = np.array([number.get(name, -1) for name in table.index])
-    place, variance = (np.where(at < 0, np.nan, values[at]) for values in (np.argsort(graph.order) + 1, errors))
+    index_of = {name: node for node, name in enumerate(names[:p])}
+    at = np.array([index_of.get(name, -1) for name in table.index])
+    index, variance = (np.where(at < 0, np.nan, values[at]) for values in (np.argsort(graph.order) + 1, errors))
     if len(determined := names[:p][shares < 1e-7]):
         notes = [*notes, f"Other nodes determine {examples(determined)} exactly, so the edges there are arbitrary."]
     return DagFit(
         edges=pd.DataFrame(edges, copy=False),
-        genes=pd.DataFrame(status | {"place": place, "variance": variance}, table.index, copy=False),
+        genes=pd.DataFrame(status | {"place": index, "variance": variance}, table.index, copy=False),
         instruments=pd.DataFrame(used | {"effect": coef[variants], "se": se[variants]}, copy=False),
         order=tuple(names[graph.order]),
         score=graph.score + problem.score_in_units(),
-        variances="equal" if problem.settings.equal else "free",
+        variances="equal" if problem.options.equal else "free",
         n=n,
         notes=tuple(dict.fromkeys(notes)),
         **fields,
@@ -159,7 +159,7 @@ class DagTest(Result):
 
     @cached_property
     def graph(self) -> DagFit:
-        """The best graph with the tested edges free of charge; of a pathway, its weakest link."""
+        """The best graph with the tested edges unpenalised; of a pathway, its weakest link."""
         problem, graph, _, table = self._graphs
         return describe(problem, graph, table, (), exact=self.exact)
 

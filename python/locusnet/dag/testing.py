@@ -9,8 +9,8 @@ import pandas as pd
 from locusnet._types import Tiers
 from locusnet.dag.evidence import Evidence, weakest, weigh
 from locusnet.dag.hypotheses import Hypothesis, named_edges, named_path
+from locusnet.dag.options import UNIVERSAL, DagOptions, InstrumentsLike, Procedure
 from locusnet.dag.problem import Graph, Link, Problem, set_up
-from locusnet.dag.recipe import UNIVERSAL, InstrumentsLike, Procedure, Recipe
 from locusnet.dag.result import DagTest
 from locusnet.errors import examples
 from locusnet.graph.knowledge import Arrow
@@ -55,8 +55,8 @@ def edge_test(
 
     The other arguments are those of `fit_dag`. A tested trait becomes a node.
     """
-    recipe = Recipe.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
-    procedure = Procedure.of(recipe, directed, method, check, splits, draws)
+    options = DagOptions.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
+    procedure = Procedure.of(options, directed, method, check, splits, draws)
     return _test(study, named_edges(edges, directed), procedure, Job(threads), pathway=False)
 
 
@@ -86,18 +86,18 @@ def path_test(
     The path may also be written "A -> B -> C", or given as its edges in order. The p-value is that of the weakest
     link, which the result names.
     """
-    recipe = Recipe.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
-    procedure = Procedure.of(recipe, directed, method, check, splits, draws)
+    options = DagOptions.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
+    procedure = Procedure.of(options, directed, method, check, splits, draws)
     return _test(study, named_path(path, directed), procedure, Job(threads), pathway=True)
 
 
 def _test(study: Study, arrows: list[Arrow], procedure: Procedure, job: Job, *, pathway: bool) -> DagTest:
     directed, method = procedure.directed, procedure.method
     with job:
-        setup = set_up(study, procedure.recipe, [name for arrow in arrows for name in arrow], job)
+        setup = set_up(study, procedure.options, [name for arrow in arrows for name in arrow], job)
         problem = setup.problem
-        number = {name: node for node, name in enumerate(problem.names)}
-        links = [(number[source], number[target]) for source, target in arrows]
+        index_of = {name: node for node, name in enumerate(problem.names)}
+        links = [(index_of[source], index_of[target]) for source, target in arrows]
         each, whole = weigh(setup, links, procedure, pathway=pathway)
 
     p = np.array([evidence.p for evidence in each])
@@ -141,8 +141,8 @@ def _test(study: Study, arrows: list[Arrow], procedure: Procedure, job: Job, *, 
         edges=pd.DataFrame(edges, copy=False),
         identified=not untold,
         weakest=arrows[weakest(each)] if pathway else None,
-        exact=problem.settings.exact,
-        n=setup.design.n,
+        exact=problem.options.exact,
+        n=setup.null.n,
         notes=tuple(notes),
         _graphs=(problem, whole.outcome.alternative, whole.outcome.null, setup.table),
     )

@@ -16,7 +16,7 @@ from locusnet.dag.likelihood import GAMMA
 from locusnet.dag.problem import Graph, Link, Problem, Setup, in_common_unit
 from locusnet.errors import InputError
 from locusnet.model.folds import drawing_order
-from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.null import NONE, Columns, NullModel
 from locusnet.runtime import Job, random_stream
 
 _FEWEST_IN_HALF = 10
@@ -24,67 +24,67 @@ _FEWEST_IN_HALF = 10
 
 def log_ratios(setup: Setup, nulls: Sequence[Sequence[Link]], *, cross_fit: bool, splits: int) -> Floats:
     """log U, with a row for each held-out half and a column for each set of absent arrows."""
-    design, problem = setup.design, setup.problem
+    null, problem = setup.null, setup.problem
     own = problem.instruments.own if problem.instruments.kind == "given" else [[]] * problem.nodes
-    _require_samples(problem, design.n // 2, design.covariates, own)
-    if design.n // 2 - design.covariates < _FEWEST_IN_HALF:
-        least = 2 * (_FEWEST_IN_HALF + design.covariates)
-        raise InputError(f"A universal test needs at least {least} samples, and there are {design.n}.")
-    order, sides = drawing_order(design), 2 if cross_fit else 1
+    _require_samples(problem, null.n // 2, null.covariates, own)
+    if null.n // 2 - null.covariates < _FEWEST_IN_HALF:
+        least = 2 * (_FEWEST_IN_HALF + null.covariates)
+        raise InputError(f"A universal test needs at least {least} samples, and there are {null.n}.")
+    order, sides = drawing_order(null), 2 if cross_fit else 1
 
     def one_half(task: int, job: Job) -> list[float]:
-        shuffled = order[random_stream(problem.settings.seed, task // sides).permutation(design.n)]
-        halves = np.sort(shuffled[: design.n // 2]), np.sort(shuffled[design.n // 2 :])
+        shuffled = order[random_stream(problem.options.seed, task // sides).permutation(null.n)]
+        halves = np.sort(shuffled[: null.n // 2]), np.sort(shuffled[null.n // 2 :])
         return _log_ratios(setup, nulls, halves[task % sides], halves[1 - task % sides], job)
 
-    return np.array(design.job.map("Universal test", one_half, splits * sides))
+    return np.array(null.job.map("Universal test", one_half, splits * sides))
 
 
 def is_saturated(problem: Problem, absent: Sequence[Link]) -> bool:
     """Whether the null fits any data as well as the alternative does, by turning the arrows round."""
-    found, knowledge = problem.instruments, problem.settings.knowledge
+    found, knowledge = problem.instruments, problem.options.knowledge
     severed = any((target, source) in absent for source, target in absent)
     alike = all(own == found.own[0] for own in found.own)
-    return alike and not (severed or problem.settings.equal or knowledge.tiers or knowledge.forbidden)
+    return alike and not (severed or problem.options.equal or knowledge.tiers or knowledge.forbidden)
 
 
 def _log_ratios(setup: Setup, nulls: Sequence[Sequence[Link]], held: Indices, train: Indices, job: Job) -> list[float]:
-    design, settings = setup.design, setup.problem.settings
-    part, expression = Design(design.study, job, design.rows[train]), design.study.expression.to_numpy()
-    trained = Problem.of(part, Columns.of(setup.numbers, part.adjust(expression, setup.numbers)), settings)
-    graph = trained.best(trained.price(GAMMA), job, sorted({link for absent in nulls for link in absent}))
+    null, options = setup.null, setup.problem.options
+    part, expression = NullModel(null.study, job, null.rows[train]), null.study.expression.to_numpy()
+    trained = Problem.of(part, Columns.of(setup.indices, part.adjust(expression, setup.indices)), options)
+    graph = trained.best(trained.edge_penalty(GAMMA), job, sorted({link for absent in nulls for link in absent}))
     p, found = trained.nodes, trained.instruments
-    parents = [[k if k < p else p + int(found.variants.numbers[k - p]) for k in own] for own in graph.parents]
+    parents = [[k if k < p else p + int(found.variants.indices[k - p]) for k in own] for own in graph.parents]
     chosen = np.array(sorted({k - p for own in parents for k in own if k >= p}), dtype=np.intp)
     # The null must hold the truth, so a variant that was found may act on every gene that it could belong to.
-    if isinstance(settings.source, dict):
-        own = [settings.source.get(name, NONE) for name in trained.names]
+    if isinstance(options.source, dict):
+        own = [options.source.get(name, NONE) for name in trained.names]
     else:
         own = [
-            np.intersect1d(chosen, found.variants.numbers[near]) if found.kind == "cis" else chosen
+            np.intersect1d(chosen, found.variants.indices[near]) if found.kind == "cis" else chosen
             for near in found.own
         ]
     used = np.unique(np.concatenate([chosen, *own]))
-    calls = design.variants(used).values if len(used) else np.empty((design.n, 0))
-    data = np.hstack([expression[np.ix_(design.rows, setup.numbers)], calls])
+    calls = null.variants(used).values if len(used) else np.empty((null.n, 0))
+    data = np.hstack([expression[np.ix_(null.rows, setup.indices)], calls])
     parents = [[k if k < p else p + int(used.searchsorted(k - p)) for k in own] for own in parents]
-    fitted = _held_out_likelihood(data, design.basis, replace(graph, parents=parents), held, train, settings.equal)
+    fitted = _held_out_likelihood(data, null.basis, replace(graph, parents=parents), held, train, options.equal)
 
-    _require_samples(trained, len(held), design.covariates, own)
-    basis = _core.covariate_basis(np.asfortranarray(design.basis[held]))
+    _require_samples(trained, len(held), null.covariates, own)
+    basis = _core.covariate_basis(np.asfortranarray(null.basis[held]))
     half = _core.adjust(data, basis, held, NONE, job.run())
     if not half.scale[:p].all():
         return [-math.inf] * len(nulls)
     varying = half.scale > 0
-    number = np.cumsum(varying) - 1
+    index = np.cumsum(varying) - 1
     covariance = _core.correlation(np.asfortranarray(half.values[:, varying]), job.run())
-    covariance = in_common_unit(covariance, half.scale[:p]) if settings.equal else covariance
-    lists = [number[at[varying[at]]].tolist() for at in (p + used.searchsorted(numbers) for numbers in own)]
-    kernel = _core.DagProblem(covariance, p, len(held), settings.knowledge.numbered(trained.names), lists, 0, 0, [])
-    options = _core.DagOptions(
+    covariance = in_common_unit(covariance, half.scale[:p]) if options.equal else covariance
+    lists = [index[at[varying[at]]].tolist() for at in (p + used.searchsorted(indices) for indices in own)]
+    kernel = _core.DagProblem(covariance, p, len(held), options.knowledge.numbered(trained.names), lists, 0, 0, [])
+    kernel_options = _core.DagOptions(
         edge_price=0,
         unpriced=[],
-        equal_variances=settings.equal,
+        equal_variances=options.equal,
         variance=1,
         exact=True,
         uncapped=True,
@@ -94,11 +94,14 @@ def _log_ratios(setup: Setup, nulls: Sequence[Sequence[Link]], held: Indices, tr
     )
     ratios = []
     for absent in nulls:
-        shares = _core.contrast_dags(kernel, absent, options, job.run("Test"))[1].residuals / covariance.diagonal()[:p]
+        shares = (
+            _core.contrast_dags(kernel, absent, kernel_options, job.run("Test"))[1].residuals
+            / covariance.diagonal()[:p]
+        )
         errors = shares * half.scale[:p] ** 2
-        errors = np.full(p, errors.mean()) if settings.equal else errors
+        errors = np.full(p, errors.mean()) if options.equal else errors
         greatest = -len(held) / 2 * float((np.log(2 * np.pi * errors) + 1).sum())
-        ratios.append(fitted - greatest if settings.equal or shares.min() > 1e-8 else -math.inf)
+        ratios.append(fitted - greatest if options.equal or shares.min() > 1e-8 else -math.inf)
     return ratios
 
 

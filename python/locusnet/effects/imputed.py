@@ -13,7 +13,7 @@ from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.eqtl import EqtlModel, load_eqtl_model
 from locusnet.eqtl.matching import match_variants
 from locusnet.errors import InputError
-from locusnet.model.null import Design
+from locusnet.model.null import NullModel
 from locusnet.study import Study
 
 
@@ -54,12 +54,12 @@ class Imputed:
         notes += ["The study's own expression was not used."] * bool(len(study.genes))
         return cls(study.evolve([], expression=predicted, all_expression=predicted, genes=genes), usable, notes)
 
-    def search(self, design: Design, folds: Indices) -> tuple["SavedSearch", pd.DataFrame]:
+    def search(self, null: NullModel, folds: Indices) -> tuple["SavedSearch", pd.DataFrame]:
         """Also a table of every gene's status."""
-        genes, summary = design.genes(self.study.expression)
+        genes, summary = null.genes(self.study.expression)
         summary["status"] = summary["status"].where(summary["status"] == "ok", "not testable")
-        places = self.study.genes.index[genes.numbers].get_indexer(pd.Index(self.terms["gene"]))
-        return SavedSearch(design, genes, folds, "all", None, self.terms.assign(place=places)[places >= 0]), summary
+        indices = self.study.genes.index[genes.indices].get_indexer(pd.Index(self.terms["gene"]))
+        return SavedSearch(null, genes, folds, "all", None, self.terms.assign(place=indices)[indices >= 0]), summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class SavedSearch(InstrumentSearch):
         terms = pd.DataFrame({"gene": self.terms["place"], "variant": self.terms["column"]}).reset_index(drop=True)
         return Instruments(self.genes.values, terms, [], np.zeros(len(self.genes), dtype=bool), [])
 
-    def fit_strictly(self, y: Floats) -> Instruments:
+    def fit_by_ebic(self, y: Floats) -> Instruments:
         return self.fit_lasso()
 
     def fit_apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:
@@ -84,7 +84,7 @@ class SavedSearch(InstrumentSearch):
         squares = (self.terms["effect"] / self.terms.get("se", np.nan)) ** 2
         return squares.groupby(self.terms["place"]).mean().reindex(range(len(self.genes))).to_numpy(dtype=float)
 
-    def doubt(self, instruments: Instruments) -> Floats:
+    def first_stage_variance(self, instruments: Instruments) -> Floats:
         return np.nan_to_num(1 / (self.strength(instruments) * instruments.counts))
 
     def describe(self, instruments: Instruments) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from scipy import special
 from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.background import Background
 from locusnet.effects.equation import Equation, Terms, chunks
-from locusnet.effects.groups import find_fellows, find_groups, is_apart
+from locusnet.effects.groups import find_groups, find_ld_neighbours, is_apart
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.pleiotropy import (
     corroboration_by_loci,
@@ -37,19 +37,19 @@ class Tests:
     instruments: Instruments
     terms: Terms
     """Free of the background, with the instruments of the plain fit."""
-    leads: list[int]
+    selected_genes: list[int]
     fit: Equation
-    """Of the trait on the leads."""
+    """Of the trait on the selected genes."""
 
     @property
     def reduced_trait(self) -> Floats:
-        """The trait, were each lead no more than its instrument. A regulator then gets no share of a lead's effect."""
+        """The trait, were each selected gene only its instrument. A regulator then gets no share of its effect."""
         return self.fit.residual + self.fit.z @ self.fit.coef
 
 
 def score_genes(search: InstrumentSearch, plain: Instruments, background: Background, white: Terms) -> Tests:
     """`white` is whitened by the background. A gene is tested without the other members of its group."""
-    y, x, z = map(background.beyond_terms, (white.y, white.x, white.z))
+    y, x, z = map(background.residualise_white, (white.y, white.x, white.z))
     if background.basis.shape[1]:
         z[:, products(z, z) < 1e-9 * len(z)] = 0
     terms = Terms(y, x, z, white.df - background.basis.shape[1])
@@ -58,19 +58,24 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     backed = own_p < LEVEL if search.measured else everyone
     # Expression that the trait does not follow would only add its noise to the residual.
     given = replace(terms, x=np.where(backed, x, z))
-    leads = _leads(given, backed, own_p, background.genes)
-    labels = find_groups(given, leads, backed)
+    selected_genes = _stepwise_genes(given, backed, own_p, background.genes)
+    labels = find_groups(given, selected_genes, backed)
 
-    nulls: Nulls = [(some, leads) for some in chunks(np.flatnonzero(~np.isin(labels, labels[leads])))]
-    for label in np.unique(labels[leads]):
-        nulls.append((np.flatnonzero(labels == label), [lead for lead in leads if labels[lead] != label]))
+    nulls: Nulls = [(some, selected_genes) for some in chunks(np.flatnonzero(~np.isin(labels, labels[selected_genes])))]
+    for label in np.unique(labels[selected_genes]):
+        nulls.append(
+            (
+                np.flatnonzero(labels == label),
+                [selected_gene for selected_gene in selected_genes if labels[selected_gene] != label],
+            )
+        )
     residuals = np.empty_like(x)
     for members, others in nulls:
         residuals[:, members] = background.whiten(given.equation(others).residual)[:, None]
     apart = search.fit_apart_from(residuals, background.structure, plain)
 
-    fellows = find_fellows(terms, labels, leads, backed)
-    table = _estimate(terms, given, background, apart.z, nulls, fellows, search.doubt(apart))
+    ld_neighbours = find_ld_neighbours(terms, labels, selected_genes, backed)
+    table = _estimate(terms, given, background, apart.z, nulls, ld_neighbours, search.first_stage_variance(apart))
     # A gene too weakly instrumented for a test of its own still cannot be ruled out of its group.
     instruments = apart.or_else(plain, table["p"].notna().groupby(labels).transform("any").to_numpy())
     odds, loci_p = _check_loci(search, instruments, background, white, backed, nulls, table["p"].to_numpy())
@@ -85,28 +90,28 @@ def score_genes(search: InstrumentSearch, plain: Instruments, background: Backgr
     table["conditional_f"] /= np.maximum(instruments.counts, 1)
     shared = _group_tests(table)
     table = table.drop(columns=shared.columns, errors="ignore").join(shared, on="label")
-    return Tests(table, instruments, terms, leads, given.equation(leads))
+    return Tests(table, instruments, terms, selected_genes, given.equation(selected_genes))
 
 
-def _leads(terms: Terms, backed: Mask, own_p: Floats, start: list[int]) -> list[int]:
+def _stepwise_genes(terms: Terms, backed: Mask, own_p: Floats, start: list[int]) -> list[int]:
     """The genes that the equation needs. A backed gene yields its locus only to one that fits it clearly better."""
     # Generous, with one chance entrant expected: a missed gene would lend its effect to its neighbours.
-    prices = terms.prices(1)
-    leads = terms.stepwise(np.where(backed, prices, np.inf), [gene for gene in start if backed[gene]])
+    penalties = terms.penalties(1)
+    selected_genes = terms.stepwise(np.where(backed, penalties, np.inf), [gene for gene in start if backed[gene]])
     # A false gene's noise in the residual could hide the better fit, so rivals are first sought without it.
-    rivals = replace(terms, x=terms.z).stepwise(prices, leads)
-    leads = terms.stepwise(prices, sorted({*leads, *rivals}))
+    rivals = replace(terms, x=terms.z).stepwise(penalties, selected_genes)
+    selected_genes = terms.stepwise(penalties, sorted({*selected_genes, *rivals}))
     # Several causes can drown one another's scores. So genes that the trait clearly follows enter for nothing, if
-    # they take noise out of the residual and no signal from a lead.
-    clear, quieter = np.flatnonzero(own_p * np.isfinite(own_p).sum() < LEVEL), list(leads)
+    # they take noise out of the residual and no signal from a selected gene.
+    clear, quieter = np.flatnonzero(own_p * np.isfinite(own_p).sum() < LEVEL), list(selected_genes)
     for gene in clear[np.argsort(own_p[clear], kind="stable")][: terms.df // 20]:
         if (
             is_apart(terms.z, gene, quieter)
             and terms.equation([*quieter, gene]).squares < terms.equation(quieter).squares
         ):
             quieter.append(int(gene))
-    prices[quieter[len(leads) :]] = 0
-    return terms.stepwise(prices, quieter) if quieter != leads else leads
+    penalties[quieter[len(selected_genes) :]] = 0
+    return terms.stepwise(penalties, quieter) if quieter != selected_genes else selected_genes
 
 
 def _estimate(
@@ -115,15 +120,15 @@ def _estimate(
     background: Background,
     z: Floats,
     nulls: Nulls,
-    fellows: dict[int, list[int]],
-    doubt: Floats,
+    ld_neighbours: dict[int, list[int]],
+    first_stage_variance: Floats,
 ) -> pd.DataFrame:
     """Each gene's own p, estimate and interval, and the chi-squared of its conditional strength."""
     results = np.empty((5, z.shape[1]))
 
     def estimate(genes: Indices, others: list[int]) -> Floats:
-        equation, x, error = given.equation(others), terms.x[:, genes], doubt[genes]
-        own = equation.own_part(whole := background.remove(z[:, genes]))
+        equation, x, error = given.equation(others), terms.x[:, genes], first_stage_variance[genes]
+        own = equation.partialled(whole := background.remove(z[:, genes]))
         with np.errstate(invalid="ignore", divide="ignore"):
             borrowed = np.nan_to_num(products(own, own) / products(whole, whole) / error)
         strength = np.where(error > 0, borrowed, equation.strength(x, own))
@@ -131,8 +136,8 @@ def _estimate(
 
     for members, others in nulls:
         results[:, members] = estimate(members, others)
-        for gene in filter(fellows.__contains__, members):
-            beside = estimate(np.array([gene]), sorted({*others, *fellows[gene]}))[:, 0]
+        for gene in filter(ld_neighbours.__contains__, members):
+            beside = estimate(np.array([gene]), sorted({*others, *ld_neighbours[gene]}))[:, 0]
             results[2:, gene] = beside[2:]
             if np.isfinite(beside[2]):
                 results[1, gene] = beside[1]
@@ -153,21 +158,23 @@ def _check_loci(
     Variants with direct effects are left in the trait here, since they are what is looked for.
     """
     odds, loci_p = np.full((2, len(p)), np.nan)
-    if not len(numbers := instruments.variants_of(np.flatnonzero(instruments.counts > 1))):
+    if not len(indices := instruments.variants_of(np.flatnonzero(instruments.counts > 1))):
         return odds, loci_p
-    loaded = search.design.variants(search.design.in_map_order(numbers))
+    loaded = search.null.variants(search.null.in_map_order(indices))
     calls, suspects = map(background.whiten, (loaded.values, background.suspects))
-    columns = pd.Index(loaded.numbers).get_indexer(pd.Index(instruments.terms["variant"]))
-    rows_of, doubt = instruments.terms.groupby("gene").indices, search.doubt(instruments)
+    columns = pd.Index(loaded.indices).get_indexer(pd.Index(instruments.terms["variant"]))
+    rows_of, first_stage_variance = instruments.terms.groupby("gene").indices, search.first_stage_variance(instruments)
     several = instruments.counts > 1
     for members, others in nulls:
-        null = white.equation(others)
-        null = replace(null, x=np.where(backed[others], null.x, null.z))
+        reduced = white.equation(others)
+        reduced = replace(reduced, x=np.where(backed[others], reduced.x, reduced.z))
         for gene in members[several[members]]:
             own = calls[:, columns[rows_of[gene]]]
-            odds[gene] = disagreement_p(null, white.x[:, gene], own, doubt[gene])
+            odds[gene] = disagreement_p(reduced, white.x[:, gene], own, first_stage_variance[gene])
             if p[gene] < 2 * LEVEL:
-                loci_p[gene] = other_loci_p(null, background.whiten(instruments.z[:, gene]), np.hstack([own, suspects]))
+                loci_p[gene] = other_loci_p(
+                    reduced, background.whiten(instruments.z[:, gene]), np.hstack([own, suspects])
+                )
     return odds, loci_p
 
 

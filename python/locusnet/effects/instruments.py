@@ -11,10 +11,10 @@ from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.equation import chunks
 from locusnet.effects.first_stage import Batch, Shortlist, fit_stepwise
 from locusnet.eqtl.cis import describe_pairs
-from locusnet.eqtl.lasso import choose_candidates, fit_first_stage, genetic_parts
-from locusnet.model.folds import FreeRows
-from locusnet.model.linear import beyond, products
-from locusnet.model.null import Columns, Design
+from locusnet.eqtl.lasso import choose_candidates, fit_first_stage, predicted_expression
+from locusnet.model.folds import ErrorContrasts
+from locusnet.model.linear import products, residualise
+from locusnet.model.null import Columns, NullModel
 from locusnet.model.usable import missing_cells
 from locusnet.model.windows import cis_windows
 
@@ -27,7 +27,7 @@ class Instruments:
     z: Floats
     """Samples by genes, in the units of the adjusted genes; 0 for a gene with no instrument."""
     terms: pd.DataFrame
-    """gene (a column of `z`) and variant (the study's column number)."""
+    """gene (a column of `z`) and variant (the study's column index)."""
     notes: list[str]
     barred: Mask
     """The genes whose eQTLs were found unfit."""
@@ -55,31 +55,31 @@ class Instruments:
 
 @dataclass(frozen=True, eq=False)
 class InstrumentSearch:
-    design: Design
+    null: NullModel
     genes: Columns
     folds: Indices
     candidates: str
     window: float | None
 
     measured: ClassVar[bool] = True
-    """Whether `genes` hold measured expression, and not only its genetic part."""
+    """Whether `genes` hold measured expression, and not only predicted expression."""
 
     @cached_property
-    def free(self) -> FreeRows:
-        return FreeRows.of(self.design)
+    def contrasts(self) -> ErrorContrasts:
+        return ErrorContrasts.of(self.null)
 
     def fit_lasso(self) -> Instruments:
-        stage = fit_first_stage(self.design, self.genes, self.folds, candidates=self.candidates, window=self.window)
+        stage = fit_first_stage(self.null, self.genes, self.folds, candidates=self.candidates, window=self.window)
         return self._instruments(stage.lasso, [], stage.notes)
 
-    def fit_strictly(self, y: Floats) -> Instruments:
-        """The strict fit, less the variants that reach a gene by way of the trait, which no cis variant does."""
-        x, samples = self.genes.values, len(self.free.kept)
+    def fit_by_ebic(self, y: Floats) -> Instruments:
+        """The EBIC-selected refit, less the variants that reach a gene by way of the trait, as no cis variant does."""
+        x, samples = self.genes.values, len(self.contrasts.kept)
         terms, shortlists, notes = self._fit_stepwise(x)
         whole = self._instruments(terms, shortlists, notes)
         if self.candidates == "cis" or terms.empty:
             return whole
-        calls = self.design.variants(terms["variant"].to_numpy()).values
+        calls = self.null.variants(terms["variant"].to_numpy()).values
         given_others = (x - whole.z)[:, terms["gene"]] + calls * terms["coef"].to_numpy()
         unfit = _through_the_trait(calls, given_others, y, samples)
         rest = self._instruments(terms[~unfit], shortlists, notes) if unfit.any() else whole
@@ -93,7 +93,7 @@ class InstrumentSearch:
         `plain` instruments that are beyond chance stand in where nothing is found. The orthonormal columns of
         `structure` are held fixed too, lest markers of ancestry pass for eQTLs. `residuals` is overwritten.
         """
-        x, rest, samples = beyond(structure, self.genes.values), residuals, len(self.free.kept)
+        x, rest, samples = residualise(structure, self.genes.values), residuals, len(self.contrasts.kept)
         rest *= -products(x, residuals) / np.maximum(products(residuals, residuals), 1e-300)
         rest += x
         rest[:, products(rest, rest) < 1e-9 * len(x)] = 0
@@ -102,7 +102,7 @@ class InstrumentSearch:
             # The residual brings the trait's own loci with it. Those show no sign of moving the gene itself.
             gene, variant = terms["gene"].to_numpy(), terms["variant"].to_numpy()
             pieces = chunks(np.arange(len(terms)))
-            moved = np.hstack([products(self.design.variants(variant[at]).values, x[:, gene[at]]) for at in pieces])
+            moved = np.hstack([products(self.null.variants(variant[at]).values, x[:, gene[at]]) for at in pieces])
             terms = terms[moved * np.sign(terms["coef"]) / len(x) > _VISIBLE / np.sqrt(samples)]
         zx, zz = products(plain.z, x), products(plain.z, plain.z)
         sure = zx**2 > _BEYOND_CHANCE * zz * (products(x, x) - 2 * zx + zz) / samples
@@ -113,7 +113,7 @@ class InstrumentSearch:
         x, z, counts, observed = self.genes.values, instruments.z, instruments.counts, self.genes.observed
         with np.errstate(invalid="ignore", divide="ignore"):
             r2 = np.minimum(products(x, z) ** 2 / (products(x, x) * products(z, z)) * len(x) / observed, 1)
-            f: Floats = r2 / (1 - r2) * np.maximum(observed - self.design.covariates - 1 - counts, 0) / counts
+            f: Floats = r2 / (1 - r2) * np.maximum(observed - self.null.covariates - 1 - counts, 0) / counts
         return f
 
     def strength_ranks(self, instruments: Instruments) -> Floats:
@@ -121,37 +121,37 @@ class InstrumentSearch:
         strength = pd.Series(self.strength(instruments) * instruments.counts).round(6)
         return np.asarray(strength.rank(method="max", ascending=False, pct=True), dtype=float)
 
-    def doubt(self, instruments: Instruments) -> Floats:
+    def first_stage_variance(self, instruments: Instruments) -> Floats:
         """The relative variance of each instrument's scale that these samples cannot show."""
         return np.zeros(len(self.genes))
 
     def completed(self, instruments: Instruments) -> Floats:
         """The genes, with each missing value at its genetic prediction: left at 0, it would inflate the effect."""
-        if (self.genes.observed == self.design.n).all():
+        if (self.genes.observed == self.null.n).all():
             return self.genes.values
-        return np.where(missing_cells(self.design, self.genes), instruments.z, self.genes.values)
+        return np.where(missing_cells(self.null, self.genes), instruments.z, self.genes.values)
 
     def describe(self, instruments: Instruments) -> pd.DataFrame:
         """A row for each gene and variant, by name."""
-        terms, study = instruments.terms, self.design.study
-        pairs = terms.assign(gene=self.genes.numbers[terms["gene"]]).sort_values("gene", kind="stable")
+        terms, study = instruments.terms, self.null.study
+        pairs = terms.assign(gene=self.genes.indices[terms["gene"]]).sort_values("gene", kind="stable")
         return describe_pairs(study, cis_windows(study, self.window), pairs)
 
     @cached_property
     def _candidates(self) -> tuple[list[Batch], list[str], Mask]:
-        constant = np.zeros(len(self.design.study.variants), dtype=bool)
-        found = choose_candidates(self.design, self.genes, self.folds, self.candidates, self.window, None, constant)
-        return Batch.plan(self.design, self.genes, found[0]), found[2], constant
+        constant = np.zeros(len(self.null.study.variants), dtype=bool)
+        found = choose_candidates(self.null, self.genes, self.folds, self.candidates, self.window, None, constant)
+        return Batch.plan(self.null, self.genes, found[0]), found[2], constant
 
     def _fit_stepwise(self, targets: Floats) -> tuple[pd.DataFrame, list[Shortlist], list[str]]:
         plan, notes, constant = self._candidates
-        terms, shortlists = fit_stepwise(self.design, plan, targets, constant)
-        return terms, shortlists, notes + self.design.constant_note(constant)
+        terms, shortlists = fit_stepwise(self.null, plan, targets, constant)
+        return terms, shortlists, notes + self.null.constant_note(constant)
 
     def _instruments(self, terms: pd.DataFrame, shortlists: list[Shortlist], notes: list[str]) -> Instruments:
-        z = genetic_parts(self.design, terms, len(self.genes)) if len(terms) else np.zeros_like(self.genes.values)
+        z = predicted_expression(self.null, terms, len(self.genes)) if len(terms) else np.zeros_like(self.genes.values)
         # Missing values stand at 0, which shrinks a fit by their share.
-        z *= self.design.n / self.genes.observed
+        z *= self.null.n / self.genes.observed
         return Instruments(z, terms[["gene", "variant"]], notes, np.zeros(len(self.genes), dtype=bool), shortlists)
 
 

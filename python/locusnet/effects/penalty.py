@@ -1,4 +1,4 @@
-"""The second stage: the trait on the genes' genetic parts, with a penalty that draws linked genes together."""
+"""The second stage: the trait on the genes' predicted expression, with a penalty that draws linked genes together."""
 
 from dataclasses import dataclass, replace
 

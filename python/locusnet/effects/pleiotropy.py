@@ -5,7 +5,7 @@ from scipy import special
 
 from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.equation import Equation, Terms
-from locusnet.model.linear import beyond, products
+from locusnet.model.linear import products, residualise
 from locusnet.model.spectrum import Spectrum
 from locusnet.statistics import p_of_t
 
@@ -33,7 +33,7 @@ def corroboration_by_loci(loci_p: Floats, disagreement: Floats, labels: Indices,
     return np.where(disagreement < _AT_ODDS, loci_p, np.nan), ~np.isin(labels, labels[loci_p < level])
 
 
-def own_variation_p(terms: Terms, causes: list[int], twin_labels: Indices) -> Floats:
+def own_variation_p(terms: Terms, causes: list[int], collinear_labels: Indices) -> Floats:
     """Whether the trait follows the part of each gene that its eQTLs leave. It is independent of the gene's score.
 
     A cause moves the trait whatever moved the cause; the neighbour of a direct locus does not. Against confounders,
@@ -50,16 +50,16 @@ def own_variation_p(terms: Terms, causes: list[int], twin_labels: Indices) -> Fl
     parts = parts[:, usable]
     y, parts = genetic.residual, genetic.unexplained(parts)
     parts *= np.sqrt(len(y) / np.maximum(products(parts, parts), _NOTHING))
-    # One gene stands for its twins, or two probes of a transcript would explain each other away.
-    shared = np.isin(np.arange(len(usable)), np.unique(twin_labels[usable], return_index=True)[1])
+    # One gene stands for the genes collinear with it, or two probes of a transcript would explain each other away.
+    shared = np.isin(np.arange(len(usable)), np.unique(collinear_labels[usable], return_index=True)[1])
     spectrum = Spectrum.of_markers(parts[:, shared])
     factors = _broad_factors(spectrum, parts[:, shared], genetic.df_left)
-    share = float(spectrum.reml(y, factors, samples=genetic.df_left).share[0].round(2))
-    y, parts = (spectrum.whiten(beyond(factors, part), share) for part in (y, parts))
+    h2 = float(spectrum.reml(y, factors, samples=genetic.df_left).h2[0].round(2))
+    y, parts = (spectrum.whiten(residualise(factors, part), h2) for part in (y, parts))
     df = genetic.df_left - factors.shape[1] - 1
     squares, with_y = np.maximum(products(parts, parts), _NOTHING), y @ parts
     # Sherman-Morrison takes each gene out of its own random effect.
-    kept = 1 - shared * squares * share / (1 - share) / shared.sum()
+    kept = 1 - shared * squares * h2 / (1 - h2) / shared.sum()
     variance = np.maximum(y @ y - with_y**2 / squares, _NOTHING) / df
     p[usable] = p_of_t(with_y / np.sqrt(squares * kept * variance), df)
     return p
@@ -73,28 +73,30 @@ def _broad_factors(spectrum: Spectrum, parts: Floats, df: int) -> Floats:
     return axes[:, loadings.sum(axis=1) ** 2 >= _MANY_GENES * (loadings**2).sum(axis=1)]
 
 
-def other_loci_p(null: Equation, instrument: Floats, variants: Floats) -> float:
+def other_loci_p(reduced: Equation, instrument: Floats, variants: Floats) -> float:
     """Whether the gene keeps its score, and its sign, when any one of `variants` is granted a direct effect."""
-    own = null.own_part(np.column_stack([instrument, variants]))
-    t, squares = null.scores(own), products(own, own)
+    own = reduced.partialled(np.column_stack([instrument, variants]))
+    t, squares = reduced.scores(own), products(own, own)
     with np.errstate(invalid="ignore", divide="ignore"):
         r = own[:, 0] @ own / np.sqrt(squares[0] * squares)
         left = np.where(r**2 < 1 - 1e-6, np.sign(t[0]) * (t[0] - r * t) / np.sqrt(1 - r**2), 0)
-    return float(special.stdtr(null.df_left - 1, -left[1:][squares[1:] > 0].min(initial=abs(np.nan_to_num(t[0])))))
+    return float(special.stdtr(reduced.df_left - 1, -left[1:][squares[1:] > 0].min(initial=abs(np.nan_to_num(t[0])))))
 
 
-def disagreement_p(null: Equation, gene: Floats, variants: Floats, doubt: float) -> float:
+def disagreement_p(reduced: Equation, gene: Floats, variants: Floats, first_stage_variance: float) -> float:
     """Whether one effect fits all the gene's variants: the least Anderson-Rubin statistic over all effects.
 
-    `doubt` is the relative variance of the instrument's scale, if that was measured on other samples.
+    `first_stage_variance` is the relative variance of the instrument's scale, if that was measured on other samples.
     """
-    own, both = null.own_part(variants), np.column_stack([null.residual, null.unexplained(gene)])
+    own, both = reduced.partialled(variants), np.column_stack([reduced.residual, reduced.unexplained(gene)])
     axes, sizes, _ = np.linalg.svd(own, full_matrices=False)
     axes = axes[:, sizes > 1e-4 * sizes[0]]
     whole, triangle = np.linalg.qr(both)
     if (k := axes.shape[1]) < 2 or abs(triangle[1, 1]) < 1e-6 * abs(triangle[0, 1]):
         return np.nan
     least = np.linalg.svd(axes.T @ whole, compute_uv=False)[-1] ** 2
-    df = null.df_left - k
+    df = reduced.df_left - k
     signal = df * (triangle[0, 1] / triangle[1, 1]) ** 2
-    return float(special.fdtrc(k - 1, df, least / max(1 - least, _NOTHING) * df / (k - 1) / (1 + signal * doubt)))
+    return float(
+        special.fdtrc(k - 1, df, least / max(1 - least, _NOTHING) * df / (k - 1) / (1 + signal * first_stage_variance))
+    )

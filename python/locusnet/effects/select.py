@@ -8,15 +8,15 @@ from locusnet.arguments import require_choice, require_count, require_flag
 from locusnet.effects.imputed import Imputed
 from locusnet.effects.instruments import InstrumentSearch
 from locusnet.effects.penalty import Links
-from locusnet.effects.recipes import Found, Recipe
 from locusnet.effects.result import GeneEffects
+from locusnet.effects.selector import Found, Selector
 from locusnet.effects.tables import gene_table, notes_on
 from locusnet.effects.varying import Exposure, fit_varying
 from locusnet.eqtl import EqtlModel
 from locusnet.errors import ConvergenceWarning, InputError, caution, examples
 from locusnet.io.graphs import GraphLike
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.runtime import Job
 from locusnet.study import Study, match_graph
 from locusnet.study.given_kinship import match_kinship
@@ -50,7 +50,7 @@ def select_genes(
     """Find the genes whose expression changes `trait`, with their eQTLs as instruments against confounding.
 
     Each gene is tested beyond the trait's polygenic background, population structure and direct variants. The trait
-    is also fitted on the genes' standardised genetic parts Z, minimising
+    is also fitted on the genes' standardised predicted expression Z, minimising
     ``|y - Z b|^2 / 2n + lambda (l1_ratio |b|_1 + (1 - l1_ratio) / 2 sum over edges (b_k - sign b_t)^2)``.
     A trait with two values is fitted as 0 and 1, so its effects are risk differences.
 
@@ -83,14 +83,14 @@ def select_genes(
     if by is not None and resamples:
         raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
     with Job(threads, client) as job:
-        Design(study, job, least=_LEAST_SAMPLES).require("genotypes", *["expression"] * (model is None))
+        NullModel(study, job, least=_LEAST_SAMPLES).require("genotypes", *["expression"] * (model is None))
         related, unrelated = None, list[str]()
         if kinship is not None:
             study, related, unrelated = match_kinship(study, kinship, job)
         imputed = None if model is None else Imputed.of(study, model, preset, candidates)
         study = imputed.study if imputed else study
         exposure = None if by is None else Exposure.of(study, by, trait)
-        design, response, notes = _trait_design(study, trait, exposure, job)
+        null, response, notes = _trait_null(study, trait, exposure, job)
         edges = pd.DataFrame(columns=["source", "target", "sign"])
         if graph is not None:
             matched = match_graph(graph, study, aliases)
@@ -98,22 +98,22 @@ def select_genes(
             notes += matched.notes
         search: InstrumentSearch
         if imputed:
-            search, summary = imputed.search(design, deal_folds(design, folds, families, seed))
+            search, summary = imputed.search(null, deal_folds(null, folds, families, seed))
             notes += imputed.notes
         else:
             if candidates == "auto" and preset == "default" and study.has_positions:
                 candidates = "cis"
-            genes, summary = design.genes()
-            search = InstrumentSearch(design, genes, deal_folds(design, folds, families, seed), candidates, window)
+            genes, summary = null.genes()
+            search = InstrumentSearch(null, genes, deal_folds(null, folds, families, seed), candidates, window)
             notes += left_out(summary)
-        links = Links.of(edges, study.genes.index[search.genes.numbers], search.genes.values)
+        links = Links.of(edges, study.genes.index[search.genes.indices], search.genes.values)
         links = links.normalised(len(search.genes)) if normalise_graph else links
-        recipe = Recipe(search, response.values[:, 0], links, penalty, resamples, seed)
-        relationships = None if related is None else np.asarray(related.take(design.rows))
-        if varying := exposure and fit_varying(recipe, exposure, preset, relationships):
+        selector = Selector(search, response.values[:, 0], links, penalty, resamples, seed)
+        relationships = None if related is None else np.asarray(related.take(null.rows))
+        if varying := exposure and fit_varying(selector, exposure, preset, relationships):
             found = varying.found
         else:
-            found = recipe.by_paper() if preset == "paper" else recipe.by_default(relationships)
+            found = selector.by_paper() if preset == "paper" else selector.by_default(relationships)
         table = gene_table(search, found, response, summary)
 
     notes += unrelated + notes_on(table, found, search) + _graph_note(links, found) * (graph is not None)
@@ -131,10 +131,10 @@ def select_genes(
         preset=preset,
         penalty=found.fit.penalty,
         l1_ratio=found.fit.l1_ratio,
-        polygenic_share=background.share if background else 0.0,
+        polygenic_share=background.h2 if background else 0.0,
         direct_variants=tuple(study.variants.index[background.variants]) if background else (),
         resamples=resamples,
-        n=design.n,
+        n=null.n,
         notes=tuple(notes),
     )
     return varying.complete(result, response.scale[0]) if varying else result
@@ -146,7 +146,7 @@ def _graph_note(links: Links, found: Found) -> list[str]:
     return [f"{used:,} edges of the graph join testable genes{f'; {verdict}' * (used > 0)}."]
 
 
-def _trait_design(study: Study, trait: str, exposure: Exposure | None, job: Job) -> tuple[Design, Columns, list[str]]:
+def _trait_null(study: Study, trait: str, exposure: Exposure | None, job: Job) -> tuple[NullModel, Columns, list[str]]:
     """The samples that have the trait, and the trait free of the covariates."""
     if not isinstance(trait, str | int):
         raise InputError(f"trait must be the name of one trait, not a {type(trait).__name__}. Pass values as traits=.")
@@ -168,11 +168,11 @@ def _trait_design(study: Study, trait: str, exposure: Exposure | None, job: Job)
             f"{trait} has two values. Effects are risk differences: changes in the chance that it is {shown}. "
             f"Multiplied by {1 / values.var(ddof=0):.3g}, small ones are log odds ratios."
         )
-    design = Design(study, job, rows, exposure.fixed if exposure else None, _LEAST_SAMPLES)
-    response = Columns.of(np.zeros(1, dtype=np.intp), design.adjust(values.to_numpy()[:, None]))
+    null = NullModel(study, job, rows, exposure.fixed if exposure else None, _LEAST_SAMPLES)
+    response = Columns.of(np.zeros(1, dtype=np.intp), null.adjust(values.to_numpy()[:, None]))
     if response.scale[0] == 0:
         raise InputError(
             f"The trait {trait!r} is one of the covariates ({examples(study.covariate_table.columns)}), or follows "
             "from them, so nothing is left to explain. Take it out of the covariates."
         )
-    return design, response, notes
+    return null, response, notes

@@ -14,7 +14,7 @@ from locusnet.effects.inference import Tests
 from locusnet.effects.instruments import InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_at
 from locusnet.model.folds import drawing_order, subsample
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.runtime import Job
 
 _SHARE = 0.8
@@ -37,37 +37,39 @@ def default_stability(
 
     Each gene's L1 weight is the bar that its test had to clear, so a gene that just passed is selected half the time.
     """
-    design, free, genes, instruments = search.design, search.free, tests.genes, tests.instruments
+    null, contrasts, genes, instruments = search.null, search.contrasts, tests.genes, tests.instruments
     eligible, testable = genes["corroborated"].eq(True).to_numpy(), genes["p"].notna().to_numpy()
     # A leading gene that cannot be selected still takes up its locus.
     active = np.flatnonzero(
-        testable & (eligible | np.isin(np.arange(len(genes)), tests.leads)) & (instruments.counts > 0)
+        testable & (eligible | np.isin(np.arange(len(genes)), tests.selected_genes)) & (instruments.counts > 0)
     )
     labels, links = genes["label"].to_numpy(), links.among(active)
     if not len(active):
         return np.where(testable, 0.0, np.nan)
     noise = max(np.sqrt(tests.fit.squares / tests.fit.df_left), 1e-6)
-    levels = -special.ndtri(genes["bar"].to_numpy()[active] / 2) * noise / np.sqrt(design.n)
-    y, instruments_on = free.rotate(tests.reduced_trait), _first_stage(search, tests, active)
-    subsamples = _subsamples(np.argsort(np.argsort(drawing_order(design))[free.kept]), count, seed)
+    levels = -special.ndtri(genes["bar"].to_numpy()[active] / 2) * noise / np.sqrt(null.n)
+    y, instruments_on = contrasts.rotate(tests.reduced_trait), _first_stage(search, tests, active)
+    subsamples = _subsamples(np.argsort(np.argsort(drawing_order(null))[contrasts.kept]), count, seed)
 
     def groups_selected(task: int, job: Job) -> Mask:
         rows = subsamples[task]
-        coef = fit_at(free.rotate(background.remove(instruments_on(rows, job)))[rows], y[rows], links, fit, levels, job)
+        coef = fit_at(
+            contrasts.rotate(background.remove(instruments_on(rows, job)))[rows], y[rows], links, fit, levels, job
+        )
         return np.isin(labels, labels[active[coef != 0]])
 
-    share = np.mean(design.job.spread("Resampling", groups_selected, len(subsamples)), axis=0)
+    share = np.mean(null.job.spread("Resampling", groups_selected, len(subsamples)), axis=0)
     return np.where(testable, share * eligible, np.nan)
 
 
 def _first_stage(search: InstrumentSearch, tests: Tests, genes: Indices) -> Callable[[Indices, Job], Floats]:
-    """A function that chooses and weights these genes' instruments on some free rows, and predicts all samples."""
+    """A function that fits these genes' instruments on some error contrasts, and predicts all samples."""
     if not tests.instruments.shortlists:  # They come from other samples.
         return lambda rows, job: tests.instruments.z[:, genes]
-    design, lists = search.design, [tests.instruments.shortlists[gene] for gene in genes]
-    loaded = design.variants(design.in_map_order(np.unique(np.concatenate([np.r_[s.cis, s.trans] for s in lists]))))
-    choices, targets = [own.among(loaded.numbers) for own in lists], np.column_stack([own.target for own in lists])
-    both = [search.free.rotate(part) for part in (loaded.values, targets)]
+    null, lists = search.null, [tests.instruments.shortlists[gene] for gene in genes]
+    loaded = null.variants(null.in_map_order(np.unique(np.concatenate([np.r_[s.cis, s.trans] for s in lists]))))
+    choices, targets = [own.among(loaded.indices) for own in lists], np.column_stack([own.target for own in lists])
+    both = [search.contrasts.rotate(part) for part in (loaded.values, targets)]
 
     def instruments_on(rows: Indices, job: Job) -> Floats:
         x, y = (np.asfortranarray(part[rows] - part[rows].mean(axis=0)) for part in both)
@@ -82,16 +84,16 @@ def paper_stability(
     search: InstrumentSearch, y: Floats, links: Links, fit: PenalisedFit, count: int, seed: int
 ) -> Floats:
     """The published recipe on each subsample, at the penalty that it chose on all."""
-    design, genes = search.design, search.genes
-    subsamples = _subsamples(drawing_order(design), count, seed)
-    trait = pd.Series(y, design.rows).reindex(range(len(design.study.samples))).to_numpy()[:, None]
+    null, genes = search.null, search.genes
+    subsamples = _subsamples(drawing_order(null), count, seed)
+    trait = pd.Series(y, null.rows).reindex(range(len(null.study.samples))).to_numpy()[:, None]
     levels = np.full(len(genes), fit.penalty * fit.l1_ratio * y.std())
 
     def selected(task: int, job: Job) -> Mask:
-        part = Design(design.study, job, design.rows[subsamples[task]])
-        adjusted = Columns.of(genes.numbers, part.adjust(design.study.expression.to_numpy(), genes.numbers))
+        part = NullModel(null.study, job, null.rows[subsamples[task]])
+        adjusted = Columns.of(genes.indices, part.adjust(null.study.expression.to_numpy(), genes.indices))
         folds = np.unique(search.folds[subsamples[task]], return_inverse=True)[1]
-        z = replace(search, design=part, genes=adjusted, folds=folds).fit_lasso().z
+        z = replace(search, null=part, genes=adjusted, folds=folds).fit_lasso().z
         return fit_at(z, part.adjust(trait).values[:, 0], links, fit, levels, job).astype(bool)
 
-    return np.asarray(np.mean(design.job.spread("Resampling", selected, len(subsamples)), axis=0))
+    return np.asarray(np.mean(null.job.spread("Resampling", selected, len(subsamples)), axis=0))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from locusnet._types import Floats
 from locusnet.effects.instruments import InstrumentSearch
-from locusnet.effects.recipes import Found
+from locusnet.effects.selector import Found
 from locusnet.errors import examples
 from locusnet.model.linear import products
 from locusnet.model.null import Columns
@@ -35,7 +35,7 @@ def gene_table(search: InstrumentSearch, found: Found, response: Columns, summar
     ).reindex(columns=_COLUMNS + ["stability"] * ("stability" in found.genes))
     table.loc[untested, ["iv_low", "iv_high", "conditional_f", "pleiotropy_p", "corroboration_p"]] = np.nan
     table[_EFFECTS] = table[_EFFECTS].mul(response.scale / genes.scale, axis=0)
-    table = table.set_axis(summary.index[genes.numbers]).reindex(summary.index)
+    table = table.set_axis(summary.index[genes.indices]).reindex(summary.index)
     return table.assign(
         selected=table["selected"].eq(True),
         status=table["status"].fillna(summary["status"]),
@@ -47,22 +47,22 @@ def gene_table(search: InstrumentSearch, found: Found, response: Columns, summar
 def _naive(search: InstrumentSearch, y: Floats) -> dict[str, Floats]:
     x, observed = search.genes.values, search.genes.observed
     slope, squares = y @ x / products(x, x), products(x, x)
-    df = np.maximum(observed - search.design.covariates - 2, 1)
+    df = np.maximum(observed - search.null.covariates - 2, 1)
     se = np.sqrt(np.maximum(y @ y * observed / len(y) - slope**2 * squares, 0) / df / squares)
     with np.errstate(divide="ignore"):
         return {"naive_effect": slope, "naive_se": se, "naive_p": p_of_t(slope / se, df)}
 
 
 def notes_on(table: pd.DataFrame, found: Found, search: InstrumentSearch) -> list[str]:
-    study, notes = search.design.study, list(found.instruments.notes)
+    study, notes = search.null.study, list(found.instruments.notes)
     if untested := (table["status"] == "not testable").sum():
         kind = "cis eQTL" if search.candidates == "cis" else "eQTL"
         notes.append(f"{untested:,} genes have no {kind} fit to be an instrument. They may still affect the trait.")
-    if len(barred := study.genes.index[search.genes.numbers[found.instruments.barred]]):
+    if len(barred := study.genes.index[search.genes.indices[found.instruments.barred]]):
         notes.append(f"The trait seems to move {examples(barred)}: the only eQTLs found are loci of the trait.")
     if background := found.background:
-        if background.share:
-            notes.append(f"Allowed for a polygenic effect, at {background.share:.0%} of the residual variance.")
+        if background.h2:
+            notes.append(f"Allowed for a polygenic effect, at {background.h2:.0%} of the residual variance.")
         if axes := background.structure.shape[1]:
             notes.append(f"Allowed for population structure, along {axes} of the kinship's leading axes.")
         if len(direct := study.variants.index[background.variants]):

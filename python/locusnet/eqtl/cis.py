@@ -8,7 +8,7 @@ import pandas as pd
 
 from locusnet._types import Indices
 from locusnet.io.genotypes import BLOCK_CELLS
-from locusnet.model.null import Design
+from locusnet.model.null import NullModel
 from locusnet.model.windows import among
 from locusnet.runtime.memory import memory_limit
 from locusnet.study import Study
@@ -19,36 +19,36 @@ _GENES_TO_SHARE_OUT = 64
 
 
 def batches(study: Study, genes: Indices, *wanted: Sequence[Indices]) -> Iterator[tuple[Indices, Indices]]:
-    """Groups of neighbouring genes (as places in `genes`), each with the variants that they want between them.
+    """Groups of neighbouring genes (as indices in `genes`), each with the variants that they want between them.
 
-    A group outgrows its usual room only to hold enough genes for the threads. Their number has no say in it.
+    A group outgrows its usual capacity only to hold enough genes for the threads. Their number has no say in it.
     """
     table, n = study.genes.iloc[genes], len(study.samples)
     usual, most = 2 * BLOCK_CELLS // n, min(8 * BLOCK_CELLS, memory_limit() / 32) // n
     taken = np.zeros(len(study.variants), dtype=bool)
-    places: list[int] = []
+    indices: list[int] = []
     fresh: list[Indices] = []
     count = 0
-    for place in np.lexsort((table["start"].to_numpy(), table["chr"].to_numpy(dtype=str))):
-        own = np.concatenate([lists[place] for lists in wanted])
-        room = most if len(places) < _GENES_TO_SHARE_OUT else min(usual, most)
+    for index in np.lexsort((table["start"].to_numpy(), table["chr"].to_numpy(dtype=str))):
+        own = np.concatenate([lists[index] for lists in wanted])
+        capacity = most if len(indices) < _GENES_TO_SHARE_OUT else min(usual, most)
         extra = np.count_nonzero(~taken[own])
-        if places and ((extra and count + extra > room) or len(places) == MOST_GENES_AT_ONCE):
-            yield np.array(places), (loaded := np.sort(np.concatenate(fresh)))
-            taken[loaded], places, fresh, count = False, [], [], 0
+        if indices and ((extra and count + extra > capacity) or len(indices) == MOST_GENES_AT_ONCE):
+            yield np.array(indices), (loaded := np.sort(np.concatenate(fresh)))
+            taken[loaded], indices, fresh, count = False, [], [], 0
         fresh.append(np.unique(own[~taken[own]]))
         taken[own], count = True, count + len(fresh[-1])
-        places.append(place)
-    yield np.array(places), np.sort(np.concatenate(fresh))
+        indices.append(index)
+    yield np.array(indices), np.sort(np.concatenate(fresh))
 
 
-def block_bytes(design: Design, blocks: Sequence[tuple[Indices, Indices]]) -> int:
+def block_bytes(null: NullModel, blocks: Sequence[tuple[Indices, Indices]]) -> int:
     """What the largest block of genes and variants takes: the columns as read, as adjusted, and in single precision."""
-    return 24 * design.n * max((len(genes) + len(variants) for genes, variants in blocks), default=1)
+    return 24 * null.n * max((len(genes) + len(variants) for genes, variants in blocks), default=1)
 
 
 def describe_pairs(study: Study, windows: list[Indices] | None, pairs: Any) -> pd.DataFrame:
-    """Turn the gene and variant numbers in a table or dict into names, and add cis, the position and the alleles."""
+    """Turn the gene and variant indices in a table or dict into names, and add cis, the position and the alleles."""
     columns: dict[str, Any] = {name: np.asarray(column) for name, column in pairs.items()}
     genes, variants = columns["gene"].astype(np.intp), columns["variant"].astype(np.intp)
     known = {

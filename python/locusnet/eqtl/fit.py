@@ -16,8 +16,8 @@ from locusnet.eqtl.stored import TYPES
 from locusnet.errors import InputError
 from locusnet.io.stored import typed
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import Columns, Design, by_name, left_out
-from locusnet.model.relatives import by_heritability, related_design, with_heritability
+from locusnet.model.null import Columns, NullModel, by_name, left_out
+from locusnet.model.relatives import by_heritability, related_null, with_heritability
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
@@ -59,11 +59,11 @@ def fit_eqtls(
     elif l1_ratio is not None:
         raise InputError("l1_ratio applies only to penalty='elastic_net'.")
     with Job(threads, client) as job:
-        design, notes = related_design(study, kinship, job)
-        design.require("genotypes", "expression")
-        genes, table = design.genes()
-        labels, parts, said = deal_folds(design, folds, families, seed), [], []
-        for _, white, own in by_heritability(design, genes):
+        null, notes = related_null(study, kinship, job)
+        null.require("genotypes", "expression")
+        genes, table = null.genes()
+        labels, parts, said = deal_folds(null, folds, families, seed), [], []
+        for _, white, own in by_heritability(null, genes):
             stage = fit_first_stage(
                 white, own, labels, candidates=candidates, window=window, screen_p=screen_p, **solver
             )
@@ -71,15 +71,15 @@ def fit_eqtls(
             said += stage.notes
         fitted, weights, effects = (pd.concat(tables) for tables in zip(*parts, strict=True))
         untested = fitted.index[(fitted.pop("cis") == 0) & (candidates == "cis")]
-        summary = with_heritability(table.join(fitted.drop(untested)).fillna({"eqtls": 0}), design, genes)
+        summary = with_heritability(table.join(fitted.drop(untested)).fillna({"eqtls": 0}), null, genes)
         summary.loc[untested, "status"] = NO_CIS
         return EqtlModel(
             effects=_by_gene(effects),
             weights=_by_gene(weights),
-            genes=typed(with_gene_positions(summary, design.study).reset_index(), TYPES).set_index("gene"),
+            genes=typed(with_gene_positions(summary, null.study).reset_index(), TYPES).set_index("gene"),
             position_unit=study.position_unit,
-            codes=codes_in(design.study, np.unique(study.variants.index.get_indexer(pd.Index(weights["variant"])))),
-            n=design.n,
+            codes=codes_in(null.study, np.unique(study.variants.index.get_indexer(pd.Index(weights["variant"])))),
+            n=null.n,
             notes=(*notes, *left_out(summary), *dict.fromkeys(said)),
         )
 
@@ -92,52 +92,52 @@ def _summary(genes: Columns, names: pd.Index, stage: FirstStage) -> pd.DataFrame
     seen = genes.observed / len(genes.values)  # No variant explains the values that were filled in.
     return pd.DataFrame(
         {
-            "eqtls": np.bincount(stage.strict["gene"], minlength=len(genes)),
+            "eqtls": np.bincount(stage.refit["gene"], minlength=len(genes)),
             "r2": np.minimum(stage.genes["r2"] / seen, 1),
             "cv_r2": np.minimum(stage.genes["cv_r2"] / seen, 1),
             "penalty": stage.genes["penalty"] * genes.scale,
             "mean": genes.mean,
             "cis": stage.genes["cis"],
         }
-    ).set_axis(names[genes.numbers])
+    ).set_axis(names[genes.indices])
 
 
-def _in_units(design: Design, genes: Columns, stage: FirstStage) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _in_units(null: NullModel, genes: Columns, stage: FirstStage) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The weights and the effects, per counted allele and in the expression's units."""
     used = np.unique(stage.lasso["variant"].to_numpy())
     mean, scale, spread = np.empty((3, len(used)))
-    for piece in design.pieces(np.arange(len(used))):
-        block = design.variants(used[piece])
+    for piece in null.pieces(np.arange(len(used))):
+        block = null.variants(used[piece])
         mean[piece], scale[piece] = block.mean, block.scale
-        spread[piece] = design.whitened(0).variants(used[piece]).scale if design.whitening else block.scale
+        spread[piece] = null.whitened(0).variants(used[piece]).scale if null.whitening else block.scale
 
     def table(terms: pd.DataFrame) -> pd.DataFrame:
         gene, at = terms["gene"].to_numpy(), np.searchsorted(used, terms["variant"])
         # Filled-in values shrink every coefficient by their share.
-        units = genes.scale[gene] / scale[at] * design.n / genes.observed[gene]
+        units = genes.scale[gene] / scale[at] * null.n / genes.observed[gene]
         pairs = pd.DataFrame(
-            {"gene": genes.numbers[gene], "variant": terms["variant"], "effect": terms["coef"] * units}
+            {"gene": genes.indices[gene], "variant": terms["variant"], "effect": terms["coef"] * units}
         )
         if "se" in terms:
             pairs["se"] = terms["se"] * units
-            pairs = pairs if design.whitening else _refit_incomplete(design, genes, gene, pairs)
+            pairs = pairs if null.whitening else _refit_incomplete(null, genes, gene, pairs)
             pairs["n"] = genes.observed[gene]
-        return describe_pairs(design.study, stage.windows, pairs).assign(mean_count=mean[at], sd_count=spread[at])
+        return describe_pairs(null.study, stage.windows, pairs).assign(mean_count=mean[at], sd_count=spread[at])
 
-    return table(stage.lasso), table(stage.strict).assign(tied_with=_tied_names(design.study, stage))
+    return table(stage.lasso), table(stage.refit).assign(tied_with=_tied_names(null.study, stage))
 
 
-def _refit_incomplete(design: Design, genes: Columns, places: Indices, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Genes with missing values, refitted on the samples that they have. `places` ascend."""
+def _refit_incomplete(null: NullModel, genes: Columns, indices: Indices, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Genes with missing values, refitted on the samples that they have. `indices` ascend."""
     estimates = pairs[["effect", "se"]].to_numpy(copy=True)
-    for place in np.unique(places[genes.observed[places] < design.n]):
-        rows = np.arange(*np.searchsorted(places, [place, place + 1]))
-        variants = design.variants(pairs["variant"].to_numpy()[rows])
-        y = design.study.expression.iloc[:, genes.numbers[place]].to_numpy()[design.rows]
+    for index in np.unique(indices[genes.observed[indices] < null.n]):
+        rows = np.arange(*np.searchsorted(indices, [index, index + 1]))
+        variants = null.variants(pairs["variant"].to_numpy()[rows])
+        y = null.study.expression.iloc[:, genes.indices[index]].to_numpy()[null.rows]
         seen = ~np.isnan(y)
-        data = np.column_stack([y - genes.mean[place], design.basis, variants.values])[seen]
+        data = np.column_stack([y - genes.mean[index], null.basis, variants.values])[seen]
         terms = np.arange(1, data.shape[1])
-        coef, se, _, _ = _core.regress(np.asfortranarray(data), [0], [0, len(terms)], terms, 0, False, design.job.run())
+        coef, se, _, _ = _core.regress(np.asfortranarray(data), [0], [0, len(terms)], terms, 0, False, null.job.run())
         refit = np.column_stack([coef, se])[-len(rows) :] / variants.scale[:, None]
         if np.isfinite(refit).all():
             estimates[rows] = refit
@@ -150,5 +150,5 @@ def _tied_names(study: Study, stage: FirstStage) -> list[str]:
     merged = study.variants["identical_to"].fillna("").to_numpy() if "identical_to" in study.variants else None
     return [
         ",".join([*names[others], *filter(None, () if merged is None else merged[[variant, *others]])])
-        for variant, others in zip(stage.strict["variant"], stage.ties, strict=True)
+        for variant, others in zip(stage.refit["variant"], stage.ties, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""The per-gene lasso and its strict fit: the first stage of every analysis that needs eQTLs."""
+"""The per-gene lasso and its EBIC-selected refit: the first stage of every analysis that needs eQTLs."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +14,7 @@ from locusnet.eqtl.cis import batches, block_bytes
 from locusnet.errors import InputError, caution, examples
 from locusnet.model.copies import Pool
 from locusnet.model.folds import pivot_order
-from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.null import NONE, Columns, NullModel
 from locusnet.model.windows import cis_windows
 from locusnet.runtime import Job
 from locusnet.runtime.memory import memory_limit, require_memory
@@ -30,33 +30,33 @@ _GENES_TO_A_GRAM = 500
 class FirstStage:
     """Fits of adjusted genes on adjusted variants, in standardised units.
 
-    `lasso` and `strict` have a row for each term: gene (a place among the fitted genes), variant (the study's column
-    number) and coef; `strict` adds se. `genes` has a row for each fitted gene: penalty, cv_r2, r2, converged, and cis
+    `lasso` and `refit` have a row for each term: gene (an index among the fitted genes), variant (the study's column
+    index) and coef; `refit` adds se. `genes` has a row for each fitted gene: penalty, cv_r2, r2, converged, and cis
     (how many of its cis variants vary).
     """
 
     lasso: pd.DataFrame
-    strict: pd.DataFrame
+    refit: pd.DataFrame
     genes: pd.DataFrame
     ties: list[Indices]
-    """For each row of `strict`, the gene's other candidates that the data cannot tell from that variant."""
+    """For each row of `refit`, the gene's other candidates that the data cannot tell from that variant."""
     windows: list[Indices] | None
     notes: list[str]
 
-    def fitted(self, design: Design, terms: pd.DataFrame) -> Floats:
-        """Samples by genes: the genetic part of expression under `lasso` or `strict`."""
-        return genetic_parts(design, terms, len(self.genes))
+    def fitted(self, null: NullModel, terms: pd.DataFrame) -> Floats:
+        """Samples by genes: the predicted expression under `lasso` or `refit`."""
+        return predicted_expression(null, terms, len(self.genes))
 
 
-def genetic_parts(design: Design, terms: pd.DataFrame, genes: int) -> Floats:
+def predicted_expression(null: NullModel, terms: pd.DataFrame, genes: int) -> Floats:
     """Samples by genes: the sums of the terms, which have a gene, a variant and a coef."""
-    used, places = np.unique(terms["variant"].to_numpy(), return_inverse=True)
-    ordered = design.in_map_order(used)  # Sums then run in the same order for any order of the input.
-    rows = np.argsort(ordered)[places]
+    used, indices = np.unique(terms["variant"].to_numpy(), return_inverse=True)
+    ordered = null.in_map_order(used)  # Sums then run in the same order for any order of the input.
+    rows = np.argsort(ordered)[indices]
     coef = sparse.csc_array((terms["coef"], (terms["gene"], rows)), shape=(genes, len(used)))
-    total = np.zeros((genes, design.n))
-    for piece in design.pieces(np.arange(len(used))):
-        total += coef[:, piece] @ design.variants(ordered[piece]).values.T
+    total = np.zeros((genes, null.n))
+    for piece in null.pieces(np.arange(len(used))):
+        total += coef[:, piece] @ null.variants(ordered[piece]).values.T
     return total.T
 
 
@@ -72,7 +72,7 @@ class Allowed:
 
 
 def fit_first_stage(
-    design: Design,
+    null: NullModel,
     genes: Columns,
     folds: Indices,
     *,
@@ -82,20 +82,20 @@ def fit_first_stage(
     **solver: Any,
 ) -> FirstStage:
     """Fit each of `genes`. `solver` holds arguments of `_core.LassoOptions`."""
-    study, constant = design.study, np.zeros(len(design.study.variants), dtype=bool)
-    allowed, windows, notes = choose_candidates(design, genes, folds, candidates, window, screen_p, constant)
-    design, genes, folds = _in_pivot_order(design, genes, folds)
+    study, constant = null.study, np.zeros(len(null.study.variants), dtype=bool)
+    allowed, windows, notes = choose_candidates(null, genes, folds, candidates, window, screen_p, constant)
+    null, genes, folds = _in_pivot_order(null, genes, folds)
     gram_limit = min(MOST_UNSCREENED, int(np.sqrt(memory_limit() / 8)))
     options = {"gram_limit": gram_limit, **solver}
-    lasso, strict, summary, ties = _fit(design, genes, folds, allowed, options, constant)
-    notes += design.constant_note(constant)
-    if len(stuck := study.genes.index[genes.numbers[~summary["converged"]]]):
+    lasso, refit, summary, ties = _fit(null, genes, folds, allowed, options, constant)
+    notes += null.constant_note(constant)
+    if len(stuck := study.genes.index[genes.indices[~summary["converged"]]]):
         notes.append(caution(f"The fit did not converge for {examples(stuck)}.", stacklevel=3))
-    return FirstStage(lasso, strict, summary, ties, windows, notes)
+    return FirstStage(lasso, refit, summary, ties, windows, notes)
 
 
 def choose_candidates(
-    design: Design,
+    null: NullModel,
     genes: Columns,
     folds: Indices,
     candidates: str,
@@ -105,115 +105,115 @@ def choose_candidates(
 ) -> tuple[Allowed, list[Indices] | None, list[str]]:
     """What each gene may use, every gene's cis window, and notes. A screen flags the variants that are `constant`."""
     require_choice(candidates, "candidates", "auto", "all", "cis", "screened")
-    study, m = design.study, len(design.study.variants)
+    study, m = null.study, len(null.study.variants)
     if candidates == "auto":
         candidates = "screened" if m > MOST_UNSCREENED or screen_p is not None else "all"
     if screen_p is not None and candidates != "screened":
         raise InputError(f"screen_p does not apply to candidates={candidates!r}. Leave one of them out.")
     windows = cis_windows(study, window, needed_for="candidates='cis'" if candidates == "cis" else "")
-    cis = [windows[gene] if windows else NONE for gene in genes.numbers]
+    cis = [windows[gene] if windows else NONE for gene in genes.indices]
 
     notes = []
     if candidates == "all":
-        require_memory(32 * design.n * m, f"Fitting all {m:,} variants at once", "Use candidates='screened' or 'cis'")
+        require_memory(32 * null.n * m, f"Fitting all {m:,} variants at once", "Use candidates='screened' or 'cis'")
         allowed = Allowed(cis, None)
     elif candidates == "cis":
         allowed = Allowed(cis, [NONE] * len(genes))
     else:
         p = min(1e-3, _CHANCE_CANDIDATES / m) if screen_p is None else require_share(screen_p, "screen_p")
         require_memory(32 * p * m * len(genes), f"Listing the variants that pass screen_p = {p:g}", "Lower screen_p")
-        threshold = float(np.sqrt(special.betainccinv(0.5, (design.n - design.covariates - 2) / 2, p)))
-        allowed = Allowed(cis, _screen(design, genes, folds, threshold, constant), threshold)
+        threshold = float(np.sqrt(special.betainccinv(0.5, (null.n - null.covariates - 2) / 2, p)))
+        allowed = Allowed(cis, _screen(null, genes, folds, threshold, constant), threshold)
         notes.append(f"Variants outside a gene's cis window were candidates if they reached p < {p:.2g} alone.")
     return allowed, windows, notes
 
 
-def _in_pivot_order(design: Design, genes: Columns, folds: Indices) -> tuple[Design, Columns, Indices]:
-    if np.array_equal(order := pivot_order(design), np.arange(design.n)):
-        return design, genes, folds
-    return design.reordered(order), replace(genes, values=np.asfortranarray(genes.values[order])), folds[order]
+def _in_pivot_order(null: NullModel, genes: Columns, folds: Indices) -> tuple[NullModel, Columns, Indices]:
+    if np.array_equal(order := pivot_order(null), np.arange(null.n)):
+        return null, genes, folds
+    return null.reordered(order), replace(genes, values=np.asfortranarray(genes.values[order])), folds[order]
 
 
-def _screen(design: Design, genes: Columns, folds: Indices, threshold: float, constant: np.ndarray) -> list[Indices]:
+def _screen(null: NullModel, genes: Columns, folds: Indices, threshold: float, constant: np.ndarray) -> list[Indices]:
     """For each gene, the variants that pass on all samples or in any fold. The fit decides which fold may use them.
 
     Flags in `constant` the variants that do not vary.
     """
-    design, genes, folds = _in_pivot_order(design, genes, folds)
-    pieces, responses = list(design.pieces(np.arange(len(constant)), len(genes))), genes.values
+    null, genes, folds = _in_pivot_order(null, genes, folds)
+    pieces, responses = list(null.pieces(np.arange(len(constant)), len(genes))), genes.values
 
     def screen_block(block: int, job: Job) -> tuple[Indices, Indices, Indices]:
-        loaded = design.on(job).variants(pieces[block])
+        loaded = null.on(job).variants(pieces[block])
         run = job.run("Screening variants")
-        found = _core.screen_columns(loaded.values, responses, folds, threshold, run, design.basis)
+        found = _core.screen_columns(loaded.values, responses, folds, threshold, run, null.basis)
         gene = np.repeat(np.arange(len(found)), list(map(len, found)))
-        return gene, loaded.numbers[np.concatenate(found).astype(np.intp)], loaded.numbers[loaded.scale == 0]
+        return gene, loaded.indices[np.concatenate(found).astype(np.intp)], loaded.indices[loaded.scale == 0]
 
-    held = block_bytes(design, [(genes.numbers, pieces[0])])
-    blocks = design.job.spread("Screening variants", screen_block, len(pieces), bytes_each=held, keys=pieces)
+    held = block_bytes(null, [(genes.indices, pieces[0])])
+    blocks = null.job.spread("Screening variants", screen_block, len(pieces), bytes_each=held, keys=pieces)
     gene, variant, flat = map(np.concatenate, zip(*blocks, strict=True))
     constant[flat] = True
     return np.split(variant[np.argsort(gene, kind="stable")], np.cumsum(np.bincount(gene, minlength=len(genes)))[:-1])
 
 
 def _fit(
-    design: Design, genes: Columns, folds: Indices, allowed: Allowed, options: dict[str, Any], constant: np.ndarray
+    null: NullModel, genes: Columns, folds: Indices, allowed: Allowed, options: dict[str, Any], constant: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[Indices]]:
-    """The `lasso`, `strict`, `genes` and `ties` of a FirstStage. Flags in `constant` the variants that do not vary."""
+    """The `lasso`, `refit`, `genes` and `ties` of a FirstStage. Flags in `constant` the variants that do not vary."""
     m = len(constant)
     if allowed.trans is None:
         shares = np.array_split(np.arange(len(genes)), -(-len(genes) // _GENES_TO_A_GRAM))
-        blocks = [(places, np.arange(m)) for places in shares]
+        blocks = [(indices, np.arange(m)) for indices in shares]
     else:
-        blocks = list(batches(design.study, genes.numbers, allowed.cis, allowed.trans))
+        blocks = list(batches(null.study, genes.indices, allowed.cis, allowed.trans))
 
     def fit_block(block: int, job: Job) -> dict[str, Any]:
-        return _fit_block(design.on(job), genes, *blocks[block], folds, allowed, options)
+        return _fit_block(null.on(job), genes, *blocks[block], folds, allowed, options)
 
-    sizes, keys = [len(places) for places, _ in blocks], [places for places, _ in blocks]
-    held = block_bytes(design, blocks) + 4 * min(m, options["gram_limit"]) ** 2 * (allowed.trans is None)
-    parts = design.job.spread("Fitting eQTLs", fit_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
-    lasso, strict, summary = (pd.concat([part[name] for part in parts]) for name in ("lasso", "strict", "genes"))
+    sizes, keys = [len(indices) for indices, _ in blocks], [indices for indices, _ in blocks]
+    held = block_bytes(null, blocks) + 4 * min(m, options["gram_limit"]) ** 2 * (allowed.trans is None)
+    parts = null.job.spread("Fitting eQTLs", fit_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
+    lasso, refit, summary = (pd.concat([part[name] for part in parts]) for name in ("lasso", "strict", "genes"))
     counts, tied, flat = (np.concatenate([part[name] for part in parts]) for name in ("tie_counts", "ties", "constant"))
     constant[flat] = True
-    ties, order = np.split(tied, np.cumsum(counts)[:-1]), np.argsort(strict["gene"].to_numpy(), kind="stable")
-    lasso, strict = lasso.sort_values("gene", kind="stable"), strict.iloc[order]
-    return lasso.reset_index(drop=True), strict.reset_index(drop=True), summary.sort_index(), [ties[at] for at in order]
+    ties, order = np.split(tied, np.cumsum(counts)[:-1]), np.argsort(refit["gene"].to_numpy(), kind="stable")
+    lasso, refit = lasso.sort_values("gene", kind="stable"), refit.iloc[order]
+    return lasso.reset_index(drop=True), refit.reset_index(drop=True), summary.sort_index(), [ties[at] for at in order]
 
 
 def _fit_block(
-    design: Design,
+    null: NullModel,
     genes: Columns,
-    places: Indices,
+    indices: Indices,
     wanted: Indices,
     folds: Indices,
     allowed: Allowed,
     options: dict[str, Any],
 ) -> dict[str, Any]:
-    """The genes at `places`, on the `wanted` variants."""
-    loaded = design.variants(design.in_map_order(wanted))
-    constant, pool = loaded.numbers[loaded.scale == 0], Pool.of(loaded, design.job.run())
+    """The genes at `indices`, on the `wanted` variants."""
+    loaded = null.variants(null.in_map_order(wanted))
+    constant, pool = loaded.indices[loaded.scale == 0], Pool.of(loaded, null.job.run())
     x = loaded.take(pool.distinct).values
     del loaded
 
-    cis = [allowed.cis[place] for place in places]
-    trans = None if allowed.trans is None else [allowed.trans[place] for place in places]
-    near, far = pool.columns(cis), [None] * len(places) if trans is None else pool.columns(trans)
-    rivals = [0 if allowed.screen is None else len(design.study.variants) - len(own) for own in cis]
+    cis = [allowed.cis[index] for index in indices]
+    trans = None if allowed.trans is None else [allowed.trans[index] for index in indices]
+    near, far = pool.columns(cis), [None] * len(indices) if trans is None else pool.columns(trans)
+    rivals = [0 if allowed.screen is None else len(null.study.variants) - len(own) for own in cis]
     choices = [
         _core.Candidates(a, b, trans_count=c, screen=allowed.screen or 0)
         for a, b, c in zip(near, far, rivals, strict=True)
     ]
-    run, y = design.job.run("Fitting eQTLs"), genes.take(places).values
-    fits = _core.cross_validate_lasso(x, y, folds, _core.LassoOptions(**options), choices, run, design.basis)
+    run, y = null.job.run("Fitting eQTLs"), genes.take(indices).values
+    fits = _core.cross_validate_lasso(x, y, folds, _core.LassoOptions(**options), choices, run, null.basis)
 
     lasso, _ = pool.terms([fit.lasso for fit in fits], cis, trans)
-    strict, ties = pool.terms([fit.strict for fit in fits], cis, trans)
+    refit, ties = pool.terms([fit.strict for fit in fits], cis, trans)
     rows = [(fit.penalties[fit.chosen], 1 - fit.errors[fit.chosen], fit.strict_r2, fit.converged) for fit in fits]
-    summary = pd.DataFrame(rows, index=places, columns=["penalty", "cv_r2", "r2", "converged"])
+    summary = pd.DataFrame(rows, index=indices, columns=["penalty", "cv_r2", "r2", "converged"])
     return {
-        "lasso": lasso.assign(gene=places[lasso["gene"]]),
-        "strict": strict.assign(gene=places[strict["gene"]], se=np.concatenate([fit.strict_se for fit in fits])),
+        "lasso": lasso.assign(gene=indices[lasso["gene"]]),
+        "strict": refit.assign(gene=indices[refit["gene"]], se=np.concatenate([fit.strict_se for fit in fits])),
         "genes": summary.assign(cis=list(map(len, near))),
         "tie_counts": np.array(list(map(len, ties)), dtype=np.intp),
         "ties": np.concatenate([NONE, *ties]),

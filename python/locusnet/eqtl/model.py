@@ -31,11 +31,11 @@ class EqtlModel(Result):
     """Effects are per copy of the counted allele, in the expression's own units."""
 
     effects: pd.DataFrame
-    """The strict fit: the eQTLs to report. Their se takes no account of the selection."""
+    """The EBIC-selected refit: the eQTLs to report. Their se takes no account of the selection."""
     weights: pd.DataFrame
     """The cross-validated fit: more variants, shrunken, and better for prediction."""
     genes: pd.DataFrame
-    """One row for every gene: status, n, eqtls, r2 (strict fit), cv_r2 (held out), penalty, mean, its position."""
+    """One row for every gene: status, n, eqtls, r2 (of the refit), cv_r2 (held out), penalty, mean, its position."""
     position_unit: str
     """Either bp or cM."""
     codes: tuple[int, ...]
@@ -76,10 +76,10 @@ class EqtlModel(Result):
         )
         prediction = np.tile(self.genes["mean"].to_numpy(), (len(study.samples), 1))
         covered = np.tile(coverage["share"].to_numpy(), (len(study.samples), 1))
-        for numbers, block in study.genotypes.blocks(columns):
-            own = terms.iloc[slice(*np.searchsorted(terms["column"], [numbers[0], numbers[-1] + 1]))]
-            at, shape = (np.searchsorted(numbers, own["column"]), own["gene"]), (len(numbers), len(self.genes))
-            centre = np.zeros(len(numbers))
+        for indices, block in study.genotypes.blocks(columns):
+            own = terms.iloc[slice(*np.searchsorted(terms["column"], [indices[0], indices[-1] + 1]))]
+            at, shape = (np.searchsorted(indices, own["column"]), own["gene"]), (len(indices), len(self.genes))
+            centre = np.zeros(len(indices))
             centre[at[0]] = own["centre"]
             prediction += np.nan_to_num(block - centre) @ sparse.csr_array((own["effect"], at), shape=shape)
             covered -= np.isnan(block) @ sparse.csr_array((own["share"], at), shape=shape)

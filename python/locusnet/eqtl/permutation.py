@@ -11,64 +11,64 @@ from locusnet._types import Floats, Indices
 from locusnet.eqtl.cis import MOST_GENES_AT_ONCE, batches, block_bytes
 from locusnet.io.genotypes import BLOCK_CELLS
 from locusnet.model.folds import drawing_order
-from locusnet.model.null import Columns, Design
-from locusnet.model.windows import places_in
+from locusnet.model.null import Columns, NullModel
+from locusnet.model.windows import indices_in
 from locusnet.runtime import Job, random_stream
 from locusnet.runtime.memory import require_memory
 from locusnet.statistics import log10_p_of_t
 
 
 def permutation_tests(
-    design: Design, genes: Columns, cis: list[Indices] | None, permutations: int, seed: int
+    null: NullModel, genes: Columns, cis: list[Indices] | None, permutations: int, seed: int
 ) -> pd.DataFrame:
     """A row for each gene with a candidate that varies: the best pair, variants, p_permutation and p.
 
     The candidates are each gene's `cis` variants or, without these, all.
     """
-    size = 4 * design.n * (design.job.threads + 1) + 48 * min(len(genes), MOST_GENES_AT_ONCE)
+    size = 4 * null.n * (null.job.threads + 1) + 48 * min(len(genes), MOST_GENES_AT_ONCE)
     require_memory(size * permutations, f"Making {permutations:,} permutations", "Ask for fewer")
-    design = design.reordered(drawing_order(design))
+    null = null.reordered(drawing_order(null))
     stream = int(random_stream(seed).integers(2**63))
-    numbers = genes.numbers
+    indices = genes.indices
     if cis is None:
-        everywhere = design.in_map_order(np.arange(len(design.study.variants)))
+        everywhere = null.in_map_order(np.arange(len(null.study.variants)))
         shares = np.array_split(np.arange(len(genes)), -(-len(genes) // MOST_GENES_AT_ONCE))
-        blocks = [(places, everywhere) for places in shares]
+        blocks = [(local_indices, everywhere) for local_indices in shares]
     else:
-        blocks = list(batches(design.study, numbers, cis))
+        blocks = list(batches(null.study, indices, cis))
 
     def permute_block(block: int, job: Job) -> pd.DataFrame:
-        places, wanted = blocks[block]
-        windows = None if cis is None else [cis[place] for place in places]
-        return _permute(design.on(job), numbers[places], wanted, windows, permutations, stream)
+        local_indices, wanted = blocks[block]
+        windows = None if cis is None else [cis[index] for index in local_indices]
+        return _permute(null.on(job), indices[local_indices], wanted, windows, permutations, stream)
 
-    sizes, keys = [len(places) for places, _ in blocks], [places for places, _ in blocks]
-    held = size * permutations + (32 * BLOCK_CELLS if cis is None else block_bytes(design, blocks))
-    parts = design.job.spread("Permuting", permute_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
+    sizes, keys = [len(local_indices) for local_indices, _ in blocks], [local_indices for local_indices, _ in blocks]
+    held = size * permutations + (32 * BLOCK_CELLS if cis is None else block_bytes(null, blocks))
+    parts = null.job.spread("Permuting", permute_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
     return pd.concat(parts, ignore_index=True)
 
 
 def _permute(
-    design: Design, genes: Indices, variants: Indices, windows: list[Indices] | None, permutations: int, stream: int
+    null: NullModel, genes: Indices, variants: Indices, windows: list[Indices] | None, permutations: int, stream: int
 ) -> pd.DataFrame:
-    responses = design.adjust(design.study.expression.to_numpy(), genes)
-    pieces = list(design.pieces(variants)) if windows is None else [design.in_map_order(variants)]
-    r2, null = np.full(len(genes), -1.0), np.zeros((permutations, len(genes)))
+    responses = null.adjust(null.study.expression.to_numpy(), genes)
+    pieces = list(null.pieces(variants)) if windows is None else [null.in_map_order(variants)]
+    r2, permuted = np.full(len(genes), -1.0), np.zeros((permutations, len(genes)))
     best: dict[str, np.ndarray] = {}
-    for step, numbers in enumerate(pieces):
-        own = [np.sort(found) for found in places_in(numbers, windows or [])]
-        run = design.job.run("Permuting", 100 * step, 100 * len(pieces), 100)
-        calls = design.adjust_variants(numbers)
-        pair, top, tops = _core.permute_best(calls, responses, design.basis, own, permutations, stream, run)
+    for step, indices in enumerate(pieces):
+        own = [np.sort(found) for found in indices_in(indices, windows or [])]
+        run = null.job.run("Permuting", 100 * step, 100 * len(pieces), 100)
+        calls = null.adjust_variants(indices)
+        pair, top, tops = _core.permute_best(calls, responses, null.basis, own, permutations, stream, run)
         better = (pair["variant"] >= 0) & (top > r2 * (1 + 1e-9))  # Of tied variants, the first stays.
-        pair["variant"][better] = numbers[pair["variant"][better]]
+        pair["variant"][better] = indices[pair["variant"][better]]
         best = {name: np.where(better, column, best.get(name, column)) for name, column in pair.items()}
-        r2, null = np.where(better, top, r2), np.fmax(null, tops)
+        r2, permuted = np.where(better, top, r2), np.fmax(permuted, tops)
 
     part = pd.DataFrame(best).assign(gene=genes, variants=len(variants) if windows is None else list(map(len, windows)))
     # Ties are common with few genotype classes, and their sums run in another order.
-    part["p_permutation"] = (1 + (null >= r2 * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
-    part["p"] = _beta_approximation(r2, null, design.n - design.covariates - 2)
+    part["p_permutation"] = (1 + (permuted >= r2 * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
+    part["p"] = _beta_approximation(r2, permuted, null.n - null.covariates - 2)
     return part.fillna({"p": part["p_permutation"]})[r2 >= 0]
 
 
@@ -79,9 +79,9 @@ def _log_p_table(df: int) -> tuple[Floats, Floats]:
     return log_odds, np.log(10) * log10_p_of_t(np.sqrt(df * np.exp(log_odds)), df)
 
 
-def _beta_approximation(r2: Floats, null: Floats, df: int) -> Floats:
+def _beta_approximation(r2: Floats, permuted: Floats, df: int) -> Floats:
     """The smallest of many null p-values follows a beta distribution, which reaches further than counting can."""
-    nominal = np.exp(np.clip(np.interp(special.logit(null), *_log_p_table(df)), -690, -1e-12))
+    nominal = np.exp(np.clip(np.interp(special.logit(permuted), *_log_p_table(df)), -690, -1e-12))
     log_p, log_rest = np.log(nominal).mean(axis=0), np.log1p(-nominal).mean(axis=0)
     mean, variance = nominal.mean(axis=0), nominal.var(axis=0)
     with np.errstate(all="ignore"):  # A degenerate null gives NaN, and the counted p-value stands in.

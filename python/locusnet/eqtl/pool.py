@@ -9,19 +9,19 @@ from locusnet.eqtl.lasso import MOST_UNSCREENED, FirstStage, fit_first_stage
 from locusnet.eqtl.model import EqtlModel, EqtlsLike
 from locusnet.errors import InputError, examples
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import Columns, Design
-from locusnet.model.size import variant_room
-from locusnet.model.structure import Settings
+from locusnet.model.null import Columns, NullModel
+from locusnet.model.size import variant_capacity
+from locusnet.model.structure import SearchOptions
 from locusnet.study import Study
 
 
-def first_stage(design: Design, genes: Columns, settings: Settings) -> FirstStage:
-    folds = deal_folds(design, 10, None, settings.seed)
-    return fit_first_stage(design, genes, folds, candidates=settings.candidates, window=settings.window)
+def first_stage(null: NullModel, genes: Columns, options: SearchOptions) -> FirstStage:
+    folds = deal_folds(null, 10, None, options.seed)
+    return fit_first_stage(null, genes, folds, candidates=options.candidates, window=options.window)
 
 
 def given_terms(study: Study, eqtls: EqtlsLike) -> pd.DataFrame:
-    """A fitted first stage as gene and variant (the study's column numbers), strict, and size (NaN if unknown)."""
+    """A fitted first stage as gene and variant (the study's column indices), strict, and size (NaN if unknown)."""
     if isinstance(eqtls, EqtlModel):
         terms = pd.concat([eqtls.effects.assign(strict=True), eqtls.weights.assign(strict=False)], ignore_index=True)
         size, strict = (terms["effect"] * terms["sd_count"]).abs().to_numpy(dtype=float), terms["strict"].to_numpy()
@@ -46,39 +46,39 @@ def given_terms(study: Study, eqtls: EqtlsLike) -> pd.DataFrame:
 
 
 def variant_pool(
-    design: Design, genes: Columns, cis: list[Indices], settings: Settings
+    null: NullModel, genes: Columns, cis: list[Indices], options: SearchOptions
 ) -> tuple[Columns, Indices, int, list[str]]:
     """The variants that may be parents, each one's first copy, and (if they are a selection) out of how many."""
-    m, room = len(design.study.variants), variant_room(len(genes))
-    allowed = np.full(m, settings.candidates != "cis")
-    for window in cis if settings.candidates == "cis" else []:
+    m, capacity = len(null.study.variants), variant_capacity(len(genes))
+    allowed = np.full(m, options.candidates != "cis")
+    for window in cis if options.candidates == "cis" else []:
         allowed[window] = True
-    if allowed.sum() <= max(room, MOST_UNSCREENED):
-        variants, first = _load(design, np.flatnonzero(allowed))
-        if len(np.unique(first)) <= room:
+    if allowed.sum() <= max(capacity, MOST_UNSCREENED):
+        variants, first = _load(null, np.flatnonzero(allowed))
+        if len(np.unique(first)) <= capacity:
             return variants, first, 0, []
         del variants
 
-    if (terms := settings.eqtls) is None:
-        stage = first_stage(design, genes, settings)
-        terms = pd.concat([stage.strict.assign(strict=True), stage.lasso.assign(strict=False)])
+    if (terms := options.eqtls) is None:
+        stage = first_stage(null, genes, options)
+        terms = pd.concat([stage.refit.assign(strict=True), stage.lasso.assign(strict=False)])
         terms, notes = terms.assign(size=terms["coef"].abs()), stage.notes
     else:
-        place = pd.Index(genes.numbers).get_indexer(pd.Index(terms["gene"]))
-        terms = terms.assign(gene=place, size=terms["size"] / genes.scale[place])
-        terms, notes = terms[(place >= 0) & allowed[terms["variant"]]], []
-    ordered = design.in_map_order(np.unique(terms["variant"].to_numpy()))
+        index = pd.Index(genes.indices).get_indexer(pd.Index(terms["gene"]))
+        terms = terms.assign(gene=index, size=terms["size"] / genes.scale[index])
+        terms, notes = terms[(index >= 0) & allowed[terms["variant"]]], []
+    ordered = null.in_map_order(np.unique(terms["variant"].to_numpy()))
     if terms["size"].isna().any():
         which = "were given as eQTLs"
     else:
         which = "weigh most in the per-gene lasso"
         rank = pd.Index(ordered).get_indexer(pd.Index(terms["variant"]))
         best = np.lexsort((rank, -terms["size"].to_numpy().round(9), ~terms["strict"].to_numpy()))
-        ordered = ordered[pd.unique(rank[best])[:room]]
+        ordered = ordered[pd.unique(rank[best])[:capacity]]
     note = f"The search saw the {len(ordered):,} of {m:,} variants that {which}."
-    return *_load(design, ordered), m, [*notes, note]
+    return *_load(null, ordered), m, [*notes, note]
 
 
-def _load(design: Design, numbers: Indices) -> tuple[Columns, Indices]:
-    variants = design.variants(design.in_map_order(numbers))
-    return variants, np.asarray(_core.first_copies(variants.values, 1e-8, design.job.run()), dtype=np.intp)
+def _load(null: NullModel, indices: Indices) -> tuple[Columns, Indices]:
+    variants = null.variants(null.in_map_order(indices))
+    return variants, np.asarray(_core.first_copies(variants.values, 1e-8, null.job.run()), dtype=np.intp)

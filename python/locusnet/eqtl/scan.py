@@ -15,9 +15,9 @@ from locusnet.eqtl.cis import NO_CIS, batches, block_bytes, describe_pairs, with
 from locusnet.eqtl.permutation import permutation_tests
 from locusnet.errors import InputError
 from locusnet.io.chromosomes import chromosome_spans
-from locusnet.model.null import Columns, Design, left_out, ranks_by_name
-from locusnet.model.relatives import by_chromosome, by_heritability, related_design, with_heritability
-from locusnet.model.windows import among, cis_windows, places_in
+from locusnet.model.null import Columns, NullModel, left_out, ranks_by_name
+from locusnet.model.relatives import by_chromosome, by_heritability, related_null, with_heritability
+from locusnet.model.windows import among, cis_windows, indices_in
 from locusnet.results import Result
 from locusnet.runtime import Job
 from locusnet.runtime.memory import memory_limit
@@ -114,36 +114,36 @@ def scan_eqtls(
     require_flag(cis_only, "cis_only")
     require_seed(seed)
     with Job(threads, client) as job:
-        design, notes = related_design(study, kinship, job, least=6)
-        study = design.study
-        design.require("genotypes", "expression")
+        null, notes = related_null(study, kinship, job, least=6)
+        study = null.study
+        null.require("genotypes", "expression")
         windows = cis_windows(study, window, needed_for="cis_only" if cis_only else "")
         if permutations is None:
             permutations = 1000 if windows else 0
         if 0 < require_count(permutations, "permutations") < 100:
             raise InputError(f"permutations is {permutations}. Give 0, or at least 100.")
-        genes, table = design.genes()
+        genes, table = null.genes()
         notes += left_out(table)
-        table = with_heritability(table, design, genes)
+        table = with_heritability(table, null, genes)
 
-        scanner, tests = _Scanner(design, genes, windows if cis_only else None, max_p), []
-        for variants, related in by_chromosome(design, kinship):
+        scanner, tests = _Scanner(null, genes, windows if cis_only else None, max_p), []
+        for variants, related in by_chromosome(null, kinship):
             for _, white, own in by_heritability(related, _near(genes, windows, variants) if cis_only else genes):
                 scanner.scan(white, own, variants)
                 if permutations and windows and len(own := _near(own, windows, variants)):
-                    tests.append(permutation_tests(white, own, [windows[g] for g in own.numbers], permutations, seed))
+                    tests.append(permutation_tests(white, own, [windows[g] for g in own.indices], permutations, seed))
         if permutations and not windows:
-            groups = by_heritability(design, genes)
+            groups = by_heritability(null, genes)
             tests = [permutation_tests(white, own, None, permutations, seed) for _, white, own in groups]
 
-        pairs = _with_tests(scanner.pairs(), design, table)
-        notes += design.constant_note(scanner.constant)
+        pairs = _with_tests(scanner.pairs(), null, table)
+        notes += null.constant_note(scanner.constant)
         pairs = describe_pairs(study, windows, _strongest_first(study, pairs[pairs["log10_p"] <= np.log10(max_p)]))
         if windows and (cis_only or permutations):
-            untested = [scanner.constant[windows[gene]].all() for gene in genes.numbers]
-            table.loc[table.index[genes.numbers[untested]], "status"] = NO_CIS
+            untested = [scanner.constant[windows[gene]].all() for gene in genes.indices]
+            table.loc[table.index[genes.indices[untested]], "status"] = NO_CIS
         if permutations:
-            best = _with_tests(pd.concat(tests, ignore_index=True), design, table)
+            best = _with_tests(pd.concat(tests, ignore_index=True), null, table)
             best = describe_pairs(study, windows, best.assign(q=q_values(best["p"])))
             table = table.join(best.set_index("gene").drop(columns=["n", "cis"]))
     table = with_gene_positions(table, study)
@@ -154,7 +154,7 @@ def scan_eqtls(
         tests=scanner.tests(genes),
         chromosomes=chromosome_spans(study.variants),
         position_unit=study.position_unit,
-        n=design.n,
+        n=null.n,
         notes=tuple(notes),
     )
 
@@ -163,66 +163,75 @@ def _near(genes: Columns, windows: list[Indices] | None, variants: Indices) -> C
     """The genes whose windows, each on one chromosome, lie among these variants."""
     if windows is None:
         return genes
-    return genes.take(np.flatnonzero([among(variants, windows[gene][:1]).all() for gene in genes.numbers]))
+    return genes.take(np.flatnonzero([among(variants, windows[gene][:1]).all() for gene in genes.indices]))
 
 
 class _Scanner:
     """Collects the pairs that may reach `max_p`, within each gene's window if `windows` are given."""
 
-    def __init__(self, design: Design, genes: Columns, windows: list[Indices] | None, max_p: float) -> None:
-        m = len(design.study.variants)
+    def __init__(self, null: NullModel, genes: Columns, windows: list[Indices] | None, max_p: float) -> None:
+        m = len(null.study.variants)
         self.constant = np.zeros(m, dtype=bool)
         """The variants that were found not to vary."""
         self._windows, self._parts = windows, list[pd.DataFrame]()
         # Missing values leave a pair fewer degrees of freedom, so this bound lets through all that pass.
-        self._min_t = -special.stdtrit(design.n - design.covariates - 2, max(max_p, 1e-100) / 2) * (1 - 1e-6)
-        self._room = int(memory_limit() / _BYTES_PER_PAIR)
+        self._min_t = -special.stdtrit(null.n - null.covariates - 2, max(max_p, 1e-100) / 2) * (1 - 1e-6)
+        self._capacity = int(memory_limit() / _BYTES_PER_PAIR)
         self._too_many = InputError(
-            f"More than {self._room:,} pairs would pass max_p = {max_p:g}, and need over {memory_limit() / 1e9:.3g} GB "
+            f"More than {self._capacity:,} pairs would pass max_p = {max_p:g}, and need over "
+            f"{memory_limit() / 1e9:.3g} GB "
             "of memory. Lower max_p, use cis_only=True, or raise the limit with LOCUSNET_MEMORY_GB."
         )
-        total = m * len(genes) if windows is None else sum(len(windows[gene]) for gene in genes.numbers)
-        if total * max_p > self._room:
+        total = m * len(genes) if windows is None else sum(len(windows[gene]) for gene in genes.indices)
+        if total * max_p > self._capacity:
             raise self._too_many
 
-    def scan(self, design: Design, genes: Columns, variants: Indices) -> None:
-        numbers, min_t, room, too_many = genes.numbers, self._min_t, self._room, self._too_many
-        cis = None if self._windows is None else [self._windows[gene] for gene in numbers]
-        groups = [(np.arange(len(genes)), variants)] if cis is None else batches(design.study, numbers, cis)
-        blocks = [(places, piece) for places, wanted in groups for piece in design.pieces(wanted, len(places))]
+    def scan(self, null: NullModel, genes: Columns, variants: Indices) -> None:
+        indices, min_t, capacity, too_many = genes.indices, self._min_t, self._capacity, self._too_many
+        cis = None if self._windows is None else [self._windows[gene] for gene in indices]
+        groups = [(np.arange(len(genes)), variants)] if cis is None else batches(null.study, indices, cis)
+        blocks = [
+            (local_indices, piece)
+            for local_indices, wanted in groups
+            for piece in null.pieces(wanted, len(local_indices))
+        ]
 
         def scan_block(block: int, job: Job) -> tuple[pd.DataFrame, Indices]:
-            (places, piece), own_design = blocks[block], design.on(job)
-            responses = own_design.adjust(design.study.expression.to_numpy(), numbers[places])
-            calls = own_design.adjust_variants(piece)
-            own = [] if cis is None else places_in(piece, [cis[place] for place in places])
-            if (found := _core.scan(calls, responses, design.basis, min_t, room, own, job.run("Scanning"))) is None:
+            (local_indices, piece), own_null = blocks[block], null.on(job)
+            responses = own_null.adjust(null.study.expression.to_numpy(), indices[local_indices])
+            calls = own_null.adjust_variants(piece)
+            own = [] if cis is None else indices_in(piece, [cis[index] for index in local_indices])
+            if (found := _core.scan(calls, responses, null.basis, min_t, capacity, own, job.run("Scanning"))) is None:
                 raise too_many
             gene, variant = found["gene"], found["variant"]
-            found |= {"gene": numbers[places[gene]], "variant": piece[variant], "mean_count": calls.mean[variant]}
+            found |= {
+                "gene": indices[local_indices[gene]],
+                "variant": piece[variant],
+                "mean_count": calls.mean[variant],
+            }
             return pd.DataFrame(found), piece[calls.scale == 0]
 
-        for pairs, constant in design.job.spread(
+        for pairs, constant in null.job.spread(
             "Scanning",
             scan_block,
             len(blocks),
-            sizes=[len(places) * len(piece) for places, piece in blocks],
-            bytes_each=block_bytes(design, blocks),
-            keys=[np.append(places, piece) for places, piece in blocks],
-            check=self._take_room,
+            sizes=[len(local_indices) * len(piece) for local_indices, piece in blocks],
+            bytes_each=block_bytes(null, blocks),
+            keys=[np.append(local_indices, piece) for local_indices, piece in blocks],
+            check=self._take_capacity,
         ):
             self._parts.append(pairs)
             self.constant[constant] = True
 
-    def _take_room(self, block: tuple[pd.DataFrame, Indices]) -> None:
-        self._room -= len(block[0])
-        if self._room < 0:
+    def _take_capacity(self, block: tuple[pd.DataFrame, Indices]) -> None:
+        self._capacity -= len(block[0])
+        if self._capacity < 0:
             raise self._too_many
 
     def tests(self, genes: Columns) -> int:
         if self._windows is None:
             return len(genes) * int((~self.constant).sum())
-        return sum(int((~self.constant[self._windows[gene]]).sum()) for gene in genes.numbers)
+        return sum(int((~self.constant[self._windows[gene]]).sum()) for gene in genes.indices)
 
     def pairs(self) -> pd.DataFrame:
         if not self._parts:
@@ -237,10 +246,11 @@ def _strongest_first(study: Study, pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.iloc[np.lexsort((variants, genes, pairs["log10_p"].round(7)))]
 
 
-def _with_tests(pairs: pd.DataFrame, design: Design, genes: pd.DataFrame) -> pd.DataFrame:
-    if design.kinship is not None:  # Whitening leaves a gene's gaps filled, which shrinks its effects by their share.
+def _with_tests(pairs: pd.DataFrame, null: NullModel, genes: pd.DataFrame) -> pd.DataFrame:
+    if null.kinship is not None:
+        # Whitening leaves a gene's missing values filled, which shrinks its effects by their share.
         observed = genes["n"].to_numpy()[pairs["gene"]]
-        units = np.where(pairs["n"] == design.n, design.n / observed, 1)
+        units = np.where(pairs["n"] == null.n, null.n / observed, 1)
         pairs = pairs.assign(effect=pairs["effect"] * units, se=pairs["se"] * units, n=np.minimum(pairs["n"], observed))
     t = pairs["effect"] / pairs["se"]
     pairs.insert(4, "t", t)

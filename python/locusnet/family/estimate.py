@@ -13,10 +13,10 @@ from locusnet.errors import ConvergenceWarning, InputError, caution, examples
 from locusnet.family import glasso
 from locusnet.family.neighbourhoods import select_neighbourhoods
 from locusnet.family.nodes import Nodes
+from locusnet.family.options import GraphOptions
 from locusnet.family.pairs import PairTests
-from locusnet.family.recipe import Recipe
 from locusnet.family.result import GraphicalModel
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.model.spectrum import Spectrum
 from locusnet.model.tails import credible_shares, suspect_pairs
 
@@ -27,31 +27,31 @@ _FAMILY_CONSTANT = 0.1
 class _White:
     """The nodes with relatedness taken out. All are whitened alike, or the linear relations between them would bend."""
 
-    design: Design
+    null: NullModel
     columns: Columns
     correlation: Floats
     tests: PairTests
-    shares: Floats | None
+    h2: Floats | None
     """The nodes' heritabilities, if they were estimated."""
 
     @classmethod
     def of(cls, nodes: Nodes, *, fixed: bool) -> "_White":
-        plain, design, shares = nodes.design, nodes.design, None
+        plain, null, h2 = nodes.null, nodes.null, None
         if plain.kinship is not None and fixed:
-            design = Design(plain.study, plain.job, plain.rows, least=0, kinship=plain.kinship)
-            design.spectrum = Spectrum.of_kinship(plain.kinship.take(plain.rows), _FAMILY_CONSTANT)
-            design = design.whitened(1 - 1e-6)
+            null = NullModel(plain.study, plain.job, plain.rows, least=0, kinship=plain.kinship)
+            null.spectrum = Spectrum.of_kinship(plain.kinship.take(plain.rows), _FAMILY_CONSTANT)
+            null = null.whitened(1 - 1e-6)
         elif plain.kinship is not None:
-            shares = plain.heritabilities(nodes.columns.values).share
-            design = plain.whitened(float(shares.mean()))
-        columns = design.expression(nodes.columns.numbers) if design.whitening else nodes.columns
+            h2 = plain.heritabilities(nodes.columns.values).h2
+            null = plain.whitened(float(h2.mean()))
+        columns = null.expression(nodes.columns.indices) if null.whitening else nodes.columns
         tested, spectrum = (columns, Spectrum.of_unrelated(plain.n)) if fixed else (nodes.columns, plain.spectrum)
         tests = PairTests(tested.values, plain.basis, spectrum, plain.job.threads, columns.values)
-        return cls(design, columns, _core.correlation(columns.values, plain.job.run()), tests, shares)
+        return cls(null, columns, _core.correlation(columns.values, plain.job.run()), tests, h2)
 
     def in_input_units(self, precision: Floats) -> Floats:
-        # Whitening keeps the scale of a node's own noise, which is the share 1 - h of its variance.
-        scale = self.columns.scale / np.sqrt(1 - self.design.whitening.share if self.design.whitening else 1)
+        # Whitening keeps the scale of a node's own noise, which is the share 1 - h2 of its variance.
+        scale = self.columns.scale / np.sqrt(1 - self.null.whitening.h2 if self.null.whitening else 1)
         return np.asarray(precision / scale / scale[:, None])
 
 
@@ -68,15 +68,15 @@ class _Choice:
         return replace(self, first=self.first[~dropped], second=self.second[~dropped], edge_columns=columns)
 
 
-def estimate(nodes: Nodes, recipe: Recipe, seed: int, notes: list[str]) -> GraphicalModel:
-    white, table, penalty = _White.of(nodes, fixed=recipe.fixed), nodes.table, recipe.penalty
+def estimate(nodes: Nodes, options: GraphOptions, seed: int, notes: list[str]) -> GraphicalModel:
+    white, table, penalty = _White.of(nodes, fixed=options.fixed), nodes.table, options.penalty
     notes = [*notes, *nodes.notes]
     if isinstance(penalty, str):
-        choice = _choose(nodes, white, recipe, seed)
-        fit, said = glasso.refitted(white.correlation, choice.first, choice.second, nodes.design.job)
-        if penalty == "ebic" and recipe.method != "tests" and (flukes := _flukes(white, choice, fit)).any():
+        choice = _choose(nodes, white, options, seed)
+        fit, said = glasso.refitted(white.correlation, choice.first, choice.second, nodes.null.job)
+        if penalty == "ebic" and options.method != "tests" and (flukes := _flukes(white, choice, fit)).any():
             choice = choice.without(flukes)
-            fit, said = glasso.refitted(white.correlation, choice.first, choice.second, nodes.design.job)
+            fit, said = glasso.refitted(white.correlation, choice.first, choice.second, nodes.null.job)
             said.append(f"Left out {flukes.sum():,} of the edges, which rested on a few samples with extreme values.")
         notes += said
         with suppress(InputError):  # The graph stands without p-values, and pairs() says why there are none.
@@ -91,54 +91,54 @@ def estimate(nodes: Nodes, recipe: Recipe, seed: int, notes: list[str]) -> Graph
         note = f"The fit stopped short: its optimality conditions hold only to {fit.violation:.1g}."
         notes.append(caution(note, ConvergenceWarning, stacklevel=3))
 
-    if white.shares is not None:
-        table = table.assign(heritability=pd.Series(white.shares, nodes.names))
-        if np.ptp(nodes.design.spectrum.values) < 1e-8:
+    if white.h2 is not None:
+        table = table.assign(heritability=pd.Series(white.h2, nodes.names))
+        if np.ptp(nodes.null.spectrum.values) < 1e-8:
             notes.append("The kinship holds no relatives, so every heritability is taken as 0.")
     if choice.separated is not None:
         table = table.assign(separated=table.index.isin(separated := nodes.names[choice.separated]))
         if len(separated):
             notes.append(f"Other nodes determine {examples(separated)} in some samples, so log odds there mean little.")
-    back = np.argsort(nodes.columns.numbers)
+    back = np.argsort(nodes.columns.indices)
     precision = pd.DataFrame(white.in_input_units(fit.precision), nodes.names, nodes.names, copy=False)
-    ends = nodes.columns.numbers[np.append(choice.first, choice.second)]
+    ends = nodes.columns.indices[np.append(choice.first, choice.second)]
     return GraphicalModel(
         edges=_edge_table(nodes.names, fit.precision, choice),
         genes=table.assign(degree=np.bincount(ends, minlength=len(table))),
         precision=precision.iloc[back, back],
-        method=recipe.method,
+        method=options.method,
         penalty=float(penalty) if isinstance(penalty, numbers.Real) else None,
         path=choice.path,
-        heritability=None if white.shares is None else float(white.shares.mean()),
+        heritability=None if white.h2 is None else float(white.h2.mean()),
         violation=fit.violation,
-        n=nodes.design.n,
+        n=nodes.null.n,
         notes=tuple(notes),
         _tests=white.tests,
     )
 
 
-def _choose(nodes: Nodes, white: _White, recipe: Recipe, seed: int) -> _Choice:
-    design = white.design
-    if recipe.method == "glasso":
-        return _Choice(*glasso.along_path(white.correlation, white.columns, design, recipe.penalty, seed))
-    if recipe.method == "tests":
-        first, second = np.array(np.triu_indices(len(white.columns), 1))[:, white.tests.table["q"] <= recipe.fdr]
+def _choose(nodes: Nodes, white: _White, options: GraphOptions, seed: int) -> _Choice:
+    null = white.null
+    if options.method == "glasso":
+        return _Choice(*glasso.along_path(white.correlation, white.columns, null, options.penalty, seed))
+    if options.method == "tests":
+        first, second = np.array(np.triu_indices(len(white.columns), 1))[:, white.tests.table["q"] <= options.fdr]
         return _Choice(first, second)
-    fixed = design if recipe.fixed else None
-    picks = select_neighbourhoods(nodes, fixed, cross_validated=recipe.penalty == "cv", seed=seed)
-    first, second = picks.edges(recipe.rule)
+    fixed = null if options.fixed else None
+    picks = select_neighbourhoods(nodes, fixed, cross_validated=options.penalty == "cv", seed=seed)
+    first, second = picks.edges(options.rule)
     columns = picks.coefficients(nodes, first, second)
-    if recipe.weight != "partial":
-        columns["weight"] = picks.weights(first, second, recipe.weight)
+    if options.weight != "partial":
+        columns["weight"] = picks.weights(first, second, options.weight)
     return _Choice(first, second, edge_columns=columns, separated=picks.separated)
 
 
 def _flukes(white: _White, choice: _Choice, fit: _core.GlassoFit) -> Mask:
-    """The edges that pay the extended BIC's price only if heavy tails are taken for normal ones."""
+    """The edges that pay the extended BIC's penalty only if heavy tails are taken for normal ones."""
     values, precision, flukes = white.columns.values, fit.precision, np.zeros(len(choice.first), dtype=bool)
     suspects = suspect_pairs(values, choice.first, choice.second)
     if len(suspects):
-        n, p = len(values) - white.design.covariates, values.shape[1]
+        n, p = len(values) - white.null.covariates, values.shape[1]
         first, second = choice.first[suspects], choice.second[suspects]
         r2 = precision[first, second] ** 2 / precision[first, first] / precision[second, second]
         gains = -n * np.log1p(-r2) * credible_shares(values, precision, first, second)

@@ -12,10 +12,10 @@ from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import InputError
 from locusnet.family.estimate import estimate
 from locusnet.family.nodes import Nodes, NodeTable, as_study
-from locusnet.family.recipe import Recipe
+from locusnet.family.options import GraphOptions
 from locusnet.family.result import GraphicalModel
 from locusnet.model.factors import estimate_factors, removal_note
-from locusnet.model.null import Design
+from locusnet.model.null import NullModel
 from locusnet.model.relatives import describe
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
@@ -62,7 +62,7 @@ def graphical_model(
     adjust_eqtls, hidden_factors: for a Study's genes. By default their eQTLs and hidden factors are removed first.
     preset: "paper" is fixed relatedness, cross-validated neighbourhoods and the larger coefficient.
     """
-    recipe = Recipe.of(method, penalty, rule, weight, fdr, relatedness, preset, related=kinship is not None)
+    options = GraphOptions.of(method, penalty, rule, weight, fdr, relatedness, preset, related=kinship is not None)
     seed = require_seed(seed)
     adjust_eqtls = None if adjust_eqtls is None else require_flag(adjust_eqtls, "adjust_eqtls")
     hidden_factors = None if hidden_factors is None else require_count(hidden_factors, "hidden_factors")
@@ -76,17 +76,17 @@ def graphical_model(
         if (adjust_eqtls or hidden_factors) and not has_genes:
             raise InputError("adjust_eqtls and hidden_factors apply to genes. Give a Study with expression.")
         factors = None
-        if has_genes and hidden_factors != 0 and (hidden_factors is not None or not recipe.paper):
-            found = estimate_factors(Design(study, job), hidden_factors, variant_pool, seed=seed)
+        if has_genes and hidden_factors != 0 and (hidden_factors is not None or not options.paper):
+            found = estimate_factors(NullModel(study, job), hidden_factors, variant_pool, seed=seed)
             factors, notes = found.to_numpy(), notes + removal_note(found)
         if adjust_eqtls is None:
-            adjust_eqtls = has_genes and len(study.variants) > 0 and given.named("variant").empty and not recipe.paper
+            adjust_eqtls = has_genes and len(study.variants) > 0 and given.named("variant").empty and not options.paper
         if adjust_eqtls:
             given = given.without_eqtls(study, matched, seed, job)
         prepared = Nodes.of(study, given, matched, factors, job)
-        if recipe.method == "auto":
-            recipe = replace(recipe, method="glasso" if (prepared.kinds == "continuous").all() else "neighbourhood")
-        return estimate(prepared, recipe, seed, notes)
+        if options.method == "auto":
+            options = replace(options, method="glasso" if (prepared.kinds == "continuous").all() else "neighbourhood")
+        return estimate(prepared, options, seed, notes)
 
 
 def _related(

@@ -11,8 +11,8 @@ from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between
 from locusnet.errors import InputError, examples
 from locusnet.family.nodes import Nodes
-from locusnet.model.folds import FreeRows, rows_by_data
-from locusnet.model.null import Columns, Design
+from locusnet.model.folds import ErrorContrasts, rows_by_data
+from locusnet.model.null import Columns, NullModel
 from locusnet.runtime import Job, random_stream
 
 TOLERANCE = 1e-6
@@ -24,12 +24,12 @@ _BLUR = 1e-3
 def at_penalty(correlation: Floats, penalty: Any, nodes: Nodes) -> _core.GlassoFit:
     matrix = None if isinstance(penalty, numbers.Real) else _penalty_matrix(penalty, nodes)
     least = require_between(penalty if matrix is None else float(matrix.min()), "penalty", 0)
-    run = nodes.design.job.run("Graphical lasso")
+    run = nodes.null.job.run("Graphical lasso")
     fit = _core.graphical_lasso(correlation, least, matrix, TOLERANCE, None, run)
     if np.isinf(fit.violation):
         raise InputError(
             "There is no estimate at this penalty: the nodes that it leaves unpenalised determine one another, "
-            f"as they must if they outnumber the {nodes.design.n:,} samples. Raise the penalty."
+            f"as they must if they outnumber the {nodes.null.n:,} samples. Raise the penalty."
         )
     return fit
 
@@ -44,7 +44,7 @@ def _penalty_matrix(penalty: Any, nodes: Nodes) -> Floats:
         penalty = penalty.loc[names, names]
     if np.shape(penalty) != (p, p) or np.asarray(penalty).dtype.kind not in "fiub":
         raise InputError(f"penalty must be 'ebic', 'stars', 'cv', a number, or a {p:,} by {p:,} table of numbers.")
-    matrix = np.asarray(penalty, dtype=float)[np.ix_(nodes.columns.numbers, nodes.columns.numbers)]
+    matrix = np.asarray(penalty, dtype=float)[np.ix_(nodes.columns.indices, nodes.columns.indices)]
     np.fill_diagonal(matrix, 0)
     if (odd := ~np.isclose(matrix, matrix.T)).any():
         first, second = nodes.names[np.argwhere(odd)[0]]
@@ -53,10 +53,10 @@ def _penalty_matrix(penalty: Any, nodes: Nodes) -> Floats:
 
 
 def along_path(
-    correlation: Floats, columns: Columns, design: Design, criterion: str, seed: int
+    correlation: Floats, columns: Columns, null: NullModel, criterion: str, seed: int
 ) -> tuple[Indices, Indices, pd.DataFrame]:
     """The ends of the chosen edges, and a row for each penalty tried."""
-    samples, job = design.n - design.covariates, design.job
+    samples, job = null.n - null.covariates, null.job
     if criterion == "ebic":
         path = _core.choose_by_ebic(correlation, samples, job.run("Graph"))
         if np.isnan(path.criteria).any():  # Once a sum is joined to its parts, no later support has a refit.
@@ -64,8 +64,8 @@ def along_path(
             path = _core.choose_by_ebic(np.asfortranarray(blurred), samples, job.run("Graph"))
     else:
         stream = int(random_stream(seed).integers(2**63))
-        free = FreeRows.of(design, rows_by_data(columns))
-        path = _core.choose_by_stars(free.rotate(columns.values), stream, job.run("Graph"))
+        contrasts = ErrorContrasts.of(null, rows_by_data(columns))
+        path = _core.choose_by_stars(contrasts.rotate(columns.values), stream, job.run("Graph"))
     name = "ebic" if criterion == "ebic" else "instability"
     table = pd.DataFrame({"penalty": path.penalties, "edges": path.edges, name: path.criteria})
     first, second = np.array(path.support, dtype=np.intp).reshape(-1, 2).T

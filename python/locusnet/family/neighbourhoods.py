@@ -8,8 +8,8 @@ from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.family.nodes import Nodes
 from locusnet.model.folds import rows_by_data
-from locusnet.model.null import NONE, Design
-from locusnet.model.relatives import by_share
+from locusnet.model.null import NONE, NullModel
+from locusnet.model.relatives import by_h2
 from locusnet.runtime import random_stream
 
 _FOLDS = 10
@@ -44,22 +44,23 @@ class Neighbourhoods:
         }
 
 
-def select_neighbourhoods(nodes: Nodes, fixed: Design | None, *, cross_validated: bool, seed: int) -> Neighbourhoods:
-    """`fixed` is one whitened design for all nodes. Without it, each related node is whitened by its own h."""
-    design, x, p = nodes.design, nodes.columns.values, len(nodes.columns)
-    folds = (random_stream(seed).permutation(design.n) % _FOLDS)[np.argsort(rows_by_data(nodes.columns))]
+def select_neighbourhoods(nodes: Nodes, fixed: NullModel | None, *, cross_validated: bool, seed: int) -> Neighbourhoods:
+    """`fixed` is one whitened null model for all nodes. Without it, each related node is whitened by its own h."""
+    null, x, p = nodes.null, nodes.columns.values, len(nodes.columns)
+    folds = (random_stream(seed).permutation(null.n) % _FOLDS)[np.argsort(rows_by_data(nodes.columns))]
     picker = _Picker(nodes, folds, cross_validated)
-    related = design.kinship is not None and fixed is None
-    shares = design.heritabilities(x).share if related else np.zeros(p)
-    found = picker.pick(fixed, shares, pool=p)
+    related = null.kinship is not None and fixed is None
+    h2 = null.heritabilities(x).h2 if related else np.zeros(p)
+    found = picker.pick(fixed, h2, pool=p)
 
-    # A node's price is right for a graph with an edge a node. Where there are far fewer, most of those would be chance.
+    # A node's penalty is right for a graph with an edge a node. Where there are far fewer, most of those would be
+    # chance.
     edges = len(found.edges("and")[0])
     pool = p if cross_validated else max(p, p * (p - 1) // 2 // (edges + 1))
     if related:  # What counts is the heritability that a node's neighbours leave.
         residuals = x - x @ found.coef
-        shares = design.heritabilities(residuals).share
-    return picker.pick(fixed, shares, pool) if related or (edges and pool > p) else found
+        h2 = null.heritabilities(residuals).h2
+    return picker.pick(fixed, h2, pool) if related or (edges and pool > p) else found
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +69,13 @@ class _Picker:
     folds: Indices
     cross_validated: bool
 
-    def pick(self, fixed: Design | None, shares: Floats, pool: int) -> Neighbourhoods:
-        design, p = self.nodes.design, len(shares)
+    def pick(self, fixed: NullModel | None, h2: Floats, pool: int) -> Neighbourhoods:
+        null, p = self.nodes.null, len(h2)
         binary = np.flatnonzero(self.nodes.kinds == "binary")
-        logistic = binary if design.kinship is None else NONE
+        logistic = binary if null.kinship is None else NONE
         coef = np.zeros((p, p))
-        for places, white in [(np.arange(p), fixed)] if fixed else by_share(design, shares):
-            linear = np.setdiff1d(places, logistic)
+        for indices, white in [(np.arange(p), fixed)] if fixed else by_h2(null, h2):
+            linear = np.setdiff1d(indices, logistic)
             coef[:, linear] = self._linear(white, linear, pool)
         log_odds, separated = self._logistic(binary, pool)
         if len(logistic):
@@ -83,16 +84,16 @@ class _Picker:
             coef[np.ix_(binary, binary)] *= log_odds[binary] != 0
         return Neighbourhoods(coef, logistic, separated)
 
-    def _linear(self, design: Design, responses: Indices, pool: int) -> Floats:
+    def _linear(self, null: NullModel, responses: Indices, pool: int) -> Floats:
         plain = self.nodes.columns
-        columns, p = design.expression(plain.numbers) if design.whitening else plain, len(plain)
+        columns, p = null.expression(plain.indices) if null.whitening else plain, len(plain)
         others = [_core.Candidates(NONE, np.delete(np.arange(p), node), trans_count=pool) for node in responses]
         options = _core.LassoOptions(path_length=50)
-        run = design.job.run("Neighbourhoods")
+        run = null.job.run("Neighbourhoods")
         coef = np.zeros((p, len(responses)))
         if len(responses):
-            order = rows_by_data(plain)  # The kernel breaks ties between rows of equal covariates by their place.
-            x, basis = (np.asfortranarray(part[order]) for part in (columns.values, design.basis))
+            order = rows_by_data(plain)  # The kernel breaks ties between rows of equal covariates by their index.
+            x, basis = (np.asfortranarray(part[order]) for part in (columns.values, null.basis))
             y = np.asfortranarray(x[:, responses])
             fits = _core.cross_validate_lasso(x, y, self.folds[order], options, others, run, basis)
             for at, fit in enumerate(fits):
@@ -102,11 +103,11 @@ class _Picker:
         return np.asarray(coef * units[responses] / units[:, None])
 
     def _logistic(self, binary: Indices, pool: int) -> tuple[Floats, Indices]:
-        design, columns = self.nodes.design, self.nodes.columns
-        values = design.study.expression.to_numpy()[np.ix_(design.rows, columns.numbers[binary])]
-        y, covariates = values == values.max(axis=0), design.basis * np.sqrt(design.n)
+        null, columns = self.nodes.null, self.nodes.columns
+        values = null.study.expression.to_numpy()[np.ix_(null.rows, columns.indices[binary])]
+        y, covariates = values == values.max(axis=0), null.basis * np.sqrt(null.n)
         folds = self.folds if self.cross_validated else NONE
-        fits = _core.select_logistic(columns.values, covariates, y, binary, folds, pool, design.job.run("Binary nodes"))
+        fits = _core.select_logistic(columns.values, covariates, y, binary, folds, pool, null.job.run("Binary nodes"))
         coef = np.zeros((len(columns), len(binary)))
         for at, fit in enumerate(fits):
             coef[fit.columns, at] = fit.coef

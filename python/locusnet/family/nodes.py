@@ -11,7 +11,7 @@ import pandas as pd
 from locusnet._types import Floats, Indices, PathLike, TableLike
 from locusnet.eqtl import fit_eqtls
 from locusnet.errors import InputError, caution
-from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.model.usable import HARMLESS_SHARE
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study, read_study
@@ -56,7 +56,7 @@ class NodeTable:
         return self.origins.index[self.origins == origin]
 
     def without_eqtls(self, study: Study, kinship: Kinship | None, seed: int, job: Job) -> "NodeTable":
-        """Each gene less its genetic part, as the cross-validated lasso gives it."""
+        """Each gene less its predicted expression, as the cross-validated lasso gives it."""
         genes = self.named("gene")
         model = fit_eqtls(study.subset(genes=genes), kinship=kinship, seed=seed, threads=job.threads)
         values = self.values.copy()
@@ -66,7 +66,7 @@ class NodeTable:
         )
 
     def complete_rows(self) -> tuple[Indices, list[str]]:
-        """The samples that have every node. A variant's gaps are filled instead, and so are the genes' if few."""
+        """The samples that have every node. Missing calls are filled in instead, as are a few missing genes."""
         absent = self.values.isna()
         absent.loc[:, absent.all()] = False
         absent[self.named("variant")] = False
@@ -89,7 +89,7 @@ class NodeTable:
 class Nodes:
     """The usable nodes in order of name, free of covariates and standardised."""
 
-    design: Design
+    null: NullModel
     """Its study's genes are the nodes."""
     columns: Columns
     table: pd.DataFrame
@@ -99,8 +99,8 @@ class Nodes:
     @classmethod
     def of(cls, study: Study, given: NodeTable, kinship: Kinship | None, factors: Floats | None, job: Job) -> "Nodes":
         (rows, notes), values = given.complete_rows(), given.values
-        design = Design(with_nodes_as_genes(study, values), job, rows, factors, FEWEST_SAMPLES, kinship)
-        columns, table = design.genes(values, distinct=True, noun="node")
+        null = NullModel(with_nodes_as_genes(study, values), job, rows, factors, FEWEST_SAMPLES, kinship)
+        columns, table = null.genes(values, distinct=True, noun="node")
         for note in left_out(table, "nodes"):
             notes.append(caution(note, stacklevel=4))
         if len(columns) < 2:
@@ -109,12 +109,12 @@ class Nodes:
         levels = 1 + (np.diff(ordered) > 0).sum(axis=1)
         complete = ~np.isnan(ordered[:, -1]) & (given.origins != "variant").to_numpy()
         kind = np.select([(levels == 2) & complete, levels <= 3], ["binary", "count"], "continuous")
-        return cls(design, columns, table.assign(kind=kind).rename_axis("node"), [*given.notes, *notes])
+        return cls(null, columns, table.assign(kind=kind).rename_axis("node"), [*given.notes, *notes])
 
     @property
     def names(self) -> pd.Index:
-        return self.table.index[self.columns.numbers]
+        return self.table.index[self.columns.indices]
 
     @property
     def kinds(self) -> np.ndarray:
-        return self.table["kind"].to_numpy()[self.columns.numbers]
+        return self.table["kind"].to_numpy()[self.columns.indices]

@@ -23,8 +23,8 @@ def plot_heritability(result: "HeritabilityTable", traits: Iterable[str] | None,
     if table.empty:
         return empty_figure("No trait has an estimate")
     if traits is not None or len(table) == len(known):
-        share, margin = table["heritability"], Z_95 * table["se"]
-        series = Series("Heritability", share, (share - margin).clip(lower=0), (share + margin).clip(upper=1))
+        h2, margin = table["heritability"], Z_95 * table["se"]
+        series = Series("Heritability", h2, (h2 - margin).clip(lower=0), (h2 + margin).clip(upper=1))
         return forest([label(name) for name in table.index], [series], f"{_AXIS}, with 95% interval", (0, 1))[0]
     figure = new_figure(4.2, 2.8)
     axes = figure.subplots()

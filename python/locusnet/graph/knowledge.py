@@ -51,9 +51,9 @@ class Knowledge:
 
     def numbered(self, genes: pd.Index) -> _core.Constraints:
         """For the kernel that sees these genes, in this order."""
-        number = {gene: i for i, gene in enumerate(genes)} if self.required or self.forbidden else {}
+        index_of = {gene: i for i, gene in enumerate(genes)} if self.required or self.forbidden else {}
         required, forbidden = (
-            [(number[a], number[b]) for a, b in arrows if a in number and b in number]
+            [(index_of[a], index_of[b]) for a, b in arrows if a in index_of and b in index_of]
             for arrows in (self.required, self.forbidden)
         )
         return _core.Constraints(

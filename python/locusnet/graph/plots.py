@@ -45,8 +45,8 @@ def plot_graph(result: "GraphResult", genes: Iterable[str] | None, count: int) -
 
     anchors = _anchors(eqtls, names, focus)
     variants = anchors.sort_values("kind").drop_duplicates("variant").set_index("variant")["kind"].sort_index()
-    ends = np.array([_numbers(names, drawn["source"]), _numbers(names, drawn["target"])])
-    ties = np.array([len(names) + _numbers(variants.index, anchors["variant"]), _numbers(names, anchors["gene"])])
+    ends = np.array([_indices(names, drawn["source"]), _indices(names, drawn["target"])])
+    ties = np.array([len(names) + _indices(variants.index, anchors["variant"]), _indices(names, anchors["gene"])])
     labels, links = [label(name) for name in (*names, *variants.index)], np.hstack([ends, ties])
     points, height = _lay_out(labels, links)
 
@@ -79,7 +79,7 @@ def plot_graph(result: "GraphResult", genes: Iterable[str] | None, count: int) -
     return figure
 
 
-def _numbers(nodes: pd.Index, names: pd.Series) -> Indices:
+def _indices(nodes: pd.Index, names: pd.Series) -> Indices:
     return nodes.get_indexer(pd.Index(names))
 
 

@@ -57,16 +57,16 @@ class Genotypes:
             values = values[self.rows]
         return np.asarray(values, dtype=np.float64)
 
-    def lend(self, columns: Indices) -> tuple[Floats, Indices]:
-        """A table with a row for each sample, not to be written to, and the given variants' places in it."""
+    def view(self, columns: Indices) -> tuple[Floats, Indices]:
+        """A table with a row for each sample, not to be written to, and the given variants' indices in it."""
         values = self.fetch.values if isinstance(self.fetch, _Matrix) else None
         if values is not None and values.dtype == np.float64 and np.array_equal(self.rows, np.arange(len(values))):
             return (values, self.columns[columns]) if len(columns) else (values[:, :0], columns)
-        in_file_order, places = np.unique(columns, return_inverse=True)
-        return self.read(in_file_order), places
+        in_file_order, indices = np.unique(columns, return_inverse=True)
+        return self.read(in_file_order), indices
 
     def blocks(self, columns: Indices | None = None) -> Iterator[tuple[Indices, Floats]]:
-        """The given variants (default: all) in pieces of modest size, as (column numbers, values)."""
+        """The given variants (default: all) in pieces of modest size, as (column indices, values)."""
         wanted = np.arange(self.n_variants) if columns is None else columns
         step = max(1, BLOCK_CELLS // max(1, self.n_samples))
         for start in range(0, len(wanted), step):

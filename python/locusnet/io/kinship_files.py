@@ -128,9 +128,9 @@ def listed_pairs(frame: pd.DataFrame, where: str) -> Listed:
     ends = np.array([text_column(frame.iloc[:, side]) for side in (0, 1)])
     if pd.isna(ends).any():
         raise InputError(f"{where}: row {pd.isna(ends).any(axis=0).argmax() + 1} lacks an ID. Fill it in.")
-    places, ids = pd.factorize(ends.T.ravel())
+    indices, ids = pd.factorize(ends.T.ravel())
     values = numeric_column(frame.iloc[:, 2].set_axis(pd.Index(ends[0] + " " + ends[1])), where).to_numpy()
-    return Listed(pd.Index(ids.tolist()), values, places.reshape(-1, 2).T)
+    return Listed(pd.Index(ids.tolist()), values, indices.reshape(-1, 2).T)
 
 
 def _numbers(table: Table, labels: int) -> tuple[pd.Index, Floats]:

@@ -54,7 +54,7 @@ def read_pgen(path: Path) -> GenotypeData:
     compressed = path.with_suffix(".pvar.zst")
     pvar = compressed if compressed.is_file() else existing_file(path.with_suffix(".pvar"))
     with reading(pvar, "PLINK pvar", RuntimeError), pgenlib.PvarReader(os.fsencode(pvar)) as sites:
-        _require_room(sites.get_variant_ct(), pvar)
+        _require_capacity(sites.get_variant_ct(), pvar)
         records = [_site(sites, at) for at in range(sites.get_variant_ct())]
         offsets = sites.get_allele_idx_offsets() if sites.get_max_allele_ct() > 2 else None
     variants = pd.DataFrame(records, columns=["id", "chr", "bp", "counted_allele", "other_allele"]).set_index("id")
@@ -75,7 +75,7 @@ def read_bim(path: Path) -> pd.DataFrame:
 
 def read_fields(path: Path, width: int) -> pd.DataFrame:
     """A file with no header and at least `width` fields a line, as text."""
-    _require_room(path.stat().st_size // 30, path)
+    _require_capacity(path.stat().st_size // 30, path)
     with open_text(path, f"PLINK {path.suffix[1:]}") as (text, _):
         fields = pd.read_csv(text, sep=r"\s+", header=None, dtype=object, na_filter=False)
     if fields.shape[1] < width or (fields.iloc[:, -1] == "").any():
@@ -91,7 +91,7 @@ def plink_ids(families: pd.Series, individuals: pd.Series) -> tuple[pd.Index, di
     return pd.Index(ids.tolist()), spellings
 
 
-def _require_room(n_variants: int, path: Path) -> None:
+def _require_capacity(n_variants: int, path: Path) -> None:
     require_memory(300 * n_variants, f"Reading {path}", "Keep fewer variants, as with plink2 --maf")
 
 

@@ -9,16 +9,16 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.model.null import NONE, Columns
-from locusnet.model.windows import among, places_in
+from locusnet.model.windows import among, indices_in
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
     """Loaded variants, with each set of identical ones standing as one column."""
 
-    numbers: Indices
+    indices: Indices
     distinct: Indices
-    """The places of the variants that stand for their sets."""
+    """The indices of the variants that stand for their sets."""
     column: Indices
     """Each variant's column among the distinct ones; -1 if it is constant."""
     sign: Floats
@@ -32,17 +32,17 @@ class Pool:
         column = np.where(loaded.scale > 0, np.searchsorted(distinct, first), -1)
         sign, copies = np.ones(len(first)), np.flatnonzero(~own)
         sign[copies] = np.sign(np.einsum("ij,ij->j", loaded.values[:, copies], loaded.values[:, first[copies]]))
-        return cls(loaded.numbers, distinct, column, sign)
+        return cls(loaded.indices, distinct, column, sign)
 
     def columns(self, lists: list[Indices]) -> list[Indices]:
         """For each list of variants, the columns that stand for them."""
-        columns = [self.column[places] for places in places_in(self.numbers, lists)]
+        columns = [self.column[indices] for indices in indices_in(self.indices, lists)]
         return [np.unique(own[own >= 0]) if len(own) else own for own in columns]
 
     def terms(
         self, fits: Sequence[_core.SparseFit], cis: Sequence[Indices], trans: Sequence[Indices] | None
     ) -> tuple[pd.DataFrame, list[Indices]]:
-        """A row for each term of the fits (gene, as a place in `fits`; variant; coef), and the variants tied with it.
+        """A row for each term of the fits (gene, as an index in `fits`; variant; coef), and the variants tied with it.
 
         A set is named by its middle member among the gene's `cis` variants, or else among its `trans` ones (None: all).
         """
@@ -54,13 +54,13 @@ class Pool:
         term = np.repeat(np.arange(len(column)), last - first)
         members = by_column[np.arange(len(term)) - np.searchsorted(term, term) + first[term]]
 
-        variants, bounds = self.numbers[members], np.searchsorted(gene[term], np.arange(len(fits) + 1))
+        variants, bounds = self.indices[members], np.searchsorted(gene[term], np.arange(len(fits) + 1))
         near, allowed = np.zeros(len(term), dtype=bool), np.ones(len(term), dtype=bool)
-        for place in np.unique(gene[last - first > 1]):
-            own = slice(bounds[place], bounds[place + 1])
-            near[own] = among(cis[place], variants[own])
+        for index in np.unique(gene[last - first > 1]):
+            own = slice(bounds[index], bounds[index + 1])
+            near[own] = among(cis[index], variants[own])
             if trans is not None:
-                allowed[own] = near[own] | among(trans[place], variants[own])
+                allowed[own] = near[own] | among(trans[index], variants[own])
 
         eligible = np.flatnonzero(np.where(np.isin(term, term[near]), near, allowed))
         counts = np.bincount(term[eligible], minlength=len(column))

@@ -9,49 +9,49 @@ from locusnet._types import Floats
 from locusnet.errors import counted
 from locusnet.model.false_factors import fewer_factors, in_doubt
 from locusnet.model.hotspots import MOST_SEARCHED, evenly, possible_hotspots
-from locusnet.model.null import Columns, Design, by_name
+from locusnet.model.null import Columns, NullModel, by_name
 from locusnet.model.search import joint_search
-from locusnet.model.structure import FEWEST_SAMPLES, Settings, VariantPool
+from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions, VariantPool
 
 _MOST_GENES = 8000
 
 
 def estimate_factors(
-    design: Design, count: int | None, pool: VariantPool, *, correlation: str = "auto", seed: int = 0
+    null: NullModel, count: int | None, pool: VariantPool, *, correlation: str = "auto", seed: int = 0
 ) -> pd.DataFrame:
     """Samples by `count` factors (None: as many as the data show), from all genes and not only the chosen ones."""
     if count == 0:
-        return factor_table(design, None)
-    study = design.study
+        return factor_table(null, None)
+    study = null.study
     table = study.all_expression
     if table.shape[1] > _MOST_GENES:  # Factors that span the genome are as clear in an even sample of it.
         table = table.iloc[:, evenly(by_name(table.columns), _MOST_GENES)]
     whole = study.evolve([], expression=table, genes=study.genes.reindex(table.columns))
-    genes, _ = design.derive(whole).genes(table, distinct=True)
+    genes, _ = null.derive(whole).genes(table, distinct=True)
     if len(study.variants) > MOST_SEARCHED:
-        whole = whole.subset(variants=study.variants.index[possible_hotspots(design, genes.values)])
-    design = design.derive(whole)
-    settings = Settings("joint", "none", correlation=correlation, factors=count, seed=seed)
-    found, fewer = joint_search(design, genes, settings, pool), None
-    if in_doubt(genes, found, settings):
-        with_variants = joint_search(design, genes, replace(settings, model="best"), pool)
-        fewer = fewer_factors(design, genes, with_variants, settings, pool)
-    return factor_table(design, found.factors if fewer is None else fewer)
+        whole = whole.subset(variants=study.variants.index[possible_hotspots(null, genes.values)])
+    null = null.derive(whole)
+    options = SearchOptions("joint", "none", correlation=correlation, factors=count, seed=seed)
+    found, fewer = joint_search(null, genes, options, pool), None
+    if in_doubt(genes, found, options):
+        with_variants = joint_search(null, genes, replace(options, model="best"), pool)
+        fewer = fewer_factors(null, genes, with_variants, options, pool)
+    return factor_table(null, found.factors if fewer is None else fewer)
 
 
-def factor_table(design: Design, factors: Floats | None) -> pd.DataFrame:
-    """The factors of a design's rows, in the study's order."""
-    values = np.empty((design.n, 0)) if factors is None else design.unwhitened(factors)[np.argsort(design.rows)]
+def factor_table(null: NullModel, factors: Floats | None) -> pd.DataFrame:
+    """The factors of a null model's rows, in the study's order."""
+    values = np.empty((null.n, 0)) if factors is None else null.unwhitened(factors)[np.argsort(null.rows)]
     names = [f"factor{k + 1}" for k in range(values.shape[1])]
-    return pd.DataFrame(values, index=design.study.samples[np.sort(design.rows)], columns=names)
+    return pd.DataFrame(values, index=null.study.samples[np.sort(null.rows)], columns=names)
 
 
-def without_factors(design: Design, genes: Columns, factors: pd.DataFrame) -> tuple[Design, Columns]:
-    """The design with the factors as further fixed effects, and the genes adjusted for them."""
+def without_factors(null: NullModel, genes: Columns, factors: pd.DataFrame) -> tuple[NullModel, Columns]:
+    """The null model with the factors as further fixed effects, and the genes adjusted for them."""
     if not factors.shape[1]:
-        return design, genes
-    design = design.with_fixed(factors.to_numpy(), FEWEST_SAMPLES)
-    return design, design.expression(genes.numbers)
+        return null, genes
+    null = null.with_fixed(factors.to_numpy(), FEWEST_SAMPLES)
+    return null, null.expression(genes.indices)
 
 
 def removal_note(factors: pd.DataFrame) -> list[str]:

@@ -12,13 +12,13 @@ from locusnet._types import Floats, Indices, Labels
 from locusnet.arguments import require_count
 from locusnet.errors import InputError, examples
 from locusnet.io.genotypes import BLOCK_CELLS
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.runtime import random_stream
 from locusnet.study import Study
 
 
 @dataclass(frozen=True, eq=False)
-class FreeRows:
+class ErrorContrasts:
     """Adjusting for k covariates ties n rows together, so that a fit to most of them seems to predict the rest.
 
     A rotation leaves n - k rows that behave as samples with no covariates. Folds and subsamples must be of those.
@@ -30,9 +30,9 @@ class FreeRows:
     """With its rows in that order."""
 
     @classmethod
-    def of(cls, design: Design, order: Indices | None = None) -> "FreeRows":
-        order = pivot_order(design) if order is None else order
-        return cls(order, np.asfortranarray(design.basis[order]))
+    def of(cls, null: NullModel, order: Indices | None = None) -> "ErrorContrasts":
+        order = pivot_order(null) if order is None else order
+        return cls(order, np.asfortranarray(null.basis[order]))
 
     @cached_property
     def kept(self) -> Indices:
@@ -48,32 +48,32 @@ class FreeRows:
         return np.unique(labels[self.kept], return_inverse=True)[1]
 
 
-def deal_folds(design: Design, folds: int | Labels, families: Labels | None, seed: int) -> Indices:
+def deal_folds(null: NullModel, folds: int | Labels, families: Labels | None, seed: int) -> Indices:
     """Each row's fold: `folds` is their number or each sample's label, and `families` keeps relatives together."""
-    labels = _deal(design, folds, families, seed)
-    if design.n - design.covariates - np.bincount(FreeRows.of(design).folds(labels)).max() < 3:
+    labels = _deal(null, folds, families, seed)
+    if null.n - null.covariates - np.bincount(ErrorContrasts.of(null).folds(labels)).max() < 3:
         raise InputError(
-            f"One fold leaves too few samples to train on, beyond the {design.covariates} covariate columns. "
+            f"One fold leaves too few samples to train on, beyond the {null.covariates} covariate columns. "
             "Use more folds of a like size, or fewer covariates."
         )
     return labels
 
 
-def _deal(design: Design, folds: int | Labels, families: Labels | None, seed: int) -> Indices:
+def _deal(null: NullModel, folds: int | Labels, families: Labels | None, seed: int) -> Indices:
     stream = random_stream(seed)
     if isinstance(folds, str) or pd.api.types.is_list_like(folds):
         if families is not None:
             raise InputError("Give the folds themselves or families, not both.")
-        labels = _codes(design, cast("Labels", folds), "folds")
-        if not 2 <= labels.max() + 1 <= 100 or design.n - np.bincount(labels).max() < 3:
+        labels = _codes(null, cast("Labels", folds), "folds")
+        if not 2 <= labels.max() + 1 <= 100 or null.n - np.bincount(labels).max() < 3:
             raise InputError("folds must have 2 to 100 labels, and each must leave 3 samples to train on.")
         return labels
-    count = min(require_count(folds, "folds", 2), design.n)
-    order = drawing_order(design)
+    count = min(require_count(folds, "folds", 2), null.n)
+    order = drawing_order(null)
     if families is None:
-        return (stream.permutation(design.n) % count)[np.argsort(order)]
-    groups = _codes(design.reordered(order), families, "families")[np.argsort(order)]
-    if design.n - np.bincount(groups).max() < 3:
+        return (stream.permutation(null.n) % count)[np.argsort(order)]
+    groups = _codes(null.reordered(order), families, "families")[np.argsort(order)]
+    if null.n - np.bincount(groups).max() < 3:
         raise InputError("Nearly all samples are of one family, so none can be held out. Leave families out.")
     return deal_families(groups, count, stream)
 
@@ -111,27 +111,27 @@ def sample_labels(study: Study, labels: Labels, name: str) -> pd.Series:
     return pd.Series(list(labels), index=study.samples)
 
 
-def drawing_order(design: Design) -> Indices:
-    """The places of the rows in the order in which they are dealt to folds or permuted.
+def drawing_order(null: NullModel) -> Indices:
+    """The indices of the rows in the order in which they are dealt to folds or permuted.
 
-    That is by name. Samples without names are known only by their place, so their data order them instead.
+    That is by name. Samples without names are known only by their index, so their data order them instead.
     """
-    study, places = design.study, np.arange(design.n)
+    study, indices = null.study, np.arange(null.n)
     if not study.samples.isin(np.arange(len(study.samples)).astype(str)).all():
-        return places
+        return indices
     # Genotypes come first, so that a gene's folds do not depend on which other genes there are.
-    signatures = np.zeros(design.n)
-    if len(study.variants) <= 2 * BLOCK_CELLS // design.n:
-        signatures = _row_signatures(design.variants(np.arange(len(study.variants))).values, design.job.run())
-    if len(np.unique(signatures)) == design.n:
+    signatures = np.zeros(null.n)
+    if len(study.variants) <= 2 * BLOCK_CELLS // null.n:
+        signatures = _row_signatures(null.variants(np.arange(len(study.variants))).values, null.job.run())
+    if len(np.unique(signatures)) == null.n:
         return np.argsort(signatures)
-    tie_breaks = _row_signatures(design.adjust(study.all_expression.to_numpy()).values, design.job.run())
+    tie_breaks = _row_signatures(null.adjust(study.all_expression.to_numpy()).values, null.job.run())
     return np.lexsort((tie_breaks, signatures))
 
 
-def pivot_order(design: Design) -> Indices:
-    """The order of rows that a kernel must see if it frees them of covariates, since it breaks ties by place."""
-    return drawing_order(design) if design.covariates else np.arange(design.n)
+def pivot_order(null: NullModel) -> Indices:
+    """The order of rows that a kernel must see if it frees them of covariates, since it breaks ties by index."""
+    return drawing_order(null) if null.covariates else np.arange(null.n)
 
 
 def rows_by_data(genes: Columns) -> Indices:
@@ -139,9 +139,9 @@ def rows_by_data(genes: Columns) -> Indices:
     return np.argsort(np.einsum("ij,ij->i", genes.values, genes.values).round(6), kind="stable")
 
 
-def _codes(design: Design, labels: Labels, name: str) -> Indices:
+def _codes(null: NullModel, labels: Labels, name: str) -> Indices:
     """Codes from 0 for the rows' labels; see `sample_labels`."""
-    values = sample_labels(design.study, labels, name).iloc[design.rows]
+    values = sample_labels(null.study, labels, name).iloc[null.rows]
     if values.isna().any():
         raise InputError(f"{name} has no value for {examples(values.index[values.isna()])}. Give one for each.")
     return pd.factorize(values)[0]

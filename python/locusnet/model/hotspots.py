@@ -5,7 +5,7 @@ from scipy import special
 
 from locusnet import _core
 from locusnet._types import Floats, Indices
-from locusnet.model.null import Design
+from locusnet.model.null import NullModel
 
 MOST_SEARCHED = 4000
 """Among more variants than this, hotspots are sought in a selection."""
@@ -43,24 +43,24 @@ def broad_variants(
     return passing[np.argsort((counts[which] - totals)[passing].round(6), kind="stable")]
 
 
-def possible_hotspots(design: Design, genes: Floats) -> Indices:
+def possible_hotspots(null: NullModel, genes: Floats) -> Indices:
     """The variants that follow the genes' leading components most closely, and an even sample of the rest."""
-    wide = genes.shape[1] > design.n
-    cross = _core.correlation(np.asfortranarray(genes.T) if wide else genes, design.job.run())
-    leading = np.linalg.eigh(cross)[1][:, -min(20, design.n // 4) :]
+    wide = genes.shape[1] > null.n
+    cross = _core.correlation(np.asfortranarray(genes.T) if wide else genes, null.job.run())
+    leading = np.linalg.eigh(cross)[1][:, -min(20, null.n // 4) :]
     components = np.linalg.qr(leading if wide else genes @ leading)[0]
-    m, strengths = len(design.study.variants), []
-    for piece in design.pieces(np.arange(m)):
-        design.job.report("Looking for hotspots", int(piece[0]), m)
-        strengths.append(((components.T @ design.variants(piece).values) ** 2).sum(axis=0))
-    design.job.report("Looking for hotspots", m, m)
-    ordered = design.in_map_order(np.arange(m))
+    m, strengths = len(null.study.variants), []
+    for piece in null.pieces(np.arange(m)):
+        null.job.report("Looking for hotspots", int(piece[0]), m)
+        strengths.append(((components.T @ null.variants(piece).values) ** 2).sum(axis=0))
+    null.job.report("Looking for hotspots", m, m)
+    ordered = null.in_map_order(np.arange(m))
     strongest = ordered[np.argsort(-np.concatenate(strengths)[ordered].round(6), kind="stable")[: MOST_SEARCHED // 2]]
     return np.union1d(strongest, evenly(ordered, MOST_SEARCHED // 2))
 
 
-def evenly(numbers: Indices, count: int) -> Indices:
-    return numbers.take(np.linspace(0, len(numbers) - 1, count).astype(np.intp))
+def evenly(indices: Indices, count: int) -> Indices:
+    return indices.take(np.linspace(0, len(indices) - 1, count).astype(np.intp))
 
 
 def summed_chi2(genes: Floats, variants: Floats, df: int) -> Floats:

@@ -1,7 +1,7 @@
 """Missing expression values, drawn from what each gene's neighbours say of them.
 
-Left at its mean, a parent with gaps no longer explains what its children share, and genes with the same gaps seem to
-have more samples than they do. Both make false edges.
+Left at its mean, a parent with missing values no longer explains what its children share, and genes with the same
+missing values seem to have more samples than they do. Both make false edges.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ import numpy as np
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.model.folds import rows_by_data
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.model.structure import Structure
 from locusnet.model.usable import missing_cells
 from locusnet.runtime import random_stream
@@ -19,33 +19,33 @@ from locusnet.runtime import random_stream
 _SWEEPS, _SAMPLES_PER_PREDICTOR = 5, 5
 
 
-def redrawn(design: Design, genes: Columns, structure: Structure, seed: int) -> Columns:
-    """Chained regressions: a gap gets its fitted value plus the residual of another sample, picked at random.
+def imputed(null: NullModel, genes: Columns, structure: Structure, seed: int) -> Columns:
+    """Chained regressions: a missing value gets its fitted value plus the residual of another sample, picked at random.
 
     Borrowed residuals follow a gene's sign and scale, and the data fix the order of all draws.
     """
     rows, used = rows_by_data(genes), np.unique(structure.eqtls[1])
-    variants = design.variants(used).values if len(used) else np.empty((design.n, 0))
-    factors = np.empty((design.n, 0)) if structure.factors is None else structure.factors
+    variants = null.variants(used).values if len(used) else np.empty((null.n, 0))
+    factors = np.empty((null.n, 0)) if structure.factors is None else structure.factors
     data = np.asfortranarray(np.hstack([genes.values, variants])[rows])
-    always = np.column_stack([np.ones(design.n), factors[rows]])
-    missing = missing_cells(design, genes)[rows]
+    always = np.column_stack([np.ones(null.n), factors[rows]])
+    missing = missing_cells(null, genes)[rows]
 
-    keys = np.arange(design.n) @ data[:, : len(genes)] ** 2
+    keys = np.arange(null.n) @ data[:, : len(genes)] ** 2
     order = [gene for gene in np.argsort(keys) if missing[:, gene].any()]
     predictors = _predictors(data, genes, structure, len(genes) + np.searchsorted(used, structure.eqtls[1]))
     rng = random_stream(seed, 0, 1)
     for sweep in range(_SWEEPS):
-        design.job.report("Filling gaps", sweep, _SWEEPS)
+        null.job.report("Imputing missing values", sweep, _SWEEPS)
         for gene in order:
-            x, gap = np.hstack([always, data[:, predictors[gene]]]), missing[:, gene]
-            coef, _, rank, _ = np.linalg.lstsq(x[~gap], data[~gap, gene], rcond=1e-7)
-            residuals = data[~gap, gene] - x[~gap] @ coef
+            x, absent = np.hstack([always, data[:, predictors[gene]]]), missing[:, gene]
+            coef, _, rank, _ = np.linalg.lstsq(x[~absent], data[~absent, gene], rcond=1e-7)
+            residuals = data[~absent, gene] - x[~absent] @ coef
             residuals *= np.sqrt(len(residuals) / max(len(residuals) - int(rank), 1))
-            data[gap, gene] = x[gap] @ coef + rng.choice(residuals, gap.sum())
-    design.job.report("Filling gaps", _SWEEPS, _SWEEPS)
-    filled = _core.adjust(data, design.basis, np.argsort(rows), np.arange(len(genes)), design.job.run())
-    return replace(genes, values=filled.values, observed=np.full(len(genes), design.n))
+            data[absent, gene] = x[absent] @ coef + rng.choice(residuals, absent.sum())
+    null.job.report("Imputing missing values", _SWEEPS, _SWEEPS)
+    filled = _core.adjust(data, null.basis, np.argsort(rows), np.arange(len(genes)), null.job.run())
+    return replace(genes, values=filled.values, observed=np.full(len(genes), null.n))
 
 
 def _predictors(data: Floats, genes: Columns, structure: Structure, eqtl_columns: Indices) -> list[list[int]]:

@@ -13,16 +13,16 @@ def products(a: Floats, b: Floats) -> Floats:
     return sums
 
 
-def less(columns: Floats, terms: Floats, coef: Floats) -> Floats:
+def subtract_fit(columns: Floats, terms: Floats, coef: Floats) -> Floats:
     """``columns - terms @ coef``, in one new column-major array."""
     rest: Floats = (-coef.T @ terms.T).T
     rest += columns
     return rest
 
 
-def beyond(axes: Floats, columns: Floats) -> Floats:
+def residualise(axes: Floats, columns: Floats) -> Floats:
     """What orthonormal `axes` leave of the columns. With no axes, that is the array itself."""
-    return less(columns, axes, axes.T @ columns) if axes.shape[1] else columns
+    return subtract_fit(columns, axes, axes.T @ columns) if axes.shape[1] else columns
 
 
 def least_squares(x: Floats, y: Floats, df: int) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""A study as the kernels take it: in a fixed order, free of covariates and standardised."""
+"""The null model, and a study as it gives it to the kernels: in a fixed order, residualised and standardised."""
 
 import copy
 from collections.abc import Iterator
@@ -27,8 +27,8 @@ NONE = np.empty(0, dtype=np.intp)
 class Columns:
     """Adjusted genes or variants. Missing values are 0, and a column in which nothing varies has scale 0."""
 
-    numbers: Indices
-    """The study's column numbers."""
+    indices: Indices
+    """The study's column indices."""
     values: Floats
     mean: Floats
     scale: Floats
@@ -36,18 +36,18 @@ class Columns:
     observed: Indices
 
     @classmethod
-    def of(cls, numbers: Indices, adjusted: _core.Adjusted) -> "Columns":
+    def of(cls, indices: Indices, adjusted: _core.Adjusted) -> "Columns":
         values = adjusted.values
-        return cls(numbers, values, adjusted.mean, adjusted.scale, len(values) - adjusted.missing)
+        return cls(indices, values, adjusted.mean, adjusted.scale, len(values) - adjusted.missing)
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return len(self.indices)
 
-    def take(self, places: Indices) -> "Columns":
-        if np.array_equal(places, np.arange(len(self))):
+    def take(self, indices: Indices) -> "Columns":
+        if np.array_equal(indices, np.arange(len(self))):
             return self
-        values = self.values.T[places].T  # Stays column-major.
-        return Columns(self.numbers[places], values, self.mean[places], self.scale[places], self.observed[places])
+        values = self.values.T[indices].T  # Stays column-major.
+        return Columns(self.indices[indices], values, self.mean[indices], self.scale[indices], self.observed[indices])
 
 
 def by_name(names: pd.Index) -> Indices:
@@ -55,17 +55,17 @@ def by_name(names: pd.Index) -> Indices:
     return np.argsort(names.to_numpy(dtype=str), kind="stable")
 
 
-def ranks_by_name(names: pd.Index, numbers: Indices) -> Indices:
-    """A key that sorts `numbers` by their names. Only the names in use are looked at."""
-    used, places = np.unique(numbers, return_inverse=True)
-    return np.argsort(by_name(names[used]))[places]
+def ranks_by_name(names: pd.Index, indices: Indices) -> Indices:
+    """A key that sorts `indices` by their names. Only the names in use are looked at."""
+    used, local_indices = np.unique(indices, return_inverse=True)
+    return np.argsort(by_name(names[used]))[local_indices]
 
 
-class Design:
+class NullModel:
     """The chosen samples of a study (default: all), with its covariates and any other `fixed` effects projected out.
 
-    `rows` are sample numbers. `fixed` and `kinship` have every sample of the study. A design that is `whitened` also
-    takes relatedness out of all that it adjusts.
+    `rows` are sample indices. `fixed` and `kinship` have every sample of the study. A null model that is `whitened`
+    also takes relatedness out of all that it adjusts.
     """
 
     def __init__(
@@ -88,8 +88,8 @@ class Design:
         self.basis = _core.covariate_basis(np.asfortranarray(covariates[self.rows])) if self.n else np.empty((0, 1))
         self.covariates = self.basis.shape[1] - 1
         if self.n - self.covariates < least:
-            spent = f" beyond the {self.covariates} covariate columns" if self.covariates else ""
-            raise InputError(f"Too few samples: there are {self.n}, and this analysis needs at least {least}{spent}.")
+            further = f" beyond the {self.covariates} covariate columns" if self.covariates else ""
+            raise InputError(f"Too few samples: there are {self.n}, and this analysis needs at least {least}{further}.")
 
     @cached_property
     def spectrum(self) -> Spectrum:
@@ -102,43 +102,45 @@ class Design:
         """Of adjusted columns, by REML."""
         return self.spectrum.reml(self.unwhitened(columns), self.basis, job=self.job)
 
-    def whitened(self, share: float) -> "Design":
-        """The design in which columns of this heritability have independent rows."""
-        whitening = Whitening.of(self.spectrum, share, self.basis) if share else None
-        design = copy.copy(self)
-        design.whitening = whitening
-        return design
+    def whitened(self, h2: float) -> "NullModel":
+        """The null model in which columns of this heritability have independent rows."""
+        whitening = Whitening.of(self.spectrum, h2, self.basis) if h2 else None
+        null = copy.copy(self)
+        null.whitening = whitening
+        return null
 
     def unwhitened(self, columns: Floats) -> Floats:
         return self.whitening.undo(columns) if self.whitening else columns
 
-    def with_fixed(self, columns: Floats, least: int = 10) -> "Design":
+    def with_fixed(self, columns: Floats, least: int = 10) -> "NullModel":
         """With these as further fixed effects, such as hidden factors or loci. They have every sample of the study."""
         if not columns.shape[1]:
             return self
         fixed = columns if self.fixed is None else np.hstack([self.fixed, columns])
-        return self._whitened_alike(Design(self.study, self.job, self.rows, fixed, least, self.kinship), same_rows=True)
+        return self._whitened_alike(
+            NullModel(self.study, self.job, self.rows, fixed, least, self.kinship), same_rows=True
+        )
 
     def derive(
         self, study: Study | None = None, job: Job | None = None, rows: Indices | None = None, least: int = 10
-    ) -> "Design":
+    ) -> "NullModel":
         """With the same fixed effects, kinship and whitening. `study` has the same samples."""
         chosen = self.rows if rows is None else rows
-        design = Design(study or self.study, job or self.job, chosen, self.fixed, least, self.kinship)
-        return self._whitened_alike(design, same_rows=rows is None)
+        null = NullModel(study or self.study, job or self.job, chosen, self.fixed, least, self.kinship)
+        return self._whitened_alike(null, same_rows=rows is None)
 
-    def _whitened_alike(self, other: "Design", *, same_rows: bool) -> "Design":
+    def _whitened_alike(self, other: "NullModel", *, same_rows: bool) -> "NullModel":
         if not self.whitening:
             return other
         if same_rows:
             other.spectrum = self.spectrum
-        return other.whitened(self.whitening.share)
+        return other.whitened(self.whitening.h2)
 
-    def on(self, job: Job) -> "Design":
-        """The same design, for a task that has a job of its own."""
-        design = copy.copy(self)
-        design.job = job
-        return design
+    def on(self, job: Job) -> "NullModel":
+        """The same null model, for a task that has a job of its own."""
+        null = copy.copy(self)
+        null.job = job
+        return null
 
     def require(self, *parts: str) -> None:
         require_parts(self.study, *parts)
@@ -148,29 +150,30 @@ class Design:
         adjusted = _core.adjust(table, self.basis, self.rows, columns, self.job.run())
         if not self.whitening:
             return adjusted
-        # Whitening mixes the rows, so a gap stays filled. The second pass restores the mean and finds the new scale.
+        # Whitening mixes the rows, so a missing value stays filled. The second pass restores the mean and finds the new
+        # scale.
         white = self.whitening.apply(adjusted.values) * adjusted.scale + np.nan_to_num(adjusted.mean)
         return _core.adjust(white, self.basis, NONE, NONE, self.job.run())
 
-    def expression(self, numbers: Indices, table: pd.DataFrame | None = None) -> Columns:
+    def expression(self, indices: Indices, table: pd.DataFrame | None = None) -> Columns:
         """The given genes, in that order."""
         values = (self.study.expression if table is None else table).to_numpy()
-        genes = Columns.of(numbers, self.adjust(values, numbers))
+        genes = Columns.of(indices, self.adjust(values, indices))
         if self.whitening:
-            return replace(genes, observed=self.n - np.isnan(values)[np.ix_(self.rows, numbers)].sum(axis=0))
+            return replace(genes, observed=self.n - np.isnan(values)[np.ix_(self.rows, indices)].sum(axis=0))
         return genes
 
-    def variants(self, numbers: Indices) -> Columns:
+    def variants(self, indices: Indices) -> Columns:
         """The given variants, in that order."""
-        return Columns.of(numbers, self.adjust_variants(numbers))
+        return Columns.of(indices, self.adjust_variants(indices))
 
-    def adjust_variants(self, numbers: Indices) -> _core.Adjusted:
-        return self.adjust(*self.study.genotypes.lend(numbers))
+    def adjust_variants(self, indices: Indices) -> _core.Adjusted:
+        return self.adjust(*self.study.genotypes.view(indices))
 
-    def pieces(self, numbers: Indices, genes: int = 1) -> Iterator[Indices]:
+    def pieces(self, indices: Indices, genes: int = 1) -> Iterator[Indices]:
         """Variants in pieces that are small enough to adjust at once, and yet worth preparing so many genes for."""
         step = max(BLOCK_CELLS // self.n, min(genes, 4000))
-        return (numbers[start : start + step] for start in range(0, len(numbers), step))
+        return (indices[start : start + step] for start in range(0, len(indices), step))
 
     def constant_note(self, constant: NDArray[np.bool_]) -> list[str]:
         """A note on the flagged variants, if there are any. It is an error if all are."""
@@ -179,11 +182,11 @@ class Design:
         names = sorted(self.study.variants.index[constant])
         return [f"Passed over {len(names):,} constant variants: {examples(names)}."] if names else []
 
-    def in_map_order(self, numbers: Indices) -> Indices:
+    def in_map_order(self, indices: Indices) -> Indices:
         """Variants by chromosome, position and name."""
-        table = self.study.variants.iloc[numbers]
+        table = self.study.variants.iloc[indices]
         keys = table.index.to_numpy(dtype=str), table["position"].to_numpy(), table["chr"].to_numpy(dtype=str)
-        return numbers[np.lexsort(keys)]
+        return indices[np.lexsort(keys)]
 
     def genes(
         self, expression: pd.DataFrame | None = None, *, distinct: bool = False, noun: str = "gene"
@@ -198,8 +201,8 @@ class Design:
         status = np.full(len(order), "ok", dtype=object)
         if distinct:
             first = _core.first_copies(genes.values, 1e-6, self.job.run())
-            for place in np.flatnonzero(first != np.arange(len(first))):
-                status[place] = f"duplicate of {table.columns[order[first[place]]]}"
+            for index in np.flatnonzero(first != np.arange(len(first))):
+                status[index] = f"duplicate of {table.columns[order[first[index]]]}"
         status[genes.scale == 0] = "constant given the covariates" if self.covariates else "constant"
         status[2 * genes.observed < self.n] = "mostly missing"
         back = np.argsort(order)
@@ -211,12 +214,12 @@ class Design:
             caution(left_out(summary)[0], stacklevel=3)
         return genes.take(usable), summary
 
-    def reordered(self, places: Indices) -> "Design":
-        design = copy.copy(self)
-        design.rows, design.basis = self.rows[places], np.asfortranarray(self.basis[places])
-        design.whitening = self.whitening and self.whitening.reordered(places)
-        vars(design).pop("spectrum", None)
-        return design
+    def reordered(self, indices: Indices) -> "NullModel":
+        null = copy.copy(self)
+        null.rows, null.basis = self.rows[indices], np.asfortranarray(self.basis[indices])
+        null.whitening = self.whitening and self.whitening.reordered(indices)
+        vars(null).pop("spectrum", None)
+        return null
 
 
 def require_parts(study: Study, *parts: str) -> None:

@@ -8,11 +8,11 @@ import pandas as pd
 from locusnet._types import Floats, Indices
 from locusnet.model.copies import Pool
 from locusnet.model.factors import estimate_factors, removal_note, without_factors
-from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.model.ranks import tame_tails
-from locusnet.model.search import with_gaps_drawn
+from locusnet.model.search import imputed_by_network
 from locusnet.model.structure import VariantPool
-from locusnet.model.usable import has_many_gaps, usable_genes
+from locusnet.model.usable import has_many_missing, usable_genes
 from locusnet.runtime.memory import require_memory
 
 
@@ -21,8 +21,8 @@ class Table:
     """Columns for a sampler, and the study's genes or variants that they stand for."""
 
     values: Floats
-    numbers: Indices
-    """The study's column numbers, sorted by the column that stands for each."""
+    indices: Indices
+    """The study's column indices, sorted by the column that stands for each."""
     columns: Indices
     units: Floats
     """Input units per unit of that column; negative if it is mirrored."""
@@ -37,14 +37,14 @@ class Table:
         return np.bincount(self.columns, minlength=self.width)
 
     def members(self, columns: Indices) -> tuple[Indices, Indices]:
-        """All that some columns stand for: the place in `columns` that each belongs to, and its place in `numbers`."""
+        """All that some columns stand for: the index in `columns` that each belongs to, and its index in `indices`."""
         owner = np.repeat(np.arange(len(columns)), self.copies[columns])
         return owner, np.arange(len(owner)) - np.searchsorted(owner, owner) + self.columns.searchsorted(columns)[owner]
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    design: Design
+    null: NullModel
     genes: Table
     variants: Table
     status: pd.DataFrame
@@ -53,53 +53,56 @@ class Data:
     notes: list[str]
 
 
-def require_room_for_variants(design: Design) -> None:
-    count, cure = len(design.study.variants), "Keep fewer variants, or prune them with max_r2"
-    require_memory(24 * design.n * count, f"Holding {count:,} variants", cure)
+def require_memory_for_variants(null: NullModel) -> None:
+    count, cure = len(null.study.variants), "Keep fewer variants, or prune them with max_r2"
+    require_memory(24 * null.n * count, f"Holding {count:,} variants", cure)
 
 
 def prepare(
-    design: Design, hidden_factors: int | None, correlation: str, raw: bool, seed: int, pool: VariantPool
+    null: NullModel, hidden_factors: int | None, correlation: str, raw: bool, seed: int, pool: VariantPool
 ) -> Data:
     """With `raw`, columns get back their means and units."""
-    genes, status = usable_genes(design, correlation)
-    factors = estimate_factors(design, hidden_factors, pool, correlation=correlation, seed=seed)
-    design, genes = without_factors(design, genes, factors)
+    genes, status = usable_genes(null, correlation)
+    factors = estimate_factors(null, hidden_factors, pool, correlation=correlation, seed=seed)
+    null, genes = without_factors(null, genes, factors)
     notes = [*left_out(status), *removal_note(factors)]
-    genes, heavy = tame_tails(design, genes) if correlation == "auto" else (genes, 0)
+    genes, heavy = tame_tails(null, genes) if correlation == "auto" else (genes, 0)
     if heavy:
         notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered by their ranks.")
-    if has_many_gaps(design, genes):
-        genes = with_gaps_drawn(design, genes, seed, pool)
+    if has_many_missing(null, genes):
+        genes = imputed_by_network(null, genes, seed, pool)
         notes.append("Many values are missing. They were drawn once, from each gene's neighbours.")
 
-    variants = _all_variants(design)
-    notes += design.constant_note((variants.scale == 0)[np.argsort(variants.numbers)]) if len(variants) else []
+    variants = _all_variants(null)
+    notes += null.constant_note((variants.scale == 0)[np.argsort(variants.indices)]) if len(variants) else []
     # Signs are set by the data, so that a change of the counted allele changes no draw.
     weights = np.einsum("ij,ij->i", genes.values, genes.values)
     each = np.arange(len(genes))
-    gene_table = _table(genes, Pool(genes.numbers, each, each, np.ones(len(genes))), weights, raw)
-    variant_table = _table(variants, Pool.of(variants, design.job.run()), weights, raw)
-    return Data(design, gene_table, variant_table, status, factors, notes)
+    gene_table = _table(genes, Pool(genes.indices, each, each, np.ones(len(genes))), weights, raw)
+    variant_table = _table(variants, Pool.of(variants, null.job.run()), weights, raw)
+    return Data(null, gene_table, variant_table, status, factors, notes)
 
 
-def _all_variants(design: Design) -> Columns:
-    numbers = design.in_map_order(np.arange(len(design.study.variants)))
-    values, mean, scale = np.empty((design.n, len(numbers)), order="F"), np.empty(len(numbers)), np.empty(len(numbers))
+def _all_variants(null: NullModel) -> Columns:
+    indices = null.in_map_order(np.arange(len(null.study.variants)))
+    values, mean, scale = np.empty((null.n, len(indices)), order="F"), np.empty(len(indices)), np.empty(len(indices))
     start = 0
-    for piece in design.pieces(numbers):
-        design.job.report("Reading genotypes", start, len(numbers))
-        block, span = design.variants(piece), slice(start, start := start + len(piece))
+    for piece in null.pieces(indices):
+        null.job.report("Reading genotypes", start, len(indices))
+        block, span = null.variants(piece), slice(start, start := start + len(piece))
         values[:, span], mean[span], scale[span] = block.values, block.mean, block.scale
-    return Columns(numbers, values, mean, scale, np.full(len(numbers), design.n))
+    return Columns(indices, values, mean, scale, np.full(len(indices), null.n))
 
 
 def _table(loaded: Columns, pool: Pool, weights: Floats, raw: bool) -> Table:
     distinct = loaded.take(pool.distinct)
     factor = np.where(weights @ distinct.values < 0, -1.0, 1.0) * (distinct.scale if raw else 1)
     values = (distinct.values + distinct.mean / distinct.scale if raw else distinct.values) * factor
-    places = np.argsort(pool.column, kind="stable")[np.count_nonzero(pool.column < 0) :]
-    columns = pool.column[places]
+    indices = np.argsort(pool.column, kind="stable")[np.count_nonzero(pool.column < 0) :]
+    columns = pool.column[indices]
     return Table(
-        np.asfortranarray(values), loaded.numbers[places], columns, (loaded.scale * pool.sign)[places] / factor[columns]
+        np.asfortranarray(values),
+        loaded.indices[indices],
+        columns,
+        (loaded.scale * pool.sign)[indices] / factor[columns],
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.statistics import normal_scores
 from locusnet.study import Study
 
@@ -15,35 +15,35 @@ def with_normal_scores(study: Study) -> Study:
     return study.evolve([], expression=everything[study.expression.columns], all_expression=everything)
 
 
-def nearly_constant(design: Design, genes: Columns) -> NDArray[np.bool_]:
+def nearly_constant(null: NullModel, genes: Columns) -> NDArray[np.bool_]:
     """Which genes have one value in all but a few samples. Ranks leave those few as outliers.
 
     Two genes that stand out in k of n samples each coincide in k^2 / n by chance. Below about 2, a single further
     coincidence looks like an edge.
     """
-    table, flat = design.study.expression.to_numpy(), np.zeros(len(genes), dtype=bool)
-    # Such a gene repeats its value in many consecutive rows, unless gaps or unused rows lie between them.
-    repeats = np.count_nonzero(table[1:] == table[:-1], axis=0)[genes.numbers]
+    table, flat = null.study.expression.to_numpy(), np.zeros(len(genes), dtype=bool)
+    # Such a gene repeats its value in many consecutive rows, unless missing values or unused rows lie between them.
+    repeats = np.count_nonzero(table[1:] == table[:-1], axis=0)[genes.indices]
     doubtful = np.flatnonzero(repeats >= 4 * genes.observed / 3 - len(table) - 1)
-    values, observed = np.sort(table[np.ix_(design.rows, genes.numbers[doubtful])].T), genes.observed[doubtful]
+    values, observed = np.sort(table[np.ix_(null.rows, genes.indices[doubtful])].T), genes.observed[doubtful]
     others = observed - (values == values[np.arange(len(doubtful)), observed // 2][:, None]).sum(axis=1)
     flat[doubtful] = others < np.minimum(1.5 * np.sqrt(observed), observed / 3)
     return flat
 
 
-def tame_tails(design: Design, genes: Columns) -> tuple[Columns, int]:
+def tame_tails(null: NullModel, genes: Columns) -> tuple[Columns, int]:
     """The genes, with normal scores for those of clearly more than normal kurtosis; and how many those are.
 
     One sample that is extreme in two genes is enough for a Gaussian score to join them.
     """
     squares = genes.values**2
-    kurtosis = np.einsum("ij,ij->j", squares, squares) * genes.observed / design.n**2 - 3
+    kurtosis = np.einsum("ij,ij->j", squares, squares) * genes.observed / null.n**2 - 3
     heavy = np.flatnonzero(kurtosis > 4 * np.sqrt(24 / genes.observed))
     if not len(heavy):
         return genes, 0
-    table = design.study.expression.iloc[:, genes.numbers[heavy]]
-    in_use = np.isin(np.arange(len(table)), design.rows)[:, None]
-    scores = design.adjust(normal_scores(table.where(np.broadcast_to(in_use, table.shape))).to_numpy())
+    table = null.study.expression.iloc[:, genes.indices[heavy]]
+    in_use = np.isin(np.arange(len(table)), null.rows)[:, None]
+    scores = null.adjust(normal_scores(table.where(np.broadcast_to(in_use, table.shape))).to_numpy())
     values, varying = genes.values.copy(order="F"), scores.scale > 0
     values[:, heavy[varying]] = scores.values[:, varying]
     return replace(genes, values=values), len(heavy)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet._types import Floats, Indices
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study
 from locusnet.study.genomic_kinship import GenomicMarkers
@@ -18,13 +18,13 @@ _STEPS = 20
 """Heritabilities are rounded to 1 / _STEPS, about their standard error among a thousand relatives."""
 
 
-def related_design(study: Study, kinship: KinshipLike | None, job: Job, least: int = 10) -> tuple[Design, list[str]]:
-    """The design on the samples that `kinship` has (if given), not yet whitened, and notes on that."""
+def related_null(study: Study, kinship: KinshipLike | None, job: Job, least: int = 10) -> tuple[NullModel, list[str]]:
+    """The null model on the samples that `kinship` has (if given), not yet whitened, and notes on that."""
     require_study(study)
     if kinship is None:
-        return Design(study, job, least=least), []
+        return NullModel(study, job, least=least), []
     study, matched, notes = match_kinship(study, kinship, job)
-    return Design(study, job, least=least, kinship=matched), [*notes, describe(matched)]
+    return NullModel(study, job, least=least, kinship=matched), [*notes, describe(matched)]
 
 
 def describe(kinship: Kinship) -> str:
@@ -32,41 +32,41 @@ def describe(kinship: Kinship) -> str:
     return f"Relatedness was modelled with the kinship from {source}."
 
 
-def by_share(design: Design, shares: Floats) -> Iterator[tuple[Indices, Design]]:
-    """The places of the columns that have a like heritability, with the design whitened by it."""
-    rounded = np.minimum(np.round(shares * _STEPS) / _STEPS, 0.99)
-    for share in np.unique(rounded):
-        yield np.flatnonzero(rounded == share), design.whitened(share)
+def by_h2(null: NullModel, h2: Floats) -> Iterator[tuple[Indices, NullModel]]:
+    """The indices of the columns that have a like heritability, with the null model whitened by it."""
+    rounded = np.minimum(np.round(h2 * _STEPS) / _STEPS, 0.99)
+    for level in np.unique(rounded):
+        yield np.flatnonzero(rounded == level), null.whitened(level)
 
 
-def by_heritability(design: Design, genes: Columns) -> Iterator[tuple[Indices, Design, Columns]]:
-    """Groups of genes (as places), each with its design and its values there. Without a kinship, one group."""
-    if design.kinship is None:
-        yield np.arange(len(genes)), design, genes
+def by_heritability(null: NullModel, genes: Columns) -> Iterator[tuple[Indices, NullModel, Columns]]:
+    """Groups of genes (as indices), each with its null model and its values there. Without a kinship, one group."""
+    if null.kinship is None:
+        yield np.arange(len(genes)), null, genes
         return
-    for places, white in by_share(design, design.heritabilities(genes.values).share):
-        yield places, white, white.expression(genes.numbers[places])
+    for indices, white in by_h2(null, null.heritabilities(genes.values).h2):
+        yield indices, white, white.expression(genes.indices[indices])
 
 
-def by_chromosome(design: Design, kinship: KinshipLike | None) -> Iterator[tuple[Indices, Design]]:
-    """Groups of variants, each with the design to test them in.
+def by_chromosome(null: NullModel, kinship: KinshipLike | None) -> Iterator[tuple[Indices, NullModel]]:
+    """Groups of variants, each with the null model to test them in.
 
     A kinship from the genotypes leaves out the tested chromosome, whose own effect it would take for relatedness.
     """
-    study, rest = design.study, np.ones(len(design.study.variants), dtype=bool)
+    study, rest = null.study, np.ones(len(null.study.variants), dtype=bool)
     if is_from_genotypes(kinship):
-        markers = GenomicMarkers(study, design.job)
+        markers = GenomicMarkers(study, null.job)
         for name, variants in sorted(study.variants.groupby("chr").indices.items()):
             if markers.can_spare([str(name)]):
                 rest[variants] = False
                 others = markers.kinship([str(name)])
-                yield np.asarray(variants), Design(study, design.job, fixed=design.fixed, least=0, kinship=others)
+                yield np.asarray(variants), NullModel(study, null.job, fixed=null.fixed, least=0, kinship=others)
     if rest.any():
-        yield np.flatnonzero(rest), design
+        yield np.flatnonzero(rest), null
 
 
-def with_heritability(table: pd.DataFrame, design: Design, genes: Columns) -> pd.DataFrame:
+def with_heritability(table: pd.DataFrame, null: NullModel, genes: Columns) -> pd.DataFrame:
     """The table of all genes, with each one's heritability if there is a kinship."""
-    if design.kinship is None:
+    if null.kinship is None:
         return table
-    return table.assign(heritability=pd.Series(design.heritabilities(genes.values).share, table.index[genes.numbers]))
+    return table.assign(heritability=pd.Series(null.heritabilities(genes.values).h2, table.index[genes.indices]))

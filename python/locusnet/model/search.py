@@ -10,98 +10,98 @@ from locusnet import _core
 from locusnet._types import Floats
 from locusnet.errors import InputError, examples
 from locusnet.model.folds import rows_by_data
-from locusnet.model.imputation import redrawn
-from locusnet.model.null import Columns, Design
+from locusnet.model.imputation import imputed
+from locusnet.model.null import Columns, NullModel
 from locusnet.model.ranks import tame_tails
-from locusnet.model.size import joint_memory, most_stored, require_room
-from locusnet.model.structure import Settings, Structure, VariantPool
-from locusnet.model.usable import has_many_gaps
-from locusnet.model.windows import cis_windows, places_in
+from locusnet.model.size import joint_memory, most_stored, require_network_memory
+from locusnet.model.structure import SearchOptions, Structure, VariantPool
+from locusnet.model.usable import has_many_missing
+from locusnet.model.windows import cis_windows, indices_in
 from locusnet.runtime import random_stream
 
-Method = Callable[[Design, Columns, Settings], Structure]
+Method = Callable[[NullModel, Columns, SearchOptions], Structure]
 
 
-def joint_search(design: Design, genes: Columns, settings: Settings, pool: VariantPool) -> Structure:
-    return search_with(partial(_search_orders, pool=pool), design, genes, settings)
+def joint_search(null: NullModel, genes: Columns, options: SearchOptions, pool: VariantPool) -> Structure:
+    return search_with(partial(_search_orders, pool=pool), null, genes, options)
 
 
-def search_with(method: Method, design: Design, genes: Columns, settings: Settings) -> Structure:
+def search_with(method: Method, null: NullModel, genes: Columns, options: SearchOptions) -> Structure:
     """`method`, given ranks for heavy tails, and run again on imputed values if many are missing."""
-    return Structure(**design.job.kept(lambda: vars(_search(method, design, genes, settings))))
+    return Structure(**null.job.kept(lambda: vars(_search(method, null, genes, options))))
 
 
-def with_gaps_drawn(design: Design, genes: Columns, seed: int, pool: VariantPool) -> Columns:
+def imputed_by_network(null: NullModel, genes: Columns, seed: int, pool: VariantPool) -> Columns:
     """The genes, with their missing values drawn from what a first network says of them."""
-    settings = Settings("joint", "best", correlation="pearson", factors=0, seed=seed)
-    return redrawn(design, genes, joint_search(design, genes, settings, pool), seed)
+    options = SearchOptions("joint", "best", correlation="pearson", factors=0, seed=seed)
+    return imputed(null, genes, joint_search(null, genes, options, pool), seed)
 
 
-def _search(method: Method, design: Design, genes: Columns, settings: Settings) -> Structure:
-    genes, heavy = tame_tails(design, genes) if settings.correlation == "auto" else (genes, 0)
-    structure = method(design, genes, settings)
-    if settings.model != "none" and has_many_gaps(design, genes):
-        structure = method(design, redrawn(design, genes, structure, settings.seed), settings)
+def _search(method: Method, null: NullModel, genes: Columns, options: SearchOptions) -> Structure:
+    genes, heavy = tame_tails(null, genes) if options.correlation == "auto" else (genes, 0)
+    structure = method(null, genes, options)
+    if options.model != "none" and has_many_missing(null, genes):
+        structure = method(null, imputed(null, genes, structure, options.seed), options)
         structure.notes.append("Many values are missing. For the search they were drawn from each gene's neighbours.")
     if heavy:
         structure.notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered the search by their ranks.")
     return structure
 
 
-def constraints_of(design: Design, genes: Columns, settings: Settings) -> _core.Constraints:
-    return settings.knowledge.numbered(design.study.genes.index[genes.numbers])
+def constraints_of(null: NullModel, genes: Columns, options: SearchOptions) -> _core.Constraints:
+    return options.knowledge.numbered(null.study.genes.index[genes.indices])
 
 
-def _search_orders(design: Design, genes: Columns, settings: Settings, pool: VariantPool) -> Structure:
-    study, p = design.study, len(genes)
-    most = min(p // 3, (design.n - design.covariates - 1) // 4)
-    if (settings.factors or 0) > most:
-        raise InputError(f"hidden_factors is {settings.factors}, but {p} genes and {design.n} samples allow {most}.")
-    parents = Counter(target for _, target in settings.knowledge.required)
+def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool: VariantPool) -> Structure:
+    study, p = null.study, len(genes)
+    most = min(p // 3, (null.n - null.covariates - 1) // 4)
+    if (options.factors or 0) > most:
+        raise InputError(f"hidden_factors is {options.factors}, but {p} genes and {null.n} samples allow {most}.")
+    parents = Counter(target for _, target in options.knowledge.required)
     if crowded := sorted(gene for gene, count in parents.items() if count > _core.most_parents):
         raise InputError(f"{examples(crowded)} would have over {_core.most_parents} required parents. Require fewer.")
-    require_room(joint_memory(design.n, p, 0), p)
-    cis_only = settings.candidates == "cis"
-    windows = cis_windows(study, settings.window, needed_for="candidates='cis'" * cis_only)
-    cis = [windows[gene] for gene in genes.numbers] if windows else []
-    variants, first, count, notes = pool(design, genes, cis, settings)
+    require_network_memory(joint_memory(null.n, p, 0), p)
+    cis_only = options.candidates == "cis"
+    windows = cis_windows(study, options.window, needed_for="candidates='cis'" * cis_only)
+    cis = [windows[gene] for gene in genes.indices] if windows else []
+    variants, first, count, notes = pool(null, genes, cis, options)
     distinct = np.flatnonzero((first == np.arange(len(first))) & (variants.scale > 0))
-    require_room(joint_memory(design.n, p, len(distinct)), p)
+    require_network_memory(joint_memory(null.n, p, len(distinct)), p)
 
-    near = [places[variants.scale[places] > 0] for places in places_in(variants.numbers, cis)]
+    near = [indices[variants.scale[indices] > 0] for indices in indices_in(variants.indices, cis)]
     cis_pairs = sum(map(len, cis)) if count else 0
     found = _core.joint_network(
         variants.take(distinct).values,
         genes.values,
-        model=_core.JointModel.__members__[settings.model],
-        factors=-1 if settings.factors is None else settings.factors,
-        covariates=design.covariates,
-        constraints=constraints_of(design, genes, settings),
-        cis=[np.unique(np.searchsorted(distinct, first[places])) for places in near],
+        model=_core.JointModel.__members__[options.model],
+        factors=-1 if options.factors is None else options.factors,
+        covariates=null.covariates,
+        constraints=constraints_of(null, genes, options),
+        cis=[np.unique(np.searchsorted(distinct, first[indices])) for indices in near],
         cis_only=cis_only,
         cis_pairs=cis_pairs,
         trans_pairs=p * count - cis_pairs,
-        seed=int(random_stream(settings.seed).integers(2**63)),
-        max_stored=most_stored(design.n),
-        run=design.job.run("Network"),
+        seed=int(random_stream(options.seed).integers(2**63)),
+        max_stored=most_stored(null.n),
+        run=null.job.run("Network"),
     )
     pairs = [(gene, distinct[column]) for gene, columns in enumerate(found.eqtls) for column in columns]
     if near:  # Of identical variants, name one that lies near the gene.
-        pairs = [(gene, next(iter(near[gene][first[near[gene]] == place]), place)) for gene, place in pairs]
-    gene, place = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+        pairs = [(gene, next(iter(near[gene][first[near[gene]] == index]), index)) for gene, index in pairs]
+    gene, index = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
     if (gap := abs(found.propagating_score - found.adjusted_score)) >= 0.05:  # NaN if only one was fitted.
         notes.append(f"The {found.model.name} model fits better, by {gap:,.1f} in the extended BIC.")
     edges = dict(found.edges)
     del edges["z"]
-    if p > 1 and not len(edges["source"]) and settings.model != "none":
-        notes.append(_empty_note(design.n - design.covariates - 1, p))
+    if p > 1 and not len(edges["source"]) and options.model != "none":
+        notes.append(_empty_note(null.n - null.covariates - 1, p))
     support = np.where(edges["directed"], edges.pop("support"), 0.0)
     # Where a constraint bars the other direction, the data have not been asked.
     decreed = (edges["reason"] == _core.reasons.index("prior knowledge")) | np.isinf(support)
     edges["arrow_support"] = np.where(decreed, np.nan, support)
     model = found.model.name if len(distinct) else None
-    factors = _drawn(found.factors, genes, settings.seed)
-    return Structure(edges, model, (gene, variants.numbers[place]), factors=factors, notes=notes)
+    factors = _drawn(found.factors, genes, options.seed)
+    return Structure(edges, model, (gene, variants.indices[index]), factors=factors, notes=notes)
 
 
 def _empty_note(df: int, genes: int) -> str:

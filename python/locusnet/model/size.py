@@ -3,7 +3,7 @@
 from locusnet.runtime.memory import require_memory
 
 
-def variant_room(genes: int) -> int:
+def variant_capacity(genes: int) -> int:
     """How many distinct variants the joint search holds."""
     return max(4000, 2 * genes)
 
@@ -19,5 +19,5 @@ def joint_memory(samples: int, genes: int, held: int) -> int:
     return covariances + 8 * samples * (4 * genes + 3 * held) + 20_000 * genes
 
 
-def require_room(size: int, genes: int) -> None:
+def require_network_memory(size: int, genes: int) -> None:
     require_memory(size, f"A network of {genes:,} genes", "Choose fewer genes (see choose_genes)")

@@ -16,17 +16,17 @@ from locusnet.study import Kinship
 
 @dataclass(frozen=True, eq=False)
 class Heritabilities:
-    """For each response, the fit of ``cov(y) ~ share K + (1 - share) I``."""
+    """For each response, the fit of ``cov(y) ~ h2 K + (1 - h2) I``."""
 
-    share: Floats
+    h2: Floats
     se: Floats
     """NaN at the bounds, 0 and 0.99."""
     deviance: Floats
     """-2 log likelihood, up to a constant that depends only on the degrees of freedom."""
     null_deviance: Floats
-    """At a share of 0."""
+    """At an h2 of 0."""
     identified: NDArray[np.bool_]
-    """Where not, the likelihood is flat and the share is 0."""
+    """Where not, the likelihood is flat and h2 is 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Spectrum:
     def of_kinship(cls, kinship: Kinship, shared: float = 0.0) -> Self:
         """Of K scaled to a mean diagonal of 1, which keeps a heritability's meaning, plus `shared` within families."""
         size = kinship.diagonal.mean()
-        return cls.of_blocks([(places, matrix / size + shared) for places, matrix in kinship.blocks])
+        return cls.of_blocks([(indices, matrix / size + shared) for indices, matrix in kinship.blocks])
 
     @classmethod
     def of_blocks(cls, blocks: Sequence[tuple[Indices, Floats]]) -> Self:
@@ -80,11 +80,11 @@ class Spectrum:
         """Coordinates along the eigenvectors."""
         return np.asarray(self.axes.T @ columns)
 
-    def whiten(self, columns: Floats, share: float, power: float = -0.5) -> Floats:
-        """Times ``(I + K share / (1 - share)) ** power``. The root is symmetric, so that rows stay samples."""
-        if not share:
+    def whiten(self, columns: Floats, h2: float, power: float = -0.5) -> Floats:
+        """Times ``(I + K h2 / (1 - h2)) ** power``. The root is symmetric, so that rows stay samples."""
+        if not h2:
             return columns
-        change = (1 + share / (1 - share) * self.values) ** power - 1
+        change = (1 + h2 / (1 - h2) * self.values) ** power - 1
         return np.asarray(columns + self.axes @ (self.rotate(columns).T * change).T)
 
     def reml(
@@ -96,17 +96,18 @@ class Spectrum:
         restricted: bool = True,
         job: Job | None = None,
     ) -> Heritabilities:
-        """Each response's share, given the columns of `fixed` (default: an intercept, which others must include).
+        """Each response's h2, given the columns of `fixed` (default: an intercept, which others must include).
 
         If covariates were already projected out of K and of all columns, give their degrees of freedom as `samples`.
         Without `restricted` the fit is by maximum likelihood, whose deviances compare between sets of fixed effects.
         """
         n = len(responses)
         values, (x, y) = self._turned(np.ones((n, 1)) if fixed is None else fixed, responses.reshape(n, -1))
-        return Heritabilities(**_core.reml(values, x, samples or n, y, restricted, (job or Job(1)).run()))
+        fit = _core.reml(values, x, samples or n, y, restricted, (job or Job(1)).run())
+        return Heritabilities(fit.pop("share"), **fit)
 
     def nodewise(self, nodes: Floats, fixed: Floats, job: Job) -> tuple[Floats, Floats]:
-        """Each node's share given all the others, and in its column the partial correlations at that share."""
+        """Each node's h2 given all the others, and in its column the partial correlations at that h2."""
         values, (x, y) = self._turned(fixed, nodes)
         return _core.nodewise_reml(values, x, len(nodes), y, job.run("Testing pairs"))
 

@@ -8,14 +8,14 @@ import pandas as pd
 
 from locusnet._types import Floats, Indices
 from locusnet.graph.knowledge import Knowledge
-from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.null import NONE, Columns, NullModel
 
 FEWEST_SAMPLES = 6
 """Beyond covariates and factors: what the kernels need."""
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchOptions:
     method: str
     """"joint", "capc" or "pc"."""
     model: str
@@ -34,13 +34,13 @@ class Settings:
     """A first stage that is already fitted; see `given_terms`."""
 
 
-VariantPool = Callable[[Design, Columns, list[Indices], Settings], tuple[Columns, Indices, int, list[str]]]
+VariantPool = Callable[[NullModel, Columns, list[Indices], SearchOptions], tuple[Columns, Indices, int, list[str]]]
 """Chooses the variants that the joint search holds, which may take a first stage. See `eqtl.pool.variant_pool`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """Genes are numbered by their place among those searched, and variants by the study's columns."""
+    """Genes are known by their index among those searched, and variants by the study's columns."""
 
     edges: dict[str, Any]
     """Arrays: source, target, directed, reason, and p and q (PC) or arrow_support."""

@@ -10,7 +10,7 @@ _HARMLESS_SKEW = 0.15
 
 
 def suspect_pairs(values: Floats, first: Indices, second: Indices) -> Indices:
-    """The places of the pairs whose null distribution is far from normal. It takes two heavy tails to make one."""
+    """The indices of the pairs whose null distribution is far from normal. It takes two heavy tails to make one."""
     n, excess = len(values), _excess_kurtosis(values)
     excess[excess < 2 * np.sqrt(24 / n)] = 0
     return np.flatnonzero(excess[first] * excess[second] > _HARMLESS_SKEW**2 * n)

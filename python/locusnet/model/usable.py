@@ -1,11 +1,11 @@
-"""Which samples and genes a model of all genes together can use, and where their gaps are."""
+"""Which samples and genes a model of all genes together can use, and where their missing values are."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet.errors import InputError, caution
-from locusnet.model.null import Columns, Design, left_out
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.model.ranks import nearly_constant
 from locusnet.study.study import Study, require_study
 
@@ -26,11 +26,11 @@ def without_empty_samples(study: Study) -> tuple[Study, list[str]]:
     return study.subset(samples=kept), notes
 
 
-def usable_genes(design: Design, correlation: str) -> tuple[Columns, pd.DataFrame]:
+def usable_genes(null: NullModel, correlation: str) -> tuple[Columns, pd.DataFrame]:
     """The genes that a graph can hold, and a table of all with their status. Warns of the others."""
-    genes, table = design.genes(design.study.expression, distinct=True)
-    if correlation != "pearson" and (flat := nearly_constant(design, genes)).any():
-        table.loc[table.index[genes.numbers[flat]], "status"] = "nearly constant"
+    genes, table = null.genes(null.study.expression, distinct=True)
+    if correlation != "pearson" and (flat := nearly_constant(null, genes)).any():
+        table.loc[table.index[genes.indices[flat]], "status"] = "nearly constant"
         genes = genes.take(np.flatnonzero(~flat))
     for note in left_out(table):
         if not len(genes):
@@ -39,9 +39,9 @@ def usable_genes(design: Design, correlation: str) -> tuple[Columns, pd.DataFram
     return genes, table
 
 
-def has_many_gaps(design: Design, genes: Columns) -> bool:
-    return bool(genes.observed.mean() < (1 - HARMLESS_SHARE) * design.n)
+def has_many_missing(null: NullModel, genes: Columns) -> bool:
+    return bool(genes.observed.mean() < (1 - HARMLESS_SHARE) * null.n)
 
 
-def missing_cells(design: Design, genes: Columns) -> NDArray[np.bool_]:
-    return np.asarray(np.isnan(design.study.expression.to_numpy())[np.ix_(design.rows, genes.numbers)])
+def missing_cells(null: NullModel, genes: Columns) -> NDArray[np.bool_]:
+    return np.asarray(np.isnan(null.study.expression.to_numpy())[np.ix_(null.rows, genes.indices)])

@@ -25,15 +25,15 @@ def cis_windows(study: Study, window: float | None, *, needed_for: str = "") -> 
     return windows
 
 
-def places_in(loaded: Indices, lists: Sequence[Indices]) -> list[Indices]:
-    """For each list of variants, the places in `loaded` of those that are there."""
+def indices_in(loaded: Indices, lists: Sequence[Indices]) -> list[Indices]:
+    """For each list of variants, the indices in `loaded` of those that are there."""
     order = np.argsort(loaded)
     ascending = loaded[order]
     return [order[np.searchsorted(ascending, wanted[among(ascending, wanted)])] for wanted in lists]
 
 
-def among(ascending: Indices, numbers: Indices) -> np.ndarray:
-    """Which of `numbers` are in a sorted list, at a cost that hardly depends on the list's length."""
+def among(ascending: Indices, indices: Indices) -> np.ndarray:
+    """Which of `indices` are in a sorted list, at a cost that hardly depends on the list's length."""
     if not len(ascending):
-        return np.zeros(len(numbers), dtype=bool)
-    return np.asarray(ascending.take(ascending.searchsorted(numbers), mode="clip") == numbers)
+        return np.zeros(len(indices), dtype=bool)
+    return np.asarray(ascending.take(ascending.searchsorted(indices), mode="clip") == indices)

@@ -9,8 +9,8 @@ from locusnet.arguments import require_choice, require_count, require_seed
 from locusnet.eqtl.cis import describe_pairs
 from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, InputError, caution
-from locusnet.model.null import Design
-from locusnet.model.prepared import Data, prepare, require_room_for_variants
+from locusnet.model.null import NullModel
+from locusnet.model.prepared import Data, prepare, require_memory_for_variants
 from locusnet.model.usable import without_empty_samples
 from locusnet.model.windows import cis_windows
 from locusnet.mssl.result import MsslFit
@@ -45,23 +45,23 @@ def fit_mssl(
     study, notes = without_empty_samples(study)
     factors = (0 if paper else None) if hidden_factors is None else require_count(hidden_factors, "hidden_factors")
     with Job(threads) as job:
-        design = Design(study, job, least=_FEWEST_SAMPLES)
-        design.require("expression")
+        null = NullModel(study, job, least=_FEWEST_SAMPLES)
+        null.require("expression")
         count = len(study.genes)
         require_memory(
             8 * _MATRICES[search] * count**2, f"A graph of {count:,} genes", "Choose fewer genes (see choose_genes)"
         )
-        require_room_for_variants(design)
-        _require_samples(design, search, 0)
-        data = prepare(design, factors, "pearson" if paper else "auto", False, require_seed(seed), variant_pool)
-        _require_samples(data.design, search, data.genes.width)
+        require_memory_for_variants(null)
+        _require_samples(null, search, 0)
+        data = prepare(null, factors, "pearson" if paper else "auto", False, require_seed(seed), variant_pool)
+        _require_samples(data.null, search, data.genes.width)
         # Coordinate ascent takes the genes in turn, so their values set the order, and not their names.
         order = np.argsort((data.genes.values**4).mean(axis=0).round(8), kind="stable")
         fit, units = _find_mode(data, order, search == "dpe", paper)
     if trouble := _trouble(fit):
         notes.append(caution(trouble, ConvergenceWarning, stacklevel=2))
 
-    back, names = np.argsort(order), study.genes.index[data.genes.numbers]
+    back, names = np.argsort(order), study.genes.index[data.genes.indices]
     kept = (np.abs(fit.precision) > (0 if paper else fit.least_slab_edge)) | np.eye(len(order), dtype=bool)
     precision = pd.DataFrame(
         (fit.precision * kept / np.outer(units, units))[np.ix_(back, back)], index=names, columns=names
@@ -75,13 +75,13 @@ def fit_mssl(
         factors=data.factors,
         search=search,
         converged=not trouble,
-        n=design.n,
+        n=null.n,
         notes=(*notes, *data.notes),
     )
 
 
-def _require_samples(design: Design, search: str, genes: int) -> None:
-    if (left := design.n - design.covariates) < _FEWEST_SAMPLES:
+def _require_samples(null: NullModel, search: str, genes: int) -> None:
+    if (left := null.n - null.covariates) < _FEWEST_SAMPLES:
         raise InputError(f"Too few samples: {left} are left beyond covariates and factors. Remove fewer of those.")
     if search == "dpe" and genes >= left - 1:
         raise InputError(
@@ -95,14 +95,14 @@ def _find_mode(data: Data, order: Indices, joint: bool, paper: bool) -> tuple[_c
 
     The prior's rates suit genes whose noise has variance 1, given their eQTLs and neighbours. A pilot finds that scale.
     """
-    design, units = data.design, data.genes.units[order]
-    spent = design.covariates + (not paper)
-    shrink = np.sqrt(1 - spent / design.n)  # Each column's sum of squares is then its degrees of freedom.
+    null, units = data.null, data.genes.units[order]
+    df_used = null.covariates + (not paper)
+    shrink = np.sqrt(1 - df_used / null.n)  # Each column's sum of squares is then its degrees of freedom.
     variants, genes = np.asfortranarray(data.variants.values * shrink), data.genes.values[:, order] * shrink
 
     def fit_at(scale: Floats, joint: bool) -> _core.MsslFit:
-        x, run = np.asfortranarray(genes * scale), design.job.run("MSSL")
-        return _core.fit_mssl(variants, x, run, joint=joint, published=paper, covariates=spent)
+        x, run = np.asfortranarray(genes * scale), null.job.run("MSSL")
+        return _core.fit_mssl(variants, x, run, joint=joint, published=paper, covariates=df_used)
 
     if paper:
         return fit_at(units, joint), np.ones(len(units))
@@ -129,10 +129,10 @@ def _edge_table(precision: pd.DataFrame) -> pd.DataFrame:
 
 def _eqtl_table(data: Data, effects: pd.DataFrame, order: Indices, units: Floats) -> pd.DataFrame:
     """Of identical variants, the middle one in the map is named."""
-    variants, study = data.variants, data.design.study
+    variants, study = data.variants, data.null.study
     effects = effects.assign(place=order[effects["gene"]]).sort_values(["place", "variant"])
     copies = variants.copies[effects["variant"]]
     named = variants.columns.searchsorted(effects["variant"]) + (copies - 1) // 2
     effect = effects["effect"].to_numpy() * units[effects["gene"]] / variants.units[named]
-    pairs = {"gene": data.genes.numbers[effects["place"]], "variant": variants.numbers[named]}
+    pairs = {"gene": data.genes.indices[effects["place"]], "variant": variants.indices[named]}
     return describe_pairs(study, cis_windows(study, None), pairs | {"effect": effect, "copies": copies})

@@ -18,8 +18,8 @@ from locusnet.errors import DataWarning, InputError, examples
 from locusnet.graph import GraphResult
 from locusnet.io.graphs import GraphLike
 from locusnet.model.folds import sample_labels
-from locusnet.model.null import Columns, Design
-from locusnet.model.structure import FEWEST_SAMPLES, Settings
+from locusnet.model.null import Columns, NullModel
+from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions
 from locusnet.model.usable import without_empty_samples
 from locusnet.network.hotspots import locus_columns
 from locusnet.network.learn import as_searched, learn_under
@@ -100,7 +100,7 @@ def compare_networks(
     client: a `dask.distributed.Client`, as in `learn_network`.
     """
     study, labels, notes = _labelled(study, group)
-    settings = search_options(
+    options = search_options(
         study,
         method,
         alpha=alpha,
@@ -119,11 +119,11 @@ def compare_networks(
     require_count(resamples, "resamples")
     with Job(threads, client) as job:
         learn = partial(_learn, job, resamples)
-        pooled = learn(study, pd.get_dummies(labels, dtype=float), settings)
+        pooled = learn(study, pd.get_dummies(labels, dtype=float), options)
 
         # The groups share the pooled network's model and hidden factors.
-        model = (pooled.model or "best") if pooled.method == "joint" else settings.model
-        shared = replace(settings, model=model, factors=0)
+        model = (pooled.model or "best") if pooled.method == "joint" else options.model
+        shared = replace(options, model=model, factors=0)
         with warnings.catch_warnings():
             # The pooled fit has warned, and each group's notes have the rest.
             warnings.simplefilter("ignore", DataWarning)
@@ -132,12 +132,12 @@ def compare_networks(
         edges = _union(pooled, networks)
         acting = _eqtls_to_allow_for(edges, pooled, networks)
         loci = study.variants.index.get_indexer(pd.Index(pooled.hotspots, dtype=object))
-        designs = {
+        nulls = {
             name: _null_model(part, pooled.factors, job).with_fixed(locus_columns(part, loci), FEWEST_SAMPLES)
-            for name, part in _split(as_searched(study, settings), labels).items()
+            for name, part in _split(as_searched(study, options), labels).items()
         }
-        fits = {name: _weights(design, edges, acting) for name, design in designs.items()}
-    fewest = min(design.n - design.covariates for design in designs.values())
+        fits = {name: _weights(null, edges, acting) for name, null in nulls.items()}
+    fewest = min(null.n - null.covariates for null in nulls.values())
     table = _test(edges, fits, fewest, int((pooled.genes["status"] == "ok").sum()))
     return NetworkComparison(
         edges=table, genes=pooled.genes, networks=networks, pooled=pooled, n=len(labels), notes=(*notes, *pooled.notes)
@@ -164,14 +164,14 @@ def _split(study: Study, labels: pd.Series) -> dict[str, Study]:
     return {name: study.subset(samples=labels.index[labels == name]) for name in sorted(set(labels))}
 
 
-def _null_model(study: Study, columns: pd.DataFrame, job: Job) -> Design:
+def _null_model(study: Study, columns: pd.DataFrame, job: Job) -> NullModel:
     """The study's null model, with these as further fixed effects. They are matched by sample ID."""
-    return Design(study, job).with_fixed(columns.loc[study.samples].to_numpy())
+    return NullModel(study, job).with_fixed(columns.loc[study.samples].to_numpy())
 
 
-def _learn(job: Job, resamples: int, study: Study, fixed: pd.DataFrame, settings: Settings) -> Network:
+def _learn(job: Job, resamples: int, study: Study, fixed: pd.DataFrame, options: SearchOptions) -> Network:
     with job.within(len(study.genes)):
-        return learn_under(_null_model(as_searched(study, settings), fixed, job), settings, resamples, [])
+        return learn_under(_null_model(as_searched(study, options), fixed, job), options, resamples, [])
 
 
 def _union(pooled: Network, networks: dict[str, Network]) -> pd.DataFrame:
@@ -208,21 +208,21 @@ def _eqtls_to_allow_for(edges: pd.DataFrame, pooled: Network, networks: dict[str
     return eqtls[eqtls["gene"].isin(edges["target"]) & ~eqtls["variant"].isin(pooled.hotspots)].drop_duplicates()
 
 
-def _weights(design: Design, edges: pd.DataFrame, eqtls: pd.DataFrame) -> Floats:
+def _weights(null: NullModel, edges: pd.DataFrame, eqtls: pd.DataFrame) -> Floats:
     """Two rows: one group's weight and robust se for each edge. Every group fits the same equations."""
     if not len(edges):
         return np.empty((2, 0))
-    study, names = design.study, pd.Index(sorted({*edges["source"], *edges["target"]}))
-    numbers = study.genes.index.get_indexer(names)
-    genes = Columns.of(numbers, design.adjust(study.expression.to_numpy(), numbers))
+    study, names = null.study, pd.Index(sorted({*edges["source"], *edges["target"]}))
+    indices = study.genes.index.get_indexer(names)
+    genes = Columns.of(indices, null.adjust(study.expression.to_numpy(), indices))
     gene, variant = (
         names.get_indexer(pd.Index(eqtls["gene"])),
         study.variants.index.get_indexer(pd.Index(eqtls["variant"])),
     )
-    system = eqtl_system(design, genes, gene, variant)
+    system = eqtl_system(null, genes, gene, variant)
     arrows = np.array([names.get_indexer(pd.Index(edges[end])) for end in ("source", "target")])
     system = replace(system, arrows=np.hstack([arrows, system.arrows]))
-    return system.arrow_estimates(design.job, robust=True)[:2, : len(edges)]
+    return system.arrow_estimates(null.job, robust=True)[:2, : len(edges)]
 
 
 def _test(edges: pd.DataFrame, fits: dict[str, Floats], fewest: int, genes: int) -> pd.DataFrame:

@@ -10,10 +10,10 @@ from scipy import special
 from locusnet._types import Floats, Indices
 from locusnet.errors import examples
 from locusnet.model.hotspots import MOST_SEARCHED, broad_variants, possible_hotspots, summed_chi2
-from locusnet.model.linear import beyond, products
-from locusnet.model.null import NONE, Columns, Design
+from locusnet.model.linear import products, residualise
+from locusnet.model.null import NONE, Columns, NullModel
 from locusnet.model.ranks import tame_tails
-from locusnet.model.structure import Settings, Structure
+from locusnet.model.structure import SearchOptions, Structure
 from locusnet.network.weights import residuals
 from locusnet.study import Study
 
@@ -22,34 +22,36 @@ _WORTHWHILE = 0.5
 """A locus costs every equation a degree of freedom. To be worth it, it must raise the mean chi-squared by this."""
 
 
-def unexplained_loci(design: Design, genes: Columns, structure: Structure, settings: Settings, most: int) -> Indices:
+def unexplained_loci(
+    null: NullModel, genes: Columns, structure: Structure, options: SearchOptions, most: int
+) -> Indices:
     """Up to `most` of the study's variants that go with many genes' residuals, each given those before it."""
-    if most < 1 or structure.model is None or settings.method != "joint" or settings.candidates == "cis":
+    if most < 1 or structure.model is None or options.method != "joint" or options.candidates == "cis":
         return NONE
-    genes = tame_tails(design, genes)[0] if settings.correlation == "auto" else genes
-    left, m = residuals(design, genes, structure), len(design.study.variants)
-    left = _standardised(np.where(np.isnan(left), 0, left) if (genes.observed < design.n).any() else left)
-    df, numbers = design.n - design.covariates - 1, np.arange(m)
+    genes = tame_tails(null, genes)[0] if options.correlation == "auto" else genes
+    left, m = residuals(null, genes, structure), len(null.study.variants)
+    left = _standardised(np.where(np.isnan(left), 0, left) if (genes.observed < null.n).any() else left)
+    df, indices = null.n - null.covariates - 1, np.arange(m)
     if m > MOST_SEARCHED:  # Reading a whole genome takes long, and is of no use where the residuals are mere noise.
-        numbers = possible_hotspots(design, left) if _has_pattern(left, df) else np.unique(structure.eqtls[1])
-    if not len(numbers):
+        indices = possible_hotspots(null, left) if _has_pattern(left, df) else np.unique(structure.eqtls[1])
+    if not len(indices):
         return NONE
-    variants = design.variants(numbers := design.in_map_order(numbers)).values
+    variants = null.variants(indices := null.in_map_order(indices)).values
     children = np.bincount(structure.eqtls[1], minlength=m)
-    used = design.in_map_order(np.flatnonzero(children >= 5))  # An eQTL of fewer genes hardly changes a sum.
-    parents, children = design.variants(used).values if len(used) else variants[:, :0], children[used]
+    used = null.in_map_order(np.flatnonzero(children >= 5))  # An eQTL of fewer genes hardly changes a sum.
+    parents, children = null.variants(used).values if len(used) else variants[:, :0], children[used]
 
     known = _found_in_part(left, parents, children, df)[:most]
     loci, axes = list(used[known]), np.linalg.qr(parents[:, known])[0]
     while len(loci) < most:
         if loci:
-            left, variants = (_standardised(beyond(axes, columns)) for columns in (left, variants))
-        fitted = children @ (parents.T @ variants / design.n) ** 2  # A linked variant counts by its r squared.
+            left, variants = (_standardised(residualise(axes, columns)) for columns in (left, variants))
+        fitted = children @ (parents.T @ variants / null.n) ** 2  # A linked variant counts by its r squared.
         if not len(passing := broad_variants(left, variants, df - len(loci), m, fitted, _WORTHWHILE * len(genes))):
             break
-        loci.append(numbers[passing[0]])
-        axes, rest = variants[:, passing[:1]] / np.sqrt(design.n), np.sort(passing[1:])
-        numbers, variants = numbers[rest], variants[:, rest]
+        loci.append(indices[passing[0]])
+        axes, rest = variants[:, passing[:1]] / np.sqrt(null.n), np.sort(passing[1:])
+        indices, variants = indices[rest], variants[:, rest]
     return np.array(loci, dtype=np.intp)
 
 
@@ -76,11 +78,11 @@ def _found_in_part(left: Floats, parents: Floats, children: Indices, df: int) ->
     rest = p - children
     naming = -2 * (np.log(p + 1) + special.betaln(children + 1, rest + 1))
     bar = np.minimum(special.chdtri(np.maximum(rest, 1), _LENIENT_LEVEL), rest * np.log(df) - naming)
-    places = np.flatnonzero((children >= max(12, p / 4)) & (summed_chi2(left, parents, df) > bar) & (rest > 0))
+    indices = np.flatnonzero((children >= max(12, p / 4)) & (summed_chi2(left, parents, df) > bar) & (rest > 0))
     kept: list[int] = []
-    for place in places[np.argsort(-children[places], kind="stable")]:
-        if np.mean(beyond(np.linalg.qr(parents[:, kept])[0], parents[:, [place]]) ** 2) > 0.5:  # Else a proxy.
-            kept.append(place)
+    for index in indices[np.argsort(-children[indices], kind="stable")]:
+        if np.mean(residualise(np.linalg.qr(parents[:, kept])[0], parents[:, [index]]) ** 2) > 0.5:  # Else a proxy.
+            kept.append(index)
     return np.array(kept, dtype=np.intp)
 
 

@@ -13,10 +13,10 @@ from locusnet.errors import examples
 from locusnet.io.graphs import GraphLike
 from locusnet.model.factors import estimate_factors, factor_table, removal_note, without_factors
 from locusnet.model.false_factors import fewer_factors
-from locusnet.model.null import NONE, Columns, Design, left_out
+from locusnet.model.null import NONE, Columns, NullModel, left_out
 from locusnet.model.ranks import with_normal_scores
-from locusnet.model.relatives import related_design
-from locusnet.model.structure import FEWEST_SAMPLES, Settings, Structure
+from locusnet.model.relatives import related_null
+from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions, Structure
 from locusnet.model.usable import usable_genes, without_empty_samples
 from locusnet.network.hotspots import loci_note, locus_columns, unexplained_loci
 from locusnet.network.options import search_options
@@ -75,7 +75,7 @@ def learn_network(
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, whose workers then take the subsamples, and the per-gene lasso.
     """
-    settings = search_options(
+    options = search_options(
         study,
         method,
         alpha=alpha,
@@ -95,33 +95,33 @@ def learn_network(
     study, notes = without_empty_samples(study)
     # The command line fits as many genes as the memory allows, so a resumed run may bring others.
     with Job(threads, client) as job, job.within(len(study.genes)):
-        design, said = related_design(as_searched(study, settings), kinship, job)
-        return learn_under(design, settings, resamples, [*notes, *said])
+        null, said = related_null(as_searched(study, options), kinship, job)
+        return learn_under(null, options, resamples, [*notes, *said])
 
 
-def as_searched(study: Study, settings: Settings) -> Study:
-    return with_normal_scores(study) if settings.correlation == "spearman" else study
+def as_searched(study: Study, options: SearchOptions) -> Study:
+    return with_normal_scores(study) if options.correlation == "spearman" else study
 
 
-def learn_under(design: Design, settings: Settings, resamples: int, notes: list[str]) -> Network:
+def learn_under(null: NullModel, options: SearchOptions, resamples: int, notes: list[str]) -> Network:
     """The network of the null model's study, which `as_searched` has prepared."""
-    genes, table = usable_genes(design, settings.correlation)
-    settings.knowledge.require_usable(table)
-    if design.kinship is None:
-        fit = _Fit.of(design, genes, settings)
+    genes, table = usable_genes(null, options.correlation)
+    options.knowledge.require_usable(table)
+    if null.kinship is None:
+        fit = _Fit.of(null, genes, options)
     else:
         # A gene's eQTLs and heritable parents raise its heritability, and hidden factors lower it. What counts is
         # that of its residual, which a first search reveals.
-        share = float(design.heritabilities(genes.values).share.mean())
-        fit = _Fit.of(design.whitened(share), genes, settings)
-        if abs((residual_share := fit.residual_share()) - share) > 0.03:
-            fit = _Fit.of(design.whitened(share := residual_share), genes, settings)
-        notes = [*notes, f"All genes were whitened at a heritability of {share:.2f}."]
+        h2 = float(null.heritabilities(genes.values).h2.mean())
+        fit = _Fit.of(null.whitened(h2), genes, options)
+        if abs((residual_h2 := fit.residual_h2()) - h2) > 0.03:
+            fit = _Fit.of(null.whitened(h2 := residual_h2), genes, options)
+        notes = [*notes, f"All genes were whitened at a heritability of {h2:.2f}."]
     genes, factors, structure, system, edges = fit.genes, fit.factors, fit.structure, fit.system, fit.edges
     if resamples:
-        same_model = replace(settings, factors=0, model=structure.model or settings.model)
-        edges = with_frequencies(edges, fit.design, genes, same_model, resamples)
-    hotspots = tuple(design.study.variants.index[fit.loci])
+        same_model = replace(options, factors=0, model=structure.model or options.model)
+        edges = with_frequencies(edges, fit.null, genes, same_model, resamples)
+    hotspots = tuple(null.study.variants.index[fit.loci])
     notes = [*notes, *left_out(table), *structure.notes, *_exact_relations(edges)]
     notes += [*removal_note(factors), *loci_note(hotspots)]
     return Network(
@@ -130,9 +130,9 @@ def learn_under(design: Design, settings: Settings, resamples: int, notes: list[
         eqtls=fit.eqtls,
         factors=factors,
         hotspots=hotspots,
-        method=settings.method,
+        method=options.method,
         model=structure.model,
-        n=design.n,
+        n=null.n,
         notes=tuple(notes),
         _system=system,
     )
@@ -140,7 +140,7 @@ def learn_under(design: Design, settings: Settings, resamples: int, notes: list[
 
 @dataclass(frozen=True, eq=False)
 class _Fit:
-    design: Design
+    null: NullModel
     """With the hidden factors and the loci among its fixed effects."""
     genes: Columns
     factors: pd.DataFrame
@@ -151,52 +151,52 @@ class _Fit:
     eqtls: pd.DataFrame
 
     @classmethod
-    def of(cls, design: Design, genes: Columns, settings: Settings) -> "_Fit":
-        genes = design.expression(genes.numbers) if design.whitening else genes
+    def of(cls, null: NullModel, genes: Columns, options: SearchOptions) -> "_Fit":
+        genes = null.expression(genes.indices) if null.whitening else genes
         # Like the hidden factors, the loci may take a quarter of the samples, and they leave room for those asked for.
-        df = design.n - design.covariates - 1
-        most, loci = min(df // 4, df - 4 * (settings.factors or 0)), NONE
-        inner, adjusted, factors, structure = _with_factors(design, genes, settings)
+        df = null.n - null.covariates - 1
+        most, loci = min(df // 4, df - 4 * (options.factors or 0)), NONE
+        inner, adjusted, factors, structure = _with_factors(null, genes, options)
         for _ in range(_MOST_REFITS):
-            if not len(more := unexplained_loci(inner, adjusted, structure, settings, most - len(loci))):
+            if not len(more := unexplained_loci(inner, adjusted, structure, options, most - len(loci))):
                 break
-            wider = design.with_fixed(locus_columns(design.study, np.append(loci, more)), FEWEST_SAMPLES)
-            if not ((left := wider.expression(genes.numbers)).scale > 0).all():  # The loci determine a gene exactly.
+            wider = null.with_fixed(locus_columns(null.study, np.append(loci, more)), FEWEST_SAMPLES)
+            if not ((left := wider.expression(genes.indices)).scale > 0).all():  # The loci determine a gene exactly.
                 break
             loci = np.append(loci, more)
-            inner, adjusted, factors, structure = _with_factors(wider, left, settings)
-        outer, genes = without_factors(design, genes, factors) if len(loci) else (inner, adjusted)
-        weighed = weigh(outer, genes, structure, loci, design, settings.window)
+            inner, adjusted, factors, structure = _with_factors(wider, left, options)
+        outer, genes = without_factors(null, genes, factors) if len(loci) else (inner, adjusted)
+        weighed = weigh(outer, genes, structure, loci, null, options.window)
         return cls(inner, adjusted, factors, loci, structure, *weighed)
 
-    def residual_share(self) -> float:
+    def residual_h2(self) -> float:
         """The mean heritability of the genes, less what their parents and eQTLs carry."""
-        residuals = self.system.residuals(self.system.arrow_estimates(self.design.job)[0]).data
-        return float(self.design.heritabilities(np.nan_to_num(residuals[:, : len(self.genes)])).share.mean())
+        residuals = self.system.residuals(self.system.arrow_estimates(self.null.job)[0]).data
+        return float(self.null.heritabilities(np.nan_to_num(residuals[:, : len(self.genes)])).h2.mean())
 
 
 def _with_factors(
-    design: Design, genes: Columns, settings: Settings
-) -> tuple[Design, Columns, pd.DataFrame, Structure]:
-    """The design and the genes once the hidden factors are removed, those factors, and the structure."""
-    study, structure = design.study, None
-    if settings.method == "joint" and study.all_expression.shape[1] == study.expression.shape[1]:
-        found = search(design, genes, settings)
-        fewer = fewer_factors(design, genes, found, settings, variant_pool)
+    null: NullModel, genes: Columns, options: SearchOptions
+) -> tuple[NullModel, Columns, pd.DataFrame, Structure]:
+    """The null model and the genes once the hidden factors are removed, those factors, and the structure."""
+    study, structure = null.study, None
+    if options.method == "joint" and study.all_expression.shape[1] == study.expression.shape[1]:
+        found = search(null, genes, options)
+        fewer = fewer_factors(null, genes, found, options, variant_pool)
         structure = found if fewer is None else None
-        factors = factor_table(design, found.factors if fewer is None else fewer)
+        factors = factor_table(null, found.factors if fewer is None else fewer)
     else:
         factors = estimate_factors(
-            design, settings.factors, variant_pool, correlation=settings.correlation, seed=settings.seed
+            null, options.factors, variant_pool, correlation=options.correlation, seed=options.seed
         )
-    design, genes = without_factors(design, genes, factors)
-    return design, genes, factors, structure or search(design, genes, replace(settings, factors=0))
+    null, genes = without_factors(null, genes, factors)
+    return null, genes, factors, structure or search(null, genes, replace(options, factors=0))
 
 
 def _degrees(system: LinearSystem, genes: Columns, count: int) -> dict[str, Indices]:
     source, target = system.arrows[:, system.arrows[0] < len(genes)]
     roles = {"parents": target, "children": source, "undirected": system.links.ravel()}
-    return {name: np.bincount(genes.numbers[members], minlength=count) for name, members in roles.items()}
+    return {name: np.bincount(genes.indices[members], minlength=count) for name, members in roles.items()}
 
 
 def _exact_relations(edges: pd.DataFrame) -> list[str]:

@@ -8,7 +8,7 @@ from locusnet.errors import InputError
 from locusnet.graph.knowledge import Knowledge
 from locusnet.io.graphs import GraphLike
 from locusnet.model.null import require_parts
-from locusnet.model.structure import Settings
+from locusnet.model.structure import SearchOptions
 from locusnet.study import Study
 
 
@@ -28,7 +28,7 @@ def search_options(
     window: float | None,
     eqtls: EqtlsLike | None,
     seed: int,
-) -> Settings:
+) -> SearchOptions:
     """See `learn_network`. The result also serves any subset of the study's samples."""
     require_choice(method, "method", "auto", "propagating", "adjusted", "capc", "pc")
     require_choice(correlation, "correlation", "auto", "pearson", "spearman")
@@ -52,7 +52,7 @@ def search_options(
     require_parts(study, "expression")
     if method not in ("auto", "pc"):
         require_parts(study, "genotypes")
-    return Settings(
+    return SearchOptions(
         method=method if by_tests else "joint",
         model=method if method in ("propagating", "adjusted") else "best",
         knowledge=Knowledge.of(study.genes.index, required, forbidden, tiers),

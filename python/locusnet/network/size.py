@@ -1,7 +1,7 @@
 """The memory that a network takes."""
 
 from locusnet.eqtl.lasso import MOST_UNSCREENED
-from locusnet.model.size import joint_memory, variant_room
+from locusnet.model.size import joint_memory, variant_capacity
 
 
 def network_memory(samples: int, genes: int, variants: int, method: str = "auto") -> int:
@@ -9,4 +9,4 @@ def network_memory(samples: int, genes: int, variants: int, method: str = "auto"
     if method in ("pc", "capc"):
         return 8 * genes * (genes + 5 * samples)
     loaded = variants if variants <= MOST_UNSCREENED else 0
-    return max(joint_memory(samples, genes, min(variants, variant_room(genes))), 16 * samples * (genes + loaded))
+    return max(joint_memory(samples, genes, min(variants, variant_capacity(genes))), 16 * samples * (genes + loaded))

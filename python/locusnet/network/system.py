@@ -26,10 +26,10 @@ class LinearSystem:
     """Input units per unit of `data`."""
     names: pd.Index
     """Of the genes."""
-    spent: int
+    df_used: int
     """The degrees of freedom that centring, covariates and factors took."""
     covariates: Floats
-    """Columns to fit again in each equation. Genes with gaps were freed of them on other samples than it uses."""
+    """Columns to fit again in each equation. Incomplete genes were residualised on other samples than it uses."""
     arrows: Indices
     """Two rows: sources (genes or variants) and targets."""
     links: Indices
@@ -58,11 +58,11 @@ class LinearSystem:
     def _regress(self, responses: Indices, starts: Indices, terms: Indices, job: Job, robust: bool = False) -> Floats:
         """Three rows: each term's coefficient, se and partial r. An equation's terms run from its start to the next."""
         if not (count := self.covariates.shape[1]):
-            return np.array(_core.regress(self.data, responses, starts, terms, self.spent, robust, job.run())[:3])
+            return np.array(_core.regress(self.data, responses, starts, terms, self.df_used, robust, job.run())[:3])
         data, width = np.vstack([self.data.T, self.covariates.T]).T, self.data.shape[1]
         terms = np.insert(terms, np.repeat(starts[:-1], count), np.tile(width + np.arange(count), len(responses)))
         starts = starts + count * np.arange(len(starts))
-        found = _core.regress(data, responses, starts, terms, self.spent - count, robust, job.run())
+        found = _core.regress(data, responses, starts, terms, self.df_used - count, robust, job.run())
         return np.array(found[:3])[:, terms < width]
 
     def _in_input_units(self, estimates: Floats, ends: Indices) -> Floats:

@@ -10,7 +10,7 @@ from scipy import special
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.eqtl.cis import describe_pairs
-from locusnet.model.null import Columns, Design
+from locusnet.model.null import Columns, NullModel
 from locusnet.model.structure import Structure
 from locusnet.model.usable import missing_cells
 from locusnet.model.windows import cis_windows
@@ -22,9 +22,9 @@ _LOCUS_FDR = 0.05
 
 
 def weigh(
-    design: Design, genes: Columns, structure: Structure, loci: Indices, before: Design, window: float | None
+    null: NullModel, genes: Columns, structure: Structure, loci: Indices, before: NullModel, window: float | None
 ) -> tuple[LinearSystem, pd.DataFrame, pd.DataFrame]:
-    """`loci` are variants that enter every gene's equation. `before` is the design without the hidden factors."""
+    """`loci` are variants that enter every gene's equation. `before` is the null model without the hidden factors."""
     directed = structure.edges["directed"]
     ends = np.array([structure.edges["source"], structure.edges["target"]], dtype=np.intp)
     ends[:, ~directed] = np.sort(ends[:, ~directed], axis=0)
@@ -33,37 +33,37 @@ def weigh(
     gene = np.append(structure.eqtls[0], np.repeat(np.arange(len(genes)), len(loci)))
     variant = np.append(structure.eqtls[1], np.tile(loci, len(genes)))
     # Under the propagating model a variant is one more parent. Under the adjusted one, edges join what variants leave.
-    system = eqtl_system(design, genes, gene, variant)
+    system = eqtl_system(null, genes, gene, variant)
     if structure.model == "propagating":
         system = with_eqtls = replace(system, arrows=np.hstack([arrows, system.arrows]), links=links)
-        of_arrows, of_eqtls = np.hsplit(fitted := system.arrow_estimates(design.job), [arrows.shape[1]])
+        of_arrows, of_eqtls = np.hsplit(fitted := system.arrow_estimates(null.job), [arrows.shape[1]])
     else:
-        with_eqtls, of_eqtls = system, (fitted := system.arrow_estimates(design.job))
-        system = replace(system.residuals(of_eqtls[0]), arrows=arrows, links=links, spent=system.spent + len(loci))
-        of_arrows = system.arrow_estimates(design.job)
+        with_eqtls, of_eqtls = system, (fitted := system.arrow_estimates(null.job))
+        system = replace(system.residuals(of_eqtls[0]), arrows=arrows, links=links, df_used=system.df_used + len(loci))
+        of_arrows = system.arrow_estimates(null.job)
 
     estimates = np.empty((3, len(directed)))
-    estimates[:, directed], estimates[:, ~directed] = of_arrows, system.link_estimates(design.job)
+    estimates[:, directed], estimates[:, ~directed] = of_arrows, system.link_estimates(null.job)
     edges = _edge_table(system.names, ends, estimates, structure)
 
     listed = np.ones(len(gene), dtype=bool)
     if count := len(loci) * len(genes):
         # The factors are kept clear of the loci, so the part of them that follows a locus by chance is in its error.
-        raw = replace(eqtl_system(before, before.expression(genes.numbers), gene, variant), arrows=with_eqtls.arrows)
+        raw = replace(eqtl_system(before, before.expression(genes.indices), gene, variant), arrows=with_eqtls.arrows)
         widening = np.fmax(_noise(raw, fitted[0]) / _noise(with_eqtls, fitted[0]), 1)[gene[-count:]]
-        listed[-count:] = _are_clear(with_eqtls, of_eqtls[:, -count:], widening, design.job)
+        listed[-count:] = _are_clear(with_eqtls, of_eqtls[:, -count:], widening, null.job)
         of_eqtls[1, -count:] *= widening
-    return system, edges, _eqtl_table(design, genes, gene[listed], variant[listed], of_eqtls[:, listed], window)
+    return system, edges, _eqtl_table(null, genes, gene[listed], variant[listed], of_eqtls[:, listed], window)
 
 
-def residuals(design: Design, genes: Columns, structure: Structure) -> Floats:
+def residuals(null: NullModel, genes: Columns, structure: Structure) -> Floats:
     """What the joint search's graph and eQTLs leave of each gene. NaN where its equation lacks a value."""
-    system = eqtl_system(design, genes, *structure.eqtls)
+    system = eqtl_system(null, genes, *structure.eqtls)
     arrows = np.array([structure.edges["source"], structure.edges["target"]], dtype=np.intp)
     if structure.model == "adjusted":
-        system = system.residuals(system.arrow_estimates(design.job)[0])
+        system = system.residuals(system.arrow_estimates(null.job)[0])
     system = replace(system, arrows=np.hstack([arrows, system.arrows]))
-    return system.residuals(system.arrow_estimates(design.job)[0]).data[:, : len(genes)]
+    return system.residuals(system.arrow_estimates(null.job)[0]).data[:, : len(genes)]
 
 
 def _noise(system: LinearSystem, weights: Floats) -> Floats:
@@ -85,23 +85,23 @@ def _are_clear(system: LinearSystem, estimates: Floats, widening: Floats, job: J
     return np.asarray(q_values(2 * special.stdtr(np.maximum(df, 1), -t / widening).max(axis=0)) < _LOCUS_FDR)
 
 
-def eqtl_system(design: Design, genes: Columns, gene: Indices, variant: Indices) -> LinearSystem:
+def eqtl_system(null: NullModel, genes: Columns, gene: Indices, variant: Indices) -> LinearSystem:
     """The genes with an arrow from each of their variants, and no edges yet. A gene's missing values are NaN."""
-    data, scale, column = _with_gaps(design, genes), genes.scale, variant
+    data, scale, column = _with_missing(null, genes), genes.scale, variant
     if len(variant):
-        variants = design.variants(design.in_map_order(np.unique(variant)))
-        column = len(genes) + pd.Index(variants.numbers).get_indexer(pd.Index(variant))
+        variants = null.variants(null.in_map_order(np.unique(variant)))
+        column = len(genes) + pd.Index(variants.indices).get_indexer(pd.Index(variant))
         data, scale = np.vstack([data.T, variants.values.T]).T, np.append(scale, variants.scale)
-    names, arrows = design.study.genes.index[genes.numbers], np.array([column, gene], dtype=np.intp)
-    again = design.basis[:, 1:] * np.sqrt(design.n) if (genes.observed < design.n).any() else design.basis[:, :0]
-    return LinearSystem(data, scale, names, design.covariates + 1, again, arrows, np.empty((2, 0), dtype=np.intp))
+    names, arrows = null.study.genes.index[genes.indices], np.array([column, gene], dtype=np.intp)
+    again = null.basis[:, 1:] * np.sqrt(null.n) if (genes.observed < null.n).any() else null.basis[:, :0]
+    return LinearSystem(data, scale, names, null.covariates + 1, again, arrows, np.empty((2, 0), dtype=np.intp))
 
 
-def _with_gaps(design: Design, genes: Columns) -> Floats:
+def _with_missing(null: NullModel, genes: Columns) -> Floats:
     """The genes' values with NaN where they are missing. Filled in, they would pull the weights towards zero."""
-    if (genes.observed == design.n).all():
+    if (genes.observed == null.n).all():
         return genes.values
-    return np.asfortranarray(np.where(missing_cells(design, genes), np.nan, genes.values))
+    return np.asfortranarray(np.where(missing_cells(null, genes), np.nan, genes.values))
 
 
 def _edge_table(names: pd.Index, ends: Indices, estimates: Floats, structure: Structure) -> pd.DataFrame:
@@ -120,9 +120,9 @@ def _edge_table(names: pd.Index, ends: Indices, estimates: Floats, structure: St
 
 
 def _eqtl_table(
-    design: Design, genes: Columns, gene: Indices, variant: Indices, estimates: Floats, window: float | None
+    null: NullModel, genes: Columns, gene: Indices, variant: Indices, estimates: Floats, window: float | None
 ) -> pd.DataFrame:
     effect, se, _ = estimates
     order = np.argsort(gene, kind="stable")
-    pairs = {"gene": genes.numbers[gene[order]], "variant": variant[order], "effect": effect[order], "se": se[order]}
-    return describe_pairs(design.study, cis_windows(design.study, window) if len(gene) else None, pairs)
+    pairs = {"gene": genes.indices[gene[order]], "variant": variant[order], "effect": effect[order], "se": se[order]}
+    return describe_pairs(null.study, cis_windows(null.study, window) if len(gene) else None, pairs)

@@ -47,8 +47,8 @@ def forest(
     axes.tick_params("y", length=0, pad=5)
     for row in rows[1::2]:
         axes.axhspan(row - 0.5, row + 0.5, color=BAND, linewidth=0, zorder=0)
-    for place, own in enumerate(series):
-        shift = 0.8 * ((place + 0.5) / len(series) - 0.5) if depth > 1 else 0.0
+    for index, own in enumerate(series):
+        shift = 0.8 * ((index + 0.5) / len(series) - 0.5) if depth > 1 else 0.0
         _draw(axes, rows + shift, own)
     return figure, axes
 

@@ -29,8 +29,8 @@ class ClusterSampler:
     def advance(self, chains: list[_core.Chain], goal: int, _: _core.Run) -> None:
         build, packed = self.build, [chain.pack() for chain in chains]
 
-        def advance_one(number: int, job: Job) -> Any:
-            chain = _core.Chain(packed[number])
+        def advance_one(index: int, job: Job) -> Any:
+            chain = _core.Chain(packed[index])
             build().advance([chain], goal, job.run())
             return chain.pack()
 
@@ -90,9 +90,9 @@ class Pooled:
         items = np.unique(np.concatenate([own for own, _, _ in tallies]))
         shares, means = np.zeros((len(chains), len(items))), np.zeros(len(items))
         for k, (own, counts, sums) in enumerate(tallies):
-            places = items.searchsorted(own)
-            shares[k] = np.bincount(places, counts, len(items)) / draws
-            means += np.bincount(places, sums, len(items)) / (draws * len(chains))
+            indices = items.searchsorted(own)
+            shares[k] = np.bincount(indices, counts, len(items)) / draws
+            means += np.bincount(indices, sums, len(items)) / (draws * len(chains))
         return cls(items, shares, means)
 
     @property
@@ -105,9 +105,9 @@ class Pooled:
 
     def at(self, items: Indices) -> "Pooled":
         """For these items, seen or not."""
-        places = self.items.searchsorted(items)
-        places[np.append(self.items, -1)[places] != items] = len(self.items)
-        return Pooled(items, np.pad(self.shares, ((0, 0), (0, 1)))[:, places], np.append(self.means, 0.0)[places])
+        indices = self.items.searchsorted(items)
+        indices[np.append(self.items, -1)[indices] != items] = len(self.items)
+        return Pooled(items, np.pad(self.shares, ((0, 0), (0, 1)))[:, indices], np.append(self.means, 0.0)[indices])
 
 
 def edge_tally(chain: _core.Chain, genes: int) -> RawTally:

@@ -16,7 +16,7 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import PathLike
 from locusnet.errors import InputError
-from locusnet.model.null import Design, by_name
+from locusnet.model.null import NullModel, by_name
 from locusnet.results import staged
 
 FORMAT, VERSION = "locusnet posterior checkpoint", 1
@@ -29,10 +29,10 @@ class Checkpoint:
     header: dict[str, Any]
 
     @classmethod
-    def of(cls, path: PathLike, design: Design, options: Mapping[str, Any]) -> "Checkpoint":
+    def of(cls, path: PathLike, null: NullModel, options: Mapping[str, Any]) -> "Checkpoint":
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"checkpoint is {path!r:.60}. Name a file, such as 'chains.npz'.")
-        header = {"format": FORMAT, "version": VERSION, "data": _fingerprint(design), "options": dict(options)}
+        header = {"format": FORMAT, "version": VERSION, "data": _fingerprint(null), "options": dict(options)}
         return cls(Path(path).expanduser().resolve(), json.loads(json.dumps(header)))
 
     def load(self) -> list[_core.Chain] | None:
@@ -71,18 +71,18 @@ class Checkpoint:
         return InputError(f"{self.path} {reason}. It was left as it is. Name another checkpoint file.")
 
 
-def _fingerprint(design: Design) -> str:
+def _fingerprint(null: NullModel) -> str:
     """Of the input itself, in the samplers' order. Adjusted values would differ in their last bits between machines."""
-    study, digest = design.study, hashlib.sha256()
+    study, digest = null.study, hashlib.sha256()
 
     def add(names: pd.Index, values: Any) -> None:
         digest.update(json.dumps(names.tolist()).encode())
-        values = np.asarray(values, dtype=float)[design.rows]
+        values = np.asarray(values, dtype=float)[null.rows]
         digest.update(np.where(np.isnan(values), np.nan, values).tobytes())
 
     for table in (study.expression, study.all_expression, study.covariates):
         order = by_name(table.columns)
         add(table.columns[order], table.iloc[:, order])
-    for piece in design.pieces(design.in_map_order(np.arange(len(study.variants)))):
+    for piece in null.pieces(null.in_map_order(np.arange(len(study.variants)))):
         add(study.variants.index[piece], study.genotypes.read(piece))
     return digest.hexdigest()

@@ -19,26 +19,26 @@ _LEAST_PIP, _KEPT_MASS, _MOST_CANDIDATES = 0.1, 0.99, 1000
 
 def group_table(data: Data, chains: list[_core.Chain], shared: bool, least_r2: float, fdr: float) -> pd.DataFrame:
     """A group's pip is the share of draws that held any of its members. With shared variants it has no gene."""
-    study, variants, owners = data.design.study, data.variants, 1 if shared else data.genes.width
+    study, variants, owners = data.null.study, data.variants, 1 if shared else data.genes.width
     pooled = Pooled.of(chains, _core.Chain.variant_tally if shared else _core.Chain.effect_tally)
     column, owner = np.divmod(pooled.items, owners)
     presence, pip = _presence(chains, pooled.items), pooled.pip
     looks = -(-chains[0].draws // chains[0].presence_stride)
-    names = study.variants.index.to_numpy()[variants.numbers]
+    names = study.variants.index.to_numpy()[variants.indices]
     starts, copies = variants.columns.searchsorted(np.arange(variants.width)), variants.copies
 
     rows = []
     order = np.lexsort((-pip, owner))
     for own in np.split(order, np.flatnonzero(np.diff(owner[order])) + 1) if len(order) else ():
         own = own[:_MOST_CANDIDATES]
-        for places in _groups(variants.values[:, column[own]], pip[own], least_r2):
-            group = own[places]
+        for indices in _groups(variants.values[:, column[own]], pip[own], least_r2):
+            group = own[indices]
             shares = np.unpackbits(np.bitwise_or.reduce(presence[group]), axis=1).sum(axis=1) / looks
             # Only some draws of a long run are kept, while the members' own probabilities come from all.
             whole = np.clip(shares.mean(), pip[group[0]], pip[group].sum())
             members = np.concatenate([starts[k] + np.arange(copies[k]) for k in column[group]])
-            lead = variants.numbers[members[(copies[column[group[0]]] - 1) // 2]]
-            gene = data.genes.numbers[owner[group[0]]]
+            lead = variants.indices[members[(copies[column[group[0]]] - 1) // 2]]
+            gene = data.genes.indices[owner[group[0]]]
             rows.append((gene, lead, whole, len(members), np.ptp(shares), ",".join(names[members])))
 
     kinds = {"gene": np.intp, "variant": np.intp, "pip": float, "size": int, "pip_range": float, "members": str}

@@ -14,12 +14,12 @@ _SAME_LOCUS_R2, _MOST_LOCI = 0.5, 100
 
 def find_hotspots(data: Data) -> list[list[int]]:
     """For each locus, its columns among the variants: the lead, then those linked to it, so that none is favoured."""
-    variants, m, n = data.variants.values, data.variants.width, data.design.n
+    variants, m, n = data.variants.values, data.variants.width, data.null.n
     if not m:
         return []
     loci: list[list[int]] = []
     free = np.ones(m, dtype=bool)
-    for lead in broad_variants(data.genes.values, variants, n - data.design.covariates - 1, m):
+    for lead in broad_variants(data.genes.values, variants, n - data.null.covariates - 1, m):
         if free[lead] and len(loci) < _MOST_LOCI:
             linked = free & ((variants[:, lead] @ variants / n) ** 2 >= _SAME_LOCUS_R2)
             free &= ~linked
@@ -29,6 +29,6 @@ def find_hotspots(data: Data) -> list[list[int]]:
 
 
 def hotspot_note(data: Data, loci: list[list[int]]) -> list[str]:
-    leads = data.variants.numbers[data.variants.columns.searchsorted([members[0] for members in loci])]
-    names = examples(data.design.study.variants.index[leads])
+    leads = data.variants.indices[data.variants.columns.searchsorted([members[0] for members in loci])]
+    names = examples(data.null.study.variants.index[leads])
     return [f"Each locus that goes with many genes had an eQTL rate of its own: {names}."] if loci else []

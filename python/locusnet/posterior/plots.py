@@ -48,8 +48,8 @@ def plot_traces(posterior: "Posterior") -> Figure:
     diagnostics, draws, chains = posterior.diagnostics, posterior.draws, np.arange(posterior.chains)
     down, step = math.ceil(len(diagnostics) / 2), math.ceil(draws * len(chains) / _MOST_DRAWS)
     figure = new_figure(WIDTH, 0.6 + 1.3 * down)
-    for place, (name, row) in enumerate(diagnostics.iterrows()):
-        axes, values = figure.add_subplot(down, 2, place + 1), posterior.traces[name].to_numpy().reshape(-1, draws)
+    for index, (name, row) in enumerate(diagnostics.iterrows()):
+        axes, values = figure.add_subplot(down, 2, index + 1), posterior.traces[name].to_numpy().reshape(-1, draws)
         x = np.linspace(-0.45, 0.45, draws)[::step, None] + chains
         axes.plot(x, values[:, ::step].T, color=BLUE, linewidth=0.35, alpha=0.7, label="Draws")
         axes.hlines(values.mean(axis=1), chains - 0.45, chains + 0.45, INK, zorder=3, label="Mean of the chain")

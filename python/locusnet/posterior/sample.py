@@ -11,8 +11,8 @@ from locusnet._types import Client, Floats, PathLike
 from locusnet.arguments import require_count, require_seed, require_share
 from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, caution
-from locusnet.model.null import Design
-from locusnet.model.prepared import Data, prepare, require_room_for_variants
+from locusnet.model.null import NullModel
+from locusnet.model.prepared import Data, prepare, require_memory_for_variants
 from locusnet.model.usable import without_empty_samples
 from locusnet.posterior import tables
 from locusnet.posterior.chains import ClusterSampler, Pooled, advance, edge_tally, traces_of
@@ -20,7 +20,7 @@ from locusnet.posterior.checkpoint import Checkpoint
 from locusnet.posterior.diagnostics import are_stuck, diagnose, doubts
 from locusnet.posterior.groups import group_table
 from locusnet.posterior.hotspots import find_hotspots, hotspot_note
-from locusnet.posterior.recipe import Recipe
+from locusnet.posterior.options import PosteriorOptions
 from locusnet.posterior.result import Posterior
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
@@ -73,66 +73,66 @@ def sample_posterior(
     client: a `dask.distributed.Client`, whose workers then take the chains.
     """
     study, notes = without_empty_samples(study)
-    recipe = Recipe.of(study, model, sparsity, order, preset, hidden_factors, correlation, prior, n0)
+    options = PosteriorOptions.of(study, model, sparsity, order, preset, hidden_factors, correlation, prior, n0)
     running = {"chains": require_count(chains, "chains", 1), "burn_in": require_count(burn_in, "burn_in")}
     running["seed"] = require_seed(seed)
     draws = None if draws is None else require_count(draws, "draws", 4)
     fdr, group_r2 = require_share(fdr, "fdr"), require_share(group_r2, "group_r2")
 
     with Job(threads, client) as job:
-        design = Design(study, job)
-        design.require("expression")
-        _require_room(design, chains, draws)
-        file = None if checkpoint is None else Checkpoint.of(checkpoint, design, vars(recipe) | running)
+        null = NullModel(study, job)
+        null.require("expression")
+        _require_capacity(null, chains, draws)
+        file = None if checkpoint is None else Checkpoint.of(checkpoint, null, vars(options) | running)
         saved = file.load() if file else None
-        data = prepare(design, recipe.hidden_factors, recipe.correlation, recipe.paper, seed, variant_pool)
-        hotspots = find_hotspots(data) if recipe.seeks_hotspots else []
-        build = partial(recipe.sampler, data, hotspots, burn_in, seed)
+        data = prepare(null, options.hidden_factors, options.correlation, options.paper, seed, variant_pool)
+        hotspots = find_hotspots(data) if options.seeks_hotspots else []
+        build = partial(options.sampler, data, hotspots, burn_in, seed)
         sampler = build()
-        states = saved or [sampler.start(number) for number in range(chains)]
+        states = saved or [sampler.start(chain) for chain in range(chains)]
         if file:
             file.save(states)  # A folder that cannot be written to shows now, and not after the work.
         held = max(state.draws for state in states)
         runner = sampler if job.client is None else ClusterSampler(build, job)
-        most = _most_draws(model, design.n, data.genes.width, data.variants.width)
+        most = _most_draws(model, null.n, data.genes.width, data.variants.width)
         for turn, length in enumerate(_lengths(draws, held, most)):
             stage = f"Not yet converged: sampling on to {length:,} draws" if turn else "Sampling"
             advance(runner, states, burn_in + length, job, file, stage)
-            traces = {name: trace for name, trace in traces_of(states).items() if name in recipe.traced(data)}
+            traces = {name: trace for name, trace in traces_of(states).items() if name in options.traced(data)}
             diagnostics = diagnose(traces)
-            ranges = _pip_ranges(data, states, recipe.shared)
+            ranges = _pip_ranges(data, states, options.shared)
             if not (failures := doubts(diagnostics, ranges)) or are_stuck(ranges):
                 break
 
-        notes += [*data.notes, *hotspot_note(data, hotspots), *recipe.notes(), *_cautions(states, failures)]
+        notes += [*data.notes, *hotspot_note(data, hotspots), *options.notes(), *_cautions(states, failures)]
         if draws is not None and held > draws:
             notes.append(f"The checkpoint held {held:,} draws of each chain, and all were used.")
         index = pd.MultiIndex.from_product([range(chains), range(states[0].draws)], names=["chain", "draw"])
         return Posterior(
-            edges=tables.edge_table(data, states, recipe.graph, fdr),
-            eqtls=tables.eqtl_table(data, states, recipe.shared, fdr),
+            edges=tables.edge_table(data, states, options.graph, fdr),
+            eqtls=tables.eqtl_table(data, states, options.shared, fdr),
             variants=tables.variant_table(data, states, fdr, hotspots=model == "ssur"),
-            groups=group_table(data, states, recipe.shared, group_r2, fdr),
+            groups=group_table(data, states, options.shared, group_r2, fdr),
             genes=data.status,
             diagnostics=diagnostics,
             traces=pd.DataFrame({name: trace.ravel() for name, trace in traces.items()}, index=index),
             converged=not failures,
             factors=data.factors,
             model=model,
-            sparsity=recipe.sparsity,
+            sparsity=options.sparsity,
             fdr=fdr,
             position_unit=study.position_unit,
-            n=design.n,
+            n=null.n,
             notes=tuple(notes),
             _precision=tables.precision_entries(data, states),
         )
 
 
-def _require_room(design: Design, chains: int, draws: int | None) -> None:
+def _require_capacity(null: NullModel, chains: int, draws: int | None) -> None:
     """Chains tally each eQTL and edge that they ever held. At first a gene meets one or two new ones in every draw."""
-    require_room_for_variants(design)
-    genes = len(design.study.genes)
-    met = min(draws or _FIRST_DRAWS, _FIRST_DRAWS, genes + len(design.study.variants))
+    require_memory_for_variants(null)
+    genes = len(null.study.genes)
+    met = min(draws or _FIRST_DRAWS, _FIRST_DRAWS, genes + len(null.study.variants))
     cure = "Choose fewer genes (see choose_genes)"
     require_memory(200 * chains * genes * met, f"Sampling {genes:,} genes in {chains:,} chains", cure)
     require_memory(200 * chains * (draws or 0), f"Tracing {draws or 0:,} draws of {chains:,} chains", "Lower draws")

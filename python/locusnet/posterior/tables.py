@@ -49,7 +49,7 @@ def edge_table(data: Data, chains: list[_core.Chain], graph: str, fdr: float) ->
         arrows = arrows.at(source * p + target)
         weight, arrow_pip = _given(arrows.means, arrows.pip), np.minimum(compelled.at(arrows.items).pip, arrows.pip)
 
-    names = data.design.study.genes.index[data.genes.numbers]
+    names = data.null.study.genes.index[data.genes.indices]
     table = {
         "source": names[source],
         "target": names[target],
@@ -66,17 +66,17 @@ def edge_table(data: Data, chains: list[_core.Chain], graph: str, fdr: float) ->
 
 def eqtl_table(data: Data, chains: list[_core.Chain], shared: bool, fdr: float) -> pd.DataFrame:
     """Identical variants share their column's probability equally."""
-    genes, variants, study, p = data.genes, data.variants, data.design.study, data.genes.width
+    genes, variants, study, p = data.genes, data.variants, data.null.study, data.genes.width
     effects = Pooled.of(chains, _core.Chain.effect_tally)
-    everything = len(variants.numbers) * p <= MOST_ROWS
+    everything = len(variants.indices) * p <= MOST_ROWS
     effects = effects.at(np.arange(variants.width * p) if everything else effects.items[effects.pip >= LEAST_LISTED])
     row, member = variants.members(effects.items // p)
     gene, copies = effects.items[row] % p, variants.copies[effects.items[row] // p]
     size = _given(effects.means, effects.pip)[row]
     effect, pip = size * genes.units[gene] / variants.units[member] + 0.0, effects.pip[row] / copies
-    table = {"gene": genes.numbers[gene], "variant": variants.numbers[member], "effect": effect, "pip": pip}
+    table = {"gene": genes.indices[gene], "variant": variants.indices[member], "effect": effect, "pip": pip}
     if shared:
-        selected = variant_table(data, chains, fdr)["selected"].to_numpy()[variants.numbers[member]]
+        selected = variant_table(data, chains, fdr)["selected"].to_numpy()[variants.indices[member]]
     else:
         selected = by_fdr(pip, fdr)
     more = {"selected": selected, "mean_effect": effect * pip, "pip_range": effects.pip_range[row] / copies}
@@ -85,11 +85,11 @@ def eqtl_table(data: Data, chains: list[_core.Chain], shared: bool, fdr: float) 
 
 def variant_table(data: Data, chains: list[_core.Chain], fdr: float, hotspots: bool = False) -> pd.DataFrame:
     """Every variant of the study, in its order."""
-    variants, known = data.variants, data.design.study.variants
+    variants, known = data.variants, data.null.study.variants
     copies = variants.copies[variants.columns]
 
     def spread(values: Floats) -> Floats:
-        return np.bincount(variants.numbers, values, len(known)).astype(float)
+        return np.bincount(variants.indices, values, len(known)).astype(float)
 
     acting = Pooled.of(chains, _core.Chain.variant_tally).at(variants.columns)
     pip = spread(acting.pip / copies)
@@ -101,10 +101,10 @@ def variant_table(data: Data, chains: list[_core.Chain], fdr: float, hotspots: b
 
 
 def precision_entries(data: Data, chains: list[_core.Chain]) -> tuple[Indices, Indices, Floats]:
-    """The upper triangle of the mean precision matrix where it is not 0, by the study's gene numbers."""
+    """The upper triangle of the mean precision matrix where it is not 0, by the study's gene indices."""
     precision, genes = Pooled.of(chains, _core.Chain.precision_tally), data.genes
     a, b = np.divmod(precision.items, genes.width)
-    return genes.numbers[a], genes.numbers[b], precision.means / (genes.units[a] * genes.units[b])
+    return genes.indices[a], genes.indices[b], precision.means / (genes.units[a] * genes.units[b])
 
 
 def _given(means: Floats, pip: Floats) -> Floats:

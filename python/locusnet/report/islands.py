@@ -24,8 +24,8 @@ def place_islands(graph: "nx.Graph[int]") -> tuple[Floats, Indices]:
     shapes = [_shape(graph, members) for members in islands]
     sizes = np.array([shape.max(axis=0) + _GAP for shape in shapes]).reshape(-1, 2)
     points, homes = np.zeros((len(graph), 2)), np.zeros(len(graph), dtype=np.intp)
-    for number, corner in enumerate(_packed(sizes)):
-        points[islands[number]], homes[islands[number]] = shapes[number] + corner, number
+    for index, corner in enumerate(_packed(sizes)):
+        points[islands[index]], homes[islands[index]] = shapes[index] + corner, index
     return points, homes
 
 
@@ -71,9 +71,9 @@ def _skyline(sizes: Floats, width: float) -> Floats:
     """Each box in turn goes as high as it can, and then as far left."""
     step, corners = _GAP / 3, np.zeros_like(sizes)
     filled = np.zeros(int(np.ceil(width / step)))
-    for number, (across, down) in enumerate(sizes):
+    for index, (across, down) in enumerate(sizes):
         span = int(np.ceil(across / step))
         tops = np.lib.stride_tricks.sliding_window_view(filled, span).max(axis=1)
         left = int(tops.argmin())
-        corners[number], filled[left : left + span] = (left * step, tops[left]), tops[left] + down
+        corners[index], filled[left : left + span] = (left * step, tops[left]), tops[left] + down
     return corners

@@ -57,18 +57,18 @@ class Censor:
         """What to call each. If a group goes by a sample's ID, as a sire's offspring may, all are numbered."""
         names = list(names)
         if any((own in self._ids and not _SMALL_NUMBER.fullmatch(own)) or self.label(own) != own for own in names):
-            return {name: f"#{number}" for number, name in enumerate(names, 1)}
+            return {name: f"#{index}" for index, name in enumerate(names, 1)}
         return {name: name for name in names}
 
     def command(self, line: str) -> str:
         """A command whose paths are absolute, as it would be typed in the folder of its files."""
         words = shlex.split(line)
-        for place, (option, word) in enumerate(pairwise(tuple(words)), 1):
+        for index, (option, word) in enumerate(pairwise(tuple(words)), 1):
             if option in ("--out", "--scheduler") or ((path := Path(word)).is_absolute() and path.is_dir()):
                 word = {"--out": "results", "--scheduler": "ADDRESS"}.get(option, "FOLDER")
             elif path.is_absolute():
                 word = path.name
-            words[place] = word if word.isdecimal() else self.label(word)
+            words[index] = word if word.isdecimal() else self.label(word)
         return shlex.join(words)
 
     def _without(self, ids: set[str], text: str) -> str:

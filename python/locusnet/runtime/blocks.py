@@ -26,7 +26,7 @@ class BlockStore:
         """For the blocks of the next piece of work. A block's key tells what it covers."""
         self._calls += 1
         digests = (hashlib.sha256(self._scope.encode() + np.asarray(key).tobytes()).hexdigest()[:16] for key in keys)
-        return [self.folder / f"{self._calls}-{number}-{digest}.npz" for number, digest in enumerate(digests)]
+        return [self.folder / f"{self._calls}-{index}-{digest}.npz" for index, digest in enumerate(digests)]
 
     @contextmanager
     def within(self, key: ArrayLike) -> Iterator[Path]:

@@ -40,12 +40,12 @@ def connected(scheduler: str) -> Iterator[Any]:
         yield client
 
 
-def run_on(client: Any, task: Callable[[int], T], numbers: Sequence[int]) -> Generator[tuple[int, T], None, None]:
+def run_on(client: Any, task: Callable[[int], T], indices: Sequence[int]) -> Generator[tuple[int, T], None, None]:
     """Each number with `task(number)`, as they finish. What `task` refers to travels to each worker once."""
     import cloudpickle
     from distributed import KilledWorker, as_completed
 
-    if not numbers:
+    if not indices:
         return
     if client.status != "running":
         raise ConnectionError(_LOST)
@@ -53,7 +53,7 @@ def run_on(client: Any, task: Callable[[int], T], numbers: Sequence[int]) -> Gen
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.submit(_unpack, cloudpickle.dumps(task), __version__, pure=False)
-        futures = {client.submit(_call, shared, number, pure=False): number for number in numbers}
+        futures = {client.submit(_call, shared, index, pure=False): index for index in indices}
     try:
         for future in as_completed(list(futures), loop=client.loop):
             yield futures[future], future.result()
@@ -74,5 +74,5 @@ def _unpack(task: bytes, version: str) -> Any:
     return cloudpickle.loads(task)
 
 
-def _call(task: Callable[[int], T], number: int) -> T:
-    return task(number)
+def _call(task: Callable[[int], T], index: int) -> T:
+    return task(index)

@@ -154,29 +154,29 @@ class Job:
         """
         store, shares = None if keys is None else self._store, sizes or [1] * count
         files = store.files(keys or ()) if store else []
-        results = {number: value for number, file in enumerate(files) if store for value in store.load(file)}
-        done, total = sum(shares[number] for number in results), sum(shares)
+        results = {index: value for index, file in enumerate(files) if store for value in store.load(file)}
+        done, total = sum(shares[index] for index in results), sum(shares)
         for value in results.values():
             check(value)
 
-        def watch(number: int, _: str, part: int, whole: int) -> None:
-            self.report(stage, done + shares[number] * part // max(whole, 1), total)
+        def watch(index: int, _: str, part: int, whole: int) -> None:
+            self.report(stage, done + shares[index] * part // max(whole, 1), total)
 
         self.report(stage, done, total)
-        left = [number for number in range(count) if number not in results]
+        left = [index for index in range(count) if index not in results]
         if here or self.client is None:
             lanes = min(self.threads, int(memory_limit() / bytes_each)) if bytes_each else self.threads
             finishing = self._on_threads(task, left, max(lanes, 1), watch, even=bool(bytes_each))
         else:
             finishing = run_on(self.client, partial(_on_worker, task), left)
         with closing(finishing):
-            for number, value in finishing:
+            for index, value in finishing:
                 if store:
-                    store.save(files[number], value)
+                    store.save(files[index], value)
                 check(value)
-                results[number], done = value, done + shares[number]
+                results[index], done = value, done + shares[index]
                 self.report(stage, done, total)
-        return [results[number] for number in range(count)]
+        return [results[index] for index in range(count)]
 
     def kept(self, compute: Callable[[], T]) -> T:
         """`compute()`, through the block store if there is one."""
@@ -187,10 +187,10 @@ class Job:
         return self._store.within(key) if self._store else nullcontext()
 
     def _on_threads(
-        self, task: Callable[[int, "Job"], T], numbers: list[int], lanes: int, watch: Callable[..., None], *, even: bool
+        self, task: Callable[[int, "Job"], T], indices: list[int], lanes: int, watch: Callable[..., None], *, even: bool
     ) -> Generator[tuple[int, T], None, None]:
         """With `even`, the tasks that would not fill a last round of the lanes run one at a time, on all threads."""
-        together = 0 if lanes == 1 else len(numbers) - len(numbers) % lanes * even
+        together = 0 if lanes == 1 else len(indices) - len(indices) % lanes * even
         cancelled = threading.Event()
 
         def stop_if_cancelled(*_: object) -> None:
@@ -200,22 +200,22 @@ class Job:
         with ThreadPoolExecutor(lanes) as pool:
             try:
                 run = partial(_alone, task, self.threads // lanes, stop_if_cancelled)
-                futures = {pool.submit(Context().run, run, number): number for number in numbers[:together]}
+                futures = {pool.submit(Context().run, run, index): index for index in indices[:together]}
                 for future in as_completed(futures):
                     yield futures[future], future.result()
             finally:
                 cancelled.set()
                 pool.shutdown(cancel_futures=True)
-        for number in numbers[together:]:
-            yield number, Context().run(_alone, task, self.threads, partial(watch, number), number)
+        for index in indices[together:]:
+            yield index, Context().run(_alone, task, self.threads, partial(watch, index), index)
 
 
-def _alone(task: Callable[[int, Job], T], threads: int, listener: Listener, number: int) -> T:
+def _alone(task: Callable[[int, Job], T], threads: int, listener: Listener, index: int) -> T:
     """In an empty context, so that the task's own job has no cluster and no store."""
     with on_progress(listener):
-        return task(number, Job(threads))
+        return task(index, Job(threads))
 
 
-def _on_worker(task: Callable[[int, Job], T], number: int) -> T:
+def _on_worker(task: Callable[[int, Job], T], index: int) -> T:
     with Job(1) as job:
-        return task(number, job)
+        return task(index, job)

@@ -82,13 +82,13 @@ def inherited_genotypes(
 
 def related_noise(kinship: Kinship, heritability: ArrayLike, rng: np.random.Generator, shared: float = 0.0) -> Floats:
     """A column of unit variance for each heritability, of which a further share is common to each family."""
-    shares = np.asarray(heritability, dtype=float)
-    if not ((shares >= 0) & (shares + shared <= 1)).all() or shared < 0:
+    h2 = np.asarray(heritability, dtype=float)
+    if not ((h2 >= 0) & (h2 + shared <= 1)).all() or shared < 0:
         raise InputError("Each heritability, with the family's share, must lie between 0 and 1.")
-    noise: Floats = rng.standard_normal((len(kinship), len(shares))) * np.sqrt(1 - shares - shared)
-    for places, matrix in kinship.blocks:
-        genetic = np.linalg.cholesky(matrix + 1e-9 * np.eye(len(places))) @ rng.standard_normal(noise[places].shape)
-        noise[places] += genetic * np.sqrt(shares) + np.sqrt(shared) * rng.standard_normal(len(shares))
+    noise: Floats = rng.standard_normal((len(kinship), len(h2))) * np.sqrt(1 - h2 - shared)
+    for indices, matrix in kinship.blocks:
+        genetic = np.linalg.cholesky(matrix + 1e-9 * np.eye(len(indices))) @ rng.standard_normal(noise[indices].shape)
+        noise[indices] += genetic * np.sqrt(h2) + np.sqrt(shared) * rng.standard_normal(len(h2))
     return noise
 
 

@@ -76,14 +76,14 @@ class GenomicMarkers:
 
     def _products_of(self, columns: Indices) -> Floats:
         total, done = np.zeros((len(self._study.samples),) * 2), 0
-        for numbers, block in self._study.genotypes.blocks(columns):
+        for indices, block in self._study.genotypes.blocks(columns):
             self._job.report("Kinship", done, len(columns))
             called, total_count = _core.summarise_calls(np.asfortranarray(block), self._job.run()).T[:2]
             centred = np.subtract(block.T, (total_count / called)[:, None], order="F")
             if called.min() < len(block):
                 centred[np.isnan(centred)] = 0
-            centred /= self._unit[numbers, None]
-            total += _core.correlation(centred, self._job.run()) * len(numbers)
-            done += len(numbers)
+            centred /= self._unit[indices, None]
+            total += _core.correlation(centred, self._job.run()) * len(indices)
+            done += len(indices)
         self._job.report("Kinship", done, done)
         return total

@@ -57,12 +57,12 @@ def match_kinship(study: Study, given: KinshipLike, job: Job) -> tuple[Study, Ki
     unlabelled = isinstance(given, np.ndarray | list | tuple) or hasattr(given, "toarray")
     opened = given if isinstance(given, Kinship) else _open(given, study.samples if unlabelled else None)
     ids = opened.ids if isinstance(opened, Pedigree) else opened.samples
-    places = ids.get_indexer(study.samples)
-    if (places < 0).any():
+    indices = ids.get_indexer(study.samples)
+    if (indices < 0).any():
         spelled = r_spellings(ids) | dict(opened.spellings)
-        places = np.where(places < 0, ids.get_indexer(study.samples.map(spelled)), places)
+        indices = np.where(indices < 0, ids.get_indexer(study.samples.map(spelled)), indices)
     notes = list(opened.notes) if isinstance(opened, Kinship) else []
-    if (absent := places < 0).any():
+    if (absent := indices < 0).any():
         if absent.mean() > 0.5:
             raise InputError(
                 f"The kinship lacks {absent.sum():,} of the {len(absent):,} samples, such as "
@@ -70,8 +70,8 @@ def match_kinship(study: Study, given: KinshipLike, job: Job) -> tuple[Study, Ki
             )
         note = f"Left out {absent.sum():,} samples that the kinship lacks."
         notes.append(caution(note, names=study.samples[absent], stacklevel=3))
-        study, places = study.subset(samples=~absent), places[~absent]
-    kinship = opened.kinship(places, job) if isinstance(opened, Pedigree) else opened.take(places)
+        study, indices = study.subset(samples=~absent), indices[~absent]
+    kinship = opened.kinship(indices, job) if isinstance(opened, Pedigree) else opened.take(indices)
     return study, replace(kinship, samples=study.samples), notes
 
 
@@ -137,13 +137,13 @@ def _checked(listed: Listed, samples: pd.Index | None, where: str) -> Kinship:
             f"{where}: the relationship of {name!r} with itself is {diagonal[name]:g}, where about 1 is expected. "
             "A matrix of distances is no kinship, and a table of pairs must pair each sample with itself."
         )
-    for places, matrix in blocks:
-        _require_covariance(matrix, ids[places], diagonal.mean(), where)
+    for indices, matrix in blocks:
+        _require_covariance(matrix, ids[indices], diagonal.mean(), where)
     if halved := 0.45 < diagonal.mean() < 0.6:
         note = "The kinship has a diagonal near 0.5, so it holds kinship coefficients. They were doubled."
         kinship = replace(kinship, notes=(caution(note, stacklevel=4),))
     factor = 1 if halved else 0.5
-    return replace(kinship, blocks=[(places, factor * (matrix + matrix.T)) for places, matrix in blocks])
+    return replace(kinship, blocks=[(indices, factor * (matrix + matrix.T)) for indices, matrix in blocks])
 
 
 def _blocks_of_matrix(matrix: Floats) -> list[tuple[Any, Floats]]:

@@ -30,7 +30,7 @@ class Kinship(Result):
     samples: pd.Index
     """The IDs, in the order of the rows and columns."""
     blocks: Sequence[Block]
-    """Each family's places among the samples, and its matrix. Members of different families are unrelated."""
+    """Each family's indices among the samples, and its matrix. Members of different families are unrelated."""
     source: str
     """"pedigree", "genotypes" or "matrix"."""
     spellings: Mapping[str, str] = field(default_factory=dict)
@@ -64,23 +64,23 @@ class Kinship(Result):
     def diagonal(self) -> pd.Series:
         """In a pedigree, 1 plus each sample's inbreeding coefficient."""
         values = np.empty(len(self))
-        for places, matrix in self.blocks:
-            values[places] = matrix.diagonal()
+        for indices, matrix in self.blocks:
+            values[indices] = matrix.diagonal()
         return pd.Series(values, index=self.samples, name="diagonal")
 
     def to_frame(self) -> pd.DataFrame:
         """The square table, with the samples on both sides."""
         require_memory(8 * len(self) ** 2, f"A square table of {len(self):,} samples", "Use pairs() or to_sparse()")
         values = np.zeros(self.shape)
-        for places, matrix in self.blocks:
-            values[np.ix_(places, places)] = matrix
+        for indices, matrix in self.blocks:
+            values[np.ix_(indices, indices)] = matrix
         return pd.DataFrame(values, index=self.samples, columns=self.samples, copy=False)
 
     def to_sparse(self) -> "sparse.csr_array":
         """Rows and columns follow `samples`."""
         from scipy import sparse
 
-        back = np.argsort(np.hstack([places for places, _ in self.blocks]))
+        back = np.argsort(np.hstack([indices for indices, _ in self.blocks]))
         return sparse.csr_array(sparse.block_diag([sparse.coo_array(m) for _, m in self.blocks], "csr"))[back][:, back]
 
     def pairs(self) -> pd.DataFrame:
@@ -100,12 +100,12 @@ class Kinship(Result):
             raise InputError("The subset has no sample. Name at least one.")
         return self.take(chosen)
 
-    def take(self, places: Indices) -> Self:
-        """As `subset`, by the samples' `places`."""
-        family, row = self._homes[:, places]
-        members = sorted(places_by_label(family), key=lambda own: own[0])
+    def take(self, indices: Indices) -> Self:
+        """As `subset`, by the samples' `indices`."""
+        family, row = self._homes[:, indices]
+        members = sorted(indices_by_label(family), key=lambda own: own[0])
         blocks = [(own, self.blocks[family[own[0]]][1][np.ix_(row[own], row[own])]) for own in members]
-        return replace(self, samples=self.samples[places], blocks=blocks)
+        return replace(self, samples=self.samples[indices], blocks=blocks)
 
     def plot(self) -> "Figure":
         """The matrix, family by family, beside `plot_degrees`. It shows single samples, though it names none."""
@@ -127,8 +127,8 @@ class Kinship(Result):
     def _homes(self) -> Indices:
         """Two rows: each sample's block, and its row there."""
         homes = np.empty((2, len(self)), dtype=np.intp)
-        for family, (places, _) in enumerate(self.blocks):
-            homes[0, places], homes[1, places] = family, np.arange(len(places))
+        for family, (indices, _) in enumerate(self.blocks):
+            homes[0, indices], homes[1, indices] = family, np.arange(len(indices))
         return homes
 
 
@@ -138,10 +138,10 @@ def families_of(first: Indices, second: Indices, count: int) -> list[Indices]:
     from scipy.sparse.csgraph import connected_components
 
     links = sparse.coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
-    return places_by_label(connected_components(links, directed=False)[1])
+    return indices_by_label(connected_components(links, directed=False)[1])
 
 
-def places_by_label(labels: ArrayLike) -> list[Indices]:
+def indices_by_label(labels: ArrayLike) -> list[Indices]:
     """For each label in ascending order, where it stands."""
     _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])

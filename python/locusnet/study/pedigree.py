@@ -77,9 +77,9 @@ class Pedigree:
         n, known = len(self.ids), self.parents >= 0
         children = np.append(np.nonzero(known)[1], np.arange(n))
         families = families_of(children, np.append(self.parents[known], self.same_as), n)
-        place, local = np.full(n, -1), np.full(n + 1, -1)
-        place[chosen] = np.arange(len(chosen))
-        wanted = [members[place[members] >= 0] for members in families]
+        index, local = np.full(n, -1), np.full(n + 1, -1)
+        index[chosen] = np.arange(len(chosen))
+        wanted = [members[index[members] >= 0] for members in families]
         what = f"The relationships within a family of {max(map(len, wanted)):,}"
         require_memory(sum(8 * len(own) ** 2 for own in wanted), what, "Name the measured ones with samples=")
         blocks = []
@@ -89,13 +89,13 @@ class Pedigree:
                 ordered = members[np.argsort(self.generation[members], kind="stable")]
                 local[ordered] = np.arange(len(ordered))
                 fathers, mothers = local[self.parents[:, ordered]]
-                blocks.append((place[own], _core.relationships(fathers, mothers, local[self.same_as[own]], job.run())))
+                blocks.append((index[own], _core.relationships(fathers, mothers, local[self.same_as[own]], job.run())))
         job.report("Kinship", len(families), len(families))
         return Kinship(self.ids[chosen], blocks, "pedigree", self.spellings)
 
 
 def _link(people: pd.DataFrame, where: str) -> tuple[pd.Index, Indices, dict[str, str]]:
-    """Everyone's ID, with the parents who have no row at the end, and the places of their parents."""
+    """Everyone's ID, with the parents who have no row at the end, and the indices of their parents."""
     names, family = people["id"], people["family"].fillna("")
     named = people[["father", "mother"]].fillna("")
     unknown = [code for code in _UNKNOWN if code not in set(names.str.lower())]

@@ -65,7 +65,7 @@ def _groups(column: pd.Series) -> dict[str, np.ndarray]:
     known, most = column.notna().to_numpy(), len(MARKS) - 1
     if column.dtype.kind == "f" and column.nunique() > most:
         quarter = np.searchsorted(column.quantile([0.25, 0.5, 0.75]), column)
-        parts = [known & (quarter == place) for place in np.unique(quarter[known])]
+        parts = [known & (quarter == index) for index in np.unique(quarter[known])]
         groups = {f"{column[own].min():.4g} to {column[own].max():.4g}": own for own in parts}
     else:
         counts = column.value_counts().sort_index()
@@ -145,10 +145,10 @@ def _neighbours_first(kinship: "Kinship") -> Indices:
     from scipy.cluster import hierarchy
 
     shown: list[int] = []
-    for places, matrix in sorted(kinship.blocks, key=lambda block: -len(block[0])):
+    for indices, matrix in sorted(kinship.blocks, key=lambda block: -len(block[0])):
         if len(shown) >= _MOST_SHOWN:
             break
-        size = min(len(places), 3 * _MOST_SHOWN)
+        size = min(len(indices), 3 * _MOST_SHOWN)
         distances = matrix.max() - matrix[np.triu_indices(size, 1)]
-        shown.extend(places[hierarchy.leaves_list(hierarchy.linkage(distances, "average"))] if size > 1 else places)
+        shown.extend(indices[hierarchy.leaves_list(hierarchy.linkage(distances, "average"))] if size > 1 else indices)
     return np.array(shown[:_MOST_SHOWN])

@@ -26,13 +26,13 @@ def single_trait_fits(training: Training, spectra: list[Spectrum]) -> dict[int, 
 
 def gblup(training: Training, fits: dict[int, MixedFit]) -> Fit:
     fixed, loadings = np.zeros_like(training.baseline), np.zeros_like(training.y)
-    shares = np.zeros(training.y.shape[1])
+    h2 = np.zeros(training.y.shape[1])
     for sample in training.samples:
         for trait in sample.traits:
             fixed[:, trait] = sample.solver @ (sample.basis @ fits[trait].coef)
-            loadings[sample.rows, trait], shares[trait] = fits[trait].loadings, fits[trait].share
+            loadings[sample.rows, trait], h2[trait] = fits[trait].loadings, fits[trait].h2
     weights = marker_effects(training.lines, loadings)
-    return Fit(fixed=fixed, columns=np.arange(len(weights)), weights=weights, heritability=shares)
+    return Fit(fixed=fixed, columns=np.arange(len(weights)), weights=weights, heritability=h2)
 
 
 def gblup_held_out(training: Training, fits: dict[int, MixedFit]) -> Floats:
@@ -54,14 +54,14 @@ def multi_trait_gblup(training: Training, single: Fit, spectrum: Spectrum) -> Fi
     y[~seen] = 0
     sd = np.sqrt((y**2).sum(axis=0) / np.maximum(seen.sum(axis=0), 1))
     varying = np.flatnonzero(sd > 1e-10 * np.abs(single.fixed[0]))
-    loadings, shares = np.zeros_like(training.y), np.zeros(len(sd))
+    loadings, h2 = np.zeros_like(training.y), np.zeros(len(sd))
     if len(varying):
         y, seen = y[:, varying] / sd[varying], seen[:, varying]
         genetic, residual = _components(training, spectrum, y, seen, single.heritability[varying])
         loadings[np.ix_(rows, varying)] = multi_trait_loadings(spectrum, y, seen, genetic, residual) * sd[varying]
-        shares[varying] = np.diag(genetic) / np.diag(genetic + residual)
+        h2[varying] = np.diag(genetic) / np.diag(genetic + residual)
     weights = marker_effects(lines, loadings)
-    return Fit(fixed=single.fixed, columns=single.columns, weights=weights, heritability=shares)
+    return Fit(fixed=single.fixed, columns=single.columns, weights=weights, heritability=h2)
 
 
 def multi_trait_loadings(spectrum: Spectrum, y: Floats, seen: np.ndarray, genetic: Floats, residual: Floats) -> Floats:
@@ -76,24 +76,24 @@ def multi_trait_loadings(spectrum: Spectrum, y: Floats, seen: np.ndarray, geneti
         turned = values @ canonical
         return np.asarray((turned + spectrum.axes @ (change * spectrum.rotate(turned))) @ canonical.T)
 
-    def placed(gaps: Floats) -> Floats:
+    def placed(missing: Floats) -> Floats:
         values = np.zeros(y.shape)
-        values[~seen] = gaps
+        values[~seen] = missing
         return values
 
     if count := int((~seen).sum()):
-        # The gaps' expectations are the values that pull on nothing.
-        among_gaps = LinearOperator((count, count), lambda gaps: solve(placed(gaps))[~seen], dtype=float)
+        # The missing values' expectations are the values that pull on nothing.
+        among_missing = LinearOperator((count, count), lambda missing: solve(placed(missing))[~seen], dtype=float)
         own = np.broadcast_to((canonical**2).sum(axis=1), y.shape)[~seen]
-        scaling = LinearOperator((count, count), lambda gaps: gaps / own, dtype=float)
-        y = y + placed(cg(among_gaps, -solve(y)[~seen], rtol=1e-9, maxiter=2000, M=scaling)[0])
+        scaling = LinearOperator((count, count), lambda missing: missing / own, dtype=float)
+        y = y + placed(cg(among_missing, -solve(y)[~seen], rtol=1e-9, maxiter=2000, M=scaling)[0])
     return np.asarray(solve(y) * seen @ genetic)
 
 
 def _components(
-    training: Training, spectrum: Spectrum, y: Floats, seen: np.ndarray, shares: Floats
+    training: Training, spectrum: Spectrum, y: Floats, seen: np.ndarray, h2: Floats
 ) -> tuple[Floats, Floats]:
-    """By EM. With gaps it runs on zeros there, which keeps correlations but not variances: `shares` set those."""
+    """By EM. Missing values count as 0, which keeps correlations but not variances: `h2` sets those."""
     run, rotated = training.job.run(), spectrum.rotate(y)
     # What the eigenvectors leave enters only through its cross-products, and as many rows as it has dimensions.
     rest = np.zeros((len(y) - len(rotated), y.shape[1]))
@@ -104,8 +104,8 @@ def _components(
     if not seen.all():
         total = completed_covariance(np.where(seen, y, np.nan), run)
         sd = np.sqrt(np.diag(total))
-        genetic, residual = _scaled(genetic, sd * np.sqrt(shares)), _scaled(residual, sd * np.sqrt(1 - shares))
-        # Gaps weaken the residual correlations most, so those are taken from the total instead.
+        genetic, residual = _scaled(genetic, sd * np.sqrt(h2)), _scaled(residual, sd * np.sqrt(1 - h2))
+        # Missing values weaken the residual correlations most, so those are taken from the total instead.
         sizes, axes = np.linalg.eigh(total - genetic)
         residual = _scaled(axes * np.maximum(sizes, 1e-2) @ axes.T, np.sqrt(np.diag(residual)))
     return genetic, residual + 1e-6 * np.eye(len(residual))
@@ -117,7 +117,7 @@ def _scaled(covariance: Floats, sd: Floats) -> Floats:
 
 
 def completed_covariance(values: Floats, run: _core.Run) -> Floats:
-    """The maximum-likelihood covariance of columns with gaps."""
+    """The maximum-likelihood covariance of columns with missing values."""
     nothing = np.empty((len(values), 0))
     filled, uncertainty = _core.complete_traits(nothing, values, nothing, run)
     filled = filled - filled.mean(axis=0)

@@ -23,14 +23,14 @@ def describe_covariates(table: pd.DataFrame) -> pd.DataFrame:
 def encode_covariates(table: pd.DataFrame, terms: pd.DataFrame) -> Floats:
     """Lines by terms, standardised. No level is a baseline: the fits pass over redundant columns."""
     values = np.zeros((len(table), len(terms)), order="F")
-    for name, places in terms.groupby("covariate").indices.items():
+    for name, indices in terms.groupby("covariate").indices.items():
         if name not in table:
             raise InputError(f"The model was adjusted for {name!r}. Give that covariate for the new lines too.")
-        column, levels = table[name], pd.Index(terms["level"].iloc[places])
+        column, levels = table[name], pd.Index(terms["level"].iloc[indices])
         if column.isna().any():
             raise InputError(f"Covariate {name!r} has no value for {examples(column.index[column.isna()])}. Give one.")
         if levels.hasnans:
-            values[:, places[0]] = numeric_column(column, "covariates")
+            values[:, indices[0]] = numeric_column(column, "covariates")
             continue
         found = levels.get_indexer(pd.Index(labels := text_column(column)))
         if (found < 0).any():
@@ -38,5 +38,5 @@ def encode_covariates(table: pd.DataFrame, terms: pd.DataFrame) -> Floats:
                 f"Covariate {name!r} has the level {examples(labels[found < 0].unique())}, which the model has not "
                 f"seen. It knows {examples(levels, 8)}. Refit it with such lines, or predict from genotypes alone."
             )
-        values[np.arange(len(table)), places[found]] = 1
+        values[np.arange(len(table)), indices[found]] = 1
     return np.asfortranarray((values - terms["mean"].to_numpy()) / terms["sd"].to_numpy())

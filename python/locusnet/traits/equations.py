@@ -7,7 +7,7 @@ import numpy as np
 
 from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
-from locusnet.model.linear import beyond, least_squares
+from locusnet.model.linear import least_squares, residualise
 from locusnet.model.spectrum import Spectrum
 from locusnet.model.tails import credible_shares, suspect_pairs
 from locusnet.traits.linear import Fit, spread_of
@@ -44,55 +44,55 @@ def estimate(training: Training, parents: Parents) -> Equations:
         for trait in sample.traits:
             x, complete = equations.predictors(sample, parents[trait])
             y = training.y[sample.rows, trait]
-            coef = _core.ridge(x, y, sample.basis, training.recipe.ridge)[0] if x.shape[1] else np.empty(0)
+            coef = _core.ridge(x, y, sample.basis, training.options.ridge)[0] if x.shape[1] else np.empty(0)
             left = y - x @ coef
-            equations.add(sample, trait, parents[trait], coef, left, beyond(sample.basis, left)[complete])
+            equations.add(sample, trait, parents[trait], coef, left, residualise(sample.basis, left)[complete])
     return equations.solved()
 
 
 def estimate_with_polygenic(training: Training, parents: Parents, spectra: list[Spectrum]) -> Equations:
-    """As `estimate`, by generalised least squares. Arcs from markers stay only if they still pay their price."""
+    """As `estimate`, by generalised least squares. Arcs from markers stay only if they still pay their penalty."""
     lines, count = training.lines, len(parents)
-    equations, loadings, shares = _Collector(training, parents), np.zeros_like(training.y), np.zeros(count)
+    equations, loadings, h2 = _Collector(training, parents), np.zeros_like(training.y), np.zeros(count)
     for sample, spectrum in zip(training.samples, spectra, strict=True):
         n, fixed = sample.basis.shape
-        price = _core.marker_price(n - fixed + 1, lines.unlinked, training.recipe.gamma)
+        penalty = _core.marker_price(n - fixed + 1, lines.unlinked, training.options.gamma)
         for trait in sample.traits:
             own, y = list(parents[trait]), training.y[sample.rows, trait]
             x, complete = equations.predictors(sample, own)
             while True:
                 fit = MixedFit.of(spectrum, np.column_stack([sample.basis, x]), y)
                 gains = np.where(np.less(own, count), np.inf, _gains(fit.t_squared[fixed:], n - fixed + 1))
-                if (weakest := _weakest_unpaid(gains - price)) is None:
+                if (weakest := _weakest_unpaid(gains - penalty)) is None:
                     break
                 del own[weakest]
                 x = np.delete(x, weakest, axis=1)
-            loadings[sample.rows, trait], shares[trait] = fit.loadings, fit.share
+            loadings[sample.rows, trait], h2[trait] = fit.loadings, fit.h2
             coef = fit.coef[fixed:]
             equations.add(sample, trait, own, coef, y - x @ coef - fit.residuals, fit.left_out_errors()[complete])
-    return equations.solved(marker_effects(lines, loadings), shares)
+    return equations.solved(marker_effects(lines, loadings), h2)
 
 
 def without_flukes(training: Training, parents: Parents) -> Parents:
-    """Drop each arc that pays its price only if heavy tails are taken for normal ones.
+    """Drop each arc that pays its penalty only if heavy tails are taken for normal ones.
 
     In a skewed trait, a rare allele that one or two extreme lines carry would otherwise pass for a locus.
     """
-    lines, gamma = training.lines, training.recipe.gamma
+    lines, gamma = training.lines, training.options.gamma
 
     def margins(gains: Floats, shares: Floats, is_trait: Mask, n: int) -> Floats:
-        prices = np.where(is_trait, np.log(n), _core.marker_price(n, lines.unlinked, gamma))
-        return np.where(shares < 1, gains * shares - prices, np.inf)
+        penalties = np.where(is_trait, np.log(n), _core.marker_price(n, lines.unlinked, gamma))
+        return np.where(shares < 1, gains * shares - penalties, np.inf)
 
     return _pruned(training, parents, margins)
 
 
 def without_chance_markers(training: Training, parents: Parents) -> Parents:
-    """Drop each marker that the search over all markers and traits could explain: none of its arcs pays the price.
+    """Drop each marker that the search over all markers and traits could explain: none of its arcs pays the penalty.
 
-    That is the price of twice gamma: by default the full extended BIC.
+    That is the penalty of twice gamma: by default the full extended BIC.
     """
-    count, gamma = len(parents), training.recipe.gamma
+    count, gamma = len(parents), training.options.gamma
 
     def margins(gains: Floats, shares: Floats, is_trait: Mask, n: int) -> Floats:
         return np.where(
@@ -114,7 +114,7 @@ def _pruned(training: Training, parents: Parents, margins: Callable[[Floats, Flo
         for trait in filter(kept.__getitem__, sample.traits):
             own = kept[trait]
             x, y = equations.predictors(sample, own)[0], training.y[sample.rows, trait]
-            x, y = beyond(sample.basis, x), beyond(sample.basis, y)
+            x, y = residualise(sample.basis, x), residualise(sample.basis, y)
             while own:
                 coef, t_squared = least_squares(x, y, n - 1 - len(own))
                 shares = _credible_shares(x, y, y - x @ coef)
@@ -179,10 +179,10 @@ class _Collector:
         self.parents[trait] = parents
         self.coef[np.searchsorted(self.variables, parents), trait] = coef
         self.fixed[:, trait] = sample.solver @ left
-        n, spent = sample.basis.shape
-        self.variances[trait] = errors @ errors / len(errors) * n / max(n - spent - len(parents), 1)
+        n, df_used = sample.basis.shape
+        self.variances[trait] = errors @ errors / len(errors) * n / max(n - df_used - len(parents), 1)
 
-    def solved(self, polygenic: Floats | None = None, shares: Floats | None = None) -> Equations:
+    def solved(self, polygenic: Floats | None = None, h2: Floats | None = None) -> Equations:
         arcs, used = self.coef[: self.count], np.isin(self.variables, [p for own in self.parents for p in own])
         used[: self.count] = False
         loci, direct = self.variables[used] - self.count, self.coef[used]
@@ -195,7 +195,7 @@ class _Collector:
             fixed=self.fixed @ spread,
             columns=columns,
             weights=own @ spread,
-            heritability=shares,
+            heritability=h2,
             parents=self.parents,
             arcs=arcs,
             loci=loci,

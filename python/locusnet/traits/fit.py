@@ -10,7 +10,7 @@ from locusnet.traits.lines import Lines
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
 from locusnet.traits.network import TraitNetwork
-from locusnet.traits.recipe import Recipe
+from locusnet.traits.options import TraitOptions
 from locusnet.traits.tables import describe
 from locusnet.traits.training import Training
 
@@ -53,7 +53,7 @@ def trait_network(
     ld_arcs: also learn arcs between the markers. They describe LD, and change no prediction or query.
     families: each line's family, or the column that holds it. Resamples and inner folds keep families whole.
     alpha, max_depth: the level of the tests, and the largest conditioning set (None for no limit).
-    gamma: the extra price of a marker's arc. The default is 0.5, and 0 is the plain BIC.
+    gamma: the extra penalty of a marker's arc. The default is 0.5, and 0 is the plain BIC.
     ridge: False fits the weights by least squares.
     resamples: average this many networks, each with gamma 0 on half of the lines. Unless gamma is 0, one of a marker's
         arcs must also stand out from the search over markers and traits.
@@ -66,7 +66,7 @@ def trait_network(
     client: a `dask.distributed.Client`, whose workers then take the resamples.
     """
     method = "polygenic" if require_flag(polygenic, "polygenic") else "network"
-    recipe = Recipe.of(
+    options = TraitOptions.of(
         [method],
         alpha=alpha,
         max_depth=max_depth,
@@ -84,8 +84,8 @@ def trait_network(
         seed=seed,
     )
     with Job(threads, client) as job:
-        lines = Lines.of(study, traits, tiers, families, recipe, job)
-        model = describe(Methods(Training(lines, lines.y, recipe, job)), method, require_flag(ld_arcs, "ld_arcs"))
+        lines = Lines.of(study, traits, tiers, families, options, job)
+        model = describe(Methods(Training(lines, lines.y, options, job)), method, require_flag(ld_arcs, "ld_arcs"))
     assert isinstance(model, TraitNetwork)
     return model
 
@@ -120,7 +120,7 @@ def fit_traits(
         network with a GBLUP term), "mean" (of the network and GBLUP), or "stack": the network, GBLUP and the elastic
         net, weighted for each trait by an inner cross-validation.
     """
-    recipe = Recipe.of(
+    options = TraitOptions.of(
         [method],
         alpha=alpha,
         max_depth=max_depth,
@@ -138,5 +138,5 @@ def fit_traits(
         seed=seed,
     )
     with Job(threads, client) as job:
-        lines = Lines.of(study, traits, tiers, families, recipe, job)
-        return describe(Methods(Training(lines, lines.y, recipe, job)), method, ld_arcs=False)
+        lines = Lines.of(study, traits, tiers, families, options, job)
+        return describe(Methods(Training(lines, lines.y, options, job)), method, ld_arcs=False)

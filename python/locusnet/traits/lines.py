@@ -14,7 +14,7 @@ from locusnet.arguments import require_names, require_unique
 from locusnet.errors import InputError, caution, examples
 from locusnet.graph.knowledge import tier_levels
 from locusnet.model.folds import drawing_order, sample_labels
-from locusnet.model.null import Design, by_name
+from locusnet.model.null import NullModel, by_name
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study, filter_variants, prune_ld
@@ -22,7 +22,7 @@ from locusnet.study.nodes import covariate_names, measured_traits
 from locusnet.study.positions import map_order
 from locusnet.study.study import require_study
 from locusnet.traits.covariates import describe_covariates, encode_covariates
-from locusnet.traits.recipe import Recipe
+from locusnet.traits.options import TraitOptions
 
 FEWEST_VALUES = 20
 
@@ -57,7 +57,7 @@ class Lines:
         traits: Iterable[str] | None,
         tiers: Tiers | None,
         families: Labels | None,
-        recipe: Recipe,
+        options: TraitOptions,
         job: Job,
         roles: Iterable[object] = (),
     ) -> Self:
@@ -65,35 +65,35 @@ class Lines:
         require_study(study)
         if not len(study.variants):
             raise InputError("The study has no genotypes. Pass genotypes= to Study or read_study.")
-        if recipe.adjust_families and families is None:
+        if options.adjust_families and families is None:
             raise InputError("adjust_families needs each line's family. Give families.")
         labels = [role for role in (families, *roles) if isinstance(role, str)]
         tier_of = tier_levels(tiers, study.traits.columns, "trait")
         family_of = None if families is None else sample_labels(study, families, "families")
         table, notes = _trait_table(study, traits, tier_of, labels)
-        used = table.notna().all(axis=1) if recipe.complete_lines else table.notna().any(axis=1)
+        used = table.notna().all(axis=1) if options.complete_lines else table.notna().any(axis=1)
         if used.sum() < FEWEST_VALUES:
             raise InputError(f"Too few samples: {used.sum()} have every trait, and it takes {FEWEST_VALUES}.")
         if not used.all():
             notes.append(
-                f"Left out {(~used).sum():,} lines that {'lack a' if recipe.complete_lines else 'have no'} trait."
+                f"Left out {(~used).sum():,} lines that {'lack a' if options.complete_lines else 'have no'} trait."
             )
             study = study.subset(samples=study.samples[used])
-        if gaps := table[used].isna().any(axis=1).sum():
-            notes.append(f"{gaps:,} lines lack some traits, and count for those that they have.")
+        if incomplete := table[used].isna().any(axis=1).sum():
+            notes.append(f"{incomplete:,} lines lack some traits, and count for those that they have.")
 
         before = len(study.variants)
-        study = filter_variants(study, min_call_rate=recipe.min_call_rate, min_maf=recipe.min_maf, min_hwe_p=0)
+        study = filter_variants(study, min_call_rate=options.min_call_rate, min_maf=options.min_maf, min_hwe_p=0)
         n, m = len(study.samples), len(study.variants)
         if m < before:
             notes.append(f"Dropped {before - m:,} of {before:,} markers that are rare or poorly called.")
         require_memory(24 * n * m, f"Fitting {m:,} markers on {n:,} lines", "Thin the markers first, with max_r2")
-        design = Design(study, job)
-        rows = design.rows[drawing_order(design)]
-        variants, unlinked = _pruned(study, recipe.max_r2)
+        null = NullModel(study, job)
+        rows = null.rows[drawing_order(null)]
+        variants, unlinked = _pruned(study, options.max_r2)
         if unlinked < m:
             notes.append(
-                f"The network may use {unlinked:,} of {m:,} markers; the others have r^2 > {recipe.max_r2:g} to one."
+                f"The network may use {unlinked:,} of {m:,} markers; the others have r^2 > {options.max_r2:g} to one."
             )
         columns = study.variants.index.get_indexer(variants.index)
         mean_only = _core.covariate_basis(np.empty((n, 0), order="F"))
@@ -176,10 +176,10 @@ def _trait_table(
 def _fault(trait: pd.Series, covariates: pd.DataFrame) -> str:
     seen = np.flatnonzero(trait.notna())
     basis = _core.covariate_basis(np.asfortranarray(covariates.to_numpy()[seen])) if len(seen) else np.empty((0, 1))
-    if len(seen) - (spent := basis.shape[1] - 1) < FEWEST_VALUES:
-        return f"too few samples: {len(seen)} values, and it takes {FEWEST_VALUES + spent}"
+    if len(seen) - (df_used := basis.shape[1] - 1) < FEWEST_VALUES:
+        return f"too few samples: {len(seen)} values, and it takes {FEWEST_VALUES + df_used}"
     left = _core.adjust(trait.to_numpy()[:, None], basis, seen, [], _core.Run(1, None))
-    return "" if left.scale[0] else "constant given the covariates" if spent else "constant"
+    return "" if left.scale[0] else "constant given the covariates" if df_used else "constant"
 
 
 def _pruned(study: Study, max_r2: float) -> tuple[pd.DataFrame, int]:

@@ -10,7 +10,7 @@ from locusnet.graph.knowledge import require_acyclic
 from locusnet.io.stored import typed
 from locusnet.traits.model import TraitModel
 from locusnet.traits.network import TraitNetwork
-from locusnet.traits.recipe import METHODS, NETWORKS
+from locusnet.traits.options import METHODS, NETWORKS
 from locusnet.traits.stored import FILE, MATRICES
 
 _NAMES = ("trait", "variant", "source", "target", "kind", "neighbour", "covariate", "proxy_for")

@@ -9,7 +9,7 @@ from locusnet.traits import baselines
 from locusnet.traits.equations import Equations, estimate, estimate_with_polygenic
 from locusnet.traits.linear import Fit
 from locusnet.traits.mixed import MixedFit, spectrum_of
-from locusnet.traits.recipe import NETWORKS
+from locusnet.traits.options import NETWORKS
 from locusnet.traits.structure import Structure, learn_structure
 from locusnet.traits.training import INNER_FOLDS, Training, once
 
@@ -17,7 +17,7 @@ STACKED = ("network", "gblup", "elastic_net")
 
 
 class Methods:
-    """Each of the recipe's `METHODS` is an attribute."""
+    """Each of `METHODS` is an attribute."""
 
     def __init__(self, training: Training) -> None:
         self.training = training
@@ -93,8 +93,8 @@ class Methods:
             return np.asarray(getattr(self, method).covariance)
         errors = self.training.deviations - self.held_out(method)
         for sample in self.training.samples:  # The covariates were fitted to these lines, and took some of the noise.
-            n, spent = sample.basis.shape
-            errors[:, sample.traits] *= np.sqrt(n / max(n - spent + 1, 1))
+            n, df_used = sample.basis.shape
+            errors[:, sample.traits] *= np.sqrt(n / max(n - df_used + 1, 1))
         return baselines.completed_covariance(errors[self.training.rows], self.training.job.run())
 
     @once

@@ -28,7 +28,7 @@ class MixedFit:
     """``y = x coef + u + e`` by REML and generalised least squares, with cov(u) proportional to the kinship."""
 
     spectrum: Spectrum
-    share: float
+    h2: float
     coef: Floats
     t_squared: Floats
     residuals: Floats
@@ -38,29 +38,29 @@ class MixedFit:
 
     @classmethod
     def of(cls, spectrum: Spectrum, x: Floats, y: Floats) -> Self:
-        share = float(spectrum.reml(y, x).share[0])
-        white = spectrum.whiten(np.column_stack([x, y]), share)
+        h2 = float(spectrum.reml(y, x).h2[0])
+        white = spectrum.whiten(np.column_stack([x, y]), h2)
         coef, t_squared = least_squares(white[:, :-1], white[:, -1], len(y) - x.shape[1])
         residuals = y - x @ coef
-        return cls(spectrum, share, coef, t_squared, residuals, spectrum.whiten(residuals, share, -1))
+        return cls(spectrum, h2, coef, t_squared, residuals, spectrum.whiten(residuals, h2, -1))
 
     @property
     def loadings(self) -> Floats:
         """The BLUP of u is the kinship times these."""
-        return self.noise * self.share / (1 - self.share)
+        return self.noise * self.h2 / (1 - self.h2)
 
     def left_out_errors(self) -> Floats:
-        """Each line's residual less its prediction from all the others, with the share and `coef` as they are."""
+        """Each line's residual less its prediction from all the others, with `h2` and `coef` as they are."""
         return np.asarray(self.noise / (1 - self.spectrum.axes**2 @ self._shrinkage()))
 
     def held_out(self, folds: Indices) -> Floats:
         """Each line's u as predicted from the other folds, likewise."""
         predicted = np.zeros(len(folds))
-        for fold in np.unique(folds) if self.share else ():
+        for fold in np.unique(folds) if self.h2 else ():
             own = folds == fold
             axes = self.spectrum.axes[own] * np.sqrt(self._shrinkage())
             predicted[own] = self.residuals[own] - np.linalg.solve(np.eye(len(axes)) - axes @ axes.T, self.noise[own])
         return predicted
 
     def _shrinkage(self) -> Floats:
-        return np.asarray(self.share * self.spectrum.values / (self.share * self.spectrum.values + 1 - self.share))
+        return np.asarray(self.h2 * self.spectrum.values / (self.h2 * self.spectrum.values + 1 - self.h2))

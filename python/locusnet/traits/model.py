@@ -112,12 +112,15 @@ class TraitModel(Result):
 
     def _genetic(self, study: Study, min_share: float) -> Floats:
         matched = match_variants(self.variants, self.position_unit, study)
-        places = np.flatnonzero(matched["column"] >= 0)
-        places = places[np.argsort(matched["column"].to_numpy()[places])]
-        columns, swapped = matched["column"].to_numpy()[places], matched["swapped"].to_numpy()[places]
-        means, all_shares = self.variants["mean_count"].to_numpy()[places], self._shares()
+        indices = np.flatnonzero(matched["column"] >= 0)
+        indices = indices[np.argsort(matched["column"].to_numpy()[indices])]
+        columns, swapped = matched["column"].to_numpy()[indices], matched["swapped"].to_numpy()[indices]
+        means, all_shares = self.variants["mean_count"].to_numpy()[indices], self._shares()
         centres = np.where(swapped, mirror_sum(self.codes, study, columns) - means, means)
-        effects, shares = self.total_effects.to_numpy()[places] * np.where(swapped, -1, 1)[:, None], all_shares[places]
+        effects, shares = (
+            self.total_effects.to_numpy()[indices] * np.where(swapped, -1, 1)[:, None],
+            all_shares[indices],
+        )
 
         predicted = np.tile(self.traits["mean"].to_numpy(), (len(study.samples), 1))
         lost, called, done = np.zeros_like(predicted), np.full(len(predicted), not len(columns)), 0
@@ -153,13 +156,13 @@ class TraitModel(Result):
                 f"which have {examples(table.columns)}. Give their traits, or predict from genotypes alone."
             )
         values = np.full((len(table), len(self.traits)), np.nan)
-        for place, name in enumerate(self.traits.index):
+        for index, name in enumerate(self.traits.index):
             if name in table:
                 column = table[name]
                 if "level_1" in self.traits and column.dtype.kind != "f":
                     levels = {self.traits[f"level_{code}"][name]: str(code) for code in (0, 1)}
                     column = text_column(column).map(lambda cell, known=levels: cell and known.get(cell, cell))
-                values[:, place] = numeric_column(column, "traits")
+                values[:, index] = numeric_column(column, "traits")
         return values
 
     def _moves(self, kind: str, deviations: Floats) -> Floats:

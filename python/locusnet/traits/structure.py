@@ -33,7 +33,7 @@ class Structure:
 
 
 def learn_structure(training: Training) -> Structure:
-    return _average(training) if training.recipe.resamples else _single(training)
+    return _average(training) if training.options.resamples else _single(training)
 
 
 def open_arcs(parents: Parents, tiers: list[int]) -> set[tuple[int, int]]:
@@ -47,18 +47,20 @@ def open_arcs(parents: Parents, tiers: list[int]) -> set[tuple[int, int]]:
 
 
 def _single(training: Training) -> Structure:
-    lines, recipe, run = training.lines, training.recipe, training.job.run()
-    y = _less_family_effects(training) if recipe.adjust_families else training.y
+    lines, options, run = training.lines, training.options, training.job.run()
+    y = _without_family_effects(training) if options.adjust_families else training.y
     data = lines.markers[:, : lines.unlinked], y, lines.covariates
-    neighbours = _core.select_neighbours(*data, recipe.alpha, -1 if recipe.max_depth is None else recipe.max_depth, run)
+    neighbours = _core.select_neighbours(
+        *data, options.alpha, -1 if options.max_depth is None else options.max_depth, run
+    )
     if neighbours is None:
         raise InputError("A trait has too many neighbours to test all their subsets. Lower max_depth or alpha.")
     selected = sorted({variable for own in neighbours for variable in own if variable >= y.shape[1]})
-    parents = _core.search_parents(*data, selected, recipe.gamma, lines.tiers, recipe.seed, run)
-    return Structure(parents if recipe.paper else without_flukes(replace(training, y=y), parents), neighbours)
+    parents = _core.search_parents(*data, selected, options.gamma, lines.tiers, options.seed, run)
+    return Structure(parents if options.paper else without_flukes(replace(training, y=y), parents), neighbours)
 
 
-def _less_family_effects(training: Training) -> Floats:
+def _without_family_effects(training: Training) -> Floats:
     """The traits less each family's BLUP."""
     assert training.lines.families is not None
     y = training.y.copy(order="F")
@@ -73,29 +75,29 @@ def _less_family_effects(training: Training) -> Floats:
 
 
 def _average(training: Training) -> Structure:
-    recipe, count = training.recipe, training.y.shape[1]
-    folds = 10 if recipe.paper else 2
-    # Markers pay their price at the end, on all lines: within half samples it would cost more power.
-    plain = replace(training, recipe=replace(recipe, gamma=0.0))
+    options, count = training.options, training.y.shape[1]
+    folds = 10 if options.paper else 2
+    # Markers pay their penalty at the end, on all lines: within half samples it would cost more power.
+    plain = replace(training, options=replace(options, gamma=0.0))
 
     def refit(task: int, job: Job) -> Parents:
         held_out = training.deal(folds, 1, task // folds) == task % folds
         return _single(plain.without(held_out, job=job)).parents
 
-    strengths = _strengths(training.job.spread("Averaging networks", refit, recipe.resamples), training.lines)
+    strengths = _strengths(training.job.spread("Averaging networks", refit, options.resamples), training.lines)
     parents: Parents = [[] for _ in range(count)]
-    measure = strengths["locus_strength"].fillna(strengths["strength"]) if recipe.by_locus else strengths["strength"]
-    for source, target, strength in strengths.loc[measure > recipe.threshold].iloc[:, :3].itertuples(index=False):
+    measure = strengths["locus_strength"].fillna(strengths["strength"]) if options.by_locus else strengths["strength"]
+    for source, target, strength in strengths.loc[measure > options.threshold].iloc[:, :3].itertuples(index=False):
         if source < count:
             fits = target not in ancestors([source], lambda node: parents[node] if node < count else ())
         else:
             others = [parent for parent in parents[target] if parent >= count]
-            fits = strength > recipe.threshold or not _linked(training.lines, [source], others).any()
+            fits = strength > options.threshold or not _linked(training.lines, [source], others).any()
         if fits:
             parents[target].append(source)
-    if recipe.gamma:
+    if options.gamma:
         # The resamples share their lines, so a strong chance association is as stable as a real one.
-        y = _less_family_effects(training) if recipe.adjust_families else training.y
+        y = _without_family_effects(training) if options.adjust_families else training.y
         parents = without_chance_markers(replace(training, y=y), parents)
     return Structure([sorted(own) for own in parents], strengths=strengths)
 

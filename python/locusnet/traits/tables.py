@@ -8,7 +8,7 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats
 from locusnet.eqtl.matching import codes_in
-from locusnet.model.linear import beyond
+from locusnet.model.linear import residualise
 from locusnet.study.covariates import levels_of
 from locusnet.traits.equations import Equations
 from locusnet.traits.linear import Fit
@@ -16,7 +16,7 @@ from locusnet.traits.lines import Lines
 from locusnet.traits.loading import assemble
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
-from locusnet.traits.recipe import NETWORKS
+from locusnet.traits.options import NETWORKS
 from locusnet.traits.structure import open_arcs
 from locusnet.traits.training import Parents
 
@@ -109,7 +109,7 @@ def _input_covariance(lines: Lines, fit: Equations) -> Floats:
     own = np.zeros_like(lines.y) if fit.polygenic is None else lines.markers @ fit.polygenic
     counts = lines.markers[:, fit.loci] * lines.variants["sd_count"].to_numpy()[fit.loci]
     values, basis = np.column_stack([own[:, lines.shown], counts]), _core.covariate_basis(lines.covariates)
-    values = beyond(basis, values)
+    values = residualise(basis, values)
     errors = np.append(fit.variances[lines.shown], np.zeros(len(fit.loci)))
     return np.asarray(values.T @ values / (len(values) - basis.shape[1]) + np.diag(errors))
 

@@ -11,7 +11,7 @@ from locusnet._types import Floats, Indices, Mask
 from locusnet.model.folds import deal_families
 from locusnet.runtime import Job, random_stream
 from locusnet.traits.lines import Lines
-from locusnet.traits.recipe import Recipe
+from locusnet.traits.options import TraitOptions
 
 INNER_FOLDS = 5
 Parents = list[list[int]]
@@ -45,7 +45,7 @@ class Sample:
 class Training:
     lines: Lines
     y: Floats
-    recipe: Recipe
+    options: TraitOptions
     job: Job
     task: tuple[int, ...] = ()
     """With the seed, it fixes every random choice of this fit."""
@@ -53,7 +53,7 @@ class Training:
     def without(self, held_out: Mask, *task: int, job: Job | None = None) -> Self:
         y = self.y.copy(order="F")
         y[held_out] = np.nan
-        return type(self)(self.lines, y, self.recipe, job or self.job, (*self.task, *task))
+        return type(self)(self.lines, y, self.options, job or self.job, (*self.task, *task))
 
     @once
     def seen(self) -> Mask:
@@ -100,7 +100,7 @@ class Training:
 
     def deal(self, count: int, *task: int, families: bool = True) -> Indices:
         """A fold for each line, with families whole; -1 for a line outside the training set."""
-        folds, stream = np.full(len(self.y), -1), random_stream(self.recipe.seed, *self.task, *task, len(self.task))
+        folds, stream = np.full(len(self.y), -1), random_stream(self.options.seed, *self.task, *task, len(self.task))
         if families and self.lines.families is not None:
             codes = np.unique(self.lines.families[self.rows], return_inverse=True)[1]
             folds[self.rows] = deal_families(codes, count, stream)

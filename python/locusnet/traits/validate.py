@@ -16,7 +16,7 @@ from locusnet.study import Study
 from locusnet.traits.linear import from_others, from_parents
 from locusnet.traits.lines import Lines
 from locusnet.traits.methods import Methods
-from locusnet.traits.recipe import METHODS, NETWORKS, Recipe
+from locusnet.traits.options import METHODS, NETWORKS, TraitOptions
 from locusnet.traits.scores import Key, TraitValidation, score_table
 from locusnet.traits.training import Training
 
@@ -59,7 +59,7 @@ def cross_validate_traits(
     """
     asked = [methods] if isinstance(methods, str) or not isinstance(methods, Iterable) else list(methods)
     chosen = list(METHODS) if "all" in asked else asked
-    recipe = Recipe.of(
+    options = TraitOptions.of(
         chosen,
         alpha=alpha,
         max_depth=max_depth,
@@ -78,8 +78,8 @@ def cross_validate_traits(
     )
     chosen = list(dict.fromkeys(chosen))
     with Job(threads, client) as job:
-        lines = Lines.of(study, traits, tiers, families, recipe, job, [folds])
-        whole = Training(lines, lines.y, recipe, job)
+        lines = Lines.of(study, traits, tiers, families, options, job, [folds])
+        whole = Training(lines, lines.y, options, job)
         dealt = _folds(whole, study, folds, repeats)
         tasks = [(repeat, fold) for repeat, own in enumerate(dealt) for fold in np.unique(own).tolist()]
         require_memory(120 * len(dealt) * lines.y.size * len(chosen), "Keeping the predictions", "Lower repeats")

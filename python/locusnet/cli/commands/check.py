@@ -50,8 +50,8 @@ def _check(request: Request) -> None:
     if len(study.traits.columns):
         say(examples(study.traits.columns, 30), "Traits:     ")
     if planned:
-        room, peak = planned
-        narrowed = [f"The network holds {room:,} of the genes."] * (room < len(study.genes))
+        capacity, peak = planned
+        narrowed = [f"The network holds {capacity:,} of the genes."] * (capacity < len(study.genes))
         say(" ".join([f"About {peak / 1e9:.1f} GB of memory.", *data.cautions, *narrowed]), "For run:    ")
     say(Findings(study).summary()["Study"], "To analyse: ")
 

@@ -35,8 +35,8 @@ class Instruments(Group):
 
 class Sparsity(Group):
     panel = Model.panel
-    gamma: float = option("The weight of the extended BIC's price for an edge. 0 is the BIC.", 1.0, "X", least=0)
-    max_edges: int | None = count("In place of a price, allow so many edges, and write the path up to that bound.")
+    gamma: float = option("The weight of the extended BIC's penalty for an edge. 0 is the BIC.", 1.0, "X", least=0)
+    max_edges: int | None = count("In place of a penalty, allow so many edges, and write the path up to that bound.")
 
 
 class Hypothesis(Group):

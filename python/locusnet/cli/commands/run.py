@@ -44,10 +44,10 @@ def main_job(work: "Work") -> None:
     study = work.read()
     trait = chosen_trait(study, work[o.Target]) if _seeks_genes(work.request) else None
     data = work.prepare(study)
-    room, peak = plan(data.study, work.request)
+    capacity, peak = plan(data.study, work.request)
     work.estimate(peak)
     scan_step(work, data)
-    network = _network_step(work, data, fit_step(work, data), room)
+    network = _network_step(work, data, fit_step(work, data), capacity)
     if trait is not None:
         select_step(work, data, trait, network)
     elif len(data.study.traits.columns.difference(data.study.covariate_table.columns)):
@@ -72,17 +72,17 @@ def plan(study: "ln.Study", request: Request) -> tuple[int, float]:
     # By default the memory decides, and a repeated run must not depend on that.
     if asked is None and (earlier := request.repeats) and "network_genes" not in earlier.options:
         asked = earlier.counts.get("network_genes") if earlier.counts.get("genes") == len(study.genes) else None
-    room = limits.network_room(study, asked, max_p, method)
-    return room, limits.require_peak(study, max_p, room, method, thread_count(request[o.Running].threads))
+    capacity = limits.network_capacity(study, asked, max_p, method)
+    return capacity, limits.require_peak(study, max_p, capacity, method, thread_count(request[o.Running].threads))
 
 
-def _network_step(work: "Work", data: "Prepared", model: "ln.EqtlModel", room: int) -> "ln.Network":
+def _network_step(work: "Work", data: "Prepared", model: "ln.EqtlModel", capacity: int) -> "ln.Network":
     study, method, options = data.study, work[Method].method, work.arguments(o.Factors)
-    if len(study.genes) > room:
+    if len(study.genes) > capacity:
         ranked = model.genes["cv_r2"].round(9).sort_index().sort_values(ascending=False, kind="stable")
-        study = study.subset(genes=study.genes.index[study.genes.index.isin(ranked.index[:room])])
+        study = study.subset(genes=study.genes.index[study.genes.index.isin(ranked.index[:capacity])])
         work.caution(
-            f"The network holds the {room:,} of {len(ranked):,} genes that genotypes predict best. "
+            f"The network holds the {capacity:,} of {len(ranked):,} genes that genotypes predict best. "
             "Change that with --network-genes, or choose genes with --gene-list."
         )
     if method != "pc" and len(study.variants):

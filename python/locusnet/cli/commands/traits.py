@@ -28,11 +28,11 @@ class Method(Group):
     ld_arcs: bool = switch("Also learn a network's arcs between markers.")
 
 
-class Recipe(Group):
+class NetworkOptions(Group):
     panel = "Network"
     alpha: float = share("The level of the tests that select markers.", 0.01)
     max_depth: int = count("The largest conditioning set of those tests.", 3)
-    gamma: float | None = option("The extra price of a marker's arc; 0 is the BIC. Default: 0.5.", None, "X", least=0)
+    gamma: float | None = option("The extra penalty of a marker's arc; 0 is the BIC. Default: 0.5.", None, "X", least=0)
     least_squares: bool = switch("Fit the weights by least squares, not by ridge.")
     resamples: int = count("Average this many networks, such as 100, and give each arc's strength.", 0)
     threshold: float = share("Averaging keeps the arcs with a strength above this.", 0.5)
@@ -78,13 +78,13 @@ class Predicting(Group):
 _LINES = (o.Genotypes, o.Traits, o.Layout, o.Matching, Choice)
 
 
-@subcommand(*_LINES, Method, Recipe, Filters, o.Machine, needs="genotypes")
+@subcommand(*_LINES, Method, NetworkOptions, Filters, o.Machine, needs="genotypes")
 def traits(work: "Work") -> None:
     """Learn how traits and markers connect, and save the model.
 
     Give the traits with --traits. It needs no expression, and --method fits other genomic predictors, such as GBLUP.
     """
-    from locusnet.traits.recipe import NETWORKS
+    from locusnet.traits.options import NETWORKS
 
     method, ld_arcs = work[Method].method, work[Method].ld_arcs
     if ld_arcs and method not in NETWORKS:
@@ -97,7 +97,7 @@ def traits(work: "Work") -> None:
             work.add(ln.fit_traits(study, method, **options))
 
 
-@subcommand(*_LINES, Validation, Recipe, Filters, o.Machine, needs="genotypes")
+@subcommand(*_LINES, Validation, NetworkOptions, Filters, o.Machine, needs="genotypes")
 def validate_traits(work: "Work") -> None:
     """Cross-validate that model beside GBLUP and others.
 
@@ -142,7 +142,7 @@ def _training_set(work: "Work") -> "ln.Study":
 
 
 def _options(work: "Work") -> dict[str, Any]:
-    options, choice = work.arguments(Recipe, Filters), work[Choice]
+    options, choice = work.arguments(NetworkOptions, Filters), work[Choice]
     ridge = not options.pop("least_squares")
     return options | {
         "ridge": ridge,

@@ -8,8 +8,8 @@ import numpy as np
 from locusnet._types import Floats, Indices
 from locusnet.effects.background import Background, fit_background
 from locusnet.effects.equation import Equation, Terms
-from locusnet.model.linear import beyond, products
-from locusnet.model.null import Columns, Design
+from locusnet.model.linear import products, residualise
+from locusnet.model.null import Columns, NullModel
 
 _CONFOUNDING = np.r_[0, np.geomspace(0.5, 1e4, 30)]  # Its variance, in units of the least sampling error's.
 
@@ -19,24 +19,24 @@ class Controlled(Equation):
     """An equation whose trait has lost the effects of the genes' noise."""
 
     genetic: Floats
-    """The genes' genetic parts, not adjusted."""
+    """The genes' predicted expression, not adjusted."""
     noise_coef: Floats
     """What was taken out: a row for each gene, and a column for each shape."""
 
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
-    design: Design
+    null: NullModel
     relationships: Floats | None = None
     backgrounds: tuple[Background, ...] = ()
     """The one that is constant, and then those that vary, each along one curve."""
 
     @property
     def df(self) -> int:
-        return int(self.design.n - self.design.covariates - 1 - sum(len(part.basis.T) for part in self.backgrounds))
+        return int(self.null.n - self.null.covariates - 1 - sum(len(part.basis.T) for part in self.backgrounds))
 
     def clean(self, columns: Floats) -> Floats:
-        columns = beyond(self.design.basis, columns)
+        columns = residualise(self.null.basis, columns)
         for background in self.backgrounds:
             columns = background.remove(columns)
         return columns
@@ -45,7 +45,7 @@ class Adjustment:
         """Each column times each of `shapes`, in a run for each column."""
         return self.clean((columns[:, :, None] * shapes[:, None]).reshape(len(columns), -1))
 
-    def genetic_parts(self, x: Floats, z: Floats) -> Floats:
+    def predicted_expression(self, x: Floats, z: Floats) -> Floats:
         """What the instruments `z` predict of the genes `x`. It is fitted on clean columns, but is not itself clean."""
         return np.asarray(z @ np.linalg.lstsq(self.clean(z), self.clean(x), rcond=1e-6)[0])
 
@@ -53,10 +53,10 @@ class Adjustment:
         """`given`, with a block of terms before its own for each gene of `x`, whose instruments are `z`.
 
         With so many terms the usual estimator is nearly singular, since chance products of instruments with the genes'
-        noise add up. So the genetic parts stand for the genes, and the noise's effect is taken from the trait, at
-        coefficients from a first fit that has the noise as further covariates (a control function).
+        noise add up. So the predicted expressions stand for the genes, and the noise's effect is taken from the trait,
+        at coefficients from a first fit that has the noise as further covariates (a control function).
         """
-        fitted = self.genetic_parts(x, z)
+        fitted = self.predicted_expression(x, z)
         genetic, noise = self.times(fitted, shapes), self.times(x - fitted, shapes)
         first = _first_fit(given, genetic, noise, size := shapes.shape[1])
         terms = np.hstack([genetic, given.x]), np.hstack([genetic, given.z])
@@ -74,20 +74,20 @@ class Adjustment:
         if related is not None:
             related = self.clean(self.clean(related * np.outer(shape, shape)).T)
         load = partial(self._variants_times, shape)
-        found = fit_background(self.design, load, terms, instruments, related, wary=wary)
+        found = fit_background(self.null, load, terms, instruments, related, wary=wary)
         return replace(self, backgrounds=(*self.backgrounds, found))
 
-    def _variants_times(self, shape: Floats, numbers: Indices) -> Columns:
+    def _variants_times(self, shape: Floats, indices: Indices) -> Columns:
         """The given variants, each multiplied by a function of the exposure, cleaned and standardised."""
-        plain = self.design.variants(numbers)
+        plain = self.null.variants(indices)
         values = self.times(plain.values, shape[:, None])
-        scale = np.sqrt(products(values, values) / self.design.n)
+        scale = np.sqrt(products(values, values) / self.null.n)
         scale[scale < 1e-6] = 0
         return replace(plain, values=np.asfortranarray(values / np.where(scale > 0, scale, np.inf)), scale=scale)
 
 
 def _first_fit(given: Equation, genetic: Floats, noise: Floats, size: int) -> Floats:
-    """The genetic parts' coefficients, drawn towards the noise's as far as the two agree, by empirical Bayes.
+    """The predicted expressions' coefficients, drawn towards the noise's as far as the two agree, by empirical Bayes.
 
     The latter are more precise, and differ only by confounding, which mostly leaves the shape of a curve alone.
     """

@@ -10,7 +10,7 @@ from locusnet.effects.equation import Equation
 from locusnet.effects.penalty import Links, refit
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.exposure import Basis
-from locusnet.model.folds import FreeRows
+from locusnet.model.folds import ErrorContrasts
 from locusnet.model.linear import products
 
 _SAMPLES_PER_TERM = 8
@@ -36,14 +36,14 @@ class Curves:
 
 @dataclass(frozen=True, eq=False)
 class CurveFit:
-    """`x`, `z`, `labels` and `doubt` are those of the selected genes, and nothing is adjusted yet."""
+    """`x`, `z`, `labels` and `first_stage_variance` are those of the selected genes, and nothing is adjusted yet."""
 
     adjustment: Adjustment
     y: Floats
     x: Floats
     z: Floats
     labels: Indices
-    doubt: Floats
+    first_stage_variance: Floats
     """The relative variance of each instrument's scale, if that was measured on other samples."""
 
     def fit(self, genes: Indices, bases: list[Basis], links: Links, folds: Indices) -> tuple[Curves, Floats]:
@@ -61,10 +61,10 @@ class CurveFit:
             first, second, links.sign.repeat(size), None if links.scale is None else links.scale.repeat(size)
         )
         equation, z = self._equation(basis), self.adjustment.times(self.z, shapes)
-        fitted = self.adjustment.genetic_parts(self.x, self.z)
-        free = FreeRows.of(self.adjustment.design)
-        x, y, z = map(free.rotate, (self.adjustment.times(fitted, shapes), equation.y, z))
-        coef = refit(x, y, z, paired, labels, free.folds(folds)).reshape(-1, size)
+        fitted = self.adjustment.predicted_expression(self.x, self.z)
+        contrasts = ErrorContrasts.of(self.adjustment.null)
+        x, y, z = map(contrasts.rotate, (self.adjustment.times(fitted, shapes), equation.y, z))
+        coef = refit(x, y, z, paired, labels, contrasts.folds(folds)).reshape(-1, size)
 
         influence = _influence(equation)
         # Residuals as if each sample had been left out, which keeps bands honest where samples are sparse.
@@ -72,7 +72,7 @@ class CurveFit:
         errors = equation.residual / (1 - leverage) * np.sqrt(len(leverage) / equation.df)
         at_grid = np.stack([block @ basis.at_grid.T for block in np.hsplit(influence, shares.shape[1])])
         centre = shares @ (equation.y @ at_grid)
-        variance = shares**2 @ (errors**2 @ at_grid**2) + self.doubt[:, None] * centre**2
+        variance = shares**2 @ (errors**2 @ at_grid**2) + self.first_stage_variance[:, None] * centre**2
         half = special.stdtrit(equation.df_left, 0.975) * np.sqrt(variance)
         effect = coef @ basis.at_grid.T
         low, high = np.minimum(centre - half, effect), np.maximum(centre + half, effect)
@@ -87,7 +87,7 @@ class CurveFit:
         return np.asarray((_influence(self._equation(basis))[:, :: basis.size] ** 2).sum(axis=0))
 
     def _shares(self) -> Floats:
-        """Genes by groups: even shares, per standard deviation of the genetic part."""
+        """Genes by groups: even shares, per standard deviation of the predicted expression."""
         _, firsts, codes = np.unique(self.labels, return_index=True, return_inverse=True)
         signs = np.copysign(1, products(self.z, self.z[:, firsts[codes]]))
         return np.asarray(np.eye(len(firsts))[codes] * (signs / self.z.std(axis=0))[:, None])

@@ -19,7 +19,7 @@ _LEAST_DIRECTION, _MOST_DIRECTIONS = 10.0, 3  # The first is a chi-squared.
 
 @dataclass(frozen=True, eq=False)
 class Departures:
-    """`y`, the genes `x` and their instruments `z` are not yet adjusted. Leads are the genes with a fitted block."""
+    """`y`, the genes `x` and their instruments `z` are not yet adjusted. Selected genes have a fitted block."""
 
     adjustment: Adjustment
     basis: Basis
@@ -46,99 +46,106 @@ class Departures:
         clean = self.adjustment.clean
         return Terms(clean(self.y), clean(self.x), clean(self.z), self.adjustment.df)
 
-    def equation(self, leads: list[int]) -> Controlled:
-        if (key := tuple(leads)) not in self._equations:
+    def equation(self, selected_genes: list[int]) -> Controlled:
+        if (key := tuple(selected_genes)) not in self._equations:
             fixed = self.constant_terms.equation(self.constants)
-            self._equations[key] = self.adjustment.equation(fixed, self.x[:, leads], self.z[:, leads], self.shapes)
+            self._equations[key] = self.adjustment.equation(
+                fixed, self.x[:, selected_genes], self.z[:, selected_genes], self.shapes
+            )
         return self._equations[key]
 
-    def fit(self, leads: list[int]) -> tuple[Controlled, Floats, Floats]:
-        """The equation, a row of coefficients for each lead, and each row's covariance."""
-        equation, size = self.equation(leads), self.shapes.shape[1]
-        influence = (equation.z @ np.linalg.pinv(equation.x.T @ equation.z, 1e-12))[:, : len(leads) * size]
-        coef = (equation.y @ influence).reshape(len(leads), size)
+    def fit(self, selected_genes: list[int]) -> tuple[Controlled, Floats, Floats]:
+        """The equation, a row of coefficients for each selected gene, and each row's covariance."""
+        equation, size = self.equation(selected_genes), self.shapes.shape[1]
+        influence = (equation.z @ np.linalg.pinv(equation.x.T @ equation.z, 1e-12))[:, : len(selected_genes) * size]
+        coef = (equation.y @ influence).reshape(len(selected_genes), size)
         return equation, coef, _block_products(influence, size) * equation.squares / equation.df_left
 
-    def fitted(self, leads: list[int]) -> Floats:
-        """The part of the trait that the leads' departures make, with only the covariates removed."""
-        blocks = Adjustment(self.adjustment.design).times(self.x[:, leads], self.shapes)
-        return np.asarray(blocks @ self.fit(leads)[1].ravel())
+    def fitted(self, selected_genes: list[int]) -> Floats:
+        """The part of the trait that the selected genes' departures make, with only the covariates removed."""
+        blocks = Adjustment(self.adjustment.null).times(self.x[:, selected_genes], self.shapes)
+        return np.asarray(blocks @ self.fit(selected_genes)[1].ravel())
 
-    def p_values(self, leads: list[int], z: Floats) -> tuple[Floats, Floats]:
+    def p_values(self, selected_genes: list[int], z: Floats) -> tuple[Floats, Floats]:
         """For each column of instruments: the score test of a constant effect, and the direction of its departure.
 
         The variance is estimated sample by sample, since a trait's noise often changes with the exposure. Simes' rule
         joins the nested alternatives, so that a straight line is not lost among the spline's degrees of freedom.
         """
-        null, size, terms = self.equation(leads), self.shapes.shape[1], self.constant_terms
-        own = null.own_part(self.adjustment.times(z, self.shapes))
-        # An instrument that also moves a lead, beyond the lead's own, inherits the error in the lead's curve.
-        clean, fitted = self.adjustment.clean(z), terms.z[:, leads]
-        beyond = clean - fitted @ np.linalg.lstsq(fitted, clean, rcond=1e-6)[0]
-        genes = terms.x[:, leads].T
-        shared = self.z[:, leads] @ np.linalg.lstsq(genes @ fitted, genes @ beyond, rcond=1e-9)[0]
-        scores = (null.residual @ own).reshape(-1, size)
-        weighted = (own - self.adjustment.times(shared, self.shapes)) * null.residual[:, None]
+        reduced, size, terms = self.equation(selected_genes), self.shapes.shape[1], self.constant_terms
+        own = reduced.partialled(self.adjustment.times(z, self.shapes))
+        # An instrument that also moves a selected gene, beyond that gene's own, inherits the error in its curve.
+        clean, fitted = self.adjustment.clean(z), terms.z[:, selected_genes]
+        residualise = clean - fitted @ np.linalg.lstsq(fitted, clean, rcond=1e-6)[0]
+        genes = terms.x[:, selected_genes].T
+        shared = self.z[:, selected_genes] @ np.linalg.lstsq(genes @ fitted, genes @ residualise, rcond=1e-9)[0]
+        scores = (reduced.residual @ own).reshape(-1, size)
+        weighted = (own - self.adjustment.times(shared, self.shapes)) * reduced.residual[:, None]
         squares = self._nested_squares(
-            scores, _block_products(weighted, size) * len(own) / (null.df_left + len(leads) * size)
+            scores, _block_products(weighted, size) * len(own) / (reduced.df_left + len(selected_genes) * size)
         )
         p = np.sort(special.chdtrc(self.basis.steps, squares), axis=1)
         p = (p * p.shape[1] / np.arange(1, p.shape[1] + 1)).min(axis=1)
         return np.where(scores.any(axis=1), p, np.nan), scores
 
-    def stepwise(self, start: list[int], favour: Floats) -> list[int]:
-        """The genes whose departures earn a price at which one would enter by chance, less `favour`."""
+    def stepwise(self, start: list[int], penalty_cut: Floats) -> list[int]:
+        """The genes whose departures outweigh a penalty at which one would enter by chance, less `penalty_cut`."""
         size, steps = self.shapes.shape[1], self.basis.steps
-        prices = special.chdtri(steps, min(1 / max(self.z.any(axis=0).sum(), 1), 0.05) / len(steps))
+        penalties = special.chdtri(steps, min(1 / max(self.z.any(axis=0).sum(), 1), 0.05) / len(steps))
         most = (self.adjustment.df // 4 - len(self.constants)) // size
-        leads: list[int] = []
+        selected_genes: list[int] = []
         for gene in start:
-            leads += [gene] * (len(leads) < most and bool(self._separable(leads, [gene])[0]))
+            selected_genes += [gene] * (len(selected_genes) < most and bool(self._separable(selected_genes, [gene])[0]))
         seen = set()
-        while (state := frozenset(leads)) not in seen:
+        while (state := frozenset(selected_genes)) not in seen:
             seen.add(state)
-            equation, coef, covariance = self.fit(leads)
-            margins = (self._nested_squares(coef, covariance) - prices).max(axis=1) + favour[leads]
-            if leads and margins.min() < 0:
-                del leads[margins.argmin()]
+            equation, coef, covariance = self.fit(selected_genes)
+            margins = (self._nested_squares(coef, covariance) - penalties).max(axis=1) + penalty_cut[selected_genes]
+            if selected_genes and margins.min() < 0:
+                del selected_genes[margins.argmin()]
                 continue
-            own, variance = equation.own_part(self.instruments), equation.squares / equation.df_left
+            own, variance = equation.partialled(self.instruments), equation.squares / equation.df_left
             scores = (equation.residual @ own).reshape(-1, size)
-            gains = (self._nested_squares(scores, _block_products(own, size) * variance) - prices).max(axis=1) + favour
-            gains[~self._separable(leads, slice(None))] = -np.inf
-            if gains.max() > 0 and len(leads) < most:
-                leads.append(int(gains.round(6).argmax()))  # Rounding errors must not choose between twins.
-        return sorted(leads)
+            gains = (self._nested_squares(scores, _block_products(own, size) * variance) - penalties).max(
+                axis=1
+            ) + penalty_cut
+            gains[~self._separable(selected_genes, slice(None))] = -np.inf
+            if gains.max() > 0 and len(selected_genes) < most:
+                # Rounding errors must not choose between collinear genes.
+                selected_genes.append(int(gains.round(6).argmax()))
+        return sorted(selected_genes)
 
-    def directions(self, leads: list[int]) -> list[Floats]:
-        """Coefficients of length 1: those of the line, and a few that hold most of the evidence for the leads.
+    def directions(self, selected_genes: list[int]) -> list[Floats]:
+        """Coefficients of length 1: those of the line, and a few that hold most of the evidence for the selected genes.
 
-        The line is always there, since a polygenic trend can be too spread out to make any gene a lead.
+        The line is always there, since a polygenic trend can be too spread out for any gene to be selected.
         """
         line = [np.eye(self.shapes.shape[1])[0]] * (self.basis.steps[0] == 1)
-        if not leads:
+        if not selected_genes:
             return line
-        _, coef, covariance = self.fit(leads)
+        _, coef, covariance = self.fit(selected_genes)
         errors = np.sqrt(np.trace(covariance, axis1=1, axis2=2) / coef.shape[1])
         _, sizes, axes = np.linalg.svd(coef / np.maximum(errors, 1e-12)[:, None], full_matrices=False)
         count = np.clip((sizes**2 > coef.shape[1] + _LEAST_DIRECTION).sum(), 1, _MOST_DIRECTIONS)
         return line + [axis for axis in axes[:count] if not line or axis[0] ** 2 < _NEARLY_STRAIGHT]
 
-    def along(self, direction: Floats, leads: list[int]) -> tuple[Floats, Terms]:
-        """One curve, and the problem in which every effect is a multiple of it. The leads' other parts are removed."""
+    def along(self, direction: Floats, selected_genes: list[int]) -> tuple[Floats, Terms]:
+        """One curve, and the problem in which every effect is a multiple of it. The selected genes' other parts go."""
         direction = direction / np.linalg.norm(direction)
-        shape, (equation, coef, _) = self.shapes @ direction, self.fit(leads)
+        shape, (equation, coef, _) = self.shapes @ direction, self.fit(selected_genes)
         x, z = (self.adjustment.times(part, shape[:, None]) for part in (self.x, self.z))
         z[:, products(z, z) < 1e-9 * len(z)] = 0
-        # Each part goes back as it was taken out. More of a lead's noise would pass for corroboration.
+        # Each part goes back as it was taken out. More of a selected gene's noise would pass for corroboration.
         genetic, taken = self.adjustment.times(equation.genetic, shape[:, None]), equation.noise_coef @ direction
-        y = equation.residual + genetic @ (coef @ direction) + (x[:, leads] - genetic) @ taken
-        return shape, Terms(y, x, z, equation.df_left + len(leads))
+        y = equation.residual + genetic @ (coef @ direction) + (x[:, selected_genes] - genetic) @ taken
+        return shape, Terms(y, x, z, equation.df_left + len(selected_genes))
 
-    def _separable(self, leads: list[int], genes: list[int] | slice) -> Indices:
+    def _separable(self, selected_genes: list[int], genes: list[int] | slice) -> Indices:
         terms = self.constant_terms
-        equation = terms.equation(leads)
-        return np.asarray(equation.strength(terms.x[:, genes], equation.own_part(terms.z[:, genes])) >= _LEAST_STRENGTH)
+        equation = terms.equation(selected_genes)
+        return np.asarray(
+            equation.strength(terms.x[:, genes], equation.partialled(terms.z[:, genes])) >= _LEAST_STRENGTH
+        )
 
     def _nested_squares(self, values: Floats, covariance: Floats) -> Floats:
         """Each row's chi-squared on its first few entries, for each of the basis's steps."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from locusnet._types import Floats, Indices, Mask
 from locusnet.errors import InputError, examples
-from locusnet.model.linear import beyond
+from locusnet.model.linear import residualise
 from locusnet.study import Study
 
 _SIZES = (2, 4, 5, 6, 7, 9, 11, 13, 16)  # A line, a cubic, and cubic splines with more and more knots.
@@ -36,7 +36,7 @@ class Basis:
             return None
         leading = np.linalg.qr(np.ones((n, 1)) if values is None else np.vander(values, min(size, 4), True))[0]
         leading[:, 0] = n**-0.5
-        rest = np.linalg.svd(beyond(leading, raw), full_matrices=False)[0][:, : size - leading.shape[1]]
+        rest = np.linalg.svd(residualise(leading, raw), full_matrices=False)[0][:, : size - leading.shape[1]]
         mixing = np.linalg.lstsq(raw, np.sqrt(n) * np.hstack([leading, rest]), rcond=None)[0]
         simpler = () if values is None else (step for step in (1, 3) if step < size - 1)
         return cls(raw @ mixing, raw_grid @ mixing, (*simpler, size - 1))
@@ -131,7 +131,7 @@ def _fixed_effects(study: Study, finest: Basis, samples: int) -> Floats:
     Without those, a covariate whose effect varies would lend that to the genes it goes with (Keller 2014).
     """
     given = study.covariates.to_numpy(dtype=float)
-    room = samples // _LEAST_PER_FUNCTION // max(given.shape[1], 1)
-    shapes = finest.at_samples[:, 1 : 1 + max((step for step in finest.steps if step <= room), default=0)]
+    capacity = samples // _LEAST_PER_FUNCTION // max(given.shape[1], 1)
+    shapes = finest.at_samples[:, 1 : 1 + max((step for step in finest.steps if step <= capacity), default=0)]
     products = ((given - given.mean(axis=0))[:, :, None] * shapes[:, None]).reshape(len(given), -1)
     return np.hstack([finest.at_samples[:, 1:], products])

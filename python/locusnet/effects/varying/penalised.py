@@ -7,7 +7,7 @@ import numpy as np
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.effects.penalty import PenalisedFit
-from locusnet.effects.recipes import Recipe
+from locusnet.effects.selector import Selector
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.exposure import Basis
 from locusnet.model.linear import products
@@ -19,9 +19,9 @@ _CLEAR_GAIN = 6.0  # What more knots must take off the held-out sum of squares, 
 
 @dataclass(frozen=True, eq=False)
 class CurveLasso:
-    """Fits `y` on the standardised genetic parts `z` times a basis's functions, from the `first` on."""
+    """Fits `y` on the standardised predicted expressions `z` times a basis's functions, from the `first` on."""
 
-    recipe: Recipe
+    selector: Selector
     adjustment: Adjustment
     y: Floats
     z: Floats
@@ -30,7 +30,7 @@ class CurveLasso:
     def choose_basis(self, bases: list[Basis]) -> tuple[Basis, PenalisedFit]:
         """The basis, and the fit of least error with it and without the graph."""
         tried = [basis for basis in bases if basis.size in _TRIED_SIZES] or bases[-1:]
-        margin, folds = 1 + _CLEAR_GAIN / len(self.recipe.search.free.kept), self.recipe.search.folds % 5
+        margin, folds = 1 + _CLEAR_GAIN / len(self.selector.search.contrasts.kept), self.selector.search.folds % 5
         best, (least, fit) = tried[0], self._cross_validate(tried[0], 1.0, folds, cautious=False)
         for basis in tried[1:]:
             error, finer = self._cross_validate(basis, 1.0, folds, cautious=False)
@@ -42,33 +42,35 @@ class CurveLasso:
 
     def fit(self, basis: Basis, *, cautious: bool) -> PenalisedFit:
         """As `fit_penalised`. The fit's `coef` has a row for each gene."""
-        linked = len(self.recipe.links.among(np.flatnonzero(self.z.any(axis=0)))) > 0
+        linked = len(self.selector.links.among(np.flatnonzero(self.z.any(axis=0)))) > 0
         ratios = [1.0] * cautious + _core.graph_l1_ratios() if linked else [1.0]
-        fits = [self._cross_validate(basis, ratio, self.recipe.search.folds, cautious=cautious) for ratio in ratios]
+        fits = [self._cross_validate(basis, ratio, self.selector.search.folds, cautious=cautious) for ratio in ratios]
         errors = np.array([error for error, _ in fits])
         return fits[int(np.argmax(errors <= errors.min() * (1 + 1e-7)))][1]
 
     def _cross_validate(
         self, basis: Basis, ratio: float, folds: Indices, *, cautious: bool
     ) -> tuple[float, PenalisedFit]:
-        shapes, shape, n = basis.at_samples[:, self.first :], self.recipe.shape, len(self.y)
+        shapes, shape, n = basis.at_samples[:, self.first :], self.selector.shape, len(self.y)
         spread = np.sqrt(products(self.z, self.z) / n)
         usable, coef = np.flatnonzero(spread > 1e-6), np.zeros((len(spread), shapes.shape[1]))
         if not len(usable) or not (unit := float(self.y.std())) > 1e-9:
             return 0.0, PenalisedFit(coef, np.nan, 1.0, shape, True)
         require_memory(40 * n * coef[usable].size, f"Fitting curves for {len(usable):,} genes", "Use fewer genes")
-        free = self.recipe.search.free
-        x = np.asfortranarray(free.rotate(self.adjustment.times(self.z[:, usable] / spread[usable], shapes)))
+        contrasts = self.selector.search.contrasts
+        x = np.asfortranarray(contrasts.rotate(self.adjustment.times(self.z[:, usable] / spread[usable], shapes)))
         path = _core.LassoOptions(
             shape=_core.Shape.__members__[shape],
             l1_ratio=ratio,
-            links=self.recipe.links.among(usable).listed() * (ratio < 1),
+            links=self.selector.links.among(usable).listed() * (ratio < 1),
             path_length=40,
             one_standard_error=cautious,
         )
         sizes = np.full(len(usable), shapes.shape[1])
-        options, run = _core.GroupLassoOptions(path, tolerance=1e-2), self.adjustment.design.job.run("Selecting curves")
-        fit = _core.cross_validate_group_lasso(x, free.rotate(self.y) / unit, sizes, free.folds(folds), options, run)
+        options, run = _core.GroupLassoOptions(path, tolerance=1e-2), self.adjustment.null.job.run("Selecting curves")
+        fit = _core.cross_validate_group_lasso(
+            x, contrasts.rotate(self.y) / unit, sizes, contrasts.folds(folds), options, run
+        )
         coef[usable] = fit.path.coef[:, -1].reshape(len(usable), -1) * unit / spread[usable, None]
         penalty, converged = float(fit.path.penalties[-1]), fit.path.kkt_error <= 1e-2
         return float(fit.errors.min()), PenalisedFit(coef, penalty, ratio, shape, converged)

@@ -12,7 +12,7 @@ from locusnet.study import Study
 _MOST_HUBS = 100
 _SEARCHES = {
     "joint": "a search over gene orders (Andrews et al. 2023), scored by the extended BIC (Chen and Chen 2008)",
-    "capc": "the PC algorithm (Colombo and Maathuis 2014) on expression less its genetic part (Gao 2015)",
+    "capc": "the PC algorithm (Colombo and Maathuis 2014) on measured less predicted expression (Gao 2015)",
     "pc": "the PC algorithm (Colombo and Maathuis 2014)",
 }
 

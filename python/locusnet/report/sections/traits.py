@@ -79,7 +79,7 @@ def _network_parts(network: TraitNetwork) -> Iterator[Graph | Table]:
 def of_validation(result: TraitValidation) -> Section:
     """Predicted against observed is left out: each of its points is a line."""
     table, (folds, repeats) = result.summary, (result.folds[0].nunique(), result.folds.shape[1])
-    headings = {str(place): str(name) for place, name in enumerate(table.columns)}
+    headings = {str(index): str(name) for index, name in enumerate(table.columns)}
     means = table.iloc[:, -1].xs("genetic", level="kind")
     flat = table.set_axis(list(headings), axis=1).reset_index()
     scores = ", ".join(f"{method} {r:.2f}" for method, r in means.items())

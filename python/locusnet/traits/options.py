@@ -13,7 +13,7 @@ _UNPRUNED = {"gblup", "multi_gblup", "elastic_net"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class TraitOptions:
     """See `trait_network`."""
 
     alpha: float

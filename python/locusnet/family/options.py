@@ -10,7 +10,7 @@ _METHOD_OF_PENALTY = {"ebic": None, "stars": "glasso", "cv": "neighbourhood"}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class GraphOptions:
     method: str
     """It stays "auto" only while it depends on the nodes."""
     penalty: Any
@@ -33,7 +33,7 @@ class Recipe:
         preset: str,
         *,
         related: bool,
-    ) -> "Recipe":
+    ) -> "GraphOptions":
         paper = require_choice(preset, "preset", "default", "paper") == "paper"
         if relatedness is not None:
             require_choice(relatedness, "relatedness", "estimated", "fixed")

@@ -1,4 +1,4 @@
-"""The two recipes, from instruments to selected genes and their effects."""
+"""The two methods, from instruments to selected genes and their effects."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class Found:
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class Selector:
     search: InstrumentSearch
     y: Floats
     links: Links
@@ -46,7 +46,7 @@ class Recipe:
         return Found(genes.assign(label=np.arange(len(genes))), instruments, fit)
 
     def by_default(self, relationships: Floats | None) -> Found:
-        search, design, plain = self.search, self.search.design, self.search.fit_strictly(self.y)
+        search, null, plain = self.search, self.search.null, self.search.fit_by_ebic(self.y)
         if not len(plain.terms):
             genes = pd.DataFrame({"effect": np.nan, "selected": False, "label": np.arange(len(search.genes))})
             return Found(genes, plain, self._penalised(plain.z, self.y, cautious=True))
@@ -54,17 +54,17 @@ class Recipe:
 
         genes, y = tests.genes, tests.terms.y
         testable, labels = genes["p"].notna().to_numpy(), genes["label"].to_numpy()
-        # The reduced trait has the leads' shares of an effect built in, which would tell against any graph.
+        # The reduced trait has the selected genes' shares of an effect built in, which would tell against any graph.
         z, response = tests.terms.z, y if len(self.links) else tests.reduced_trait
         fit = self._penalised(z, response, cautious=True, allowed=testable)
         selected = _reconcile(fit, genes, _carried(fit, genes, self.links, z))
         effect, chosen = np.where(testable, 0.0, np.nan), np.flatnonzero(selected)
         if len(chosen):
-            numbers = plain.or_else(tests.instruments, selected).variants_of(chosen)
-            variants = background.remove(design.variants(design.in_map_order(numbers)).values)
+            indices = plain.or_else(tests.instruments, selected).variants_of(chosen)
+            variants = background.remove(null.variants(null.in_map_order(indices)).values)
             x, links = tests.terms.x[:, chosen], self.links.among(chosen)
-            x, y, variants = map(search.free.rotate, (x, y, variants))
-            effect[chosen] = refit(x, y, variants, links, labels[chosen], search.free.folds(search.folds))
+            x, y, variants = map(search.contrasts.rotate, (x, y, variants))
+            effect[chosen] = refit(x, y, variants, links, labels[chosen], search.contrasts.folds(search.folds))
         genes = genes.assign(effect=effect, selected=selected, penalised_effect=np.where(testable, fit.coef, np.nan))
         if self.resamples:
             genes["stability"] = default_stability(
@@ -73,18 +73,18 @@ class Recipe:
         return Found(genes, tests.instruments, fit, background)
 
     def _test(self, plain: Instruments, relationships: Floats | None) -> tuple[Background, Tests]:
-        search, design = self.search, self.search.design
-        terms = Terms(self.y, search.completed(plain), plain.z, design.n - design.covariates - 1)
+        search, null = self.search, self.search.null
+        terms = Terms(self.y, search.completed(plain), plain.z, null.n - null.covariates - 1)
         used = plain.variants_of(np.flatnonzero(plain.counts))
-        background = fit_background(design, design.variants, terms, used, relationships, wary=not search.measured)
+        background = fit_background(null, null.variants, terms, used, relationships, wary=not search.measured)
         terms = Terms(background.whiten(terms.y), background.whiten(terms.x), background.whiten(terms.z), terms.df)
         return background, score_genes(search, plain, background, terms)
 
     def _penalised(
         self, z: Floats, y: Floats, *, cautious: bool, allowed: NDArray[np.bool_] | bool = True
     ) -> PenalisedFit:
-        free, job = self.search.free, self.search.design.job
-        z, y, folds = free.rotate(z), free.rotate(y), free.folds(self.search.folds)
+        contrasts, job = self.search.contrasts, self.search.null.job
+        z, y, folds = contrasts.rotate(z), contrasts.rotate(y), contrasts.folds(self.search.folds)
         return fit_penalised(z, y, self.links, folds, job, cautious=cautious, shape=self.shape, allowed=allowed)
 
 

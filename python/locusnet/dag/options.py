@@ -16,7 +16,7 @@ UNIVERSAL = ("universal", "split")
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class DagOptions:
     """What fits and tests share; see `fit_dag`. Names are checked once the study is known."""
 
     nodes: Iterable[str] | None
@@ -60,7 +60,7 @@ class Recipe:
 class Procedure:
     """How a hypothesis is tested; see `edge_test`."""
 
-    recipe: Recipe
+    options: DagOptions
     """With the search and the instruments that the method needs."""
     directed: bool
     method: str
@@ -70,21 +70,25 @@ class Procedure:
     draws: int
 
     @classmethod
-    def of(cls, recipe: Recipe, directed: bool, method: str, check: bool, splits: int, draws: int) -> Self:
+    def of(cls, options: DagOptions, directed: bool, method: str, check: bool, splits: int, draws: int) -> Self:
         require_choice(method, "method", "likelihood", *UNIVERSAL, "peeling")
         splits, draws = require_count(splits, "splits", 1, 10_000), require_count(draws, "draws", 1, 1_000_000)
         if splits > 1 and method not in UNIVERSAL:
             raise InputError("splits applies only to the universal tests. Name that `method`, or leave it out.")
         if method in UNIVERSAL:
-            if recipe.search == "order":
+            if options.search == "order":
                 raise InputError("A universal test is valid only with the exact search. Leave out `search`.")
-            recipe = replace(recipe, search="exact")
+            options = replace(options, search="exact")
         elif method == "peeling":
-            if not isinstance(recipe.instruments, str) or recipe.instruments not in ("auto", "peeling") or recipe.paper:
+            if (
+                not isinstance(options.instruments, str)
+                or options.instruments not in ("auto", "peeling")
+                or options.paper
+            ):
                 raise InputError("The peeling test finds its own instruments. Leave out `instruments` and the preset.")
-            if recipe.equal or recipe.tiers is not None or recipe.forbidden is not None:
+            if options.equal or options.tiers is not None or options.forbidden is not None:
                 raise InputError("The peeling test takes no equal variances, tiers or forbidden edges. Leave them out.")
-            recipe = replace(recipe, instruments="peeling")
-        elif recipe.paper:
+            options = replace(options, instruments="peeling")
+        elif options.paper:
             method = "refit"
-        return cls(recipe, require_flag(directed, "directed"), method, require_flag(check, "check"), splits, draws)
+        return cls(options, require_flag(directed, "directed"), method, require_flag(check, "check"), splits, draws)

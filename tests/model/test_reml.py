@@ -52,7 +52,7 @@ def test_a_kinship_of_low_rank_equals_the_dense_formula():
     rng = np.random.default_rng(1)
     markers = rng.normal(size=(80, 12))
     y, x = markers @ rng.normal(0, 0.3, 12) + rng.normal(size=80) + 1e4, np.c_[np.ones(80), rng.normal(size=80)]
-    found = Spectrum.of_markers(markers).reml(y, np.c_[x, x.sum(axis=1)]).share
+    found = Spectrum.of_markers(markers).reml(y, np.c_[x, x.sum(axis=1)]).h2
     assert_allclose(found, reml(y, x, markers @ markers.T / 12), atol=1e-5)
 
 

@@ -23,7 +23,7 @@ _RATES, _SCALES = ("eqtl_rate", "edge_rate"), ("effect_scale", "noise_scale")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PosteriorOptions:
     model: str
     sparsity: str
     order: list[str] | None
@@ -45,7 +45,7 @@ class Recipe:
         correlation: str | None,
         prior: Mapping[str, float] | None,
         n0: str,
-    ) -> "Recipe":
+    ) -> "PosteriorOptions":
         require_choice(model, "model", *_KERNELS)
         require_choice(preset, "preset", "default", "paper")
         require_choice(n0, "n0", "common", "minimal")
@@ -83,18 +83,18 @@ class Recipe:
         return (self.model, self.sparsity) == ("jdag", "entry") and "eqtl_rate" not in self.prior
 
     def sampler(self, data: Data, hotspots: list[list[int]], burn_in: int, seed: int) -> _core.PosteriorSampler:
-        design, options = data.design, dict[str, Any](self.prior)
+        null, options = data.null, dict[str, Any](self.prior)
         if self.order is not None:
-            options["ranks"] = pd.Index(self.order).get_indexer(design.study.genes.index[data.genes.numbers]).tolist()
+            options["ranks"] = pd.Index(self.order).get_indexer(null.study.genes.index[data.genes.indices]).tolist()
         if self.paper:
             rates = {"eqtl_rate": 1 / max(data.variants.width, 2), "edge_rate": 1 / max(data.genes.width, 2) ** 2}
             options = rates | {"effect_scale": 0.09, "noise_scale": 1, "paper_shape": True, "centred": False} | options
         return _core.PosteriorSampler(
             data.variants.values,
             data.genes.values,
-            design.job.run(),
+            null.job.run(),
             model=_KERNELS[self.model][self.sparsity],
-            covariates=design.covariates,
+            covariates=null.covariates,
             minimal_training=self.n0 == "minimal",
             hotspots=hotspots,
             burn_in=burn_in,

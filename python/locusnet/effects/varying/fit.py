@@ -1,4 +1,4 @@
-"""The two recipes for effects that vary. By default a curve is an average plus a departure, and each has its test."""
+"""The two methods for effects that vary. By default a curve is an average plus a departure, and each has its test."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -8,8 +8,8 @@ import pandas as pd
 from locusnet._types import Floats, Mask
 from locusnet.effects.inference import LEVEL
 from locusnet.effects.penalty import Links, PenalisedFit
-from locusnet.effects.recipes import NEAR_MISS, Found, Recipe
 from locusnet.effects.result import GeneEffects
+from locusnet.effects.selector import NEAR_MISS, Found, Selector
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.curves import CurveFit, Curves
 from locusnet.effects.varying.exposure import Basis, Exposure
@@ -25,7 +25,7 @@ _TESTS = ["p_varying", "q_varying", "p_average"]
 
 @dataclass(frozen=True, eq=False)
 class Varying:
-    recipe: Recipe
+    selector: Selector
     exposure: Exposure
     found: Found
     curves: Curves
@@ -33,15 +33,15 @@ class Varying:
 
     def complete(self, result: GeneEffects, trait_scale: float) -> VaryingEffects:
         """Adds the curves and their tests to the result that `found` makes."""
-        fitted, curves, grid = self.recipe.search.genes, self.curves, self.exposure.grid
-        names, unit = result.genes.index[fitted.numbers], trait_scale / fitted.scale[curves.genes, None]
+        fitted, curves, grid = self.selector.search.genes, self.curves, self.exposure.grid
+        names, unit = result.genes.index[fitted.indices], trait_scale / fitted.scale[curves.genes, None]
         table = pd.DataFrame(
             {"gene": names[curves.genes].repeat(len(grid)), "at": np.tile(grid, len(curves.genes))}
             | {part: (getattr(curves, part) * unit).ravel() for part in ("effect", "low", "high")}
         )
-        tests, place = self.found.genes.reindex(columns=_TESTS).set_axis(names), list(result.genes).index("group") + 1
+        tests, index = self.found.genes.reindex(columns=_TESTS).set_axis(names), list(result.genes).index("group") + 1
         genes = pd.concat(
-            [result.genes.iloc[:, :place], tests.reindex(result.genes.index), result.genes.iloc[:, place:]], axis=1
+            [result.genes.iloc[:, :index], tests.reindex(result.genes.index), result.genes.iloc[:, index:]], axis=1
         )
         given = {field.name: getattr(result, field.name) for field in fields(result)}
         given |= {"genes": genes, "notes": (*result.notes, *self._notes(result))}
@@ -49,9 +49,9 @@ class Varying:
 
     def _notes(self, result: GeneEffects) -> list[str]:
         by, varying, notes = self.exposure.name, self.adjustment.backgrounds[1:], []
-        if any(part.share or part.structure.shape[1] for part in varying):
+        if any(part.h2 or part.structure.shape[1] for part in varying):
             notes.append(f"Allowed for a genetic background that varies with {by}.")
-        names = self.adjustment.design.study.variants.index
+        names = self.adjustment.null.study.variants.index
         if direct := sorted({name for part in varying for name in names[part.variants]}):
             notes.append(f"Allowed for variants whose direct effects vary with {by}: {examples(direct)}.")
         if result.scale == "risk difference":
@@ -61,15 +61,15 @@ class Varying:
         return notes
 
 
-def fit_varying(recipe: Recipe, exposure: Exposure, preset: str, relationships: Floats | None) -> Varying:
-    bases = [basis.on(recipe.search.design.rows) for basis in exposure.bases]
-    parts = _by_paper(recipe, bases) if preset == "paper" else _by_default(recipe, bases, relationships)
-    return Varying(recipe, exposure, *parts)
+def fit_varying(selector: Selector, exposure: Exposure, preset: str, relationships: Floats | None) -> Varying:
+    bases = [basis.on(selector.search.null.rows) for basis in exposure.bases]
+    parts = _by_paper(selector, bases) if preset == "paper" else _by_default(selector, bases, relationships)
+    return Varying(selector, exposure, *parts)
 
 
-def _by_paper(recipe: Recipe, bases: list[Basis]) -> tuple[Found, Curves, Adjustment]:
-    instruments, adjustment = recipe.search.fit_lasso(), Adjustment(recipe.search.design)
-    lasso = CurveLasso(recipe, adjustment, recipe.y, instruments.z, 0)
+def _by_paper(selector: Selector, bases: list[Basis]) -> tuple[Found, Curves, Adjustment]:
+    instruments, adjustment = selector.search.fit_lasso(), Adjustment(selector.search.null)
+    lasso = CurveLasso(selector, adjustment, selector.y, instruments.z, 0)
     basis = lasso.choose_basis(bases)[0]
     fit = lasso.fit(basis, cautious=False)
     effect, selected = np.where(instruments.counts > 0, fit.coef[:, 0], np.nan), fit.coef.any(axis=1)
@@ -78,28 +78,30 @@ def _by_paper(recipe: Recipe, bases: list[Basis]) -> tuple[Found, Curves, Adjust
     return Found(genes.assign(label=np.arange(len(genes))), instruments, fit), curves, adjustment
 
 
-def _by_default(recipe: Recipe, bases: list[Basis], relationships: Floats | None) -> tuple[Found, Curves, Adjustment]:
-    search, average = recipe.search, recipe.by_default(relationships)
+def _by_default(
+    selector: Selector, bases: list[Basis], relationships: Floats | None
+) -> tuple[Found, Curves, Adjustment]:
+    search, average = selector.search, selector.by_default(relationships)
     curves = Curves.without_bands(NONE, bases[0], np.empty((0, bases[0].size)))
     if average.background is None:
-        return average, curves, Adjustment(search.design)
-    plain, adjustment = search.fit_strictly(recipe.y), Adjustment(search.design, relationships, (average.background,))
-    variation = Variation.find(recipe, plain, adjustment, bases, average.genes["selected"].to_numpy())
+        return average, curves, Adjustment(search.null)
+    plain, adjustment = search.fit_by_ebic(selector.y), Adjustment(search.null, relationships, (average.background,))
+    variation = Variation.find(selector, plain, adjustment, bases, average.genes["selected"].to_numpy())
     model = variation.model
-    if variation.leads:  # Their departures were noise to the averages.
-        again = replace(recipe, y=recipe.y - model.fitted(variation.leads)).by_default(relationships)
+    if variation.selected_genes:  # Their departures were noise to the averages.
+        again = replace(selector, y=selector.y - model.fitted(variation.selected_genes)).by_default(relationships)
         average = again if again.background else average
     variation, labels = variation.grouped(average.genes["label"].to_numpy(), average.genes["selected"].to_numpy())
 
     testable = average.genes["effect"].notna().to_numpy()
-    lasso = CurveLasso(recipe, model.adjustment, model.equation([]).residual, plain.z * testable, 1)
+    lasso = CurveLasso(selector, model.adjustment, model.equation([]).residual, plain.z * testable, 1)
     fit = lasso.fit(model.basis, cautious=True)
     tests = variation.tests(labels, testable, fit.coef)
     genes = _combine(average.genes.assign(label=labels), tests)
     if ((pooled := variation.pooled(labels, (genes["q"] < LEVEL).to_numpy())) != labels).any():
         labels, tests = pooled, variation.tests(pooled, testable, fit.coef)
         genes = _combine(average.genes.assign(label=labels), tests)
-    selected = _select(genes, tests, fit, recipe.links) & testable
+    selected = _select(genes, tests, fit, selector.links) & testable
     fit = fit if fit.coef.any() else average.fit
 
     effect = np.where(testable, 0.0, np.nan)
@@ -107,9 +109,11 @@ def _by_default(recipe: Recipe, bases: list[Basis], relationships: Floats | None
     adjustment = replace(adjustment, backgrounds=(average.background or first, *others))
     if len(chosen := np.flatnonzero(selected)):
         instruments = plain.or_else(average.instruments, selected)
-        x, z, doubt = (part[..., chosen] for part in (model.x, instruments.z, search.doubt(instruments)))
-        curve_fit = CurveFit(adjustment, recipe.y, x, z, labels[chosen], doubt)
-        curves, effect[chosen] = curve_fit.fit(chosen, bases, recipe.links.among(chosen), search.folds)
+        x, z, first_stage_variance = (
+            part[..., chosen] for part in (model.x, instruments.z, search.first_stage_variance(instruments))
+        )
+        curve_fit = CurveFit(adjustment, selector.y, x, z, labels[chosen], first_stage_variance)
+        curves, effect[chosen] = curve_fit.fit(chosen, bases, selector.links.among(chosen), search.folds)
     return replace(average, genes=genes.assign(effect=effect, selected=selected), fit=fit), curves, adjustment
 
 
