@@ -43,7 +43,7 @@ def test_matches_enumeration_with_constraints():
         tiers = [[early], [late]] if rng.random() < 0.5 else None
         roots = [("v", gene) for gene in genes if rng.random() < 0.1]
 
-        def accepts(way, required=required, barred=(*forbidden, *[(late, early)] * bool(tiers))):
+        def accepts(way, required=required, barred=(*forbidden, (late, early)) if tiers else forbidden):
             return set(required) <= set(way) and not set(barred) & set(way)
 
         eqtls = pd.DataFrame(roots, columns=["variant", "gene"])

@@ -212,7 +212,7 @@ def largest_error(model, p, m, sweeps, nodes=9, **options):
     assert not m or ((exact[0] > 0.1) & (exact[0] < 0.9)).any()
     errors = [ours - theirs for ours, theirs in zip(found, exact, strict=True)]
     arrows = errors.pop(1)
-    errors += [arrows + arrows.T, *[arrows] * model.startswith("jdag")]
+    errors += [arrows + arrows.T, arrows] if model.startswith("jdag") else [arrows + arrows.T]
     return max(np.abs(error).max(initial=0) for error in errors)
 
 

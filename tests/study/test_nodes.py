@@ -7,7 +7,7 @@ import pytest
 import locusnet as ln
 
 STUDY = ln.simulate.connected_traits(120, 3, 20).study
-FAMILIES = [f"{line // 4}{'a' * (line < 8)}" for line in range(120)]  # Nearly all of them pass for numbers.
+FAMILIES = [f"{line // 4}{'a' if line < 8 else ''}" for line in range(120)]  # Nearly all of them pass for numbers.
 CALLS = {
     "graphical_model": (ln.graphical_model, "nodes"),
     "heritability": (partial(ln.heritability, kinship="genotypes"), "traits"),

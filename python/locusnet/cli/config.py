@@ -50,7 +50,8 @@ def with_config(request: Request) -> Request:
     in_place = bool(typed.get("force")) and "out" not in {*typed, *values}
     if in_place and (config.path.name != RECORD or config.path.is_symlink()):
         raise InputError(f"{config.path} is not its folder's own {RECORD}. Name the results to replace with --out.")
-    but, fate = f", but for {', '.join(changes)}" * bool(changes), " Its results will be replaced." * in_place
+    but = f", but for {', '.join(changes)}" if changes else ""
+    fate = " Its results will be replaced." if in_place else ""
     announce(f"Repeating the run in {config.path}{but}.{fate}")
     out = config.path.parent if in_place else _free_subfolder(config.path.parent)
     return Request(command, {"out": out} | values | dict(typed), config)
@@ -169,9 +170,9 @@ def _wanted(option: Option) -> str:
         return f"one of {examples(option.choices, 10)}"
     if option.kind in (int, float):
         span = f"from {option.least or 0:g}" + ("" if option.most is None else f" to {option.most:g}")
-        return f"a {'whole ' * (option.kind is int)}number {span}, without quotes"
+        return f"a {'whole number' if option.kind is int else 'number'} {span}, without quotes"
     wanted = {bool: "true or false, without quotes", Path: "a path in quotes", str: f"text, as for {option.flag}"}
-    return wanted[option.kind] + ", or a list of them" * option.repeats
+    return f"{wanted[option.kind]}, or a list of them" if option.repeats else wanted[option.kind]
 
 
 def _located(config: Config, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -208,7 +209,9 @@ def _located(config: Config, stored: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _faults(found: list[tuple[str, Path]]) -> tuple[str, str]:
-    files = ", ".join(str(file) for _, file in found[:6]) + f" and {len(found) - 6} more" * (len(found) > 6)
+    files = ", ".join(str(file) for _, file in found[:6])
+    if len(found) > 6:
+        files += f" and {len(found) - 6} more"
     return files, ", ".join(dict.fromkeys(flag(name) for name, _ in found))
 
 

@@ -144,7 +144,8 @@ class _Command(TyperCommand):
             if word.startswith("-"):
                 flag, has_value, value = word.partition("=")
                 taken = values.setdefault(flag, []) if flag in single else []
-                taken += [value] * bool(has_value)
+                if has_value:
+                    taken.append(value)
             else:
                 taken.append(word)
         for flag, given in values.items():

@@ -111,4 +111,5 @@ def _by_peeling(setup: Setup, absent: list[Link], evidence: Evidence, draws: int
     p = max(found.p, evidence.outcome.p) if math.isnan(evidence.p_instruments) else found.p
     note = f"Only {found.draws} perturbations kept the ancestry, too few for a small p-value. Raise `draws`."
     outcome = replace(evidence.outcome, statistic=found.statistic, df=found.df, p=p)
-    return replace(evidence, outcome=outcome, notes=(note,) * (found.df > 0 and found.draws < _FEWEST_DRAWS))
+    too_few = found.df > 0 and found.draws < _FEWEST_DRAWS
+    return replace(evidence, outcome=outcome, notes=(note,) if too_few else ())

@@ -24,7 +24,9 @@ def plot_test(test: "DagTest", method: str, count: int) -> Figure:
         Series("Instrument check", check, 0, check, MARKS[1]),
     ]
     deepest = np.nanmax([3, *model, *check])
-    axis = LOG_P + f" (cut off at {_DEEPEST})" * bool(deepest >= _DEEPEST)
+    axis = LOG_P
+    if deepest >= _DEEPEST:
+        axis += f" (cut off at {_DEEPEST})"
     names = [_name(*row) for row in edges[["source", "target", "directed", "best_fit"]].to_numpy()]
     figure, axes = forest(names, series, axis, (0, 1.05 * deepest))
     axes.axvline(-np.log10(_LEVEL), color=INK, linestyle="dashed", linewidth=0.6, label=p_is(_LEVEL))
@@ -36,4 +38,4 @@ def plot_test(test: "DagTest", method: str, count: int) -> Figure:
 def _name(source: str, target: str, directed: bool, best_fit: str) -> str:
     if not directed:
         return f"{label(source, 18)} — {label(target, 18)}"
-    return f"{label(source, 18)} → {label(target, 18)}{' (direction open)' * (best_fit == 'either way')}"
+    return f"{label(source, 18)} → {label(target, 18)}{' (direction open)' if best_fit == 'either way' else ''}"

@@ -51,7 +51,8 @@ class Imputed:
         start = model.genes["gene_start"]
         genes = pd.DataFrame({"chr": model.genes["gene_chr"], "start": start, "end": start})
         notes = [f"Expression was predicted by an eQTL model of {model.n:,} samples, which must be other than these."]
-        notes += ["The study's own expression was not used."] * bool(len(study.genes))
+        if len(study.genes):
+            notes.append("The study's own expression was not used.")
         return cls(study.evolve([], expression=predicted, all_expression=predicted, genes=genes), usable, notes)
 
     def search(self, null: NullModel, folds: Indices) -> tuple["SavedSearch", pd.DataFrame]:

@@ -101,7 +101,8 @@ def fit_at(z: Floats, y: Floats, links: Links, like: PenalisedFit, levels: Float
     spread = z.std(axis=0)
     usable, coef = np.flatnonzero(spread > 1e-6), np.zeros(z.shape[1])
     if len(usable):
-        listed, level = links.among(usable).listed() * (like.l1_ratio < 1), levels[usable].mean()
+        listed = links.among(usable).listed() if like.l1_ratio < 1 else []
+        level = levels[usable].mean()
         ratio = like.l1_ratio if listed else 1.0
         penalty = _core.LassoOptions(shape=_core.Shape.__members__[like.shape], l1_ratio=ratio, links=listed)
         path = list(level / ratio * _APPROACH)

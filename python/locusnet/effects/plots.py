@@ -82,7 +82,7 @@ def plot_qq(effects: "GeneEffects") -> Figure:
 
 
 def effect_axis(effects: "GeneEffects") -> str:
-    risk = "the risk of " * (effects.scale == "risk difference")
+    risk = "the risk of " if effects.scale == "risk difference" else ""
     return f"Change in {risk}{label(effects.trait)} per unit of expression"
 
 

@@ -16,7 +16,7 @@ from locusnet.eqtl import EqtlModel
 from locusnet.errors import ConvergenceWarning, InputError, caution, examples
 from locusnet.io.graphs import GraphLike
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import Columns, NullModel, left_out
+from locusnet.model.null import Columns, NullModel, left_out, require_parts
 from locusnet.runtime import Job
 from locusnet.study import Study, match_graph
 from locusnet.study.given_kinship import match_kinship
@@ -83,7 +83,9 @@ def select_genes(
     if by is not None and resamples:
         raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
     with Job(threads, client) as job:
-        NullModel(study, job, least=_LEAST_SAMPLES).require("genotypes", *["expression"] * (model is None))
+        NullModel(study, job, least=_LEAST_SAMPLES).require("genotypes")
+        if model is None:
+            require_parts(study, "expression")
         related, unrelated = None, list[str]()
         if kinship is not None:
             study, related, unrelated = match_kinship(study, kinship, job)
@@ -116,7 +118,9 @@ def select_genes(
             found = selector.by_paper() if preset == "paper" else selector.by_default(relationships)
         table = gene_table(search, found, response, summary)
 
-    notes += unrelated + notes_on(table, found, search) + _graph_note(links, found) * (graph is not None)
+    notes += unrelated + notes_on(table, found, search)
+    if graph is not None:
+        notes.append(_graph_note(links, found))
     if table["effect"].isna().all():
         notes.append(caution("No gene has an eQTL to serve as an instrument, so none can be tested.", stacklevel=2))
     if not found.fit.converged:
@@ -140,10 +144,11 @@ def select_genes(
     return varying.complete(result, response.scale[0]) if varying else result
 
 
-def _graph_note(links: Links, found: Found) -> list[str]:
+def _graph_note(links: Links, found: Found) -> str:
     used = len(links.among(np.flatnonzero(found.genes["effect"].notna())))
     verdict = "cross-validation gave them no weight in the selection" if found.fit.l1_ratio == 1 else "they helped"
-    return [f"{used:,} edges of the graph join testable genes{f'; {verdict}' * (used > 0)}."]
+    said = f"{used:,} edges of the graph join testable genes"
+    return f"{said}; {verdict}." if used else f"{said}."
 
 
 def _trait_null(study: Study, trait: str, exposure: Exposure | None, job: Job) -> tuple[NullModel, Columns, list[str]]:
@@ -159,7 +164,8 @@ def _trait_null(study: Study, trait: str, exposure: Exposure | None, job: Job) -
     if len(levels) == 1:
         raise InputError(f"The trait {trait!r} is constant, so there is nothing to explain. Choose another.")
     if len(rows) < len(values):
-        notes.append(f"Left out {len(values) - len(rows):,} samples that lack {trait}{f' or {by}' * (by is not None)}.")
+        lacking = trait if by is None else f"{trait} or {by}"
+        notes.append(f"Left out {len(values) - len(rows):,} samples that lack {lacking}.")
     if len(levels) == 2:
         case = study.column(trait)[values == levels[1]].iloc[0]
         shown = f"{case:g}" if isinstance(case, float) else case

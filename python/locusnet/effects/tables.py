@@ -32,7 +32,7 @@ def gene_table(search: InstrumentSearch, found: Found, response: Columns, summar
         instruments=found.instruments.counts,
         f=search.strength(found.instruments),
         **(_naive(search, response.values[:, 0]) if search.measured else {}),
-    ).reindex(columns=_COLUMNS + ["stability"] * ("stability" in found.genes))
+    ).reindex(columns=[*_COLUMNS, "stability"] if "stability" in found.genes else _COLUMNS)
     table.loc[untested, ["iv_low", "iv_high", "conditional_f", "pleiotropy_p", "corroboration_p"]] = np.nan
     table[_EFFECTS] = table[_EFFECTS].mul(response.scale / genes.scale, axis=0)
     table = table.set_axis(summary.index[genes.indices]).reindex(summary.index)

@@ -54,7 +54,8 @@ def plot_graph(result: "GraphResult", genes: Iterable[str] | None, count: int) -
     paths = [_path(points, source, target, height) for source, target in ends.T]
     draw_edges(axes, paths, drawn, drawn.get("partial_r"))
     axes.add_collection(LineCollection(list(points[ties.T]), colors=GREY, linewidths=0.8, linestyles="dotted"))
-    keys = edge_keys(drawn, "|Partial r|" * ("partial_r" in drawn), ", direction open" * result.has_arrows)
+    measure = "|Partial r|" if "partial_r" in drawn else ""
+    keys = edge_keys(drawn, measure, ", direction open" if result.has_arrows else "")
     kinds = np.array([*np.where(names.isin(eqtls["gene"]), "with an eQTL", "plain"), *variants])
     for kind, (marker, fill, size) in _NODES.items():
         mark: dict[str, Any] = {"marker": marker, "ms": size, "mfc": fill, "mec": INK, "mew": 0.7, "color": GREY}
@@ -69,12 +70,12 @@ def plot_graph(result: "GraphResult", genes: Iterable[str] | None, count: int) -
         x, ha = points[node, 0] + _GAP * side, ("center", "left", "right")[side]
         axes.text(x, y, labels[node], {"size": 6.5} | look, ha=ha, va="center", bbox=backing, zorder=2.5)
 
-    share = f"The strongest {len(drawn):,} of " * (len(drawn) < len(edges))
+    share = f"The strongest {len(drawn):,} of " if len(drawn) < len(edges) else ""
     scope = f"on {len(names):,} of {len(result.genes):,} {result.noun}s"
     if len(focus):
-        scope = f"around the {result.noun}{'s' * (len(focus) > 1)} in bold" + ", and the leading eQTLs" * bool(
-            len(anchors)
-        )
+        scope = f"around the {result.noun}{'s' if len(focus) > 1 else ''} in bold"
+        if len(anchors):
+            scope += ", and the leading eQTLs"
     add_key(figure, keys, f"{share}{counted(len(edges), 'edge')} {scope}")
     return figure
 

@@ -51,9 +51,9 @@ def kinship_paths(path: Path) -> list[Path]:
     if not has_id_file(path):
         return [path]
     stem = _WITH_ID_FILE.sub(r"\1", path.name)
-    options = [path] * (not path.name.endswith((".id", ".N.bin"))) + [
-        path.with_name(stem + end) for end in (".bin", ".gz", ".sp", "")
-    ]
+    options = [path.with_name(stem + end) for end in (".bin", ".gz", ".sp", "")]
+    if not path.name.endswith((".id", ".N.bin")):
+        options.insert(0, path)
     return [next((option for option in options if option.is_file()), options[0]), path.with_name(f"{stem}.id")]
 
 

@@ -27,7 +27,8 @@ def without_missing_codes(frame: pd.DataFrame, is_plink: bool, part: str) -> tup
         gap, span = others.min() - code, others.max() - others.min()
         if code == -9 or gap < 3 * span:
             coded[:, at] = False
-            doubted += [frame.columns[at]] * bool(2 * gap > span)
+            if 2 * gap > span:
+                doubted.append(frame.columns[at])
     if doubted:
         steps.append(warn(part, "a code such as -9 was read as a number; if it means missing, write NA", doubted))
     if coded.any():

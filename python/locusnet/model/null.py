@@ -235,4 +235,6 @@ def left_out(genes: pd.DataFrame, noun: str = "genes") -> list[str]:
         return []
     bad = genes["status"][~ok]
     shown = "; ".join(f"{name!r} ({status})" for name, status in bad.iloc[:5].items())
-    return [Caution(f"Left out {len(bad):,} of {len(genes):,} {noun}: {shown}{'; ...' * (len(bad) > 5)}.")]
+    if len(bad) > 5:
+        shown += "; ..."
+    return [Caution(f"Left out {len(bad):,} of {len(genes):,} {noun}: {shown}.")]

@@ -62,7 +62,7 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
         raise InputError(f"{examples(crowded)} would have over {_core.most_parents} required parents. Require fewer.")
     require_network_memory(joint_memory(null.n, p, 0), p)
     cis_only = options.candidates == "cis"
-    windows = cis_windows(study, options.window, needed_for="candidates='cis'" * cis_only)
+    windows = cis_windows(study, options.window, needed_for="candidates='cis'" if cis_only else "")
     cis = [windows[gene] for gene in genes.indices] if windows else []
     variants, first, count, notes = pool(null, genes, cis, options)
     distinct = np.flatnonzero((first == np.arange(len(first))) & (variants.scale > 0))

@@ -19,7 +19,7 @@ def plot_comparison(comparison: "NetworkComparison", genes: Iterable[str] | None
     )
     edges = edges[edges["source"].isin(names) | edges["target"].isin(names)].head(require_count(count, "count", 1))
     if edges.empty:
-        return empty_figure("No group's network has an edge" + " at these genes" * (genes is not None))
+        return empty_figure("No group's network has an edge" + (" at these genes" if genes is not None else ""))
     series = []
     for (group, network), mark in zip(comparison.networks.items(), MARKS, strict=False):
         weight, margin = edges[f"weight_{group}"], Z_95 * edges[f"se_{group}"]

@@ -71,7 +71,8 @@ def edge_keys(edges: pd.DataFrame, size: str = "", undirected: str = ", directio
         (False, True): Line2D([], [], color=VERMILION, ls=_DASHES, label=f"Negative{undirected}"),
     }
     scale = [Line2D([], [], color=GREY, lw=float(_width(value)), label=f"{size} = {value}") for value in (0.2, 0.8)]
-    return [key for kind, key in keys.items() if kind in kinds] + scale * bool(size and kinds)
+    shown = [key for kind, key in keys.items() if kind in kinds]
+    return shown + scale if size and kinds else shown
 
 
 def add_key(figure: Figure, keys: Sequence[Line2D], title: str) -> None:

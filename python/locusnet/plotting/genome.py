@@ -47,7 +47,7 @@ class Genome:
             return f"{thing}s in order of name (no positions given)"
         if len(self._names) == 1:
             return f"{thing} position on chromosome {self._names[0]} ({self._unit})"
-        unplaced = "; ? = not placed" * (len(self._names) > len(self._offsets))
+        unplaced = "; ? = not placed" if len(self._names) > len(self._offsets) else ""
         return f"{thing} position by chromosome ({float(f'{self._total:.3g}'):,g} {self._unit} in all{unplaced})"
 
     def mark(self, axes: Axes, inches: float, *, upright: bool = False) -> None:

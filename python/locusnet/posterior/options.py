@@ -134,5 +134,6 @@ def _checked_prior(prior: Mapping[str, float] | None, model: str) -> dict[str, f
         # SSUR's eqtl_rate is a factor on its hotspot prior, and 1 gives that prior as published.
         top = math.inf if name in _SCALES or (model, name, value) == ("ssur", "eqtl_rate", 1) else 1
         if not 0 < require_between(value, f"In prior, {name}", 0) < top:
-            raise InputError(f"prior has {name} = {value!r}. Give a number above 0{' and below 1' * (name in _RATES)}.")
+            allowed = "above 0 and below 1" if name in _RATES else "above 0"
+        raise InputError(f"prior has {name} = {value!r}. Give a number {allowed}.")
     return {name: float(prior[name]) for name in sorted(prior)}

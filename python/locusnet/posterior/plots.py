@@ -62,7 +62,7 @@ def plot_traces(posterior: "Posterior") -> Figure:
         verdict = {"ok": sizes, "constant": "Constant"}.get(row["status"], f"{sizes}: {row['status']}")
         axes.set_title(verdict, size=7, weight="normal" if row["status"] in ("ok", "constant") else "bold")
     figure.supxlabel(
-        f"Chain: {draws:,} draws after its burn-in, from left to right" + f" (1 in {step} shown)" * (step > 1)
+        f"Chain: {draws:,} draws after its burn-in, from left to right" + (f" (1 in {step} shown)" if step > 1 else "")
     )
     add_legend(figure)
     return figure

@@ -80,7 +80,7 @@ def render_report(
         "network_data": lambda graph: network_data(graph, study, effects),
     }
     has_graph = any(isinstance(part, Graph) for section in sections for part in section.parts)
-    scripts = [_text("vendor/d3.min.js")] * has_graph + [_own_script()]
+    scripts = [_text("vendor/d3.min.js"), _own_script()] if has_graph else [_own_script()]
     methods = methods_paragraph(findings, censor, record["options"].get("preset") if record else None)
     return pages.get_template("report.html").render(
         found=findings,
@@ -92,7 +92,7 @@ def render_report(
         version=__version__,
         scripts=scripts,
         hashes=" ".join(map(_hash, scripts)),
-        licence=_text("vendor/d3.LICENSE") * has_graph,
+        licence=_text("vendor/d3.LICENSE") if has_graph else "",
     )
 
 

@@ -40,7 +40,9 @@ def cell(column: str, value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
-        return ("cis" if value else "trans") if column == "cis" else "yes" * bool(value)
+        if column == "cis":
+            return "cis" if value else "trans"
+        return "yes" if value else ""
     if math.isinf(value):
         return "0" if column == "log10_p" else "∞" if value > 0 else "-∞"
     if column == "log10_p":  # The p-value itself may be too small for a float.

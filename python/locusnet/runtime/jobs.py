@@ -190,7 +190,8 @@ class Job:
         self, task: Callable[[int, "Job"], T], indices: list[int], lanes: int, watch: Callable[..., None], *, even: bool
     ) -> Generator[tuple[int, T], None, None]:
         """With `even`, the tasks that would not fill a last round of the lanes run one at a time, on all threads."""
-        together = 0 if lanes == 1 else len(indices) - len(indices) % lanes * even
+        left_over = len(indices) % lanes if even else 0
+        together = 0 if lanes == 1 else len(indices) - left_over
         cancelled = threading.Event()
 
         def stop_if_cancelled(*_: object) -> None:

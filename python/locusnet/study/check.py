@@ -64,7 +64,8 @@ def check_study(study: Study, *, swaps: bool = True) -> StudyCheck:
 
 def study_warnings(study: Study) -> list[Step]:
     """The findings of `check_study` that need attention, but for swaps. This needs no pass over the genotypes."""
-    findings = [Step("variants", NO_SEX, warning=True)] * lacks_sex(study) + [*_gene_findings(study)]
+    findings = [Step("variants", NO_SEX, warning=True)] if lacks_sex(study) else []
+    findings += _gene_findings(study)
     return [step for step in findings if step.warning and step not in study.log]
 
 
@@ -110,7 +111,9 @@ def _gene_findings(study: Study) -> Iterator[Step]:
     if study.has_positions:
         alone = [len(near) == 0 for near in study.cis_variants()]
         yield Step("positions", f"the cis window is {study.cis_window:,.0f} {study.position_unit}")
-        what = "have no variant in their cis window" + "; are both on one genome build?" * all(alone)
+        what = "have no variant in their cis window"
+        if all(alone):
+            what += "; are both on one genome build?"
         yield from _flagged("genes", genes, {what: alone}, warning=all(alone))
     elif len(genes) and len(study.variants):
         tables = {"variants": study.variants[["chr", "position"]], "genes": study.genes[["chr", "start"]]}

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from locusnet.errors import InputError, examples
+from locusnet.errors import InputError, counted, examples
 from locusnet.io.cells import is_number, numeric_column, text_column
 from locusnet.io.log import Step, dropped
 from locusnet.study.frames import mixed_frame
@@ -73,7 +73,7 @@ def encode_covariates(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Step]]:
             raise InputError(f"Covariate {name!r} is text that differs in every sample. Leave it out.")
         indicators = {f"{name}={level}": (column == level).astype(float) for level in others}
         columns |= indicators
-        detail = f"{name!r} is a category with {len(others) + 1:,} level{'s' * bool(others)}"
+        detail = f"{name!r} is a category with {counted(len(others) + 1, 'level')}"
         steps.append(Step("covariates", detail, 0, tuple(indicators)))
     design = pd.DataFrame(columns, index=table.index, dtype=float)
     redundant = _redundant_columns(design)

@@ -44,8 +44,9 @@ class Kinship(Result):
         return len(self.samples)
 
     def __repr__(self) -> str:
-        families = f", {sum(len(own) > 1 for own, _ in self.blocks):,} families" * (len(self.blocks) > 1)
-        return f"Kinship({len(self):,} samples{families}, from {'a ' * (self.source != 'genotypes')}{self.source})"
+        families = f", {sum(len(own) > 1 for own, _ in self.blocks):,} families" if len(self.blocks) > 1 else ""
+        source = self.source if self.source == "genotypes" else f"a {self.source}"
+        return f"Kinship({len(self):,} samples{families}, from {source})"
 
     def __getitem__(self, pair: tuple[Any, Any]) -> float:
         if not isinstance(pair, tuple) or len(pair) != 2:

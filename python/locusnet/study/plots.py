@@ -114,7 +114,7 @@ def plot_kinship(kinship: "Kinship") -> Figure:
     figure.colorbar(
         image, left.inset_axes((1.04, 0.1, 0.04, 0.8)), extend=beyond, label="Relationship (twice the kinship)"
     )
-    part = f"{len(shown):,} of " * (len(shown) < len(kinship))
+    part = f"{len(shown):,} of " if len(shown) < len(kinship) else ""
     left.set(xticks=[], yticks=[], xlabel=f"{part}{len(kinship):,} samples, relatives side by side", ylabel="Samples")
     left.spines[:].set_visible(True)
     _draw_degrees(right, kinship)

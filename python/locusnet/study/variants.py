@@ -108,7 +108,9 @@ def filter_variants(
     tests.append(("call rate", seldom, table["call_rate"] < min_call_rate))
     tests.append(("MAF", f"with minor allele frequency below {min_maf:g}", table["maf"] < min_maf - 1e-12))
     if table["hwe_p"].notna().any():
-        reason = f"with a Hardy-Weinberg p below {min_hwe_p:g}" + " in controls" * (controls is not None)
+        reason = f"with a Hardy-Weinberg p below {min_hwe_p:g}"
+        if controls is not None:
+            reason += " in controls"
         tests.append(("Hardy-Weinberg", reason, table["hwe_p"] < min_hwe_p))
     left = np.ones(len(table), dtype=bool)
     for step, reason, failed in tests:

@@ -137,7 +137,8 @@ class TraitModel(Result):
         if len(absent := matched.index[matched["column"] < 0]):
             count = f"{len(absent):,} of the model's {len(matched):,} markers"
             said.append(f"{count} are absent or have other alleles: {examples(absent)}.")
-            said += [f"That leaves {examples(self.traits.index[uncovered])} unpredicted."] * bool(uncovered.any())
+            if uncovered.any():
+                said.append(f"That leaves {examples(self.traits.index[uncovered])} unpredicted.")
             said.append("Their coverage() has the details.")
         if not called.all():
             said.append(f"Lines with no call at its markers are not predicted: {examples(study.samples[~called])}.")

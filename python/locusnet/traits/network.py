@@ -38,7 +38,8 @@ class TraitNetwork(TraitModel):
     """After averaging, every pair that any resample joined, whether it was kept or not."""
 
     def __repr__(self) -> str:
-        term, markers = ", a polygenic term" * (self.method == "polygenic"), len(self.inputs) - len(self.traits)
+        term = ", a polygenic term" if self.method == "polygenic" else ""
+        markers = len(self.inputs) - len(self.traits)
         sizes = f"{len(self.traits)} traits, {markers:,} markers, {len(self.edges):,} arcs"
         return f"TraitNetwork({sizes}{term}, {self.n:,} lines)"
 

@@ -71,7 +71,8 @@ def plot_predictions(
     figure.supxlabel("Predicted while held out, in the trait's units")
     figure.supylabel("Observed, in the trait's units")
     about = [f"{method}, from {_BASES[kind]}", some_of(shown, scores, "traits")]
-    about += [f"The first of {repeats} repeats; r is their mean"] * (repeats > 1)
+    if repeats > 1:
+        about.append(f"The first of {repeats} repeats; r is their mean")
     add_legend(figure, "\n".join(filter(None, about)))
     return figure
 

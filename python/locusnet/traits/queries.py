@@ -111,7 +111,9 @@ class Joint:
                 if isinstance(low, numbers.Real) and isinstance(high, numbers.Real) and low < high:
                     intervals[node] = float(low), float(high)
                     continue
-            forms = ["a number"] * (name != "event") + ["(low, high), with None for no bound"] * (name != "do")
+            forms = [] if name == "event" else ["a number"]
+            if name != "do":
+                forms.append("(low, high), with None for no bound")
             raise InputError(f"{name} has {value!r} for {key!r}. Give {' or '.join(forms)}.")
         return points, intervals
 

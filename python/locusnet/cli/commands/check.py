@@ -51,7 +51,7 @@ def _check(request: Request) -> None:
         say(examples(study.traits.columns, 30), "Traits:     ")
     if planned:
         capacity, peak = planned
-        narrowed = [f"The network holds {capacity:,} of the genes."] * (capacity < len(study.genes))
+        narrowed = [f"The network holds {capacity:,} of the genes."] if capacity < len(study.genes) else []
         say(" ".join([f"About {peak / 1e9:.1f} GB of memory.", *data.cautions, *narrowed]), "For run:    ")
     say(Findings(study).summary()["Study"], "To analyse: ")
 

@@ -95,7 +95,8 @@ class Departures:
         most = (self.adjustment.df // 4 - len(self.constants)) // size
         selected_genes: list[int] = []
         for gene in start:
-            selected_genes += [gene] * (len(selected_genes) < most and bool(self._separable(selected_genes, [gene])[0]))
+            if len(selected_genes) < most and self._separable(selected_genes, [gene])[0]:
+                selected_genes.append(gene)
         seen = set()
         while (state := frozenset(selected_genes)) not in seen:
             seen.add(state)
@@ -120,7 +121,7 @@ class Departures:
 
         The line is always there, since a polygenic trend can be too spread out for any gene to be selected.
         """
-        line = [np.eye(self.shapes.shape[1])[0]] * (self.basis.steps[0] == 1)
+        line = [np.eye(self.shapes.shape[1])[0]] if self.basis.steps[0] == 1 else []
         if not selected_genes:
             return line
         _, coef, covariance = self.fit(selected_genes)

@@ -43,7 +43,9 @@ class CurveLasso:
     def fit(self, basis: Basis, *, cautious: bool) -> PenalisedFit:
         """As `fit_penalised`. The fit's `coef` has a row for each gene."""
         linked = len(self.selector.links.among(np.flatnonzero(self.z.any(axis=0)))) > 0
-        ratios = [1.0] * cautious + _core.graph_l1_ratios() if linked else [1.0]
+        ratios = _core.graph_l1_ratios() if linked else [1.0]
+        if linked and cautious:
+            ratios = [1.0, *ratios]
         fits = [self._cross_validate(basis, ratio, self.selector.search.folds, cautious=cautious) for ratio in ratios]
         errors = np.array([error for error, _ in fits])
         return fits[int(np.argmax(errors <= errors.min() * (1 + 1e-7)))][1]
@@ -62,7 +64,7 @@ class CurveLasso:
         path = _core.LassoOptions(
             shape=_core.Shape.__members__[shape],
             l1_ratio=ratio,
-            links=self.selector.links.among(usable).listed() * (ratio < 1),
+            links=self.selector.links.among(usable).listed() if ratio < 1 else [],
             path_length=40,
             one_standard_error=cautious,
         )

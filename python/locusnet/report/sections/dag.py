@@ -37,7 +37,7 @@ def of_fit(fit: DagFit) -> Section:
 
 
 def of_test(test: DagTest) -> Section:
-    checked = " The source's instruments had to move the target too." * bool(pd.notna(test.p_instruments))
+    checked = " The source's instruments had to move the target too." if pd.notna(test.p_instruments) else ""
     columns = {"source": "Source", "target": "Target", "weight": "Weight"}
     columns |= {"statistic": "log U" if test.is_universal else "T", "p": "p", "p_holm": "Holm"}
     columns |= {"p_instruments": "Instrument check", "best_fit": "Best fit"}
@@ -59,5 +59,5 @@ def of_test(test: DagTest) -> Section:
 
 def _how_fitted(fit: DagFit) -> str:
     search = "exact search (Silander and Myllymaki 2006)" if fit.exact else "a search over orders (Andrews et al. 2023)"
-    instruments = f" and {counted(len(fit.instruments), 'instrument')}" * bool(len(fit.instruments))
+    instruments = f" and {counted(len(fit.instruments), 'instrument')}" if len(fit.instruments) else ""
     return f"A Gaussian DAG with {fit.variances} error variances{instruments} was fitted by {search}."

@@ -92,15 +92,15 @@ def _finding(effects: GeneEffects) -> str:
     selected, passed = ranked.index[ranked["selected"]], ranked.index[ranked["q"] < LEVEL]
     tested, rate = counted(len(ranked), "testable gene"), f"at a false discovery rate of {LEVEL:.0%}"
     if effects.preset == "paper":
-        names = f": {listed(selected)}" * bool(len(selected))
+        names = f": {listed(selected)}" if len(selected) else ""
         return f"The published recipe, which has no test, selects {len(selected):,} of {tested} for {trait}{names}."
     if passed.empty:
-        names = f" The joint fit selects {listed(selected)}, on weaker evidence." * bool(len(selected))
+        names = f" The joint fit selects {listed(selected)}, on weaker evidence." if len(selected) else ""
         return f"Of {tested}, none is shown to change {trait} {rate}.{names}"
     finding = f"Of {tested}, {len(passed):,} {agreeing(len(passed), 'changes', 'change')} {trait} {rate}: "
     more = selected.difference(passed, sort=False)
     finding += f"{listed(passed) if isinstance(effects, VaryingEffects) else _by_sign(ranked.loc[passed])}."
-    return finding + f" On weaker evidence, the joint fit adds {listed(more, 5)}." * bool(len(more))
+    return finding + (f" On weaker evidence, the joint fit adds {listed(more, 5)}." if len(more) else "")
 
 
 def _variation(effects: GeneEffects) -> str:
@@ -142,7 +142,7 @@ def _parts(effects: GeneEffects, study: Study) -> Iterator[Plot | Table]:
         "instrumented estimate uses only the part of expression that genotypes set. A dotted interval has no bounds."
     )
     if isinstance(effects, VaryingEffects):
-        bands = ", with pointwise 95% bands" * bool(effects.curves["low"].notna().any())
+        bands = ", with pointwise 95% bands" if effects.curves["low"].notna().any() else ""
         yield Plot(
             lambda: replace(effects, curves=shareable_curves(effects, study)).plot(),
             f"The selected genes' effects across {effects.by}{bands}.",
@@ -187,7 +187,7 @@ def shareable_curves(effects: VaryingEffects, study: Study) -> pd.DataFrame:
 
 
 def _methods(effects: GeneEffects) -> Iterator[str]:
-    recipe = ", by the published recipe" * (effects.preset == "paper")
+    recipe = ", by the published recipe" if effects.preset == "paper" else ""
     yield (
         f"Genes were selected for {effects.trait} in {effects.n:,} samples by penalised regression with eQTLs as "
         f"instruments (Lin, Feng and Li 2015; Gao et al. 2019){recipe}."

@@ -32,13 +32,13 @@ def of_scan(scan: EqtlScan, study: Study) -> Section:
     methods = f"Each gene was regressed on one variant at a time, and pairs with p ≤ {level} were kept."
     summary = f"{counted(len(pairs), 'pair')} at p <= {scan.max_p:g}, for {counted(len(best), 'gene')}"
     if "q" in scan.genes:
-        methods += f" Each gene's best {'cis ' * study.has_positions}variant was tested by permutation "
+        methods += f" Each gene's best {'cis ' if study.has_positions else ''}variant was tested by permutation "
         methods += "(Ongen et al. 2016)."
         count, kind = int((scan.genes["q"] < LEVEL).sum()), "a cis eQTL" if study.has_positions else "an eQTL"
         finding += f" By permutation, {counted(count, 'gene')} {agreeing(count, 'has', 'have')} {kind} at a false "
         finding += f"discovery rate of {LEVEL:.0%}."
         summary += f"; {counted(count, 'gene')} with {kind} at q < {LEVEL}"
-    mapped = ": cis eQTLs lie on the diagonal, and a hotspot is a column" * study.has_positions
+    mapped = ": cis eQTLs lie on the diagonal, and a hotspot is a column" if study.has_positions else ""
     counts = {"scan_pairs": len(pairs), "scan_genes": len(best)}
     return Section(
         topic="Scan",

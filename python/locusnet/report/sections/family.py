@@ -35,7 +35,7 @@ def of_kinship(kinship: Kinship) -> Section:
         title="How the samples are related",
         summary=f"{samples}, with {counted(close, 'pair')} about as close as sibs",
         finding=f"Among {samples}, {counted(close, 'pair')} {agreeing(close, 'is', 'are')} at least as close as sibs.",
-        about="Estimates from few variants make chance pairs look related." * (kinship.source == "genotypes"),
+        about="Estimates from few variants make chance pairs look related." if kinship.source == "genotypes" else "",
         methods=f"Relationships were {_SOURCES.get(kinship.source, 'taken from the given matrix')}.",
         counts={"kinship_samples": len(kinship), "close_pairs": close},
         parts=[
@@ -70,7 +70,7 @@ def of_heritability(result: HeritabilityTable) -> Section:
 
 def of_graph(model: GraphicalModel) -> Section:
     columns = {"source": "Node", "target": "Other node", "partial_r": "Partial r", "p": "p", "q": "q"}
-    related = ", after removing relatedness (Talluri and Shete 2014)" * ("heritability" in model.nodes)
+    related = ", after removing relatedness (Talluri and Shete 2014)" if "heritability" in model.nodes else ""
     return Section(
         topic="Graph",
         title="What depends on what",

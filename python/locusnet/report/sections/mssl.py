@@ -16,7 +16,8 @@ def of_fit(fit: MsslFit, study: Study) -> Section:
         title="eQTLs and the gene graph, selected together",
         summary=f"{counted(len(fit.edges), 'edge')} and {eqtls} among {counted(len(fit.genes), 'gene')}; "
         f"{removed} removed",
-        finding=graph_finding(fit, has_arrows=False) + f" The same fit selects {eqtls}." * bool(len(study.variants)),
+        finding=graph_finding(fit, has_arrows=False)
+        + (f" The same fit selects {eqtls}." if len(study.variants) else ""),
         about="An edge says that two genes depend on each other, given the eQTLs and all other genes.",
         methods="eQTLs and an undirected gene graph were selected by the multivariate spike-and-slab lasso (Deshpande, "
         f"Rockova and George 2019), with the search {fit.search.upper()}{without_factors(fit.hidden_factors)}.",

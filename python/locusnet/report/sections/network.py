@@ -30,7 +30,8 @@ def of_network(network: Network) -> Section:
         summary=f"{size}, {counts['directed_edges']:,} directed; {removed} removed",
         finding=graph_finding(network),
         about="An arrow is the model's best reading of observed data: a hypothesis for an experiment to test."
-        * bool(counts["directed_edges"]),
+        if counts["directed_edges"]
+        else "",
         methods=_how_learned(network),
         counts=counts | {"hidden_factors": network.hidden_factors},
         parts=[

@@ -20,7 +20,10 @@ _CHECKS = {"quantity": "Quantity", "mean": "Mean", "r_hat": "R-hat", "ess": "Eff
 def of_posterior(posterior: Posterior, study: Study) -> Section:
     edges, groups = posterior.selected_edges, posterior.groups[posterior.groups["selected"]]
     run = f"{counted(posterior.chains, 'chain')} of {posterior.draws:,} draws"
-    found = f"{counted(len(groups), 'eQTL group')} and " * bool(len(study.variants)) + counted(len(edges), "edge")
+    found = counted(len(edges), "edge")
+    if len(study.variants):
+        found = f"{counted(len(groups), 'eQTL group')} and {found}"
+    state = "converged" if posterior.converged else "not converged"
     sampled = f"{posterior.sparsity.capitalize()}-sparse eQTL effects were sampled together with {{}} on the residuals"
     sampled = sampled if len(study.variants) else "The genes' dependence was sampled as {}"
     # Linked variants split an eQTL's probability, so a group's lead variant is an anchor even if it is not selected.
@@ -30,7 +33,7 @@ def of_posterior(posterior: Posterior, study: Study) -> Section:
     return Section(
         topic="Bayes",
         title="How probable each eQTL and each edge is",
-        summary=f"{found} at an FDR of {posterior.fdr:g}; {run}, {'not ' * (not posterior.converged)}converged",
+        summary=f"{found} at an FDR of {posterior.fdr:g}; {run}, {state}",
         finding=f"Among {counted(len(posterior.genes), 'gene')}, the posterior selects {found} at a Bayesian "
         f"false discovery rate of {100 * posterior.fdr:g}%.",
         about="The network holds the selected edges, and the lead variant of each selected group of linked variants.",

@@ -86,7 +86,10 @@ def of_validation(result: TraitValidation) -> Section:
     traits = result.observed.shape[1]
     best = f"the best method, {result.best}," if len(means) > 1 else result.best
     held_out = "the lines of held-out families" if result.whole_families else "held-out lines"
-    average = f"{means.max():.2f}" + f", on average over {traits:,} traits" * (traits > 1)
+    average = f"{means.max():.2f}"
+    if traits > 1:
+        average += f", on average over {traits:,} traits"
+    families = " No family was split between folds." if result.whole_families else ""
     return Section(
         topic="Accuracy",
         title="How well new lines are predicted",
@@ -95,7 +98,7 @@ def of_validation(result: TraitValidation) -> Section:
         about="Only the genetic kind uses genotypes alone. The others also use the held-out line's other traits.",
         methods=f"Traits were predicted by {'; by '.join(_METHODS[method] for method in means.index)}. Accuracy is the "
         f"correlation with held-out values in {counted(repeats, 'run')} of {folds}-fold cross-validation, with all "
-        f"selection and tuning inside the folds.{' No family was split between folds.' * result.whole_families}",
+        f"selection and tuning inside the folds.{families}",
         counts={"lines": result.n, "traits": traits, "folds": folds, "repeats": repeats},
         parts=[
             Plot(result.plot_accuracy, "The correlation of predicted and observed values in held-out lines."),
