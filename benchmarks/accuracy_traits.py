@@ -112,9 +112,12 @@ def arcs(replicates: int) -> Tables:
         drawn = ln.simulate.gaussian_network(true, nodes.set_index("node")["variance"], 600, seed=seed)
         values = drawn.study.expression
         noise = pd.DataFrame(rng.normal(size=(600, 1000)), values.index).add_prefix("noise")
-        gaps = values[traits].mask(rng.random((600, len(traits))) < 0.3)
+        incomplete = values[traits].mask(rng.random((600, len(traits))) < 0.3)
         cases = [(name, values[traits], options) for name, options in fits.items()]
-        cases += [("30% missing", gaps, {}), ("30% missing, complete lines", gaps, {"complete_lines": True})]
+        cases += [
+            ("30% missing", incomplete, {}),
+            ("30% missing, complete lines", incomplete, {"complete_lines": True}),
+        ]
         for name, table, options in cases:
             study = ln.Study(genotypes=values.drop(columns=traits).join(noise), traits=table)
             edges = ln.trait_network(study, [[t for t in traits if t != "YLD"], ["YLD"]], **options).edges

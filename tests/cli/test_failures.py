@@ -111,11 +111,11 @@ def test_the_network_is_sized_to_the_memory_and_too_large_a_run_is_refused(monke
     study = ln.Study(expression=pd.DataFrame(0.0, range(10), range(8000)))
     assert limits.network_capacity(study, None, 1e-5, "pc") == 8000
     monkeypatch.setenv("LOCUSNET_MEMORY_GB", "0.3")
-    room = limits.network_capacity(study, None, 1e-5, "pc")
-    assert room == 5200  # A matrix of doubles, beside the program and its results.
-    assert 0.59e9 < limits.require_peak(study, 1e-5, room, "pc", 64) <= 0.6e9
+    capacity = limits.network_capacity(study, None, 1e-5, "pc")
+    assert capacity == 5200  # A matrix of doubles, beside the program and its results.
+    assert 0.59e9 < limits.require_peak(study, 1e-5, capacity, "pc", 64) <= 0.6e9
     with pytest.raises(ln.InputError, match="--network-genes"):
-        limits.require_peak(study, 1e-5, room + 100, "pc", 1)
+        limits.require_peak(study, 1e-5, capacity + 100, "pc", 1)
 
 
 def test_the_memory_is_estimated_before_the_work(cli, given, tmp_path):

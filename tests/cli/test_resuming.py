@@ -93,7 +93,7 @@ def test_blocks_serve_only_the_same_command_and_survive_another(cli, words, whol
     assert tables(tmp_path / "out") == tables(whole)
 
 
-def test_less_room_for_the_network_reuses_none_of_its_blocks(cli, words, tmp_path, monkeypatch):
+def test_less_capacity_for_the_network_reuses_none_of_its_blocks(cli, words, tmp_path, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 

@@ -138,7 +138,7 @@ def test_the_fit_ignores_order_units_and_threads(genes):
     pd.testing.assert_frame_equal(first.edges[columns], second.edges[columns])
 
 
-def test_traits_can_be_nodes_and_gaps_cost_their_samples():
+def test_traits_can_be_nodes_and_missing_values_cost_their_samples():
     x = planted_dag(100, 5, links=[1, 1], density=0).study.expression.copy()
     x.iloc[:4, 0], x.iloc[20:, 3], x["gene5"] = np.nan, np.nan, 1.0
     study = ln.Study(expression=x.drop(columns="gene3"), traits=x[["gene3"]].set_axis(["insulin"], axis=1))

@@ -240,14 +240,14 @@ def test_a_table_of_eqtls_may_be_a_file_and_cover_other_genes(tmp_path):
         ln.edge_test(truth.study, EDGE, instruments=pairs.replace("snp2", "NA"))
 
 
-def test_with_instruments_adjacency_takes_the_lesser_statistic_of_two_prices():
+def test_with_instruments_adjacency_takes_the_lesser_statistic_of_two_penalties():
     links, capped = dags.adjacency(4), 0
     tested = links[:, 0, 1] | links[:, 1, 0]
     for seed in range(12):
         truth = planted_dag(70, 4, links=[0.3], density=0.5, seed=seed, **SNPS)
         x, z = truth.study.expression.to_numpy(), truth.study.dosages().to_numpy()
         loss = dags.losses(dags.sums_of_squares(x, list(z.T)), 70, False)
-        scores = [loss + price * (links.sum(axis=(1, 2)) - tested) for price in (2, 1.5)]
+        scores = [loss + penalty * (links.sum(axis=(1, 2)) - tested) for penalty in (2, 1.5)]
         dear, cheap = (score[~tested].min() - score.min() for score in scores)
         test = ln.edge_test(truth.study, EDGE, directed=False, instruments=truth.eqtls)
         assert test.statistic == pytest.approx(min(dear, cheap), abs=1e-5)

@@ -16,8 +16,8 @@ def fit(truth, **options):
 
 def own_variants(count):
     """Positions that make each variant cis to one gene."""
-    places = pd.DataFrame({"chr": [f"scaffold{k}" for k in range(count)], "bp": 1000})
-    return {"variants": places.rename(index="variant{}".format), "genes": places.rename(index="gene{}".format)}
+    positions = pd.DataFrame({"chr": [f"scaffold{k}" for k in range(count)], "bp": 1000})
+    return {"variants": positions.rename(index="variant{}".format), "genes": positions.rename(index="gene{}".format)}
 
 
 def loss(genes, truth):
@@ -43,8 +43,8 @@ def test_a_rewired_graph_does_little_harm():
         others = dict(
             zip(truth.effects.index, np.random.default_rng(seed).permutation(truth.effects.index), strict=True)
         )
-        for place, graph in enumerate((None, truth.edges.replace(others))):
-            errors[place] += (fit(truth, graph=graph)["selected"] != (truth.effects != 0)).sum()
+        for index, graph in enumerate((None, truth.edges.replace(others))):
+            errors[index] += (fit(truth, graph=graph)["selected"] != (truth.effects != 0)).sum()
     assert errors[1] <= errors[0] + 1
 
 

@@ -4,7 +4,7 @@ from locusnet.effects.equation import Terms
 from locusnet.effects.groups import find_groups
 
 
-def test_twins_are_those_of_the_full_correlation_matrix():
+def test_collinear_genes_are_those_of_the_full_correlation_matrix():
     rng = np.random.default_rng(0)
     z = rng.normal(size=(600, 200)) * (rng.random((600, 200)) < np.geomspace(0.01, 1, 200))
     z = z[:, rng.integers(200, size=700)] * rng.choice([-2, 1], 700)

@@ -46,16 +46,16 @@ def test_own_variation_is_generalised_least_squares_without_the_gene():
     parts -= z * (z * parts).sum(axis=0) / (z * z).sum(axis=0)
     parts /= parts.std(axis=0)
     y = centred(parts @ [0.8, 0, 0.4, 0, 0] + rng.normal(size=60))
-    share = Spectrum.of_markers(parts).reml(y, np.empty((60, 0)), samples=59).h2[0].round(2)
+    h2 = Spectrum.of_markers(parts).reml(y, np.empty((60, 0)), samples=59).h2[0].round(2)
     expected = []
     for gene in range(5):
         others = np.delete(parts, gene, axis=1)
-        root = np.linalg.cholesky(np.linalg.inv(np.eye(60) + share / (1 - share) * others @ others.T / 5)).T
+        root = np.linalg.cholesky(np.linalg.inv(np.eye(60) + h2 / (1 - h2) * others @ others.T / 5)).T
         slope, rest = np.linalg.lstsq(root @ parts[:, [gene]], root @ y, rcond=None)[:2]
         expected.append(
             2 * stats.t.sf(abs(slope[0]) * np.linalg.norm(root @ parts[:, gene]) / (rest[0] / 58) ** 0.5, 58)
         )
-    assert share > 0.2
+    assert h2 > 0.2
     assert_allclose(own_variation_p(Terms(y, z + parts, z, 59), [], np.arange(5)), expected, rtol=1e-6)
 
 

@@ -119,7 +119,7 @@ def test_few_values_get_an_effect_each(names):
     assert len(found.plot().axes) == 2
 
 
-def test_binary_trait_gaps_and_twins():
+def test_binary_trait_missing_values_and_collinear_genes():
     parts = cohort(n=600)
     parts["traits"]["y"] = np.where(parts["traits"]["y"] > 1, "yes", "no")
     parts["traits"].iloc[:30, 1] = parts["expression"].iloc[50:70, 0] = np.nan

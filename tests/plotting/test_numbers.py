@@ -150,13 +150,13 @@ def test_degrees_count_each_pair_once(results):
 @pytest.mark.parametrize("names", ["1A 1B 2 9 10 X MT scaffold_9 scaffold_10", "I II IV V IX X XI MT"])
 def test_chromosomes_are_in_order_and_what_has_no_position_comes_last(names):
     names = names.split()
-    places = pd.DataFrame(
+    positions = pd.DataFrame(
         {"chr": [*names, *names, None], "position": np.repeat([0, 50, np.nan], [len(names)] * 2 + [1])}
     )
-    genome, axes = Genome("cM", places[::-1]), new_figure(7, 2).subplots()
+    genome, axes = Genome("cM", positions[::-1]), new_figure(7, 2).subplots()
     genome.mark(axes, 6.5)
     assert [tick.get_text() for tick in axes.get_xticklabels()] == [*names, "?"]
-    assert genome.at(places).iloc[len(names) :].is_monotonic_increasing
+    assert genome.at(positions).iloc[len(names) :].is_monotonic_increasing
     assert f"{50 * len(names)} cM" in genome.title("Variant")
 
 

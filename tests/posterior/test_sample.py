@@ -114,7 +114,7 @@ def test_a_hidden_factor_is_removed_and_eqtls_are_not_taken_for_one(sample):
     assert ln.metrics.score_graph(result, truth.edges).false_share < 0.15
 
 
-def test_gaps_in_a_parent_make_no_edges_between_its_children(sample):
+def test_missing_values_in_a_parent_make_no_edges_between_its_children(sample):
     edges = pd.DataFrame({"source": "a", "target": [*"bcdef"], "weight": 1.0})
     genes = ln.simulate.gaussian_network(edges, pd.Series(1.0, [*"abcdef"]), 600).study.expression.copy()
     genes.iloc[:180, 0] = np.nan

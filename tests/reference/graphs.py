@@ -106,10 +106,10 @@ def best_dag(genes, variants):
 
     def misfit(gene, parents):
         residual = 1 - r[gene, parents] @ np.linalg.solve(r[np.ix_(parents, parents)], r[parents, gene])
-        spent = 1.5 + np.arange(len(parents))
-        return n * math.log(residual) + (math.log(n) + 2 * math.log(p + 1)) * (spent / (n - spent)).sum()
+        df_used = 1.5 + np.arange(len(parents))
+        return n * math.log(residual) + (math.log(n) + 2 * math.log(p + 1)) * (df_used / (n - df_used)).sum()
 
-    def price(used, pairs):
+    def penalty(used, pairs):
         k = min(used, pairs / 2)
         return used * math.log(n) + 2 * (math.lgamma(pairs + 1) - math.lgamma(k + 1) - math.lgamma(pairs - k + 1))
 
@@ -121,7 +121,7 @@ def best_dag(genes, variants):
         )
         for gene in range(p)
     }
-    # The price depends on the two counts of arrows, so each set of first genes keeps its best graph for each count.
+    # The penalty depends on the two counts of arrows, so each set of first genes keeps its best graph for each count.
     best = {(): {(0, 0): (0.0, ())}}
     for first in subsets(range(p))[1:]:
         best[first] = table = {}
@@ -135,7 +135,7 @@ def best_dag(genes, variants):
                 if key not in table or before + score < table[key][0]:
                     table[key] = before + score, found + new
     score, found = min(
-        (score + price(edges, p * (p - 1) / 2) + price(eqtls, p * m), found)
+        (score + penalty(edges, p * (p - 1) / 2) + penalty(eqtls, p * m), found)
         for (edges, eqtls), (score, found) in best[tuple(range(p))].items()
     )
     return score, [(names[a], names[b]) for a, b in found]

@@ -20,16 +20,16 @@ def parts(seed=0, n=150, m=120, genes=12, effect=1.0):
         {"chr": np.where(np.arange(m) < m / 2, "1", "2"), "position": 1e6 + 4e5 * np.arange(m)},
         index=[f"v{j:04}" for j in range(m)],
     ).assign(counted_allele="A", other_allele="G")
-    places = (
+    positions = (
         variants.iloc[causes, :2].rename(columns={"position": "start"}).set_axis([f"g{j:04}" for j in range(genes)])
     )
     genotypes = linked_genotypes(rng, n, m, 0.6)
     expression = 5 + effect * genotypes[:, causes] + rng.normal(0, 0.7, (n, genes))
     return {
         "genotypes": pd.DataFrame(genotypes, samples, variants.index),
-        "expression": pd.DataFrame(expression, samples, places.index),
+        "expression": pd.DataFrame(expression, samples, positions.index),
         "variants": variants,
-        "genes": places,
+        "genes": positions,
     }
 
 

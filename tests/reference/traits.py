@@ -32,17 +32,17 @@ def hiton(data, trait, covariates, alpha, max_cond):
     return [v for v in members if not separated(v, [other for other in members if other != v])]
 
 
-def family_score(data, traits, child, parents, marker_price):
+def family_score(data, traits, child, parents, marker_penalty):
     left, n = residual(data[:, child], data[:, list(parents)]), len(data)
-    return n * np.log(left @ left) + len(parents) * np.log(n) + marker_price * sum(p >= traits for p in parents)
+    return n * np.log(left @ left) + len(parents) * np.log(n) + marker_penalty * sum(p >= traits for p in parents)
 
 
-def best_score(data, tiers, marker_price):
+def best_score(data, tiers, marker_penalty):
     """Over every order that the tiers allow, and every set of parents."""
     traits, variables = len(tiers), range(data.shape[1])
     scores = [
         {
-            parents: family_score(data, traits, child, parents, marker_price)
+            parents: family_score(data, traits, child, parents, marker_penalty)
             for size in variables
             for parents in combinations([v for v in variables if v != child], size)
         }
@@ -50,8 +50,8 @@ def best_score(data, tiers, marker_price):
     ]
     return min(
         sum(
-            min(score for parents, score in scores[child].items() if not set(parents) & set(order[place:]))
-            for place, child in enumerate(order)
+            min(score for parents, score in scores[child].items() if not set(parents) & set(order[index:]))
+            for index, child in enumerate(order)
         )
         for order in permutations(range(traits))
         if [tiers[t] for t in order] == sorted(tiers)

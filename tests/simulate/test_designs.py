@@ -20,14 +20,18 @@ def matrix(table, rows, columns, values, index, names):
     return wide.reindex(index=index, columns=names).fillna(0).to_numpy(dtype=float)
 
 
-def genetic_part(truth):
+def predicted_expression(truth):
     study = truth.study
     return study.dosages() @ matrix(truth.eqtls, "variant", "gene", "effect", study.variants.index, study.genes.index)
 
 
 def noise_of(truth):
     """What the truth leaves of the expression."""
-    x, genetic, genes = truth.study.expression.to_numpy(), genetic_part(truth).to_numpy(), truth.study.genes.index
+    x, genetic, genes = (
+        truth.study.expression.to_numpy(),
+        predicted_expression(truth).to_numpy(),
+        truth.study.genes.index,
+    )
     unmix = np.eye(len(genes)) - matrix(truth.edges, "source", "target", "weight", genes, genes)
     return x @ unmix - genetic if truth.model == "propagating" else (x - genetic) @ unmix
 
@@ -87,7 +91,7 @@ def test_hidden_factors_span_the_noise():
 
 def test_linked_eqtls_have_the_stated_heritability_and_linkage():
     truth = simulate.linked_eqtls(4000, 20, 200, heritability=0.3)
-    assert_allclose(genetic_part(truth).var() / truth.study.expression.var().to_numpy(), 0.3, atol=0.03)
+    assert_allclose(predicted_expression(truth).var() / truth.study.expression.var().to_numpy(), 0.3, atol=0.03)
     r2 = np.diag(truth.study.dosages().corr(), 1) ** 2
     assert 0.3 < r2.mean() < 0.45
     assert r2[49::50].max() < 0.01
@@ -102,7 +106,7 @@ def test_gaussian_network_has_the_implied_covariance():
 def test_pathway_trait():
     truth = simulate.pathway_trait(20_000, 20, 30, shared=3)
     rest = truth.study.traits["trait"] - truth.study.expression @ truth.effects
-    noise = truth.study.expression.to_numpy() - genetic_part(truth).to_numpy()
+    noise = truth.study.expression.to_numpy() - predicted_expression(truth).to_numpy()
     assert_allclose(rest @ noise / 20_000, [0.23] * 15 + [0] * 5, atol=0.04)
     assert list(truth.effects) == [0.5] * 10 + [0] * 10
     loci = truth.eqtls.groupby("gene")["variant"].agg(set)

@@ -28,7 +28,7 @@ def removed(study):
 @pytest.mark.parametrize("rare", [1, 4, 7])
 def test_hardy_weinberg_matches_enumeration(rare):
     # Every way to place the rare alleles on the 14 chromosomes of 7 people.
-    ways = Counter(2 * len({at // 2 for at in places}) - rare for places in combinations(range(14), rare))
+    ways = Counter(2 * len({at // 2 for at in positions}) - rare for positions in combinations(range(14), rare))
     one = np.array(list(ways), dtype=float)
     expected = [sum(w for w in ways.values() if w <= ways[mixed]) / ways.total() for mixed in ways]
     two = (rare - one) / 2
@@ -177,7 +177,7 @@ def test_check_names_what_would_be_set_aside():
         assert text in str(check)
 
 
-def test_variant_statistics_of_dosages_with_gaps():
+def test_variant_statistics_of_dosages_with_missing_values():
     calls = population(41, 30).clip(0.04, 1.93).mask(np.random.default_rng(1).random((41, 30)) < 0.1)
     calls.iloc[:, 0], calls.iloc[:, 1] = np.nan, 1
     table, seen = steps.variant_statistics(Study(genotypes=calls), calls.index[:25]), calls.iloc[:25].round()
@@ -194,8 +194,8 @@ def test_digests_tell_all_patterns_of_calls_apart():
 
 def test_the_quick_warnings_are_those_of_the_whole_check():
     calls = population(30, 12)
-    places = pd.DataFrame({"chr": "X", "position": np.arange(12) + 1}, calls.columns)
+    positions = pd.DataFrame({"chr": "X", "position": np.arange(12) + 1}, calls.columns)
     expression = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), calls.index, ["1-Mar", "b"])
-    study = Study(genotypes=calls, expression=expression, variants=places)
+    study = Study(genotypes=calls, expression=expression, variants=positions)
     assert len(study_warnings(study)) == 2
     assert study_warnings(study) == [step for step in steps.check_study(study).findings if step.warning]

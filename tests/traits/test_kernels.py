@@ -20,11 +20,11 @@ def arrays(*sizes, **options):
     return np.array(study.dosages(), order="F"), np.array(study.traits, order="F")
 
 
-@pytest.mark.parametrize(("n", "alpha", "max_cond", "spent"), [(150, 0.05, 3, 0), (61, 0.2, -1, 2), (100, 0.1, 1, 1)])
-def test_selection_matches_the_plain_twin(n, alpha, max_cond, spent):
+@pytest.mark.parametrize(("n", "alpha", "max_cond", "df_used"), [(150, 0.05, 3, 0), (61, 0.2, -1, 2), (100, 0.1, 1, 1)])
+def test_selection_matches_the_plain_twin(n, alpha, max_cond, df_used):
     x, y = arrays(n, 3, 40, linkage=0.8, seed=n)
     x[:, 7], x[:, 8], x[:, 9] = 2 - x[:, np.abs(np.corrcoef(y[:, 0], x.T)[0, 1:]).argmax()], 1, x[:, 3] + x[:, 20]
-    covariates = np.random.default_rng(0).normal(size=(n, spent)) + 0.3 * x[:, :spent]
+    covariates = np.random.default_rng(0).normal(size=(n, df_used)) + 0.3 * x[:, :df_used]
     used = np.arange(n) % 10 > 0
     found = _core.select_neighbours(x, np.where(used[:, None], y, np.nan), covariates, alpha, max_cond, RUN)
     data = np.column_stack([y, x])[used]
@@ -52,7 +52,7 @@ def test_ridge_matches_leaving_each_row_out():
     assert_allclose(_core.ridge(x, y, basis, False)[0], exact, rtol=1e-6)
 
 
-def test_gaps_that_depend_on_another_trait_leave_the_covariance_unbiased():
+def test_missing_values_that_depend_on_another_trait_leave_the_covariance_unbiased():
     """With one trait complete, maximum likelihood is the regression on it (Anderson 1957)."""
     y = np.random.default_rng(0).multivariate_normal([0, 5], [[1, 1.4], [1.4, 4]], 2000)
     seen = y[:, 0] > -0.3
@@ -99,9 +99,9 @@ def test_multi_trait_blup_solves_the_kronecker_system(related, missing):
 def test_without_correlations_multi_trait_blup_is_single_trait_blup(related):
     (kinship, y), ones = related, np.ones((60, 1))
     fits = [MixedFit.of(spectrum := Spectrum.of_matrix(kinship), ones, column) for column in y.T]
-    shares, centred = np.array([fit.h2 for fit in fits]), np.column_stack([fit.residuals for fit in fits])
-    found = multi_trait_loadings(spectrum, centred, y == y, np.diag(shares), np.diag(1 - shares))
-    assert shares.min() > 0.2
+    h2, centred = np.array([fit.h2 for fit in fits]), np.column_stack([fit.residuals for fit in fits])
+    found = multi_trait_loadings(spectrum, centred, y == y, np.diag(h2), np.diag(1 - h2))
+    assert h2.min() > 0.2
     assert_allclose(found, np.column_stack([fit.loadings for fit in fits]), atol=1e-9)
 
 

@@ -56,8 +56,8 @@ def test_a_causal_prediction_is_each_equation(network):
 
 
 def test_a_conditional_prediction_never_sees_its_own_trait(network):
-    gaps = TRAITS.assign(trait2=np.nan)
-    whole, without = (network.predict(CALLS, "conditional", traits=table) for table in (TRAITS, gaps))
+    incomplete = TRAITS.assign(trait2=np.nan)
+    whole, without = (network.predict(CALLS, "conditional", traits=table) for table in (TRAITS, incomplete))
     assert_allclose(whole["trait2"], without["trait2"], atol=1e-8)
     assert (whole - TRAITS).var()["trait2"] < 0.9 * (network.predict(CALLS) - TRAITS).var()["trait2"]
     assert network.predict(CALLS, "conditional", traits=TRAITS[:5]).shape == TRAITS.shape

@@ -96,7 +96,7 @@ def place_names(points: Floats, ends: np.ndarray, names: list[str], width: float
             others = np.arange(len(points)) != node
             obstacles = [(1, on_edges, 0.02), (6, points[others], 0.06), (8, centres[others], halves[others])]
             cost = 20 * (np.abs(options[:, 0] - width / 2) + half[0] > width / 2)
-            for penalty, places, reach in obstacles:
-                cost += penalty * (np.abs(options[:, None] - places) < half + reach).all(axis=2).sum(axis=1)
+            for penalty, spots, reach in obstacles:
+                cost += penalty * (np.abs(options[:, None] - spots) < half + reach).all(axis=2).sum(axis=1)
             centres[node] = options[cost.argmin()]
     return np.asarray(centres)

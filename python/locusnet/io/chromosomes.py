@@ -24,8 +24,8 @@ def chromosome_order(names: Collection[str]) -> list[str]:
     return sorted(names, key=rank)
 
 
-def chromosome_spans(places: pd.DataFrame) -> pd.DataFrame:
+def chromosome_spans(located: pd.DataFrame) -> pd.DataFrame:
     """The first and last `position` on each `chr`, as start and end."""
-    positions = places[["chr", "position"]].dropna().groupby("chr")["position"]
+    positions = located[["chr", "position"]].dropna().groupby("chr")["position"]
     spans = pd.DataFrame({"start": positions.min(), "end": positions.max()})
     return spans.reindex(chromosome_order(spans.index))

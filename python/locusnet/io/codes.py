@@ -60,12 +60,12 @@ def decode_numbers(data: GenotypeData, codes: Codes | None, where: object) -> Ge
 
 def decode_text(calls: pd.DataFrame, codes: Codes | None, where: object) -> GenotypeData:
     """Samples by variants as text: the letters of a cross, pairs of alleles, or numbers."""
-    numbers, found = pd.factorize(calls.fillna("").to_numpy(dtype=object).ravel())
-    numbers, levels = numbers.reshape(calls.shape), [str(level).strip() for level in found]
+    indices, found = pd.factorize(calls.fillna("").to_numpy(dtype=object).ravel())
+    indices, levels = indices.reshape(calls.shape), [str(level).strip() for level in found]
     used = {level.upper() for level in levels if level not in MISSING and level.upper() not in _NO_CALLS}
     variants, is_cross = pd.DataFrame(index=calls.columns), False
     if all(map(is_number, used)) and codes is None:
-        values = to_floats([level if is_number(level) else "" for level in levels])[numbers]
+        values = to_floats([level if is_number(level) else "" for level in levels])[indices]
         return decode_numbers(GenotypeData(Genotypes.in_memory(values), calls.index, variants), None, where)
     if codes is not None:
         meaning = _given_meaning(levels, codes, where)
@@ -76,15 +76,15 @@ def decode_text(calls: pd.DataFrame, codes: Codes | None, where: object) -> Geno
         pairs = [_alleles(level.upper()) if level.upper() in used else () for level in levels]
         if None in pairs:
             odd = pairs.index(None)
-            row, column = np.argwhere(numbers == odd)[0]
+            row, column = np.argwhere(indices == odd)[0]
             raise InputError(
                 f"{where}: sample {calls.index[row]!r}, variant {calls.columns[column]!r} holds the text "
                 f"{levels[odd][:60]!r}, and the codes {examples(sorted(used), 8)} are no known coding. {_ASK}"
             )
-        return _count_minor_alleles(numbers, [pair or () for pair in pairs], calls, where)
-    counts = np.bincount(numbers.ravel())
+        return _count_minor_alleles(indices, [pair or () for pair in pairs], calls, where)
+    counts = np.bincount(indices.ravel())
     step = _code_map({level: (meaning[level], count) for level, count in sorted(zip(levels, counts, strict=True))})
-    values = np.array([meaning[level] for level in levels])[numbers]
+    values = np.array([meaning[level] for level in levels])[indices]
     return GenotypeData(Genotypes.in_memory(values), calls.index, variants, log=[step], is_cross=is_cross)
 
 
@@ -132,12 +132,12 @@ def _alleles(code: str) -> tuple[str, ...] | None:
 
 
 def _count_minor_alleles(
-    numbers: Indices, pairs: list[tuple[str, ...]], calls: pd.DataFrame, where: object
+    indices: Indices, pairs: list[tuple[str, ...]], calls: pd.DataFrame, where: object
 ) -> GenotypeData:
     """Each variant has its own two alleles. Of 0 and 1, as in VCF, 1 is counted; of others, the rarer."""
     alleles = np.array(sorted({allele for pair in pairs for allele in pair}, reverse=True), dtype=object)
     copies = np.array([[pair.count(allele) for allele in alleles] for pair in pairs], dtype=np.int8)
-    totals: Indices = np.array([copies[numbers, k].sum(axis=0) for k in range(len(alleles))])
+    totals: Indices = np.array([copies[indices, k].sum(axis=0) for k in range(len(alleles))])
     if len(many := calls.columns[np.flatnonzero((totals > 0).sum(axis=0) > 2)]):
         raise InputError(f"{where}: {examples(many)} have over two alleles. Remove them, or use VCF.")
     ranked = np.argsort(totals, axis=0, kind="stable")
@@ -145,7 +145,7 @@ def _count_minor_alleles(
     if as_vcf := set(alleles) == {"0", "1"}:
         counted, other = np.zeros_like(counted), np.ones_like(other)
     seen = as_vcf | ((totals > 0).sum(axis=0) > 1)
-    values = np.where(np.array([bool(pair) for pair in pairs])[numbers], copies[numbers, counted] * seen, np.nan)
+    values = np.where(np.array([bool(pair) for pair in pairs])[indices], copies[indices, counted] * seen, np.nan)
     names = {"counted_allele": pd.Series(alleles[counted]).where(seen).array, "other_allele": alleles[other]}
     step = Step("genotypes", f"pairs of alleles; {'allele 1' if as_vcf else 'the rarer of each variant'} is counted")
     return GenotypeData(Genotypes.in_memory(values), calls.index, pd.DataFrame(names, index=calls.columns), log=[step])

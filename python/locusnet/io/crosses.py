@@ -75,8 +75,8 @@ def read_qtl2(path: Path, codes: Codes | None) -> GenotypeData:
         variants = data.variants.assign(counted_allele=counted, other_allele=other)
         for key, unit in (("gmap", "cM"), ("pmap", "Mb")):
             if maps := tables(key):
-                places = pd.concat(maps).reindex(variants.index)
-                variants = variants.assign(chr=places.iloc[:, 0], **{unit: places.iloc[:, 1]})
+                positions = pd.concat(maps).reindex(variants.index)
+                variants = variants.assign(chr=positions.iloc[:, 0], **{unit: positions.iloc[:, 1]})
         measured = [*tables("pheno"), *tables("covar")]
         traits = pd.concat(measured, axis=1) if measured else None
     return replace(data, variants=variants, files=files, traits=traits, is_cross=two_parents)
@@ -85,13 +85,15 @@ def read_qtl2(path: Path, codes: Codes | None) -> GenotypeData:
 def read_ped(path: Path, codes: Codes | None) -> GenotypeData:
     """A ped file with its map."""
     files = [existing_file(path.with_suffix(suffix)) for suffix in (".ped", ".map")]
-    fields, places = read_fields(files[0], 8), read_bim(files[1])
-    if fields.shape[1] != 6 + 2 * len(places):
-        raise InputError(f"{files[0]} does not hold two alleles for each of the {len(places):,} variants of its map.")
+    fields, positions = read_fields(files[0], 8), read_bim(files[1])
+    if fields.shape[1] != 6 + 2 * len(positions):
+        raise InputError(
+            f"{files[0]} does not hold two alleles for each of the {len(positions):,} variants of its map."
+        )
     samples, spellings = plink_ids(fields[0], fields[1])
     pairs = fields.to_numpy()[:, 6::2] + " " + fields.to_numpy()[:, 7::2]
-    data = decode_text(pd.DataFrame(pairs, index=samples, columns=places.index), codes, path)
-    variants = places.assign(**{str(name): column.array for name, column in data.variants.items()})
+    data = decode_text(pd.DataFrame(pairs, index=samples, columns=positions.index), codes, path)
+    variants = positions.assign(**{str(name): column.array for name, column in data.variants.items()})
     return replace(data, variants=variants, files=files, spellings=spellings)
 
 

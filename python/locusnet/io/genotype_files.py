@@ -37,7 +37,7 @@ def genotype_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
         paths += exact[:1] or [existing_file(file) for file in glob.glob(str(path)) or [str(path)]]  # noqa: PTH207
     paths = [path for path in paths if not path.name.endswith(_BYSTANDERS)] or paths
     sets = {path.with_suffix(_MAIN_SUFFIXES[path.suffix]) if path.suffix in _MAIN_SUFFIXES else path for path in paths}
-    return sorted(sets, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(12), str(path)))
+    return sorted(sets, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path)))
 
 
 def open_genotypes(path: Path, codes: Codes | None) -> GenotypeData | Table:
@@ -92,15 +92,15 @@ def _require_different_variants(parts: Sequence[GenotypeData], paths: Sequence[P
     """One set of calls in two formats would be read twice. A variant is known by its place, or else its ID."""
     keys = []
     for part in parts:
-        places = part.variants.reindex(columns=["chr", "bp"]).reset_index(drop=True)
-        places["chr"] = places["chr"].astype(str).str.removeprefix("chr")
-        places["bp"] = pd.to_numeric(places["bp"], errors="coerce").astype(float)
-        places["id"] = np.where(places["bp"].isna(), part.variants.index, "")
-        keys.append(pd.util.hash_pandas_object(places, index=False).to_numpy())
+        positions = part.variants.reindex(columns=["chr", "bp"]).reset_index(drop=True)
+        positions["chr"] = positions["chr"].astype(str).str.removeprefix("chr")
+        positions["bp"] = pd.to_numeric(positions["bp"], errors="coerce").astype(float)
+        positions["id"] = np.where(positions["bp"].isna(), part.variants.index, "")
+        keys.append(pd.util.hash_pandas_object(positions, index=False).to_numpy())
     file = np.repeat(np.arange(len(parts)), list(map(len, keys)))
     _, first, same = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
-    for number, path in enumerate(paths):
-        if np.mean((seen_in := file[first[same[file == number]]]) < number) > 0.5:
+    for index, path in enumerate(paths):
+        if np.mean((seen_in := file[first[same[file == index]]]) < index) > 0.5:
             raise InputError(f"{paths[seen_in.min()]} and {path} hold the same variants. Give only one of them.")
 
 

@@ -15,32 +15,33 @@ _LETTER, _LINE = 0.063, 0.115  # Of a tick's label, in inches.
 
 
 class Genome:
-    """An axis in Mb or cM, with room for all `places`: tables with chr, and position in `unit`.
+    """An axis in Mb or cM, with room for all `positions`: tables with chr, and position in `unit`.
 
     What has no position goes, in order of name, into a last stretch called "?".
     """
 
-    def __init__(self, unit: str, *places: pd.DataFrame) -> None:
-        known = [table[["chr", "position"]].dropna() for table in places]
+    def __init__(self, unit: str, *positions: pd.DataFrame) -> None:
+        known = [table[["chr", "position"]].dropna() for table in positions]
         spans = chromosome_spans(pd.concat([table for table in known if len(table)] or known[:1]))
         self._scale, self._unit = (1e6, "Mb") if unit == "bp" else (1.0, unit)
         spans = spans.astype(float) / self._scale
         lengths = (spans["end"] - spans["start"]).to_numpy(dtype=float)
         self._total, self._names = lengths.sum(), [label(name, 14) for name in spans.index]
-        if any(len(own) < len(table) for own, table in zip(known, places, strict=True)) or not len(spans):
+        if any(len(own) < len(table) for own, table in zip(known, positions, strict=True)) or not len(spans):
             lengths, self._names = np.append(lengths, _UNPLACED_SHARE * self._total or 1), [*self._names, "?"]
         gap = min(0.01, 0.15 / len(lengths)) * lengths.sum() or 1.0
         first = spans["start"].iloc[0] if len(spans) else 0  # So that a lone chromosome keeps its coordinates.
         self._edges = first - gap / 2 + np.append(0, np.cumsum(lengths + gap))
         self._offsets = self._edges[: len(spans)] + gap / 2 - spans["start"]
 
-    def at(self, places: pd.DataFrame) -> pd.Series:
+    def at(self, positions: pd.DataFrame) -> pd.Series:
         """Where each row of a table that is indexed by name lies on the axis."""
-        x = places["position"].to_numpy(dtype=float) / self._scale + self._offsets.reindex(places["chr"]).to_numpy()
+        offsets = self._offsets.reindex(positions["chr"]).to_numpy()
+        x = positions["position"].to_numpy(dtype=float) / self._scale + offsets
         unplaced = np.flatnonzero(np.isnan(x))
         spread = np.linspace(self._edges[-2], self._edges[-1], len(unplaced) + 2)
-        x[unplaced[places.index[unplaced].argsort()]] = spread[1:-1]
-        return pd.Series(x, places.index)
+        x[unplaced[positions.index[unplaced].argsort()]] = spread[1:-1]
+        return pd.Series(x, positions.index)
 
     def title(self, thing: str) -> str:
         if self._offsets.empty:
@@ -65,21 +66,21 @@ class Genome:
         if upright:  # Two sets of bands would make a tartan.
             axes.hlines(edges[wide[1:]], edges[0], edges[-1], GREY, linewidth=0.3, alpha=0.4, zorder=0.5)
         else:
-            for place in wide[1::2]:
-                axes.axvspan(edges[place], edges[place + 1], color=BAND, linewidth=0, zorder=0)
+            for index in wide[1::2]:
+                axes.axvspan(edges[index], edges[index + 1], color=BAND, linewidth=0, zorder=0)
         sizes = np.array([_LETTER * len(name) for name in self._names]) + 0.03
         turned = not upright and sizes.max() > 0.25 and bool((sizes > widths).any())
         named = _with_room(widths, np.full(len(widths), _LINE) if upright or turned else sizes)
-        axis.set_ticks((edges[named] + edges[1:][named]) / 2, [self._names[place] for place in named])
+        axis.set_ticks((edges[named] + edges[1:][named]) / 2, [self._names[index] for index in named])
         axis.set_tick_params(length=0, labelrotation=90 * turned)
 
 
 def _with_room(widths: Floats, sizes: Floats) -> list[int]:
     """The stretches whose names do not collide, the widest having the first claim."""
     centres, named = np.cumsum(widths) - widths / 2, list[int]()
-    for place in np.argsort(-widths.round(6), kind="stable")[:200]:
-        if (np.abs(centres[named] - centres[place]) > (sizes[named] + sizes[place]) / 2).all():
-            named.append(int(place))
+    for index in np.argsort(-widths.round(6), kind="stable")[:200]:
+        if (np.abs(centres[named] - centres[index]) > (sizes[named] + sizes[index]) / 2).all():
+            named.append(int(index))
     return sorted(named)
 
 

@@ -56,9 +56,9 @@ def planted_dag(
         raise InputError(f"{len(links)} links need {chain} genes, not {genes}.")
     density = min(2 / genes, 1) if density is None else density
     require_between(density, "density", 0, 1)
-    place = rng.permutation(genes)
-    place[:chain].sort()
-    present = (place[:, None] < place) & (place[:, None] == 0 if hub else rng.random((genes, genes)) < density)
+    index = rng.permutation(genes)
+    index[:chain].sort()
+    present = (index[:, None] < index) & (index[:, None] == 0 if hub else rng.random((genes, genes)) < density)
     matrix = present * signed_uniform(rng, *weights, genes**2).reshape(genes, genes)
     matrix[np.arange(chain - 1), np.arange(1, chain)] = links
     arrows = [(source, target, matrix[source, target]) for source, target in np.argwhere(matrix).tolist()]

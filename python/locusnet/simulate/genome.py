@@ -62,15 +62,15 @@ def genome_study(
         (stage / "genotypes.fam").write_text("".join(f"{name} {name} 0 0 0 -9\n" for name in ids), encoding="utf-8")
         eqtls = pd.DataFrame({"gene": names[moved], "variant": sites["id"].to_numpy()[movers], "effect": effects})
         edges = arrow_table(arrows, names)
-        places = sites.iloc[homes].set_axis(names.rename("gene"))[["chr", "bp"]].rename(columns={"bp": "start"})
-        tables = {"expression": expression.T.rename_axis("gene"), "genes": places}
+        positions = sites.iloc[homes].set_axis(names.rename("gene"))[["chr", "bp"]].rename(columns={"bp": "start"})
+        tables = {"expression": expression.T.rename_axis("gene"), "genes": positions}
         tables |= {"traits": trait.rename_axis("id").to_frame("trait")}
         tables |= {"true_eqtls": eqtls, "true_edges": edges, "true_effects": on_trait.to_frame()}
         for name, table in tables.items():
             write_table(table, stage / f"{name}.tsv")
     home = Path(folder).expanduser()
     study = read_study(
-        genotypes=home / "genotypes.bed", expression=expression, genes=places, traits=trait.to_frame("trait")
+        genotypes=home / "genotypes.bed", expression=expression, genes=positions, traits=trait.to_frame("trait")
     )
     return Simulation(study=study, eqtls=eqtls, edges=edges, effects=on_trait)
 

@@ -17,13 +17,13 @@ _NOUNS = {"genotypes": "variant", "expression": "gene", "traits": "trait", "cova
 
 
 def join_parts(
-    given: Mapping[str, TableLike | None], places: Mapping[str, pd.DataFrame | None], where: Callable[[str], str]
+    given: Mapping[str, TableLike | None], positions: Mapping[str, pd.DataFrame | None], where: Callable[[str], str]
 ) -> tuple[dict[str, pd.DataFrame], pd.Index, list[Step]]:
     """Each part as a frame, the samples they share, and the record of the others."""
     parts = {part: data for part, data in given.items() if data is not None}
     if not parts:
         raise InputError("A study needs genotypes, expression or traits.")
-    names = {part: table.index for part, table in places.items() if isinstance(table, pd.DataFrame)}
+    names = {part: table.index for part, table in positions.items() if isinstance(table, pd.DataFrame)}
     frames = {part: as_frame(data, _NOUNS[part], where(part), names.get(part)) for part, data in parts.items()}
     arrays = {part: frames[part].index for part, data in parts.items() if not has_labels(data)}
     labelled = {where(part): frame.index for part, frame in frames.items() if part not in arrays}

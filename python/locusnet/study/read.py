@@ -69,8 +69,8 @@ def read_study(
             sources[name] = genotype_paths(item)  # type: ignore[arg-type]
         elif isinstance(item, str | os.PathLike):
             sources[name] = [existing_file(item)]
-    places: dict[str, Any] = {"variants": variants, "genes": genes}
-    places |= {name: read_positions(sources[name][0]) for name in places if name in sources}
+    positions: dict[str, Any] = {"variants": variants, "genes": genes}
+    positions |= {name: read_positions(sources[name][0]) for name in positions if name in sources}
     mapping = {} if sample_map is None else read_sample_map(sample_map)
 
     opened: dict[str, list[Any]] = {}
@@ -80,7 +80,7 @@ def read_study(
             traits = None  # A cross brings its own.
         elif item is not None:
             opened[name] = [_open(name, one, genotype_codes, by_position) for one in sources.get(name, [item])]
-    in_rows, log = _orient(opened, places, mapping, samples_in or {})
+    in_rows, log = _orient(opened, positions, mapping, samples_in or {})
     parts: dict[str, Any] = {}
     for name, items in opened.items():
         first = parts[name] = items[0]
@@ -92,7 +92,7 @@ def read_study(
                 parts["traits"], sources["traits"] = data.traits, data.files
         elif name == "expression" and isinstance(first, SampleTable | _Annotated):
             parts[name], described = first.expression(in_rows[name]) if isinstance(first, SampleTable) else first
-            places["genes"] = combine_tables(described, places["genes"], "genes")
+            positions["genes"] = combine_tables(described, positions["genes"], "genes")
         elif isinstance(first, SampleTable):
             parts[name] = first.mixed(in_rows[name])
         if name != "genotypes" and isinstance(first, SampleTable):
@@ -102,7 +102,7 @@ def read_study(
 
     study = Study(
         **parts,
-        **places,
+        **positions,
         covariate_columns=covariate_columns,
         categorical=categorical,
         position_unit=position_unit,
@@ -146,7 +146,7 @@ def _sample_ids(data: Any) -> pd.Index | None:
 
 
 def _orient(
-    opened: Mapping[str, list[Any]], places: Mapping[str, Any], mapping: Mapping[str, str], told: Mapping[str, Side]
+    opened: Mapping[str, list[Any]], positions: Mapping[str, Any], mapping: Mapping[str, str], told: Mapping[str, Side]
 ) -> tuple[dict[str, bool], list[Step]]:
     """Whether each table has its samples in rows. Shared IDs decide, then headings; its shape never does."""
     tables = {name: items[0] for name, items in opened.items() if isinstance(items[0], SampleTable)}
@@ -160,7 +160,7 @@ def _orient(
 
     options: dict[str, list[bool]] = {}
     for name, table in tables.items():
-        placed = places.get({"genotypes": "variants", "expression": "genes"}.get(name, ""))
+        placed = positions.get({"genotypes": "variants", "expression": "genes"}.get(name, ""))
         features = table.names_features or (
             placed is not None and placed.index.isin(table.row_ids).sum() > placed.index.isin(table.column_ids).sum()
         )
