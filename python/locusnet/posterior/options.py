@@ -135,5 +135,5 @@ def _checked_prior(prior: Mapping[str, float] | None, model: str) -> dict[str, f
         top = math.inf if name in _SCALES or (model, name, value) == ("ssur", "eqtl_rate", 1) else 1
         if not 0 < require_between(value, f"In prior, {name}", 0) < top:
             allowed = "above 0 and below 1" if name in _RATES else "above 0"
-        raise InputError(f"prior has {name} = {value!r}. Give a number {allowed}.")
+            raise InputError(f"prior has {name} = {value!r}. Give a number {allowed}.")
     return {name: float(prior[name]) for name in sorted(prior)}
