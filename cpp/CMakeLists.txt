@@ -9,16 +9,11 @@ add_library(locusnet_kernels OBJECT
   src/covariance/glasso_path.cpp
   src/covariance/mssl.cpp
   src/covariance/mssl_steps.cpp
-  src/covariance/pedigree.cpp
-  src/covariance/reml.cpp
-  src/runtime/matrix.cpp
-  src/runtime/parallel.cpp
-  src/runtime/require.cpp
-  src/runtime/simd.cpp
-  src/runtime/spectrum.cpp
-  src/runtime/version.cpp
+  src/model/adjust.cpp
+  src/model/error_contrasts.cpp
+  src/model/pedigree.cpp
+  src/model/reml.cpp
   src/regression/active_set.cpp
-  src/regression/adjust.cpp
   src/regression/association.cpp
   src/regression/block.cpp
   src/regression/block_descent.cpp
@@ -26,7 +21,6 @@ add_library(locusnet_kernels OBJECT
   src/regression/calls.cpp
   src/regression/fold_design.cpp
   src/regression/fold_screen.cpp
-  src/regression/free_rows.cpp
   src/regression/group_lasso.cpp
   src/regression/group_path.cpp
   src/regression/ivgc.cpp
@@ -40,6 +34,12 @@ add_library(locusnet_kernels OBJECT
   src/regression/second_stage.cpp
   src/regression/shorts.cpp
   src/regression/stepwise.cpp
+  src/runtime/eigendecomposition.cpp
+  src/runtime/matrix.cpp
+  src/runtime/parallel.cpp
+  src/runtime/require.cpp
+  src/runtime/simd.cpp
+  src/runtime/version.cpp
   src/sampling/arrow_moves.cpp
   src/sampling/block_reversal.cpp
   src/sampling/chordal_moves.cpp
@@ -64,11 +64,11 @@ add_library(locusnet_kernels OBJECT
   src/structure/dag_search.cpp
   src/structure/exact_search.cpp
   src/structure/factors.cpp
-  src/structure/family.cpp
   src/structure/joint.cpp
   src/structure/knowledge.cpp
   src/structure/order_search.cpp
   src/structure/orientation.cpp
+  src/structure/parent_set.cpp
   src/structure/pc.cpp
   src/structure/peeling.cpp
   src/structure/placement.cpp

@@ -13,10 +13,10 @@ using namespace locusnet;
 namespace {
 
 constexpr Index n = 60, m = 6, p = 4;
-constexpr double gap = std::numeric_limits<double>::quiet_NaN(), infinity = std::numeric_limits<double>::infinity();
+constexpr double missing = std::numeric_limits<double>::quiet_NaN(), infinity = std::numeric_limits<double>::infinity();
 
 // What is a flaw, besides a null pointer and negative sizes.
-enum Flaws { gaps = 1, infinities = 2, no_rows = 4, fewer_rows = 8, all = 15, alone = all - fewer_rows };
+enum Flaws { missing_values = 1, infinities = 2, no_rows = 4, fewer_rows = 8, all = 15, alone = all - fewer_rows };
 
 // `call` must take the good matrix, and refuse each flawed copy.
 void check_matrix(MatrixView good, int flaws, const char* text, const std::function<void(MatrixView)>& call) {
@@ -29,11 +29,11 @@ void check_matrix(MatrixView good, int flaws, const char* text, const std::funct
   refuses("negative columns", {good.data, good.rows, -1});
   if (flaws & no_rows) refuses("no rows", {good.data, 0, good.cols});
   if (flaws & fewer_rows) refuses("fewer rows", {good.data, good.rows - 1, good.cols});
-  for (const auto& [flaw, value] : {std::pair(gaps, gap), std::pair(infinities, -infinity)}) {
-    for (const Index place : {Index{1}, good.rows * good.cols - 1}) {
+  for (const auto& [flaw, value] : {std::pair(missing_values, missing), std::pair(infinities, -infinity)}) {
+    for (const Index index : {Index{1}, good.rows * good.cols - 1}) {
       std::vector<double> copy(good.data, good.data + good.rows * good.cols);
-      copy[place] = value;
-      if (flaws & flaw) refuses(flaw == gaps ? "NaN" : "infinity", {copy.data(), good.rows, good.cols});
+      copy[index] = value;
+      if (flaws & flaw) refuses(flaw == missing_values ? "NaN" : "infinity", {copy.data(), good.rows, good.cols});
     }
   }
 }
@@ -42,7 +42,7 @@ void check_vector(std::span<const double> good, const std::function<void(std::sp
   call(good);
   REFUSES(call({}));
   REFUSES(call(good.first(good.size() - 1)));
-  for (const double value : {gap, infinity}) {
+  for (const double value : {missing, infinity}) {
     std::vector<double> copy(good.begin(), good.end());
     copy[1] = value;
     REFUSES(call(copy));
@@ -62,7 +62,8 @@ void check_folds(const std::function<void(std::vector<int>)>& call) {
 
 void check_links(const std::function<void(std::vector<Link>)>& call) {
   call({{0, 1}});
-  for (const Link bad : {Link{0, 0}, {-1, 0}, {0, m}, {0, 1, -1}, {0, 1, gap}, {0, 1, 1, gap}, {0, 1, infinity}}) {
+  for (const Link bad :
+       {Link{0, 0}, {-1, 0}, {0, m}, {0, 1, -1}, {0, 1, missing}, {0, 1, 1, missing}, {0, 1, infinity}}) {
     REFUSES(call({bad}));
   }
 }
@@ -70,7 +71,7 @@ void check_links(const std::function<void(std::vector<Link>)>& call) {
 void check_candidates(const std::function<void(std::vector<Candidates>)>& call) {
   call(std::vector<Candidates>(p));
   REFUSES(call(std::vector<Candidates>(p - 1)));
-  for (const Candidates& bad : {Candidates{{m}}, {{-1}}, {{2, 1}}, {{}, false, {m}}, {.screen = gap}}) {
+  for (const Candidates& bad : {Candidates{{m}}, {{-1}}, {{2, 1}}, {{}, false, {m}}, {.screen = missing}}) {
     REFUSES(call(std::vector(p, bad)));
   }
 }
@@ -106,19 +107,19 @@ void Data::preparation() const {
   REFUSES(correlation(x, {.threads = 0}));
   REFUSES(deal_folds(5, 6));
   REFUSES(deal_folds(5, 1));
-  CHECKS_MATRIX(x, alone - gaps, standardise(it));
+  CHECKS_MATRIX(x, alone - missing_values, standardise(it));
   CHECKS_MATRIX(g, all, standardise(x, it));
   CHECKS_MATRIX(x, alone, covariate_basis(it));
   CHECKS_MATRIX(basis, all, adjust({x.data, n, p}, it));
   REFUSES(adjust({x.data, n, p}, basis, {}, std::vector{4}));
   CHECKS_MATRIX(x, alone, first_copies(it, 1e-9));
-  REFUSES(first_copies(x, gap));
+  REFUSES(first_copies(x, missing));
   CHECKS_MATRIX(x, alone, correlation(it));
   CHECKS_MATRIX(g, 0, summarise_calls(it));
   CHECKS_MATRIX(g, 0, digest_columns(it));
 
   const std::vector<Equation> equations = {{0, {1, 2}}}, outside = {{0, {p}}};
-  CHECKS_MATRIX(x, alone - gaps, regress(it, equations, 1));
+  CHECKS_MATRIX(x, alone - missing_values, regress(it, equations, 1));
   CHECKS_MATRIX(x, alone, partial_correlations(it, equations));
   REFUSES(regress(x, outside, 1));
   REFUSES(regress(x, equations, -1));
@@ -126,14 +127,14 @@ void Data::preparation() const {
 
   CHECKS_MATRIX(basis, all, scan(variants, genes, it, 2, 100));
   CHECKS_MATRIX(basis, all, permute_best(variants, genes, it, {}, 5, 0));
-  REFUSES(scan(variants, genes, basis, gap, 100));
+  REFUSES(scan(variants, genes, basis, missing, 100));
   REFUSES(scan(variants, genes, basis, 2, 100, std::vector(p, std::vector<int>{m})));
   REFUSES(permute_best(variants, genes, basis, {}, -1, 0));
   for (int flaw = 0; flaw < 3; ++flaw) {
     Adjusted bad = standardise(x);
     if (flaw == 0) bad.scale.pop_back();
     if (flaw == 1) bad.missing[0] = {n};
-    if (flaw == 2) bad.values(1, 1) = gap;
+    if (flaw == 2) bad.values(1, 1) = missing;
     REFUSES(scan(bad, genes, basis, 2, 100));
     REFUSES(permute_best(variants, bad, basis, {}, 5, 0));
   }
@@ -145,10 +146,10 @@ void Data::lassos() const {
   check_folds([&](auto it) { cross_validate_lasso(g, x, it); });
   check_links([&](auto it) { cross_validate_lasso(g, x, folds, {{.l1_ratio = 0.5, .links = it}}); });
   check_candidates([&](auto it) { cross_validate_lasso(g, x, folds, {}, it); });
-  for (const LassoOptions& bad : {LassoOptions{{.concavity = gap}},
+  for (const LassoOptions& bad : {LassoOptions{{.concavity = missing}},
                                   {{.l1_ratio = 0}},
                                   {.path_length = 0},
-                                  {.smallest_ratio = gap},
+                                  {.smallest_ratio = missing},
                                   {.basis = {x.col(0), n - 1, 1}},
                                   {.basis = x}}) {
     REFUSES(cross_validate_lasso(g, x, folds, bad));
@@ -156,7 +157,7 @@ void Data::lassos() const {
   CHECKS_MATRIX(g, all, screen_columns(it, x, folds, 0.3));
   CHECKS_MATRIX(x, all, screen_columns(g, it, folds, 0.3));
   check_folds([&](auto it) { screen_columns(g, x, it, 0.3); });
-  REFUSES(screen_columns(g, x, folds, gap));
+  REFUSES(screen_columns(g, x, folds, missing));
   CHECKS_MATRIX(g, all, fit_stepwise(it, x));
   CHECKS_MATRIX(x, all, fit_stepwise(g, it));
   check_candidates([&](auto it) { fit_stepwise(g, x, 0, it); });
@@ -167,7 +168,7 @@ void Data::lassos() const {
   check_folds([&](auto it) { cross_validate_group_lasso(g, y, ones, it); });
   check_links([&](auto it) { group_lasso_path(g, y, ones, {{{.l1_ratio = 0.5, .links = it}}}); });
   REFUSES(group_lasso_path(g, y, std::vector{7, -1}));
-  REFUSES(group_lasso_path(g, y, ones, {.penalties = {1, gap}}));
+  REFUSES(group_lasso_path(g, y, ones, {.penalties = {1, missing}}));
 
   std::vector<double> cases(n);
   std::ranges::transform(y, cases.begin(), [](double value) { return value > 0; });
@@ -182,7 +183,7 @@ void Data::lassos() const {
 
 void Data::effects() const {
   for (const IvgcOptions options : {IvgcOptions{}, {.published = true}}) {
-    CHECKS_MATRIX(g, all - gaps, fit_ivgc({it, x, y}, {}, folds, options));
+    CHECKS_MATRIX(g, all - missing_values, fit_ivgc({it, x, y}, {}, folds, options));
     CHECKS_MATRIX(x, all, fit_ivgc({g, it, y}, {}, folds, options));
     CHECKS_MATRIX(g.columns(4, 2), all, fit_ivgc({g, x, y, it}, {}, folds, options));
     check_vector(y, [&](auto it) { fit_ivgc({g, x, it}, {}, folds, options); });
@@ -208,7 +209,7 @@ void Data::networks() const {
   REFUSES(pc({covariance.data(), 2, 2}, n));
   REFUSES(pc({}, n));
   REFUSES(pc(r, 4));
-  for (const PcOptions& bad : {PcOptions{.alpha = gap}, {.fdr = 0}, {.max_sets = gap}}) REFUSES(pc(r, n, bad));
+  for (const PcOptions& bad : {PcOptions{.alpha = missing}, {.fdr = 0}, {.max_sets = missing}}) REFUSES(pc(r, n, bad));
   for (const Constraints& bad : {Constraints{{{0, p}}}, {{}, {{-1, 0}}}, {{{0, 0}}}, {.tiers = {0}}}) {
     REFUSES(pc(r, n, {.constraints = bad}));
     REFUSES(joint_network(g, x, {.constraints = bad}));
@@ -228,7 +229,7 @@ void Data::networks() const {
                                   {.covariates = n},
                                   {.cis = {{0}}},
                                   {.cis = {{m}, {}, {}, {}}},
-                                  {.cis_pairs = gap}}) {
+                                  {.cis_pairs = missing}}) {
     REFUSES(joint_network(g, x, bad));
   }
 
@@ -237,15 +238,15 @@ void Data::networks() const {
   CHECKS_MATRIX(r, all, bounded_dags({it, p, n}, 2, {}));
   for (const DagProblem& bad : {DagProblem{r, -1, n},
                                 {r, p + 1, n},
-                                {r, p, gap},
+                                {r, p, missing},
                                 {r, p, infinity},
                                 {r, 2, n, {}, {{1}, {}}},
-                                {r, 2, n, {}, {}, gap},
+                                {r, 2, n, {}, {}, missing},
                                 {r, 2, n, {}, {}, 9, 9, {{3, 2}, {}}}}) {
     REFUSES(contrast_dags(bad, {}, {}));
   }
   for (const DagOptions& bad :
-       {DagOptions{gap}, {.unpriced = {{0, p}}}, {.variance = gap}, {.starts = 0}, {.order = {0}}}) {
+       {DagOptions{missing}, {.unpenalised = {{0, p}}}, {.variance = missing}, {.starts = 0}, {.order = {0}}}) {
     REFUSES(best_dag({r, p, n}, bad));
   }
   REFUSES(bounded_dags({r, p, n}, -1, {}));
@@ -253,7 +254,7 @@ void Data::networks() const {
   std::vector<int> rows(n);
   std::iota(rows.begin(), rows.end(), 0);
   CHECKS_MATRIX(r, all, peel(it, 2, n, 9));
-  REFUSES(peel(r, 2, n, gap));
+  REFUSES(peel(r, 2, n, missing));
   CHECKS_MATRIX(x, all, peeling_test(it, basis, rows, 2, 9, {{0, 1}}, 5, 0));
   CHECKS_MATRIX(basis, all, peeling_test(x, it, rows, 2, 9, {{0, 1}}, 5, 0));
   REFUSES(peeling_test(x, basis, folds, 2, 9, {{0, 1}}, 5, 0));
@@ -270,7 +271,7 @@ void Data::covariances() const {
   CHECKS_MATRIX(penalties, all, graphical_lasso(r, {.matrix = it}));
   const GlassoFit half = {Matrix(p, p, 1), {}};
   REFUSES(graphical_lasso(r, {0.1}, {}, &half));
-  REFUSES(graphical_lasso(r, {gap}));
+  REFUSES(graphical_lasso(r, {missing}));
   REFUSES(refit_support(r, {{1, p}}));
 
   const std::vector<double> eigenvalues(n, 0.5);
@@ -293,7 +294,8 @@ void Data::covariances() const {
 
   CHECKS_MATRIX(g, all, fit_mssl(it, x));
   CHECKS_MATRIX(x, all, fit_mssl(g, it));
-  for (const MsslOptions& bad : {MsslOptions{.effects = {1, {2, gap, 3}}}, {.tolerance = gap}, {.covariates = n}}) {
+  for (const MsslOptions& bad :
+       {MsslOptions{.effects = {1, {2, missing, 3}}}, {.tolerance = missing}, {.covariates = n}}) {
     REFUSES(fit_mssl(g, x, bad));
   }
 }
@@ -305,11 +307,11 @@ void Data::posteriors() const {
   REFUSES(sample_posterior(g, x, {}, 0));
   for (const PosteriorOptions& bad : {PosteriorOptions{.covariates = n},
                                       {.ranks = {0}},
-                                      {.fixed = {gap}},
+                                      {.fixed = {missing}},
                                       {.fixed = {.noise_scale = infinity}},
                                       {.max_parents = 64},
                                       {.burn_in = -1},
-                                      {.visits = gap},
+                                      {.visits = missing},
                                       {.hotspots = {{m}}}}) {
     REFUSES(PosteriorSampler(g, x, bad));
   }
@@ -324,8 +326,8 @@ void Data::posteriors() const {
   bad[1].parents = {{1}, {0}, {}, {}};
   bad[2].parents = {{1, 1}, {}, {}, {}};
   bad[3].variants[0] = {0};
-  bad[4].hyperparameters.noise_scale = gap;
-  bad[5].favourite_genes[2] = {{1, 0.5}};
+  bad[4].hyperparameters.noise_scale = missing;
+  bad[5].gene_proposals[2] = {{1, 0.5}};
   bad[6].record.presence_stride = 0;
   for (Chain& own : bad) REFUSES(sampler.advance(std::array{&own}, 1));
   REFUSES(unpack_chain({}));
@@ -338,11 +340,11 @@ void Data::traits() const {
                                                     [&](TraitData data) { complete_traits(data); }};
   for (const auto& kernel : kernels) {
     CHECKS_MATRIX(g, all, kernel({it, x}));
-    CHECKS_MATRIX(x, all - gaps, kernel({g, it}));
+    CHECKS_MATRIX(x, all - missing_values, kernel({g, it}));
     CHECKS_MATRIX(g.columns(5, 1), no_rows | fewer_rows, kernel({g, x, it}));
   }
-  REFUSES(search_parents({g, x}, selected, {.gamma = gap}));
-  REFUSES(marker_price(n, -1, 0.5));
+  REFUSES(search_parents({g, x}, selected, {.gamma = missing}));
+  REFUSES(marker_penalty(n, -1, 0.5));
   CHECKS_MATRIX(g, all, ridge(it, y, basis));
   CHECKS_MATRIX(basis, all, ridge(g, y, it));
   check_vector(y, [&](auto it) { ridge(g, it, basis); });

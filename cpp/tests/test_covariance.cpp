@@ -47,7 +47,7 @@ void a_child_of_sibs_is_inbred() {
 // With two eigenvalues and nothing fixed, the estimate follows from the two variances: 1 + 2 h / (1 - h) = 9.
 void reml_has_a_closed_form() {
   const std::vector<double> eigenvalues = {2, 2, 0, 0}, y = {3, -3, 1, -1};
-  CHECK(close(reml({eigenvalues, {nullptr, 4, 0}, 4}, {y.data(), 4, 1})[0].share, 0.8, 1e-6));
+  CHECK(close(reml({eigenvalues, {nullptr, 4, 0}, 4}, {y.data(), 4, 1})[0].h2, 0.8, 1e-6));
 }
 
 }  // namespace

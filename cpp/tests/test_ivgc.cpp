@@ -103,16 +103,17 @@ void the_effects_are_two_stage_least_squares_in_the_inputs_units() {
 
   const Adjusted g = standardised_columns(study.data().variants, instruments);
   const Adjusted x = standardised_columns(study.data().genes, selected);
-  Matrix parts(study.n, x.values.cols(), 0);
-  for (Index k = 0; k < parts.cols(); ++k) {
+  Matrix predicted(study.n, x.values.cols(), 0);
+  for (Index k = 0; k < predicted.cols(); ++k) {
     const Vector coef = descend(g.values, x.values.column(k));
     for (Index j = 0; j < g.values.cols(); ++j) {
-      for (Index i = 0; i < study.n; ++i) parts(i, k) += coef[j] * g.values(i, j) * x.scale[k];
+      for (Index i = 0; i < study.n; ++i) predicted(i, k) += coef[j] * g.values(i, j) * x.scale[k];
     }
   }
-  const Adjusted z = standardise(parts);
+  const Adjusted z = standardise(predicted);
   const Vector expected = descend(z.values, study.y);
-  for (Index k = 0; k < parts.cols(); ++k) CHECK(close(fit.genes[selected[k]].effect * z.scale[k], expected[k], 1e-7));
+  for (Index k = 0; k < predicted.cols(); ++k)
+    CHECK(close(fit.genes[selected[k]].effect * z.scale[k], expected[k], 1e-7));
   CHECK(close(fit.genes[0].effect, -0.8e-3, 0.4e-3) && close(fit.genes[1].effect, 0.08, 0.04));
 }
 
@@ -149,7 +150,7 @@ void a_covariate_takes_up_a_direct_locus() {
   CHECK(!fit_ivgc(data, {}, deal_folds(study.n)).genes[0].selected);
 }
 
-// The trait follows exactly the genetic part of gene 1.
+// The trait follows exactly the predicted expression of gene 1.
 void a_direct_locus_passes_for_no_unconfounded_gene() {
   Study study(2000, 100, 0, 8, 1, 1);
   for (Index i = 0; i < study.n; ++i) study.y[i] += 2 * (study.g[2 * study.n + i] + study.g[3 * study.n + i]);
@@ -167,7 +168,7 @@ void population_structure_passes_for_no_gene() {
     study.y[i] += 4;
   }
   const IvgcFit fit = study.fit();
-  CHECK(fit.ancestry_axes == 1 && study.selected(fit, false) == 0);
+  CHECK(fit.genotype_pcs == 1 && study.selected(fit, false) == 0);
 }
 
 // Every variant acts on the trait directly, the eQTLs too.
@@ -190,7 +191,7 @@ void candidates_limit_the_instruments_and_threads_change_nothing() {
   for (int gene = 0; gene < 3; ++gene) CHECK(alone.genes[gene].effect == shared.genes[gene].effect);
 }
 
-void only_the_published_recipe_selects_confounded_genes() {
+void only_the_published_method_selects_confounded_genes() {
   int by_default = 0, published = 0;
   for (unsigned seed = 0; seed < 20; ++seed) {
     const Study study(200, 300, 0, seed);
@@ -212,6 +213,6 @@ int main() {
   population_structure_passes_for_no_gene();
   a_polygenic_background_passes_for_no_gene();
   candidates_limit_the_instruments_and_threads_change_nothing();
-  only_the_published_recipe_selects_confounded_genes();
+  only_the_published_method_selects_confounded_genes();
   return failures > 0;
 }

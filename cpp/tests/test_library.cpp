@@ -89,11 +89,11 @@ void both_searches_find_the_network(const Study& study) {
 void both_dag_searches_agree_and_the_null_pays_for_a_true_arrow(const Study& study) {
   const Matrix r = correlation(study.genes.values);
   const DagProblem problem = {r, 4, n};
-  const DagFit exact = best_dag(problem, {.edge_price = 10});
+  const DagFit exact = best_dag(problem, {.edge_penalty = 10});
   CHECK(exact.parents == std::vector<std::vector<int>>{{}, {}, {0, 1}, {2}});
-  CHECK(close(best_dag(problem, {.edge_price = 10, .exact = false}).score, exact.score, 1e-6));
-  CHECK(bounded_dags(problem, 3, {.edge_price = 10}).back().parents == exact.parents);
-  const DagContrast fits = contrast_dags(problem, {{2, 3}}, {.edge_price = 10, .unpriced = {{2, 3}, {3, 2}}});
+  CHECK(close(best_dag(problem, {.edge_penalty = 10, .exact = false}).score, exact.score, 1e-6));
+  CHECK(bounded_dags(problem, 3, {.edge_penalty = 10}).back().parents == exact.parents);
+  const DagContrast fits = contrast_dags(problem, {{2, 3}}, {.edge_penalty = 10, .unpenalised = {{2, 3}, {3, 2}}});
   CHECK(close(fits.alternative.score, exact.score - 10, 1e-6));
   // Turning the arrow round undoes the collider, which costs one more edge less its chance gain.
   CHECK(close(fits.null.score - fits.alternative.score, 8, 2));

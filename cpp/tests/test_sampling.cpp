@@ -56,7 +56,7 @@ void test_shared_variant_gains(PosteriorOptions options) {
   const Problem problem(variants, genes, options, {});
   Network network;
   network.set_parents(chain.parents);
-  SharedFit fit(problem, network, plain_offers({0, 1, 2, 3, 4, 5}, {}));
+  SharedFit fit(problem, network, plain_proposals({0, 1, 2, 3, 4, 5}, {}));
   fit.reset({}, chain.hyperparameters);
   Random random(0, 0);
   double worst = 0, before = fresh.log_likelihood(chain);
@@ -98,9 +98,9 @@ void test_own_variant_gains() {
     return sum - dot(white.data(), white.data(), n) / 2;
   };
   const Problem problem({g.data(), n, m}, {y.data(), n, 1}, {}, {});
-  const auto offers = plain_offers({0, 1, 2, 3, 4, 5}, {});
+  const auto proposals = plain_proposals({0, 1, 2, 3, 4, 5}, {});
   GeneFit fit(problem);
-  fit.reset(offers, {}, y.data(), precision, effect_scale);
+  fit.reset(proposals, {}, y.data(), precision, effect_scale);
   Random random(0, 0);
   double worst = 0;
   for (int step = 0; step < 100'000; ++step) {
@@ -129,7 +129,7 @@ double error_against_enumeration(double visits) {
                                  .visits = visits};
   const PosteriorSampler sampler({g.data(), n, 3}, {x.data(), n, 1}, options);
   Chain chain = sampler.start(0), listed = chain;
-  chain.favourite_variants = {{{0, 1.0}}};
+  chain.variant_proposals = {{{0, 1.0}}};
   Chain* const chains[] = {&chain};
   sampler.advance(chains, 100'000);
 

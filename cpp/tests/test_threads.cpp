@@ -37,9 +37,9 @@ bool is_the_same_on_three_threads(Kernel kernel) {
 
 template <class Items, class Get>
 std::vector<double> each(const Items& items, Get get) {
-  std::vector<double> numbers;
-  for (const auto& item : items) numbers.push_back(static_cast<double>(std::invoke(get, item)));
-  return numbers;
+  std::vector<double> values;
+  for (const auto& item : items) values.push_back(static_cast<double>(std::invoke(get, item)));
+  return values;
 }
 
 double code_of(const Edge& edge) { return edge.source * p + edge.target + 0.5 * edge.directed(); }

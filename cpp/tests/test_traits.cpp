@@ -13,7 +13,7 @@ namespace {
 
 using Sets = std::vector<std::vector<int>>;
 constexpr Index n = 801, m = 40;
-constexpr double gap = std::numeric_limits<double>::quiet_NaN();
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 // Marker 0 -> trait 0 -> trait 1 <- marker 1. As variables, those markers are 2 and 3.
 struct Chain {
@@ -39,14 +39,14 @@ void the_search_finds_the_chain_unless_tiers_forbid_it() {
   const std::vector<int> selected = {2, 3, 4};
   CHECK(search_parents(chain.data(), selected, {.gamma = 1}) == Sets{{2}, {0, 3}});
   CHECK(search_parents(chain.data(), selected, {.gamma = 1, .tiers = {1, 0}}) == Sets{{1, 2, 3}, {2, 3}});
-  for (Index i = 0; i + 1 < n; i += 4) chain.traits[i] = chain.traits[n + i + 1] = gap;
+  for (Index i = 0; i + 1 < n; i += 4) chain.traits[i] = chain.traits[n + i + 1] = missing;
   CHECK(search_parents(chain.data(), selected, {.gamma = 1}) == Sets{{2}, {0, 3}});
 }
 
-void a_gap_is_filled_by_the_regression() {
+void a_missing_value_is_imputed_by_the_regression() {
   std::vector<double> y = noise(n * 2, 3);
   for (Index i = 0; i < n; ++i) y[n + i] = 5 + 2 * y[i] + 0.1 * y[n + i];
-  y[n] = gap;
+  y[n] = missing;
   const CompletedTraits completed = complete_traits({{nullptr, n, 0}, {y.data(), n, 2}});
   CHECK(close(completed.values(0, 1), 5 + 2 * y[0], 0.03));
   CHECK(close(completed.values(1, 1), y[n + 1]));
@@ -80,7 +80,7 @@ int main() {
   use_given_level();
   selection_finds_parents_and_children();
   the_search_finds_the_chain_unless_tiers_forbid_it();
-  a_gap_is_filled_by_the_regression();
+  a_missing_value_is_imputed_by_the_regression();
   ridge_shrinks_the_least_squares_slope();
   variance_components_have_a_closed_form();
   bad_arguments_are_refused();

@@ -20,7 +20,7 @@ void bind_reml(py::module_& m) {
         const MixedModel model = as_model(eigenvalues, fixed, samples);
         const auto fits = without_gil(
             run, [&, y = as_matrix(responses)](const Context& context) { return reml(model, y, restricted, context); });
-        return py::dict("share"_a = field(fits, &Heritability::share), "se"_a = field(fits, &Heritability::se),
+        return py::dict("share"_a = field(fits, &Heritability::h2), "se"_a = field(fits, &Heritability::se),
                         "deviance"_a = field(fits, &Heritability::deviance),
                         "null_deviance"_a = field(fits, &Heritability::null_deviance),
                         "identified"_a = field(fits, &Heritability::identified));
@@ -32,7 +32,7 @@ void bind_reml(py::module_& m) {
         const MixedModel model = as_model(eigenvalues, fixed, samples);
         NodewiseFit fit = without_gil(
             run, [&, y = as_matrix(nodes)](const Context& context) { return nodewise_reml(model, y, context); });
-        return std::pair{to_numpy(fit.shares), to_numpy(std::move(fit.partial_r))};
+        return std::pair{to_numpy(fit.h2), to_numpy(std::move(fit.partial_r))};
       },
       "eigenvalues"_a, "fixed"_a, "samples"_a, "nodes"_a, "run"_a);
   m.def(

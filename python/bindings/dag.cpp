@@ -13,9 +13,9 @@ void bind_dag(py::module_& m) {
 
   py::class_<DagProblem>(m, "DagProblem")
       .def(py::init([](const Columns& covariance, Index genes, double samples, const Constraints& constraints,
-                       const Lists& instruments, double cis_price, double trans_price, const Lists& cis) {
-             return DagProblem{as_matrix(covariance), genes,     samples,     constraints,
-                               instruments,           cis_price, trans_price, cis};
+                       const Lists& instruments, double cis_penalty, double trans_penalty, const Lists& cis) {
+             return DagProblem{as_matrix(covariance), genes,       samples,       constraints,
+                               instruments,           cis_penalty, trans_penalty, cis};
            }),
            py::keep_alive<1, 2>(), "covariance"_a.noconvert(), "genes"_a, "samples"_a, "constraints"_a, "instruments"_a,
            "cis_price"_a, "trans_price"_a, "cis"_a);
@@ -59,9 +59,9 @@ void bind_dag(py::module_& m) {
       .def_readonly("naming", &Peeling::naming);
   m.def(
       "peel",
-      [](const Columns& correlation, Index genes, double samples, double price, const Run& run) {
+      [](const Columns& correlation, Index genes, double samples, double penalty, const Run& run) {
         return without_gil(run, [&, view = as_matrix(correlation)](const Context& context) {
-          return peel(view, genes, samples, price, context);
+          return peel(view, genes, samples, penalty, context);
         });
       },
       "correlation"_a.noconvert(), "genes"_a, "samples"_a, "price"_a, "run"_a);
@@ -72,11 +72,11 @@ void bind_dag(py::module_& m) {
       .def_readonly("p", &PeelingTest::p);
   m.def(
       "peeling_test",
-      [](const Columns& data, const Columns& basis, const Integers& rows, Index genes, double price,
+      [](const Columns& data, const Columns& basis, const Integers& rows, Index genes, double penalty,
          const Arrows& absent, Index draws, std::uint64_t seed, const Run& run) {
         return without_gil(
             run, [&, x = as_matrix(data), q = as_matrix(basis), order = as_span(rows)](const Context& context) {
-              return peeling_test(x, q, order, genes, price, absent, draws, seed, context);
+              return peeling_test(x, q, order, genes, penalty, absent, draws, seed, context);
             });
       },
       "data"_a.noconvert(), "basis"_a.noconvert(), "rows"_a, "genes"_a, "price"_a, "absent"_a, "draws"_a, "seed"_a,

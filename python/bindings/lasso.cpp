@@ -68,11 +68,11 @@ void bind_paths(py::module_& m) {
       "screen_columns",
       [](const Columns& x, const Columns& y, const Integers& folds, double threshold, const Run& run,
          const std::optional<Columns>& basis) {
-        const MatrixView spent = basis ? as_matrix(*basis) : MatrixView();
+        const MatrixView covariates = basis ? as_matrix(*basis) : MatrixView();
         std::vector<py::array_t<int>> arrays;
         for (const auto& columns : without_gil(
                  run, [&, xs = as_matrix(x), ys = as_matrix(y), labels = as_span(folds)](const Context& context) {
-                   return screen_columns(xs, ys, labels, threshold, spent, context);
+                   return screen_columns(xs, ys, labels, threshold, covariates, context);
                  }))
           arrays.push_back(to_numpy(columns));
         return arrays;

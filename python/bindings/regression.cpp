@@ -33,7 +33,7 @@ void bind_adjust(py::module_& m) {
   m.def(
       "free_rows",
       [](const Columns& adjusted, const Columns& basis) {
-        Rotated rotated = free_rows(as_matrix(adjusted), as_matrix(basis));
+        Rotated rotated = error_contrasts(as_matrix(adjusted), as_matrix(basis));
         return std::pair(to_numpy(std::move(rotated.values)), to_numpy(rotated.rows));
       },
       "adjusted"_a, "basis"_a.noconvert());
@@ -111,10 +111,10 @@ void bind_regress(py::module_& m) {
   m.def(
       "regress",
       [](const Columns& data, const Integers& responses, const Integers& starts, const Integers& predictors,
-         Index spent, bool robust, const Run& run) {
-        const auto fits =
-            without_gil(run, [&, view = as_matrix(data), equations = as_equations(responses, starts, predictors)](
-                                 const Context& context) { return regress(view, equations, spent, robust, context); });
+         Index df_used, bool robust, const Run& run) {
+        const auto fits = without_gil(
+            run, [&, view = as_matrix(data), equations = as_equations(responses, starts, predictors)](
+                     const Context& context) { return regress(view, equations, df_used, robust, context); });
         const auto joined = [&](std::vector<double> Estimates::* member) {
           std::vector<double> all;
           for (const Estimates& fit : fits) all.insert(all.end(), (fit.*member).begin(), (fit.*member).end());

@@ -39,10 +39,10 @@ struct Rotated {
   std::vector<int> rows;  ///< The row of the input that each stays close to, ascending.
 };
 
-/// Columns that were adjusted for k covariates, turned into n - k rows that behave as independent samples with none.
+/// Columns that were adjusted for k covariates, turned into n - k error contrasts: independent samples with none.
 /// Adjusted rows are tied together, so take folds and subsamples of these instead. Columns stay centred, and their
 /// products keep their means. O(n k) a column.
-LOCUSNET_API Rotated free_rows(MatrixView adjusted, MatrixView basis);
+LOCUSNET_API Rotated error_contrasts(MatrixView adjusted, MatrixView basis);
 
 /// For each standardised column, the first column that it repeats up to sign (1 - r^2 <= tolerance), else itself.
 /// O(n) a column at a small tolerance, such as 1e-9.

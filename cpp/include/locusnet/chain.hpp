@@ -45,8 +45,8 @@ struct ChainRecord {
   Index presence_stride = 1;
 };
 
-/// An item that is offered more often than the rest.
-struct Favourite {
+/// An item that is proposed more often than the rest.
+struct ProposalRate {
   int item = 0;
   double rate = 0;
 };
@@ -60,7 +60,7 @@ struct Chain {
   std::vector<std::vector<int>> variants;    ///< A list for each gene, or one list if they are shared.
   std::vector<std::vector<double>> effects;  ///< Of each gene's own variants.
   std::vector<double> gene_rates, propensities;  ///< Factors on the eQTL rate, for SSUR and for hotspots.
-  std::vector<std::vector<Favourite>> favourite_genes, favourite_variants;
+  std::vector<std::vector<ProposalRate>> gene_proposals, variant_proposals;
   ChainRecord record;
 };
 

@@ -1,6 +1,6 @@
 // Maximum-likelihood Gaussian DAGs, and the pairs of fits that likelihood-ratio tests compare.
 //
-// Variables are numbered genes first, then variants. A graph's score is the price of its parents plus, over the genes,
+// Variables are indexed genes first, then variants. A graph's score is the penalty of its parents plus, over the genes,
 // samples * log(residual variance), or with equal variances samples * residual variance / the common variance.
 #pragma once
 
@@ -22,15 +22,15 @@ struct DagProblem {
   Constraints constraints = {};  ///< Forbidden arrows and tiers, among the genes.
   /// Empty, or the variants that always stay in each gene's equation.
   std::vector<std::vector<int>> instruments = {};
-  /// Without `instruments`, a positive price lets each fit choose its own: among a gene's `cis` variants (sorted),
+  /// Without `instruments`, a positive penalty lets each fit choose its own: among a gene's `cis` variants (sorted),
   /// and among the others.
-  double cis_price = 0, trans_price = 0;
+  double cis_penalty = 0, trans_penalty = 0;
   std::vector<std::vector<int>> cis = {};
 };
 
 struct DagOptions {
-  double edge_price = 0;         ///< Of each arrow between genes. log(samples) gives the BIC.
-  Arrows unpriced = {};          ///< Arrows that cost nothing.
+  double edge_penalty = 0;       ///< Of each arrow between genes. log(samples) gives the BIC.
+  Arrows unpenalised = {};       ///< Arrows that cost nothing.
   bool equal_variances = false;  ///< Whether all genes have one error variance, which identifies the directions.
   double variance = 0;           ///< The common variance; 0 to estimate it.
   /// Over all DAGs, in O(p^2 2^p) time and 4 p 2^p bytes. Where the fit chooses its instruments, that choice is the
@@ -58,15 +58,15 @@ struct DagContrast {
 /// Throws std::invalid_argument also on required arrows, or too many genes to be exact.
 LOCUSNET_API DagFit best_dag(const DagProblem& problem, const DagOptions& options, const Context& context = {});
 
-/// The best graph, and the best that lacks all the `absent` arrows, at the same prices and common variance.
+/// The best graph, and the best that lacks all the `absent` arrows, at the same penalties and common variance.
 /// It costs about two calls of `best_dag`, and throws as that does.
 LOCUSNET_API DagContrast contrast_dags(const DagProblem& problem, const Arrows& absent, const DagOptions& options,
                                        const Context& context = {});
 
-/// Entry k is the most likely graph with at most k edges, whatever their price; its score includes the price. The list
-/// ends at `max_edges`, or when there is no room for more. It is exact if the options are, up to
-/// most_exact_bounded_genes. Otherwise the edges are chosen along the best orders for a range of prices.
-/// The exact list takes O(p^2 2^p max_edges) time. Throws as `best_dag` does.
+/// Entry k is the most likely graph with at most k edges, whatever their penalty; its score includes the penalty. The
+/// list ends at `max_edges`, or when no more fit. It is exact if the options are, up to most_exact_bounded_genes.
+/// Otherwise the edges are chosen along the best orders for a range of penalties. The exact list takes O(p^2 2^p
+/// max_edges) time. Throws as `best_dag` does.
 LOCUSNET_API std::vector<DagFit> bounded_dags(const DagProblem& problem, Index max_edges, const DagOptions& options,
                                               const Context& context = {});
 

@@ -13,7 +13,7 @@
 
 namespace locusnet {
 
-/// In any units, with the same rows. Only in `variants` may NaN mark a gap.
+/// In any units, with the same rows. Only in `variants` may NaN mark a missing value.
 struct IvgcData {
   MatrixView variants, genes;
   std::span<const double> trait;
@@ -22,7 +22,7 @@ struct IvgcData {
 
 struct IvgcOptions {
   Penalty::Shape shape = Penalty::Shape::lasso;  ///< Of the second stage.
-  /// Gao's recipe as it stands: lasso instruments from the same rows, the penalty of least error, and shrunken effects.
+  /// Gao's method as it stands: lasso instruments from the same rows, the penalty of least error, and shrunken effects.
   /// Its instruments carry some of the confounder, so it selects genes that have no effect.
   bool published = false;
 };
@@ -32,8 +32,8 @@ struct GeneEffect {
   double effect = 0;
   double penalised_effect = 0;  ///< The second stage's own, shrunken estimate; otherwise alike.
   bool selected = false;
-  /// Not selected, since the trait follows only the gene's genetic part, as it would beside a direct locus. A cause can
-  /// look like that too, if the rest of it is mostly measurement error.
+  /// Not selected, since the trait follows only the gene's predicted expression, as it would beside a direct locus. A
+  /// cause can look like that too, if the rest of it is mostly measurement error.
   bool uncorroborated = false;
   /// The first of the selected genes whose instruments are too alike to tell from this one's, or else the gene itself.
   /// Such a group is one finding: only its joint effect is known, and the genes get even shares of it.
@@ -45,20 +45,20 @@ struct IvgcFit {
   std::vector<GeneEffect> genes;
   double penalty = 0, l1_ratio = 1;  ///< As in SecondStage. The penalty is NaN if no gene has an instrument.
   double polygenic_share = 0;  ///< Of the trait's variance beyond the selected genes; 0 if there is no sign of any.
-  Index ancestry_axes = 0;     ///< How many were removed.
+  Index genotype_pcs = 0;      ///< How many were removed.
   bool converged = true;
 };
 
 /// Selects genes and estimates their effects. `graph` links genes that are expected to act alike; a sign of 0 stands
 /// for that of the two genes' correlation. `candidates` is empty, or has each gene's variants. Unless `published`:
-///  1. Instruments are chosen by `fit_stepwise`, and each fold's genetic parts are predicted from the other folds.
-///  2. `fit_second_stage` selects genes. If the trait follows clear axes of ancestry beyond them, or `reml` finds a
+///  1. Instruments are chosen by `fit_stepwise`, and each fold's expression is predicted from the other folds.
+///  2. `fit_second_stage` selects genes. If the trait follows clear genotype PCs beyond them, or `reml` finds a
 ///     polygenic background, that is taken out and the genes are selected again, for as long as more is found.
-///  3. Genes whose genetic parts have r^2 >= 0.9 with a selected one join its group. A group stays only if the
+///  3. Genes whose predicted expression has r^2 >= 0.9 with a selected one join its group. A group stays only if the
 ///     trait also follows the rest of one of its genes, at p < 0.05.
 ///  4. `refit_effects` estimates the selected genes' effects.
 /// This is a cautious selection, with no p-values: a gene that explains little of the trait is passed over.
-/// It holds a copy of the data, and costs O(n m) for each instrument (less with candidates) and each of 300 axes.
+/// It holds a copy of the data, and costs O(n m) for each instrument (less with candidates) and each of 300 PCs.
 /// Throws std::invalid_argument also if the trait is constant, or follows from the covariates.
 LOCUSNET_API IvgcFit fit_ivgc(const IvgcData& data, std::span<const Link> graph, std::span<const int> folds,
                               const IvgcOptions& options = {}, std::span<const Candidates> candidates = {},
@@ -74,7 +74,7 @@ struct SecondStage {
   bool converged = true;
 };
 
-/// Minimises the objective of Penalty for `y` on the genetic parts `z`, at the l1_ratio of least held-out error.
+/// Minimises the objective of Penalty for `y` on the predicted expression `z`, at the l1_ratio of least held-out error.
 /// Unless `published`, that may be 1, and the lasso's lambda is the largest within one standard error of the least.
 /// It costs up to four calls of `cross_validate_lasso`.
 LOCUSNET_API SecondStage fit_second_stage(MatrixView z, std::span<const double> y, std::span<const Link> graph,

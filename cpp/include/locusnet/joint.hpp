@@ -21,9 +21,9 @@ enum class JointModel {
 struct JointOptions {
   JointModel model = JointModel::best;
   int factors = -1;      ///< Hidden factors to remove; negative to find their number.
-  Index covariates = 0;  ///< Degrees of freedom already spent, besides the intercept.
+  Index covariates = 0;  ///< Degrees of freedom already used, besides the intercept.
   Constraints constraints = {};
-  std::vector<std::vector<int>> cis = {};  ///< Empty, or each gene's nearby variants. They are priced apart.
+  std::vector<std::vector<int>> cis = {};  ///< Empty, or each gene's nearby variants. They are penalised apart.
   bool cis_only = false;                   ///< Whether a gene may have no other variants.
   double cis_pairs = 0, trans_pairs = 0;   ///< Gene-variant pairs before any screening; 0 means as given.
   std::uint64_t seed = 0;

@@ -1,4 +1,4 @@
-// Cross-validated sparse regression of many responses on one design, and the strict fit drawn from it.
+// Cross-validated sparse regression of many responses on one design, and the EBIC-selected refit drawn from it.
 #pragma once
 
 #include <cstdint>
@@ -37,7 +37,7 @@ struct LassoOptions {
   bool stop_early = true;           ///< End the path once the held-out error has clearly passed its minimum.
   bool one_standard_error = false;  ///< Take the largest penalty within one standard error of the minimum.
   /// The `covariate_basis` that x and y were adjusted for, if any. It keeps the adjustment from passing the training
-  /// rows' fit on to the held-out rows, and counts as degrees of freedom spent.
+  /// rows' fit on to the held-out rows, and counts as degrees of freedom used.
   MatrixView basis = {};
   Index gram_limit = 20'000;   ///< The most columns for which the Gram matrix (4 m^2 bytes) is formed.
   bool keep_held_out = false;  ///< Fill in LassoFit::held_out.
@@ -45,10 +45,10 @@ struct LassoOptions {
 
 /// The columns that one response may use. By default: all, as one kind.
 struct Candidates {
-  std::vector<int> cis = {};    ///< Sorted. Never screened, and priced apart from the others in the strict fit.
+  std::vector<int> cis = {};    ///< Sorted. Never screened, and penalised apart from the others in the refit.
   bool all_trans = true;        ///< Otherwise only those in `trans`.
   std::vector<int> trans = {};  ///< Sorted.
-  /// How many there were of each kind before any screening, which sets their prices. Never taken as fewer than given.
+  /// How many there were of each kind before any screening, which sets their penalties. At least as many as given.
   Index cis_count = 0, trans_count = 0;
   double screen = 0;  ///< For the lasso: the |r| that a trans column must reach, as in `screen_columns`.
 };
@@ -61,10 +61,10 @@ struct SparseFit {
 struct LassoFit {
   std::vector<double> penalties;      ///< As far as the path ran.
   std::vector<double> errors;         ///< Held-out mean squared error at each.
-  int chosen = 0;                     ///< A place in those two.
+  int chosen = 0;                     ///< An index in those two.
   std::vector<double> held_out = {};  ///< With `keep_held_out`: each row's held-out residual at the chosen penalty.
   SparseFit lasso;                    ///< On all rows, at the chosen penalty.
-  SparseFit strict;                   ///< Least squares after backward elimination from `lasso` by the extended BIC.
+  SparseFit strict;                   ///< The refit: least squares on the terms of `lasso` that the extended BIC keeps.
   std::vector<double> strict_se;      ///< Standard errors, with no allowance for the selection.
   double strict_r2 = 0;
   bool converged = true;

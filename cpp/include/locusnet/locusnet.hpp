@@ -1,12 +1,12 @@
 // The whole library: eQTLs, gene networks and causal genes.
 //
 // What holds in every header:
-// - Matrices are column-major, with samples in rows. Variants, genes and rows are numbered from 0.
+// - Matrices are column-major, with samples in rows. Variants, genes and rows are indexed from 0.
 // - Arguments go data first (variants before genes, x before y), then options, and a Context last.
 // - "Standardised" columns have mean 0 and mean square 1, as `standardise` and `adjust` leave them.
 // - An option named `covariates` counts the degrees of freedom that covariates have taken, besides the intercept.
-// - Bad arguments throw std::invalid_argument: shapes that disagree, no rows, numbers out of range, and values that
-//   are not finite, unless NaN is said to mark a gap. Functions name only the causes that are particular to them.
+// - Bad arguments throw std::invalid_argument: shapes that disagree, no rows, indices out of range, and values that
+//   are not finite, unless NaN is said to mark a missing value. Functions name only their particular causes.
 // - Costs are in n samples, m variants (or columns of x) and p genes (or columns of y).
 #pragma once
 

@@ -28,7 +28,7 @@ struct MsslOptions {
   bool published = false;
   double tolerance = 1e-3;  ///< For a change in an entry, in units of the residuals' conditional spread.
   int max_iterations = 500;
-  Index covariates = 0;  ///< Degrees of freedom already spent. n is the number of rows less these.
+  Index covariates = 0;  ///< Degrees of freedom already used. n is the number of rows less these.
 };
 
 struct MsslEffect {

@@ -17,7 +17,7 @@ struct Pedigree {
 LOCUSNET_API std::vector<double> inbreeding(const Pedigree& pedigree, const Context& context = {});
 
 /// The relationships among the `chosen` members, in O(members) for each (Colleau 2002). Ancestors who are not chosen
-/// count in full, and take no room in the matrix. A member may be chosen twice, as identical twins are.
+/// count in full, and add nothing to the matrix. A member may be chosen twice, as identical twins are.
 /// Throws as `inbreeding` does.
 LOCUSNET_API Matrix relationships(const Pedigree& pedigree, std::span<const int> chosen, const Context& context = {});
 

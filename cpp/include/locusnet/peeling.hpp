@@ -1,6 +1,6 @@
 // Ancestry from variants whose targets are unknown, and tests that allow for its selection (Li, Shen and Pan 2023).
 //
-// Variables are numbered genes first, then variants. Each gene needs a variant that acts on it alone.
+// Variables are indexed genes first, then variants. Each gene needs a variant that acts on it alone.
 #pragma once
 
 #include "locusnet/dag.hpp"
@@ -15,8 +15,8 @@ struct Peeling {
 };
 
 /// `correlation` is that of genes and variants. A variant has an effect if it lowers samples * log(residual variance)
-/// by more than `price`, which is above 0. O(k (p + m)) for each gene and step of its regression on k variants.
-LOCUSNET_API Peeling peel(MatrixView correlation, Index genes, double samples, double price,
+/// by more than `penalty`, which is above 0. O(k (p + m)) for each gene and step of its regression on k variants.
+LOCUSNET_API Peeling peel(MatrixView correlation, Index genes, double samples, double penalty,
                           const Context& context = {});
 
 struct PeelingTest {
@@ -31,7 +31,7 @@ struct PeelingTest {
 /// Perturbs it up to `draws` times, and stops once 20 draws have reached the statistic (Besag and Clifford 1991).
 /// The noise is dealt out along `rows`, an order of all rows. Each draw costs O(n p (p + m)) and a `peel`.
 LOCUSNET_API PeelingTest peeling_test(MatrixView data, MatrixView basis, std::span<const int> rows, Index genes,
-                                      double price, const Arrows& absent, Index draws, std::uint64_t seed,
+                                      double penalty, const Arrows& absent, Index draws, std::uint64_t seed,
                                       const Context& context = {});
 
 }  // namespace locusnet

@@ -28,9 +28,9 @@ struct Hyperparameters {
 
 struct PosteriorOptions {
   PosteriorModel model = PosteriorModel::jdag_entries;
-  Index covariates = 0;         ///< Degrees of freedom already spent, besides the intercept.
-  bool centred = true;          ///< Whether an intercept was spent.
-  std::vector<int> ranks = {};  ///< Empty, or each gene's place in an order that arrows must follow.
+  Index covariates = 0;         ///< Degrees of freedom already used, besides the intercept.
+  bool centred = true;          ///< Whether an intercept was fitted.
+  std::vector<int> ranks = {};  ///< Empty, or each gene's position in an order that arrows must follow.
   /// Those left empty are learned; OBFBF sets its rates to 1 / variants and 1 / genes, and has no scales.
   Hyperparameters<std::optional<double>> fixed = {};
   bool paper_shape = false;       ///< One degree of freedom in the variances' prior, not 3 + parents. Needs `ranks`.
@@ -39,7 +39,7 @@ struct PosteriorOptions {
   /// Of a gene, or of all if they are shared. It is lowered to half the samples, for OBFBF to a fifth.
   int max_variants = 1000;
   int burn_in = 500;  ///< Sweeps before the first draw.
-  /// How many variants and genes are offered at random to each gene in a sweep. Changes speed, not the posterior.
+  /// How many variants and genes are proposed at random to each gene in a sweep. Changes speed, not the posterior.
   double visits = 16;
   std::uint64_t seed = 0;
   /// For `jdag_entries`: sets of linked variants that may act on many genes. Each set learns an eQTL rate of its own,

@@ -1,4 +1,4 @@
-// The mixed model with one variance component: cov(y) is proportional to h K + (1 - h) I, with h in [0, 0.99].
+// The mixed model with one variance component: cov(y) is proportional to h2 K + (1 - h2) I, with h2 in [0, 0.99].
 #pragma once
 
 #include <vector>
@@ -16,24 +16,24 @@ struct MixedModel {
 };
 
 struct Heritability {
-  double share = 0;          ///< h.
+  double h2 = 0;
   double se = 0;             ///< From the curvature. NaN at a bound.
-  double deviance = 0;       ///< -2 log likelihood at h, up to a constant.
-  double null_deviance = 0;  ///< At h = 0.
-  bool identified = true;    ///< If not, the likelihood is flat and h is 0.
+  double deviance = 0;       ///< -2 log likelihood at h2, up to a constant.
+  double null_deviance = 0;  ///< At h2 = 0.
+  bool identified = true;    ///< If not, the likelihood is flat and h2 is 0.
 };
 
-/// Each response's h by REML, or by maximum likelihood if not `restricted`. O(rows * fixed) a response.
+/// Each response's h2 by REML, or by maximum likelihood if not `restricted`. O(rows * fixed) a response.
 /// Throws std::invalid_argument also on a negative eigenvalue, or under two samples beyond the covariates.
 LOCUSNET_API std::vector<Heritability> reml(const MixedModel& model, MatrixView responses, bool restricted = true,
                                             const Context& context = {});
 
 struct NodewiseFit {
-  std::vector<double> shares;  ///< Each node's h.
-  Matrix partial_r;            ///< Column j: node j's correlation with each other node given the rest, at node j's h.
+  std::vector<double> h2;  ///< Each node's h2.
+  Matrix partial_r;        ///< Column j: node j's correlation with each other node given the rest, at node j's h2.
 };
 
-/// Regresses each node on all the others and the covariates, each with its own h by REML.
+/// Regresses each node on all the others and the covariates, each with its own h2 by REML.
 /// It costs 72 times O(rows p^2 + p^3), for all p nodes together.
 /// Throws std::invalid_argument also if some nodes determine another, or they leave under two degrees of freedom.
 LOCUSNET_API NodewiseFit nodewise_reml(const MixedModel& model, MatrixView nodes, const Context& context = {});

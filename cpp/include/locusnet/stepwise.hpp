@@ -7,7 +7,7 @@ namespace locusnet {
 
 struct StepwiseFit {
   SparseFit fit;
-  /// Ascending: the columns that earned a third of their price at some step. Others have no real chance in a
+  /// Ascending: the columns that earned a third of their penalty at some step. Others have no real chance in a
   /// subsample that holds most of the rows.
   std::vector<int> shortlist;
 };

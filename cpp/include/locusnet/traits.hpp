@@ -33,23 +33,24 @@ LOCUSNET_API std::vector<std::vector<int>> select_neighbours(const TraitData& da
                                                              const Context& context = {});
 
 /// What an arc from one of so many `markers` costs, on so many `lines` less covariates. Infinite under fewest_lines.
-LOCUSNET_API double marker_price(Index lines, Index markers, double gamma);
+LOCUSNET_API double marker_penalty(Index lines, Index markers, double gamma);
 
-/// Each trait's parents, ascending, among the other traits and the `selected` markers (numbered as variables), by
-///   sum over traits of n log RSS + log n * arcs from traits + marker_price * arcs from markers.
+/// Each trait's parents, ascending, among the other traits and the `selected` markers (indexed as variables), by
+///   sum over traits of n log RSS + log n * arcs from traits + marker_penalty * arcs from markers.
 /// An arc from a trait costs at least min(2 gamma, 1) 2 log(pairs of traits / 4).
-/// With gaps, RSS comes from `complete_traits`, and an arc is dearer by n over the lines that have both its ends.
-/// The order of the traits is exact for tiers of up to 12, in O(t 2^t) selections, and found by local search beyond.
+/// With missing values, RSS comes from `complete_traits`, and an arc has its penalty multiplied by n over the lines
+/// that have both its ends. The order of the traits is exact for tiers of up to 12, in O(t 2^t) selections, and found
+/// by local search beyond.
 LOCUSNET_API std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<const int> selected,
                                                           const TraitOptions& options = {},
                                                           const Context& context = {});
 
 struct CompletedTraits {
-  Matrix values;       ///< The traits, with each gap filled by its expectation given the rest of its line.
+  Matrix values;       ///< The traits, with each missing value imputed by its expectation given the rest of its line.
   Matrix uncertainty;  ///< The covariance of the true values about those, summed over the lines.
 };
 
-/// Fills gaps by EM, with the traits jointly normal about a ridge regression on a modest number of markers.
+/// Imputes missing values by EM, with the traits jointly normal about a ridge regression on a modest number of markers.
 /// O(n m^2 + m^3) once, and for t traits O(n t (m + t)) in each of up to 300 steps.
 LOCUSNET_API CompletedTraits complete_traits(const TraitData& data, const Context& context = {});
 

@@ -28,7 +28,7 @@ GlassoBlock::GlassoBlock(MatrixView s, const GlassoPenalty& penalty, std::span<c
       coef_(p_),
       residuals_(p_),
       scratch_(p_),
-      places_(p_),
+      indices_(p_),
       in_column_(p_) {
   start_from(start);
 }
@@ -149,15 +149,15 @@ void GlassoBlock::multiply(int j) {
   column[j] = variance;
 }
 
-// Lists in places_ the nodes whose |W - S| in column j exceeds the penalty by more than `slack`.
+// Lists in indices_ the nodes whose |W - S| in column j exceeds the penalty by more than `slack`.
 Index GlassoBlock::find_violators(int j, double slack) {
   sum_.add(-1, s_.col(j));
   sum_.evaluate(w_.col(j), scratch_.data(), p_);
   scratch_[j] = 0;
-  if (!penalties_.rows()) return simd->reaching(scratch_.data(), nullptr, uniform_ + slack, p_, places_.data());
+  if (!penalties_.rows()) return simd->reaching(scratch_.data(), nullptr, uniform_ + slack, p_, indices_.data());
   Index count = 0;
   for (int i = 0; i < p_; ++i) {
-    if (std::abs(scratch_[i]) >= penalties_(i, j) + slack) places_[count++] = i;
+    if (std::abs(scratch_[i]) >= penalties_(i, j) + slack) indices_[count++] = i;
   }
   return count;
 }
@@ -168,7 +168,7 @@ bool GlassoBlock::update_column(int j, double tolerance) {
   for (int round = 0;; ++round) {
     solve_lasso(j, tolerance);
     multiply(j);
-    const std::span found(places_.data(), find_violators(j, tolerance));
+    const std::span found(indices_.data(), find_violators(j, tolerance));
     for (const Term& term : terms) in_column_[term.node] = true;
     const std::span entering(found.begin(),
                              std::ranges::remove_if(found, [&](int i) { return in_column_[i]; }).begin());
@@ -254,7 +254,7 @@ double GlassoBlock::violation() {
     scratch_[j] -= 1;
     for (int i = 0; i < p_; ++i) row_squares[i] += scratch_[i] * scratch_[i];
     longest = std::max(longest, dot(w_.col(j), w_.col(j), p_));
-    for (const int i : std::span(places_.data(), find_violators(j, of_w))) {
+    for (const int i : std::span(indices_.data(), find_violators(j, of_w))) {
       of_w = std::max(of_w, std::abs(scratch_[i]) - penalty(i, j));
     }
   }

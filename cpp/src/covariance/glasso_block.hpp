@@ -52,7 +52,7 @@ class GlassoBlock {
 
   bool overshoots_ = false;
   std::vector<double> previous_, gram_, gradient_, scratch_;
-  std::vector<int> places_;
+  std::vector<int> indices_;
   std::vector<char> in_column_;
   Cholesky factor_;
   Combination<double> sum_;

@@ -29,10 +29,10 @@ double largest_off_diagonal(MatrixView s) {
 
 double penalty_at(int step, double largest) { return log_grid(largest, 0.01, step, path_length); }
 
-// In the extended BIC. The first edges are the dearest, so that noise alone gives none.
-double graph_price(Index edges, Index nodes, Index samples) {
+// In the extended BIC. The first edges have the largest penalties, so that noise alone gives none.
+double graph_penalty(Index edges, Index nodes, Index samples) {
   const double pairs = nodes * (nodes - 1.0) / 2;
-  return edges * std::log(samples) + search_price(pairs, std::min<double>(edges, std::floor(pairs / 2)));
+  return edges * std::log(samples) + search_penalty(pairs, std::min<double>(edges, std::floor(pairs / 2)));
 }
 
 Support support_of(const Matrix& precision) {
@@ -63,7 +63,7 @@ struct Scored {
     Matrix part = take_block(precision, joined);
     if (const auto log_det = log_determinant(part)) {
       const double trace = dot(s.data, precision.col(0), s.rows * s.cols);
-      criterion = samples * (trace - *log_det) + graph_price(std::ssize(support), s.rows, samples);
+      criterion = samples * (trace - *log_det) + graph_penalty(std::ssize(support), s.rows, samples);
     }
   }
 
@@ -72,8 +72,10 @@ struct Scored {
     std::vector<double> ranked = gains;
     std::ranges::sort(ranked, std::greater());
     Index count = std::ssize(ranked);
-    const auto price = [&] { return graph_price(count, nodes, samples) - graph_price(count - 1, nodes, samples); };
-    while (count > 0 && ranked[count - 1] < share * price()) --count;
+    const auto penalty = [&] {
+      return graph_penalty(count, nodes, samples) - graph_penalty(count - 1, nodes, samples);
+    };
+    while (count > 0 && ranked[count - 1] < share * penalty()) --count;
     Support kept;
     for (Index at = 0; at < std::ssize(gains) && count > 0; ++at) {
       if (gains[at] >= ranked[count - 1]) kept.push_back(support[at]);

@@ -2,9 +2,9 @@
 
 #include "covariance/neighbours.hpp"
 #include "runtime/blas.hpp"
+#include "runtime/eigendecomposition.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/simd.hpp"
-#include "runtime/spectrum.hpp"
 
 namespace locusnet {
 namespace {
@@ -170,8 +170,8 @@ void MsslSteps::propose_effects(double spike) {
 void MsslSteps::propose_edges(double spike) {
   const Index p = genes_.cols;
   Matrix penalties(p, p, spike / n_);
-  const double price = -2 * std::log(edge_prior(spike).slab_probability(0));
-  for (const auto& [i, j] : neighbours_at_price(covariance(), n_, price, context_)) {
+  const double penalty = -2 * std::log(edge_prior(spike).slab_probability(0));
+  for (const auto& [i, j] : neighbours_at_penalty(covariance(), n_, penalty, context_)) {
     penalties(i, j) = penalties(j, i) = options_.edges.slab / n_;
   }
   mode_.graph = solve_graph(penalties);
@@ -222,8 +222,8 @@ bool MsslSteps::alternate(Rungs rungs, bool guarded) {
 }
 
 bool MsslSteps::stable() {
-  const Spectrum spectrum(covariance(), false);
-  return spectrum.values.back() <= 10 * n_ * spectrum.values.front();
+  const Eigendecomposition eigen(covariance(), false);
+  return eigen.values.back() <= 10 * n_ * eigen.values.front();
 }
 
 double MsslSteps::log_posterior(Rungs rungs) {

@@ -44,7 +44,7 @@ class MsslSteps {
 
   /// Lets in the effects that narrowly miss, some of which prove themselves only together with other edges.
   void propose_effects(double spike);
-  /// Leaps to the graph that stepwise regressions choose at the prior's price for an edge. The posterior may fall.
+  /// Leaps to the graph that stepwise regressions choose at the prior's penalty for an edge. The posterior may fall.
   void propose_edges(double spike);
 
   /// Whether the condition number of the residuals' covariance is at most 10 n.

@@ -14,7 +14,7 @@ namespace locusnet {
 
 class ActiveSet {
  public:
-  /// An entry of a symmetric matrix, by places in the working set.
+  /// An entry of a symmetric matrix, by indices in the working set.
   using Entry = std::function<double(int, int)>;
 
   /// `quadratic` is Q, and may be empty if mu stays 0.

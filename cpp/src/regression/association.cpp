@@ -29,12 +29,12 @@ Association associate(const Adjusted& variants, const Adjusted& genes, MatrixVie
   const double *x = variants.values.col(variant), *y = genes.values.col(gene);
   double xx = static_cast<double>(n), yy = xx, xy = dot(x, y, n);
   Index rank = basis.cols;
-  std::vector<int> gaps;
-  std::ranges::set_union(variants.missing[variant], genes.missing[gene], std::back_inserter(gaps));
-  if (!gaps.empty()) {
-    const auto over_gaps = [&](const double* a, const double* b) {
+  std::vector<int> missing;
+  std::ranges::set_union(variants.missing[variant], genes.missing[gene], std::back_inserter(missing));
+  if (!missing.empty()) {
+    const auto over_missing = [&](const double* a, const double* b) {
       double sum = 0;
-      for (const int row : gaps) sum += a[row] * b[row];
+      for (const int row : missing) sum += a[row] * b[row];
       return sum;
     };
     Cholesky factor;
@@ -43,20 +43,20 @@ Association associate(const Adjusted& variants, const Adjusted& genes, MatrixVie
     for (Index k = 0; k < basis.cols; ++k) {
       const double* column = basis.col(k);
       products.clear();
-      for (const double* earlier : kept) products.push_back(-over_gaps(earlier, column));
-      if (!factor.append(products.data(), 1 - over_gaps(column, column), collinear)) continue;
+      for (const double* earlier : kept) products.push_back(-over_missing(earlier, column));
+      if (!factor.append(products.data(), 1 - over_missing(column, column), collinear)) continue;
       kept.push_back(column);
-      with_x.push_back(over_gaps(column, x));
-      with_y.push_back(over_gaps(column, y));
+      with_x.push_back(over_missing(column, x));
+      with_y.push_back(over_missing(column, y));
     }
     rank = factor.size();
     factor.forward(with_x.data());
     factor.forward(with_y.data());
-    xx -= over_gaps(x, x) + dot(with_x.data(), with_x.data(), rank);
-    yy -= over_gaps(y, y) + dot(with_y.data(), with_y.data(), rank);
+    xx -= over_missing(x, x) + dot(with_x.data(), with_x.data(), rank);
+    yy -= over_missing(y, y) + dot(with_y.data(), with_y.data(), rank);
     xy -= dot(with_x.data(), with_y.data(), rank);
   }
-  const int samples = static_cast<int>(n - std::ssize(gaps)), df = samples - static_cast<int>(rank) - 1;
+  const int samples = static_cast<int>(n - std::ssize(missing)), df = samples - static_cast<int>(rank) - 1;
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   if (df < 1 || xx < collinear * n || yy < collinear * n || variants.scale[variant] == 0 || genes.scale[gene] == 0) {
     return {gene, variant, samples, df, nan, nan};

@@ -3,18 +3,18 @@
 #include <cmath>
 #include <numeric>
 
-#include "runtime/spectrum.hpp"
+#include "runtime/eigendecomposition.hpp"
 
 namespace locusnet {
 
 Block::Block(const double* gram, Index size, Index stride) : rotated_(size) {
   Matrix own(size, size);
   for (Index j = 0; j < size; ++j) std::copy_n(gram + j * stride, size, own.col(j));
-  Spectrum spectrum(own);
-  axes_ = std::move(spectrum.vectors);
+  Eigendecomposition eigen(own);
+  axes_ = std::move(eigen.vectors);
   // Repeated columns leave a flat direction, along which an unpenalised group would follow rounding errors.
-  const double least = std::max(1e-10 * spectrum.values[size - 1], 1e-150);
-  for (Index k = 0; k < size; ++k) spread_.push_back(std::max(spectrum.values[k], least));
+  const double least = std::max(1e-10 * eigen.values[size - 1], 1e-150);
+  for (Index k = 0; k < size; ++k) spread_.push_back(std::max(eigen.values[k], least));
 }
 
 // Along the axes, b_k = v_k h / (d_k h + level), where h = |b| solves sum_k v_k^2 / (d_k h + level)^2 = 1.

@@ -17,7 +17,7 @@ double length_of(const double* x, Index size) { return std::sqrt(std::inner_prod
 }  // namespace
 
 BlockDescent::BlockDescent(std::span<const Group> groups, const GroupLassoOptions& options)
-    : groups_(groups), options_(options), place_(groups.size(), -1), blocks_(groups.size()) {
+    : groups_(groups), options_(options), index_(groups.size(), -1), blocks_(groups.size()) {
   for (const Group& group : groups) target_.resize(std::max<std::size_t>(target_.size(), group.size));
   before_ = target_;
 }
@@ -25,11 +25,11 @@ BlockDescent::BlockDescent(std::span<const Group> groups, const GroupLassoOption
 void BlockDescent::extend(std::span<const int> entrants, MatrixView columns, std::span<const double> linear,
                           std::span<const double> correlations, const Context& context) {
   const Index old = gram_.cols(), size = columns.cols, added = size - old;
-  Index place = old;
+  Index index = old;
   for (const int group : entrants) {
     members_.push_back(group);
-    place_[group] = place;
-    place += groups_[group].size;
+    index_[group] = index;
+    index += groups_[group].size;
   }
   Matrix wider(size, size);
   const double factor = 1.0 / columns.rows;
@@ -52,33 +52,33 @@ void BlockDescent::extend(std::span<const int> entrants, MatrixView columns, std
 void BlockDescent::add_pull(int group, const State& state, double* gradient) const {
   for (const auto& [other, weight] : groups_[group].links) {
     if (!holds(other)) continue;
-    for (Index k = 0; k < groups_[group].size; ++k) gradient[k] += ridge() * weight * state.coef[place_[other] + k];
+    for (Index k = 0; k < groups_[group].size; ++k) gradient[k] += ridge() * weight * state.coef[index_[other] + k];
   }
 }
 
 void BlockDescent::sweep(double slack) {
   for (const int group : members_) {
     if (violation(group) <= slack) continue;
-    const Index place = place_[group], size = groups_[group].size;
-    double* b = now_.coef.data() + place;
+    const Index index = index_[group], size = groups_[group].size;
+    double* b = now_.coef.data() + index;
     const double length = length_of(b, size), threshold = slope(options_.path.penalty, level(group), length);
-    std::copy_n(now_.correlations.data() + place, size, target_.data());
+    std::copy_n(now_.correlations.data() + index, size, target_.data());
     add_pull(group, target_.data());
-    for (Index k = 0; k < size; ++k) target_[k] += std::inner_product(b, b + size, gram_.col(place + k) + place, 0.0);
-    if (blocks_[group].empty()) blocks_[group] = Block(gram_.col(place) + place, size, gram_.rows());
+    for (Index k = 0; k < size; ++k) target_[k] += std::inner_product(b, b + size, gram_.col(index + k) + index, 0.0);
+    if (blocks_[group].empty()) blocks_[group] = Block(gram_.col(index) + index, size, gram_.rows());
     std::copy_n(b, size, before_.data());
     blocks_[group].minimise(target_.data(), ridge() * groups_[group].degree, threshold, b);
-    for (Index k = 0; k < size; ++k) sum_.add(before_[k] - b[k], gram_.col(place + k));
+    for (Index k = 0; k < size; ++k) sum_.add(before_[k] - b[k], gram_.col(index + k));
     sum_.evaluate(now_.correlations.data(), now_.correlations.data(), gram_.rows());
   }
 }
 
 double BlockDescent::violation(int group) {
-  const Index place = place_[group], size = groups_[group].size;
-  const double* b = now_.coef.data() + place;
+  const Index index = index_[group], size = groups_[group].size;
+  const double* b = now_.coef.data() + index;
   const double length = length_of(b, size), threshold = slope(options_.path.penalty, level(group), length);
   const double shrinkage = length > 0 ? threshold / length + ridge() * groups_[group].degree : 0;
-  for (Index k = 0; k < size; ++k) target_[k] = now_.correlations[place + k] - shrinkage * b[k];
+  for (Index k = 0; k < size; ++k) target_[k] = now_.correlations[index + k] - shrinkage * b[k];
   add_pull(group, target_.data());
   return (length_of(target_.data(), size) - (length > 0 ? 0 : threshold)) / level(group);
 }
@@ -90,11 +90,11 @@ double BlockDescent::objective(const State& state) {
       -(dot(state.coef.data(), linear_.data(), columns) + dot(state.coef.data(), state.correlations.data(), columns)) /
       2;
   for (const int group : members_) {
-    const Index place = place_[group], size = groups_[group].size;
-    const double* b = state.coef.data() + place;
+    const Index index = index_[group], size = groups_[group].size;
+    const double* b = state.coef.data() + index;
     const double length = length_of(b, size);
     if (length == 0) continue;
-    total += slope(options_.path.penalty, level(group), length_of(now_.coef.data() + place, size)) * length;
+    total += slope(options_.path.penalty, level(group), length_of(now_.coef.data() + index, size)) * length;
     std::fill_n(target_.data(), size, 0.0);
     add_pull(group, state, target_.data());
     total +=

@@ -33,7 +33,7 @@ class BlockDescent {
   /// Returns the worst violation of an optimality condition that is left, as a share of the group's penalty.
   double solve(const Context& context);
 
-  bool holds(int group) const { return place_[group] >= 0; }
+  bool holds(int group) const { return index_[group] >= 0; }
   const std::vector<int>& members() const { return members_; }
   /// In the order of `members`.
   const std::vector<double>& coef() const { return now_.coef; }
@@ -58,7 +58,7 @@ class BlockDescent {
   const GroupLassoOptions& options_;
   double lambda_ = 0;
   std::vector<int> members_;
-  std::vector<Index> place_;  // Of each group's first column in the working set, or -1.
+  std::vector<Index> index_;  // Of each group's first column in the working set, or -1.
   std::vector<Block> blocks_;
   Matrix gram_;
   std::vector<double> linear_, target_, before_;

@@ -87,8 +87,8 @@ class Rounder {
   std::pair<float, float> round() {
     const Index size = std::ssize(values_);
     const float top = simd->largest_magnitude(values_.data(), size);
-    const float room = longest - 0.5f * std::sqrt(static_cast<float>(lane_rows_));
-    const float scale = top > 0 ? std::min(largest_entry / top, room / std::sqrt(lane_squares())) : 1;
+    const float headroom = longest - 0.5f * std::sqrt(static_cast<float>(lane_rows_));
+    const float scale = top > 0 ? std::min(largest_entry / top, headroom / std::sqrt(lane_squares())) : 1;
     constexpr float shifter = 3 << 22;  // Adding it leaves no bits for a fraction.
     Step errors = {};
     for (Index i = 0; i < size; i += 4) {
@@ -164,8 +164,8 @@ Rounded::Rounded(const Rounding& rounding, Side side, MatrixView columns, const 
         continue;
       }
       std::tie(unit_[j], slack_[j]) = rounder.round();
-      if (const Index place = j % rounding.loops->panel; side == Side::left) {
-        rounder.interleave(bytes_.col(j - place) + 4 * place, 4 * rounding.loops->panel);
+      if (const Index index = j % rounding.loops->panel; side == Side::left) {
+        rounder.interleave(bytes_.col(j - index) + 4 * index, 4 * rounding.loops->panel);
       } else {
         std::ranges::transform(rounder.entries, bytes_.col(j),
                                [](int entry) { return static_cast<std::uint8_t>(entry + largest_entry); });

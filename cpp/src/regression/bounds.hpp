@@ -48,7 +48,7 @@ class Rounded {
   std::vector<float> unit_, slack_, gain_;
 };
 
-/// Room for the bounds of up to `height` left columns by `Rounding::width` right ones.
+/// Capacity for the bounds of up to `height` left columns by `Rounding::width` right ones.
 class Bounds {
  public:
   Bounds(const Rounding& rounding, Index height);

@@ -15,10 +15,10 @@ namespace locusnet {
 struct Ebic {
   using ByKind = std::array<double, 2>;  ///< Trans, then cis.
 
-  /// `offered` counts the columns among the `candidates`.
-  Ebic(Index rows, Index covariates, const Candidates& candidates, Index offered)
+  /// `columns` counts those among the `candidates`.
+  Ebic(Index rows, Index covariates, const Candidates& candidates, Index columns)
       : n(static_cast<double>(rows - covariates)),
-        pool{static_cast<double>(std::max(candidates.trans_count, offered - std::ssize(candidates.cis))),
+        pool{static_cast<double>(std::max(candidates.trans_count, columns - std::ssize(candidates.cis))),
              static_cast<double>(std::max(candidates.cis_count, std::ssize(candidates.cis)))} {}
 
   double n;
@@ -28,9 +28,9 @@ struct Ebic {
   std::size_t most_terms() const { return static_cast<std::size_t>(std::max(n / 2 - 1, 0.0)); }
 
   /// Of the last of `used` terms of one kind, in a model of `size` terms.
-  double price(int kind, double used, Index size) const {
-    const double search = last_search_price(pool[kind], used);
-    // With few degrees of freedom left, noise gains n / df times what the criterion expects. The price then stays
+  double penalty(int kind, double used, Index size) const {
+    const double search = last_search_penalty(pool[kind], used);
+    // With few degrees of freedom left, noise gains n / df times what the criterion expects. The penalty then stays
     // near that of a 5% test over the pool.
     return std::max(std::log(n) + search, (3 + search) * n / (n - size - 1.5));
   }
@@ -41,7 +41,7 @@ struct Ebic {
     for (const int column : model.predictors()) ++used[is_cis(column)];
     std::vector<int> best = model.predictors();
     for (double above_best = 0; model.size() > 0;) {
-      const auto saving = [&](int kind) { return used[kind] > 0 ? price(kind, used[kind], model.size()) : 0; };
+      const auto saving = [&](int kind) { return used[kind] > 0 ? penalty(kind, used[kind], model.size()) : 0; };
       const ByKind savings = {saving(0), saving(1)};
       Index weakest = 0;
       double change = std::numeric_limits<double>::infinity();

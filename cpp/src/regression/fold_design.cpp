@@ -29,7 +29,7 @@ std::vector<int> deal_folds(Index rows, int count, std::uint64_t seed) {
 }
 
 Folds::Folds(std::span<const int> labels, Index rows, MatrixView basis)
-    : free_(basis, rows), input_rows_(rows), order_(free_.kept()) {
+    : contrasts_(basis, rows), input_rows_(rows), order_(contrasts_.kept()) {
   require(std::ssize(labels) == rows, "give a fold for every row");
   require(!labels.empty() && std::ranges::min(labels) >= 0 && std::ranges::max(labels) < std::ssize(labels),
           "folds must be numbered from 0");
@@ -37,8 +37,8 @@ Folds::Folds(std::span<const int> labels, Index rows, MatrixView basis)
   for (const int label : labels) ++sizes[label];
   require(std::ranges::min(sizes) > 0, "each fold must hold out a row");
   std::ranges::stable_sort(order_, {}, [&](int row) { return labels[row]; });
-  for (Index place = 0; place < this->rows(); ++place) {
-    if (place == 0 || labels[order_[place]] != labels[order_[place - 1]]) starts_.push_back(place);
+  for (Index index = 0; index < this->rows(); ++index) {
+    if (index == 0 || labels[order_[index]] != labels[order_[index - 1]]) starts_.push_back(index);
   }
   starts_.insert(starts_.end(), 2, this->rows());
   for (Index fold = 0; fold < count(); ++fold) {
@@ -46,7 +46,7 @@ Folds::Folds(std::span<const int> labels, Index rows, MatrixView basis)
   }
 }
 
-Folds::Folds(Index rows) : free_({}, rows), input_rows_(rows), order_(free_.kept()), starts_(2, 0) {}
+Folds::Folds(Index rows) : contrasts_({}, rows), input_rows_(rows), order_(contrasts_.kept()), starts_(2, 0) {}
 
 std::vector<int> Folds::labels() const {
   std::vector<int> labels(input_rows_, -1);
@@ -58,14 +58,14 @@ std::vector<int> Folds::labels() const {
 }
 
 void Folds::gather(double* column, double* sorted) const {
-  if (adjusted()) free_.rotate(column);
+  if (adjusted()) contrasts_.rotate(column);
   std::ranges::transform(order_, sorted, [column](int row) { return column[row]; });
 }
 
 std::vector<double> Folds::scatter(const double* sorted) const {
   std::vector<double> column(input_rows_);
   for (const int row : order_) column[row] = *sorted++;
-  if (adjusted()) free_.rotate_back(column.data());
+  if (adjusted()) contrasts_.rotate_back(column.data());
   return column;
 }
 

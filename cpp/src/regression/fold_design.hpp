@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "locusnet/runtime.hpp"
-#include "regression/free_rows.hpp"
+#include "model/error_contrasts.hpp"
 #include "regression/shorts.hpp"
 
 namespace locusnet {
@@ -13,7 +13,7 @@ namespace locusnet {
 /// Rows sorted by fold, so that each fold holds out one run of them. One more fold, the last, holds out nothing.
 class Folds {
  public:
-  /// With the `basis` that the columns were adjusted for, the folds are of the free rows, which are fewer.
+  /// With the `basis` that the columns were adjusted for, the folds are of the error contrasts, which are fewer.
   Folds(std::span<const int> labels, Index rows, MatrixView basis = {});
   /// Only the last fold.
   explicit Folds(Index rows);
@@ -26,11 +26,11 @@ class Folds {
   Index training(Index fold) const { return rows() - held_out(fold); }
   /// How much wider chance correlations spread on the fold's training rows than on all.
   double widening(Index fold) const { return std::sqrt(static_cast<double>(rows()) / training(fold)); }
-  /// The row of the input at each sorted place.
+  /// The row of the input at each sorted index.
   const std::vector<int>& order() const { return order_; }
-  /// The fold of each free row, in the order of the input.
+  /// The fold of each error contrast, in the order of the input.
   std::vector<int> labels() const;
-  bool adjusted() const { return free_.rotates(); }
+  bool adjusted() const { return contrasts_.rotates(); }
 
   /// Fills `sorted` from a column of the input, which is spoiled.
   void gather(double* column, double* sorted) const;
@@ -38,7 +38,7 @@ class Folds {
   std::vector<double> scatter(const double* sorted) const;
 
  private:
-  FreeRows free_;
+  ErrorContrasts contrasts_;
   Index input_rows_;
   std::vector<int> order_;
   std::vector<Index> starts_;

@@ -58,14 +58,14 @@ std::vector<std::vector<int>> screen_columns(MatrixView x, MatrixView y, std::sp
   parallel_for(context, "Screening", tiling.tasks(), [&](Index task) {
     const auto [top, height] = tiling.left(task);
     const Screened design(x.columns(top, height), folds, rounding, Rounded::Side::left, {});
-    std::vector<int> places(height);
+    std::vector<int> indices(height);
     std::vector<double> held(folds.count() + 1);
     tiling.sweep(task, design.rounded, responses.rounded, [&](Index j, const float* bounds) {
       const Index count =
-          simd->reaching_single(bounds, nullptr, static_cast<float>(threshold), std::ssize(places), places.data());
-      for (const int place : std::span(places).first(count)) {
-        if (passes(design, place, responses, j, folds, threshold, held))
-          found[task].emplace_back(j, tiling.left(task).first + place);
+          simd->reaching_single(bounds, nullptr, static_cast<float>(threshold), std::ssize(indices), indices.data());
+      for (const int index : std::span(indices).first(count)) {
+        if (passes(design, index, responses, j, folds, threshold, held))
+          found[task].emplace_back(j, tiling.left(task).first + index);
       }
     });
   });

@@ -124,10 +124,10 @@ std::vector<int> GroupPath::entrants() {
   }
   std::ranges::sort(ranked);
   std::vector<int> chosen;
-  Index room = std::clamp(std::ssize(columns_), smallest_batch, largest_batch);
-  for (auto next = ranked.begin(); next != ranked.end() && room > 0; ++next) {
+  Index capacity = std::clamp(std::ssize(columns_), smallest_batch, largest_batch);
+  for (auto next = ranked.begin(); next != ranked.end() && capacity > 0; ++next) {
     chosen.push_back(next->second);
-    room -= problem_.groups[next->second].size;
+    capacity -= problem_.groups[next->second].size;
   }
   return chosen;
 }

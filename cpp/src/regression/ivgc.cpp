@@ -28,26 +28,26 @@ struct Study {
 
 struct FirstStage {
   std::vector<SparseFit> fits;  // On all rows.
-  Matrix z;                     // The genetic parts that the second stage sees.
+  Matrix z;                     // The predicted expression that the second stage sees.
 };
 
-void sort_distinct(std::vector<int>& numbers) {
-  std::ranges::sort(numbers);
-  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+void sort_distinct(std::vector<int>& indices) {
+  std::ranges::sort(indices);
+  indices.erase(std::ranges::unique(indices).begin(), indices.end());
 }
 
-int place_in(std::span<const int> sorted, int number) {
-  return static_cast<int>(std::ranges::lower_bound(sorted, number) - sorted.begin());
+int index_in(std::span<const int> sorted, int index) {
+  return static_cast<int>(std::ranges::lower_bound(sorted, index) - sorted.begin());
 }
 
-Matrix genetic_parts(MatrixView variants, std::span<const SparseFit> fits) {
-  Matrix parts(variants.rows, std::ssize(fits));
+Matrix predicted_expression(MatrixView variants, std::span<const SparseFit> fits) {
+  Matrix predicted(variants.rows, std::ssize(fits));
   Combination<double> sum;
   for (Index gene = 0; const SparseFit& fit : fits) {
     for (std::size_t k = 0; k < fit.columns.size(); ++k) sum.add(fit.coef[k], variants.col(fit.columns[k]));
-    sum.evaluate(nullptr, parts.col(gene++), variants.rows);
+    sum.evaluate(nullptr, predicted.col(gene++), variants.rows);
   }
-  return parts;
+  return predicted;
 }
 
 FirstStage by_lasso(const Study& study, std::span<const Candidates> candidates, bool& converged,
@@ -57,11 +57,11 @@ FirstStage by_lasso(const Study& study, std::span<const Candidates> candidates, 
     stage.fits.push_back(std::move(fit.lasso));
     converged &= fit.converged;
   }
-  stage.z = genetic_parts(study.variants, stage.fits);
+  stage.z = predicted_expression(study.variants, stage.fits);
   return stage;
 }
 
-// A gene's shortlist as candidates among the `listed` variants, at the prices of the whole search.
+// A gene's shortlist as candidates among the `listed` variants, at the penalties of the whole search.
 Candidates shortlisted(const StepwiseFit& found, const Candidates& whole, std::span<const int> listed, Index variants) {
   const Index cis = std::ssize(whole.cis), trans = whole.all_trans ? variants - cis : std::ssize(whole.trans);
   Candidates own = {.all_trans = false,
@@ -69,7 +69,7 @@ Candidates shortlisted(const StepwiseFit& found, const Candidates& whole, std::s
                     .trans_count = std::max(whole.trans_count, trans)};
   if (found.fit.columns.empty()) return own;
   for (const int variant : found.shortlist) {
-    (std::ranges::binary_search(whole.cis, variant) ? own.cis : own.trans).push_back(place_in(listed, variant));
+    (std::ranges::binary_search(whole.cis, variant) ? own.cis : own.trans).push_back(index_in(listed, variant));
   }
   return own;
 }
@@ -102,28 +102,28 @@ FirstStage cross_fitted(const Study& study, std::span<const Candidates> candidat
     std::vector<SparseFit> fits;
     const Matrix x = centred(variants, training), y = centred(study.genes, training);
     for (StepwiseFit& found : fit_stepwise(x, y, 0, lists, context)) fits.push_back(std::move(found.fit));
-    const Matrix parts = genetic_parts(take_rows(variants, held), fits);
-    for (Index gene = 0; gene < parts.cols(); ++gene) {
-      for (Index i = 0; i < parts.rows(); ++i) stage.z(held[i], gene) = parts(i, gene);
+    const Matrix predicted = predicted_expression(take_rows(variants, held), fits);
+    for (Index gene = 0; gene < predicted.cols(); ++gene) {
+      for (Index i = 0; i < predicted.rows(); ++i) stage.z(held[i], gene) = predicted(i, gene);
     }
   }
   return stage;
 }
 
-// The links between these ascending genes, renumbered, and with their signs filled in.
+// The links between these ascending genes, reindexed, and with their signs filled in.
 std::vector<Link> links_among(std::span<const int> members, std::span<const Link> graph, MatrixView genes) {
   std::vector<Link> links;
   for (auto [first, second, weight, sign] : graph) {
     if (!std::ranges::binary_search(members, first) || !std::ranges::binary_search(members, second)) continue;
     if (sign == 0) sign = std::copysign(1.0, dot(genes.col(first), genes.col(second), genes.rows));
-    links.push_back({place_in(members, first), place_in(members, second), weight, sign});
+    links.push_back({index_in(members, first), index_in(members, second), weight, sign});
   }
   return links;
 }
 
 // Selects the genes that the data cannot tell from a selected one, and gives them all one group.
-void join_groups(MatrixView parts, std::span<const int> testable, std::vector<GeneEffect>& genes) {
-  const auto product = [&](int a, int b) { return dot(parts.col(a), parts.col(b), parts.rows); };
+void join_groups(MatrixView predicted, std::span<const int> testable, std::vector<GeneEffect>& genes) {
+  const auto product = [&](int a, int b) { return dot(predicted.col(a), predicted.col(b), predicted.rows); };
   std::vector<int> leads;
   std::ranges::copy_if(testable, std::back_inserter(leads), [&](int gene) { return genes[gene].selected; });
   for (const int gene : testable) {
@@ -136,16 +136,17 @@ void join_groups(MatrixView parts, std::span<const int> testable, std::vector<Ge
   }
 }
 
-// A direct locus beside a gene's eQTL makes the trait follow the gene's genetic part, but not the rest of it.
-void corroborate(const Study& study, MatrixView parts, const Background& background, std::vector<GeneEffect>& genes) {
+// A direct locus beside a gene's eQTL makes the trait follow the gene's predicted expression, but not the rest of it.
+void corroborate(const Study& study, MatrixView predicted, const Background& background,
+                 std::vector<GeneEffect>& genes) {
   std::vector<int> selected;
   for (int gene = 0; gene < std::ssize(genes); ++gene) {
     if (genes[gene].selected) selected.push_back(gene);
   }
   const int count = static_cast<int>(selected.size());
-  Matrix data(parts.rows, 2 * count + 1);
+  Matrix data(predicted.rows, 2 * count + 1);
   double* next = data.col(0);
-  for (const Matrix& block : {background.whitened(parts, selected), background.whitened(study.genes, selected),
+  for (const Matrix& block : {background.whitened(predicted, selected), background.whitened(study.genes, selected),
                               background.whitened(as_column(study.trait), std::array{0})}) {
     next = std::copy_n(block.col(0), block.rows() * block.cols(), next);
   }
@@ -200,7 +201,7 @@ IvgcFit fit_ivgc(const IvgcData& data, std::span<const Link> graph, std::span<co
   const Folds free(folds, n, basis);
   const auto adjusted = [&](MatrixView part) {
     Adjusted columns = adjust({part.data, n, part.cols}, basis, {}, {}, context);
-    if (free.adjusted()) columns.values = free_rows(columns.values, basis).values;
+    if (free.adjusted()) columns.values = error_contrasts(columns.values, basis).values;
     return columns;
   };
   const Adjusted variants = adjusted(data.variants), genes = adjusted(data.genes), y = adjusted(as_column(data.trait));
@@ -233,17 +234,17 @@ IvgcFit fit_ivgc(const IvgcData& data, std::span<const Link> graph, std::span<co
   };
   std::vector<int> selected = select(take_columns(first.z, testable), study.trait);
   if (!options.published) {
-    const Matrix parts = genetic_parts(study.variants, first.fits);
+    const Matrix predicted = predicted_expression(study.variants, first.fits);
     Background background(study.variants, context);
     // False genes hide some of the background that they stand in for, so it grows as they go.
     for (int round = 0; round < most_rounds; ++round) {
-      if (!background.grow(study.trait, take_columns(parts, selected))) break;
+      if (!background.grow(study.trait, take_columns(predicted, selected))) break;
       const Matrix trait = background.whitened(y.values, std::array{0});
       selected = select(background.whitened(first.z, testable), trait.column(0));
     }
-    fit.polygenic_share = background.share(), fit.ancestry_axes = background.ancestry_axes();
-    join_groups(parts, testable, fit.genes);
-    corroborate(study, parts, background, fit.genes);
+    fit.polygenic_share = background.h2(), fit.genotype_pcs = background.genotype_pcs();
+    join_groups(predicted, testable, fit.genes);
+    corroborate(study, predicted, background, fit.genes);
     refit_selected(study, graph, background, fit.genes, context);
   }
   for (const int gene : testable) {

@@ -27,7 +27,7 @@ void sort_by_column(SparseFit& fit, std::vector<double>* companion = nullptr) {
   if (companion) apply(*companion);
 }
 
-void fit_strictly(Response& response, LassoFit& fit) {
+void refit_by_ebic(Response& response, LassoFit& fit) {
   constexpr int y = -1;
   const Index rows = response.folds.rows();
   const auto product = [&](int a, int b) {
@@ -87,7 +87,7 @@ LassoFit fit_response(const FoldDesign& design, const Folds& folds, MatrixView y
   for (int step = 1; step <= fit.chosen; ++step) whole.advance(penalty(step));
   fit.converged &= whole.converged();
   fit.lasso = whole.fit();
-  fit_strictly(response, fit);
+  refit_by_ebic(response, fit);
   sort_by_column(fit.lasso);
   return fit;
 }

@@ -60,8 +60,8 @@ class Model {
       if (columns_.size() == before && !first) break;
       solve(penalty);
     }
-    for (Index place = std::ssize(columns_) - 1; place >= 0; --place) {
-      if (coef_[covariates_.cols + place] == 0) erase(place);
+    for (Index index = std::ssize(columns_) - 1; index >= 0; --index) {
+      if (coef_[covariates_.cols + index] == 0) erase(index);
     }
   }
 
@@ -80,13 +80,13 @@ class Model {
     return term < covariates_.cols ? covariates_.col(term) : x_.col(columns_[term - covariates_.cols]);
   }
   void insert(int j) {
-    const Index place = std::ranges::lower_bound(columns_, j) - columns_.begin();
-    columns_.insert(columns_.begin() + place, j);
-    coef_.insert(coef_.begin() + covariates_.cols + place, 0);
+    const Index index = std::ranges::lower_bound(columns_, j) - columns_.begin();
+    columns_.insert(columns_.begin() + index, j);
+    coef_.insert(coef_.begin() + covariates_.cols + index, 0);
   }
-  void erase(Index place) {
-    columns_.erase(columns_.begin() + place);
-    coef_.erase(coef_.begin() + covariates_.cols + place);
+  void erase(Index index) {
+    columns_.erase(columns_.begin() + index);
+    coef_.erase(coef_.begin() + covariates_.cols + index);
   }
 
   double objective(double penalty) {
@@ -143,15 +143,15 @@ Model by_ebic(Model model, Index rows, Index pool, Index most) {
   const auto criterion = [&](const Model& fit) {
     double sum = fit.deviance();
     for (double k = 1; k <= std::ssize(fit.support()); ++k) {
-      sum += std::log(rows) + last_search_price(pool, k);
+      sum += std::log(rows) + last_search_penalty(pool, k);
     }
     return sum;
   };
   const auto pruned = [&](Model fit) {
     for (bool dropped = true; dropped;) {
       const Model whole = fit;
-      for (Index place = 0; place < std::ssize(whole.support()); ++place) {
-        if (Model smaller = whole.refitted(place); criterion(smaller) < criterion(fit)) fit = std::move(smaller);
+      for (Index index = 0; index < std::ssize(whole.support()); ++index) {
+        if (Model smaller = whole.refitted(index); criterion(smaller) < criterion(fit)) fit = std::move(smaller);
       }
       dropped = fit.support().size() < whole.support().size();
     }

@@ -50,9 +50,9 @@ class PartialCovariance {
     return true;
   }
 
-  void drop(Index place) {
+  void drop(Index index) {
     kept_ = predictors_;
-    kept_.erase(kept_.begin() + place);
+    kept_.erase(kept_.begin() + index);
     clear();
     for (const int variable : kept_) add(variable);
   }
@@ -67,12 +67,12 @@ class PartialCovariance {
   /// Of each variable, given the predictors.
   const double* variances() const { return variances_.data(); }
   const double* covariances() const { return covariances_.data(); }
-  /// The coefficient of the predictor at `place` in each variable's regression.
-  const double* slopes(Index place) const { return &slopes_[place * width()]; }
-  double coef(Index place) const { return slopes(place)[response_]; }
-  double inverse_diagonal(Index place) const { return inverse_diagonal_[place]; }
+  /// The coefficient of the predictor at `index` in each variable's regression.
+  const double* slopes(Index index) const { return &slopes_[index * width()]; }
+  double coef(Index index) const { return slopes(index)[response_]; }
+  double inverse_diagonal(Index index) const { return inverse_diagonal_[index]; }
   /// By how much `residual` would grow without that predictor.
-  double loss(Index place) const { return coef(place) * coef(place) / inverse_diagonal_[place]; }
+  double loss(Index index) const { return coef(index) * coef(index) / inverse_diagonal_[index]; }
 
  private:
   void clear() {

@@ -24,7 +24,7 @@ Response::Response(const FoldDesign& x, const Folds& row_folds, MatrixView value
       has_gram(allowed.all_trans && x.gram.cols() > 0),
       y(values, {}, folds, {}),
       residuals(folds.rows(), 1) {
-  gradient.resize(columns.size()), places.resize(columns.size());
+  gradient.resize(columns.size()), indices.resize(columns.size());
   const double inverse = y.inverse_scale(0, folds.count());
   unit = inverse > 0 ? 1 / inverse : 0;
   for (Index i = 0; i < folds.rows(); ++i) y.values(i, 0) *= inverse;
@@ -153,17 +153,17 @@ void Path::gradient_of_all() {
 }
 
 std::span<const int> Path::reaching(double threshold) {
-  int* places = response_.places.data();
-  return {places, places + simd->reaching_single(response_.gradient.data(), outside_scale_.data(),
-                                                 static_cast<float>(threshold), std::ssize(outside_scale_), places)};
+  int* indices = response_.indices.data();
+  return {indices, indices + simd->reaching_single(response_.gradient.data(), outside_scale_.data(),
+                                                   static_cast<float>(threshold), std::ssize(outside_scale_), indices)};
 }
 
 Index Path::admit(double threshold) {
   const Index before = outside_;
-  for (const int place : reaching(threshold)) {
-    if (outside_scale_[place] == 0) continue;
-    const int column = response_.columns[place];
-    outside_scale_[place] = 0;
+  for (const int index : reaching(threshold)) {
+    if (outside_scale_[index] == 0) continue;
+    const int column = response_.columns[index];
+    outside_scale_[index] = 0;
     --outside_;
     columns_.push_back(column);
     slots_.push_back(response_.slot(column));

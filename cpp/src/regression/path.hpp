@@ -29,12 +29,12 @@ class Response {
   const Folds& folds;
   const Penalty& penalty;
   const Candidates& candidates;
-  std::vector<int> columns;  ///< The candidates, ascending. Gradients have a place for each.
+  std::vector<int> columns;  ///< The candidates, ascending. Gradients have an entry for each.
   bool has_gram;
   FoldColumns y;
   double unit;  ///< The response's standard deviation; 0 if it is constant.
   std::vector<float> products_with_y, gradient;
-  std::vector<int> places;
+  std::vector<int> indices;
   Shorts residuals;
 
  private:

@@ -19,9 +19,9 @@ std::vector<double> null_maxima(MatrixView x, const Rounded& rounded, const Roun
                                 std::span<const int> candidates, const double* y, MatrixView basis, View<int> orders) {
   const Index n = x.rows, top = candidates.front() / Rounded::alignment * Rounded::alignment;
   const Index height = candidates.back() + 1 - top;
-  std::vector<int> places(height), others;
-  std::iota(places.begin(), places.end(), static_cast<int>(top));
-  std::ranges::set_difference(places, candidates, std::back_inserter(others));
+  std::vector<int> indices(height), others;
+  std::iota(indices.begin(), indices.end(), static_cast<int>(top));
+  std::ranges::set_difference(indices, candidates, std::back_inserter(others));
 
   Bounds bounds(rounding, height);
   Matrix permuted(n, rounding.width()), explained(basis.cols, rounding.width());
@@ -38,10 +38,10 @@ std::vector<double> null_maxima(MatrixView x, const Rounded& rounded, const Roun
       for (const int other : others) bound[other - top] = 0;
       double best = 0;
       const auto compute_from = [&](float least) {
-        const Index count = simd->reaching_single(bound, nullptr, least, height, places.data());
-        for (const int place : std::span(places).first(count)) {
-          if (std::exchange(bound[place], 0) <= best) continue;
-          best = std::max(best, std::abs(dot(x.col(top + place), permuted.col(k), n)) / n);
+        const Index count = simd->reaching_single(bound, nullptr, least, height, indices.data());
+        for (const int index : std::span(indices).first(count)) {
+          if (std::exchange(bound[index], 0) <= best) continue;
+          best = std::max(best, std::abs(dot(x.col(top + index), permuted.col(k), n)) / n);
         }
       };
       compute_from(simd->largest_magnitude(bound, height));

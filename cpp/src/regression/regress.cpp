@@ -26,12 +26,12 @@ double partial_r(double coef, double loss, double residual) {
 }
 
 // MacKinnon and White (1985). Covariates count as lost rows, spread evenly: as leverage they would count twice.
-std::vector<double> sandwich_errors(MatrixView data, int response, const LeastSquares& model, Index spent) {
+std::vector<double> sandwich_errors(MatrixView data, int response, const LeastSquares& model, Index df_used) {
   const Index n = data.rows, k = model.size();
   Combination<double> sum;
   Matrix influence(n, k);
-  const double rows = static_cast<double>(n - std::max<Index>(spent - 1, 0)), kept = rows / n;
-  std::vector<double> residuals(n), free(n, 1 - (spent > 0) / rows), errors(k);
+  const double rows = static_cast<double>(n - std::max<Index>(df_used - 1, 0)), kept = rows / n;
+  std::vector<double> residuals(n), free(n, 1 - (df_used > 0) / rows), errors(k);
   for (Index i = 0; i < k; ++i) {
     for (Index j = 0; j < k; ++j) sum.add(model.inverse_row(i)[j], data.col(model.predictors()[j]));
     sum.evaluate(nullptr, influence.col(i), n);
@@ -46,20 +46,20 @@ std::vector<double> sandwich_errors(MatrixView data, int response, const LeastSq
   return errors;
 }
 
-Estimates estimate(MatrixView data, const Equation& equation, Index spent, bool robust) {
+Estimates estimate(MatrixView data, const Equation& equation, Index df_used, bool robust) {
   const std::vector<int>& predictors = equation.predictors;
   const LeastSquares model(equation.response, predictors,
                            [&](int a, int b) { return dot(data.col(a), data.col(b), data.rows); });
   const std::vector<double> unknown(predictors.size(), std::numeric_limits<double>::quiet_NaN());
-  Estimates result = {unknown, unknown, unknown, data.rows - spent - model.size()};
+  Estimates result = {unknown, unknown, unknown, data.rows - df_used - model.size()};
   if (result.df < 1) return result;
-  const auto sandwich = robust ? sandwich_errors(data, equation.response, model, spent) : std::vector<double>();
-  for (Index i = 0, place = 0; i < model.size(); ++i, ++place) {
-    while (predictors[place] != model.predictors()[i]) ++place;
-    result.coef[place] = model.coef()[i];
-    result.se[place] = std::sqrt(model.residual() / result.df * model.inverse_diagonal(i));
-    if (robust) result.se[place] = std::max(result.se[place], sandwich[i]);
-    result.partial_r[place] = partial_r(model.coef()[i], model.loss(i), model.residual());
+  const auto sandwich = robust ? sandwich_errors(data, equation.response, model, df_used) : std::vector<double>();
+  for (Index i = 0, index = 0; i < model.size(); ++i, ++index) {
+    while (predictors[index] != model.predictors()[i]) ++index;
+    result.coef[index] = model.coef()[i];
+    result.se[index] = std::sqrt(model.residual() / result.df * model.inverse_diagonal(i));
+    if (robust) result.se[index] = std::max(result.se[index], sandwich[i]);
+    result.partial_r[index] = partial_r(model.coef()[i], model.loss(i), model.residual());
   }
   return result;
 }
@@ -85,24 +85,24 @@ Matrix complete_rows(MatrixView data, std::span<const int> columns) {
 
 }  // namespace
 
-std::vector<Estimates> regress(MatrixView data, std::span<const Equation> equations, Index spent, bool robust,
+std::vector<Estimates> regress(MatrixView data, std::span<const Equation> equations, Index df_used, bool robust,
                                const Context& context) {
   validate(data, equations);
-  require_finite_or_gaps(data, "the data");
-  require(spent >= 0, "the degrees of freedom spent are negative");
-  const auto has_gaps = [&](int j) { return std::isnan(dot(data.col(j), data.col(j), data.rows)); };
+  require_finite_or_missing(data, "the data");
+  require(df_used >= 0, "the degrees of freedom used are negative");
+  const auto has_missing = [&](int j) { return std::isnan(dot(data.col(j), data.col(j), data.rows)); };
   std::vector<Estimates> estimates(equations.size());
   parallel_blocks(context, "", std::ssize(equations), 32, [&](Index first, Index size) {
     for (Index e = first; e < first + size; ++e) {
-      if (!has_gaps(equations[e].response) && std::ranges::none_of(equations[e].predictors, has_gaps)) {
-        estimates[e] = estimate(data, equations[e], spent, robust);
+      if (!has_missing(equations[e].response) && std::ranges::none_of(equations[e].predictors, has_missing)) {
+        estimates[e] = estimate(data, equations[e], df_used, robust);
         continue;
       }
       std::vector<int> columns = equations[e].predictors;
-      Equation renumbered = {static_cast<int>(columns.size()), columns};
-      std::iota(renumbered.predictors.begin(), renumbered.predictors.end(), 0);
+      Equation reindexed = {static_cast<int>(columns.size()), columns};
+      std::iota(reindexed.predictors.begin(), reindexed.predictors.end(), 0);
       columns.push_back(equations[e].response);
-      estimates[e] = estimate(complete_rows(data, columns), renumbered, spent, robust);
+      estimates[e] = estimate(complete_rows(data, columns), reindexed, df_used, robust);
     }
   });
   return estimates;

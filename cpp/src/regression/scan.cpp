@@ -29,8 +29,8 @@ double leverage_of(MatrixView basis, std::span<const int> rows) {
 }
 
 // What bounds the effect of leaving out rows, for some columns.
-struct Gaps {
-  Gaps(const Adjusted& table, Index first, Index size, MatrixView basis, bool any, const Context& context)
+struct Missingness {
+  Missingness(const Adjusted& table, Index first, Index size, MatrixView basis, bool any, const Context& context)
       : count(size), share(size), leverage(size) {
     parallel_blocks(context, "", any ? size : 0, 256, [&](Index start, Index length) {
       for (Index j = start; j < start + length; ++j) {
@@ -57,8 +57,8 @@ float allowance(float min_r, float a, float b, float h) {
 }
 
 // Adds to a gene's bounds the allowance for each pair, as if every missing row held the other column's largest share.
-void allow_for_gaps(const float* bounds, float min_r, const Gaps& x, float count, float share, float leverage,
-                    std::span<float> raised) {
+void allow_for_missing(const float* bounds, float min_r, const Missingness& x, float count, float share, float leverage,
+                       std::span<float> raised) {
   const float *x_count = x.count.data(), *x_share = x.share.data(), *x_leverage = x.leverage.data();
   for (std::size_t i = 0; i < raised.size(); ++i) {
     raised[i] = bounds[i] + allowance(min_r, count * x_share[i], x_count[i] * share, x_leverage[i] + leverage);
@@ -72,7 +72,7 @@ float share_in(MatrixView columns, Index column, std::span<const int> rows) {
   return static_cast<float>(squares / columns.rows);
 }
 
-bool has_gaps(const Adjusted& table) {
+bool has_missing(const Adjusted& table) {
   return !std::ranges::all_of(table.missing, [](const auto& rows) { return rows.empty(); });
 }
 
@@ -85,10 +85,10 @@ std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, M
   const Index n = basis.rows, m = variants.values.cols(), p = genes.values.cols();
   if (m == 0 || p == 0) return {};
   const auto min_r = static_cast<float>(1 / std::sqrt(1 + std::max<Index>(n - basis.cols - 1, 1) / (min_t * min_t)));
-  const bool any_gaps = has_gaps(variants) || has_gaps(genes);
+  const bool any_missing = has_missing(variants) || has_missing(genes);
   const Rounding rounding(n, min_r);
   const Rounded y(rounding, Rounded::Side::right, genes.values, context);
-  const Gaps y_gaps(genes, 0, p, basis, any_gaps, context);
+  const Missingness y_missing(genes, 0, p, basis, any_missing, context);
 
   const Tiling tiling(rounding, m, p, context);
   std::vector<std::vector<Association>> found(tiling.tasks());
@@ -96,26 +96,27 @@ std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, M
   parallel_for(context, "Scanning", tiling.tasks(), [&](Index task) {
     const Index top = tiling.left(task).first, height = tiling.left(task).second;
     const Rounded x(rounding, Rounded::Side::left, variants.values.view().columns(top, height));
-    const Gaps x_gaps(variants, top, height, basis, any_gaps, {});
-    const bool complete = std::ranges::max(x_gaps.count) == 0;
+    const Missingness x_missing(variants, top, height, basis, any_missing, {});
+    const bool complete = std::ranges::max(x_missing.count) == 0;
     std::vector<float> raised(height);
-    std::vector<int> places(height);
+    std::vector<int> indices(height);
     auto& hits = found[task];
     tiling.sweep(task, x, y, [&](Index gene, const float* bounds) {
-      // With gaps, a rough bound on their shares thins out the pairs, and then the shares themselves do.
-      const float count = y_gaps.count[gene], share = y_gaps.share[gene], leverage = y_gaps.leverage[gene];
-      const bool gaps = !complete || count > 0;
-      if (gaps) allow_for_gaps(bounds, min_r, x_gaps, count, share, leverage, raised);
-      const Index reached = simd->reaching_single(gaps ? raised.data() : bounds, nullptr, min_r, height, places.data());
+      // With missing values, a rough bound on their shares thins out the pairs, and then the shares themselves do.
+      const float count = y_missing.count[gene], share = y_missing.share[gene], leverage = y_missing.leverage[gene];
+      const bool incomplete = !complete || count > 0;
+      if (incomplete) allow_for_missing(bounds, min_r, x_missing, count, share, leverage, raised);
+      const Index reached =
+          simd->reaching_single(incomplete ? raised.data() : bounds, nullptr, min_r, height, indices.data());
       const std::size_t before = hits.size();
-      for (const int place : std::span(places).first(reached)) {
-        const int variant = static_cast<int>(top + place);
+      for (const int index : std::span(indices).first(reached)) {
+        const int variant = static_cast<int>(top + index);
         if (!candidates.empty() && !std::ranges::binary_search(candidates[gene], variant)) continue;
-        if (gaps) {
+        if (incomplete) {
           const float a = share_in(variants.values, variant, genes.missing[gene]);
           const float b = share_in(genes.values, gene, variants.missing[variant]);
-          const float least = min_r - allowance(min_r, a, b, x_gaps.leverage[place] + leverage) - 1e-5f;
-          if (bounds[place] < least) continue;
+          const float least = min_r - allowance(min_r, a, b, x_missing.leverage[index] + leverage) - 1e-5f;
+          if (bounds[index] < least) continue;
           if (std::abs(dot(variants.values.col(variant), genes.values.col(gene), n)) < least * n) continue;
         }
         const Association pair = associate(variants, genes, basis, variant, static_cast<int>(gene));

@@ -1,4 +1,4 @@
-// The trait on the genes' genetic parts: the penalised fit that selects genes, and the refit of their effects.
+// The trait on the genes' predicted expression: the penalised fit that selects genes, and the refit of their effects.
 #include <limits>
 #include <numeric>
 

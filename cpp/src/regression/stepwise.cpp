@@ -10,7 +10,7 @@
 namespace locusnet {
 namespace {
 
-// Shares of a term's price. One that falls somewhat short is let in on trial, since the next may redeem it.
+// Shares of a term's penalty. One that falls somewhat short is let in on trial, since the next may redeem it.
 constexpr double on_trial = 0.6, shortlisted = 1.0 / 3;
 
 // One response's forward selection. It asks for products with its columns, so that many walks can share a pass.
@@ -84,11 +84,11 @@ class Walk {
 
   Index choose() {
     if (entered_.size() >= ebic_.most_terms() || residual_ <= collinear * total_) return -1;
-    Ebic::ByKind prices, least, largest = {};
+    Ebic::ByKind penalties, least, largest = {};
     std::array<Index, 2> leader = {-1, -1};
     for (const int kind : {0, 1}) {
-      prices[kind] = ebic_.price(kind, used_[kind] + 1, std::ssize(entered_) + 1);
-      least[kind] = -residual_ * std::expm1(-shortlisted * prices[kind] / ebic_.n);
+      penalties[kind] = ebic_.penalty(kind, used_[kind] + 1, std::ssize(entered_) + 1);
+      least[kind] = -residual_ * std::expm1(-shortlisted * penalties[kind] / ebic_.n);
     }
     for (Index j = 0; j < width(); ++j) {
       const double square = with_residual_[j] * with_residual_[j];
@@ -103,8 +103,8 @@ class Walk {
     double best_gain = -std::numeric_limits<double>::infinity();
     for (const int kind : {0, 1}) {
       const double evidence = -ebic_.n * std::log(std::max(1 - largest[kind] / residual_, collinear));
-      if (evidence > on_trial * prices[kind] && evidence - prices[kind] > best_gain) {
-        best = leader[kind], best_gain = evidence - prices[kind];
+      if (evidence > on_trial * penalties[kind] && evidence - penalties[kind] > best_gain) {
+        best = leader[kind], best_gain = evidence - penalties[kind];
       }
     }
     failures_ = best_gain > 0 ? 0 : failures_ + 1;

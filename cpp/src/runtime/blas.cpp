@@ -75,7 +75,7 @@ void mirror_tile(T* out, Index stride, Index first_row, Index rows, Index first_
 
 void set_blas(const Blas& blas) {
   require(blas.single.gemm && blas.single.syrk && blas.full.gemm && blas.full.syrk && blas.potrf && blas.potri,
-          "the BLAS table has a gap");
+          "the BLAS table lacks a routine");
   table = blas;
 }
 

@@ -32,7 +32,7 @@ void require_finite(MatrixView matrix, const char* name) {
   require_of(name, std::isfinite(dot(matrix.data, matrix.data, matrix.rows * matrix.cols)), "be finite");
 }
 
-void require_finite_or_gaps(MatrixView matrix, const char* name) {
+void require_finite_or_missing(MatrixView matrix, const char* name) {
   require_shape(matrix, name);
   const std::span values(matrix.data, matrix.rows * matrix.cols);
   require_of(name, std::ranges::none_of(values, [](double value) { return std::isinf(value); }), "not be infinite");
@@ -58,8 +58,8 @@ void require_correlation(MatrixView matrix) {
   }
 }
 
-void require_sorted_below(std::span<const int> numbers, Index count, const char* name) {
-  require_of(name, numbers.empty() || (std::ranges::is_sorted(numbers) && numbers[0] >= 0 && numbers.back() < count),
+void require_sorted_below(std::span<const int> indices, Index count, const char* name) {
+  require_of(name, indices.empty() || (std::ranges::is_sorted(indices) && indices[0] >= 0 && indices.back() < count),
              "be sorted, and within range");
 }
 

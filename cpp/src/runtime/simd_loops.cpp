@@ -74,14 +74,14 @@ void combine(const T* start, const T* const* columns, const T* weights, Size cou
 }
 
 template <class T>
-Size reaching(const T* x, const T* scale, T threshold, Size n, int* places) {
+Size reaching(const T* x, const T* scale, T threshold, Size n, int* indices) {
   using L = Lanes<T>;
   constexpr Size block = 4 * L::width;
   Size found = 0;
   const auto list = [&](Size first, Size last) {
     for (Size i = first; i < last; ++i) {
       const T value = scale ? x[i] * scale[i] : x[i];
-      places[found] = static_cast<int>(i);
+      indices[found] = static_cast<int>(i);
       found += (value >= threshold) | (-value >= threshold);
     }
   };

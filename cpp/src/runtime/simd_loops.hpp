@@ -14,9 +14,9 @@ struct SimdLoops {
                   Size n);
   void (*combine_single)(const float* start, const float* const* columns, const float* weights, Size count, float* out,
                          Size n);
-  /// Lists where |x * scale| >= threshold and returns how many places that is. `scale` may be null.
-  Size (*reaching)(const double* x, const double* scale, double threshold, Size n, int* places);
-  Size (*reaching_single)(const float* x, const float* scale, float threshold, Size n, int* places);
+  /// Lists where |x * scale| >= threshold and returns how many there are. `scale` may be null.
+  Size (*reaching)(const double* x, const double* scale, double threshold, Size n, int* indices);
+  Size (*reaching_single)(const float* x, const float* scale, float threshold, Size n, int* indices);
   float (*largest_magnitude)(const float* x, Size n);
 };
 

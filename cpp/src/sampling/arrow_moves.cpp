@@ -9,13 +9,13 @@ class ArrowMoves {
   ArrowMoves(Network& network, std::span<const int> ranks, GraphTarget target, Random& random)
       : network_(network), ranks_(ranks), target_(target), random_(random) {}
 
-  void redraw_pair(int gene, const Offer& offer) {
-    const int ends[2] = {gene, offer.item};  // State k < 2 is the arrow from ends[k].
+  void redraw_pair(int gene, const Proposal& proposal) {
+    const int ends[2] = {gene, proposal.item};  // State k < 2 is the arrow from ends[k].
     constexpr int none = 2;
     int present = none;
     choice_.clear();
     for (int k = 0; k < 2; ++k) {
-      choice_.add(weight(ends[k], ends[1 - k], offer));
+      choice_.add(weight(ends[k], ends[1 - k], proposal));
       if (network_.family(ends[1 - k]).has(ends[k])) present = k;
     }
     choice_.add(0);
@@ -28,23 +28,24 @@ class ArrowMoves {
     if (cleared && state != none) network_.add(ends[state], ends[1 - state]);
   }
 
-  void swap_parent(int gene, const std::vector<Offer>& offers) {
+  void swap_parent(int gene, const std::vector<Proposal>& proposals) {
     const auto& parents = network_.parents()[gene];
     if (parents.empty()) return;
     const int old = parents[random_.below(parents.size())];
     network_.remove(old, gene);
     const auto& taken = network_.neighbours()[gene];
     choice_.clear();
-    for (const Offer& offer : offers) {
-      choice_.add(std::ranges::count(taken, offer.item) ? impossible : weight(offer.item, gene, offer));
+    for (const Proposal& proposal : proposals) {
+      choice_.add(std::ranges::count(taken, proposal.item) ? impossible : weight(proposal.item, gene, proposal));
     }
-    const auto allowed = [&](int place) { return acyclic(offers[place].item, gene); };
-    network_.add(offers[choice_.draw(place_in(offers, old), allowed, random_)].item, gene);
+    const auto allowed = [&](int index) { return acyclic(proposals[index].item, gene); };
+    network_.add(proposals[choice_.draw(index_in(proposals, old), allowed, random_)].item, gene);
   }
 
  private:
-  double weight(int parent, int gene, const Offer& offer) const {
-    return ranks_.empty() || ranks_[parent] < ranks_[gene] ? target_(network_.gain(parent, gene), offer) : impossible;
+  double weight(int parent, int gene, const Proposal& proposal) const {
+    return ranks_.empty() || ranks_[parent] < ranks_[gene] ? target_(network_.gain(parent, gene), proposal)
+                                                           : impossible;
   }
   bool acyclic(int parent, int gene) const { return !ranks_.empty() || !network_.reaches(gene, parent); }
 
@@ -57,20 +58,20 @@ class ArrowMoves {
 
 }  // namespace
 
-void move_arrows(Network& network, const PairOffers& offers, std::span<const int> ranks, GraphTarget target,
+void move_arrows(Network& network, const PairProposals& proposals, std::span<const int> ranks, GraphTarget target,
                  Random& random) {
   ArrowMoves moves(network, ranks, target, random);
   for (int gene = 0; gene < network.size(); ++gene) {
     if (network.scatter().products->is_slow()) {
-      for (const Offer& offer : offers[gene]) {
-        network.expect(offer.item, gene);
-        if (offer.item > gene) network.expect(gene, offer.item);
+      for (const Proposal& proposal : proposals[gene]) {
+        network.expect(proposal.item, gene);
+        if (proposal.item > gene) network.expect(gene, proposal.item);
       }
     }
-    for (const Offer& offer : offers[gene]) {
-      if (offer.item > gene) moves.redraw_pair(gene, offer);
+    for (const Proposal& proposal : proposals[gene]) {
+      if (proposal.item > gene) moves.redraw_pair(gene, proposal);
     }
-    moves.swap_parent(gene, offers[gene]);
+    moves.swap_parent(gene, proposals[gene]);
   }
 }
 

@@ -75,7 +75,7 @@ class BlockReversal {
     return target_.heat * score + target_.log_odds * count;
   }
 
-  // Offers each set of the tail, with the head's sets that hold the rest of the pool summed out.
+  // Proposes each set of the tail, with the head's sets that hold the rest of the pool summed out.
   void weigh_direction(int tail) {
     const int sets = 1 << pool_;
     std::vector<double>& head = heads_[tail];

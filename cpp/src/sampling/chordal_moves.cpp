@@ -10,25 +10,26 @@ class ChordalMoves {
   ChordalMoves(const Network& network, GraphTarget target, Random& random)
       : network_(network), target_(target), random_(random), neighbours_(network.neighbours()), seen_(network.size()) {}
 
-  void redraw_pair(int gene, const Offer& offer) {
-    const bool present = joined(gene, offer.item);
-    if ((present && !removable(gene, offer.item)) || holds(weight(gene, offer), random_) == present) return;
+  void redraw_pair(int gene, const Proposal& proposal) {
+    const bool present = joined(gene, proposal.item);
+    if ((present && !removable(gene, proposal.item)) || holds(weight(gene, proposal), random_) == present) return;
     if (present) {
-      cut(gene, offer.item);
-    } else if (addable(gene, offer.item)) {
-      join(gene, offer.item);
+      cut(gene, proposal.item);
+    } else if (addable(gene, proposal.item)) {
+      join(gene, proposal.item);
     }
   }
 
-  void swap_neighbour(int gene, const std::vector<Offer>& offers) {
+  void swap_neighbour(int gene, const std::vector<Proposal>& proposals) {
     if (neighbours_[gene].empty()) return;
     const int old = neighbours_[gene][random_.below(neighbours_[gene].size())];
     if (!removable(gene, old)) return;
     cut(gene, old);
     choice_.clear();
-    for (const Offer& offer : offers) choice_.add(joined(gene, offer.item) ? impossible : weight(gene, offer));
-    const auto allowed = [&](int place) { return addable(gene, offers[place].item); };
-    join(gene, offers[choice_.draw(place_in(offers, old), allowed, random_)].item);
+    for (const Proposal& proposal : proposals)
+      choice_.add(joined(gene, proposal.item) ? impossible : weight(gene, proposal));
+    const auto allowed = [&](int index) { return addable(gene, proposals[index].item); };
+    join(gene, proposals[choice_.draw(index_in(proposals, old), allowed, random_)].item);
   }
 
   // Maximum cardinality search (Tarjan and Yannakakis 1984): each gene's neighbours that were visited before it.
@@ -67,8 +68,8 @@ class ChordalMoves {
     return common_;
   }
 
-  double weight(int gene, const Offer& offer) {
-    return target_(network_.gain(offer.item, gene, common(gene, offer.item)), offer);
+  double weight(int gene, const Proposal& proposal) {
+    return target_(network_.gain(proposal.item, gene, common(gene, proposal.item)), proposal);
   }
 
   // The common neighbours must be complete.
@@ -107,13 +108,13 @@ class ChordalMoves {
 
 }  // namespace
 
-void move_chordal_edges(Network& network, const PairOffers& offers, GraphTarget target, Random& random) {
+void move_chordal_edges(Network& network, const PairProposals& proposals, GraphTarget target, Random& random) {
   ChordalMoves moves(network, target, random);
   for (int gene = 0; gene < network.size(); ++gene) {
-    for (const Offer& offer : offers[gene]) {
-      if (offer.item > gene) moves.redraw_pair(gene, offer);
+    for (const Proposal& proposal : proposals[gene]) {
+      if (proposal.item > gene) moves.redraw_pair(gene, proposal);
     }
-    moves.swap_neighbour(gene, offers[gene]);
+    moves.swap_neighbour(gene, proposals[gene]);
   }
   network.set_parents(moves.perfect_parents());
   network.refit(network.scatter(), network.node_score());

@@ -14,8 +14,8 @@ class EqtlModel {
   virtual void rescore() = 0;
   /// Moves the eQTLs and their prior's parameters, and scores the network again.
   virtual void move(Random& random) = 0;
-  /// The chain's favourite variants, renewed after a look at all of them.
-  virtual std::vector<Favourites> search(Random& random, const Context& context) = 0;
+  /// The variants' proposal rates, renewed after a look at all of them.
+  virtual std::vector<ProposalRates> search(Random& random, const Context& context) = 0;
 
   virtual double log_likelihood() const = 0;
   virtual void record_effects(ChainRecord& record) const = 0;

@@ -20,10 +20,10 @@ std::span<const int> ModuleMove::redraw(int anchor, const SparseRows& precision,
     if (set >> k & 1) fit_.add(k, products);
   }
   const Small effects = fit_.coefficients([&] { return random.normal(); });
-  for (int place = 0; place < fit_.size(); ++place) {
-    const int gene = genes_[fit_.members()[place]];
+  for (int index = 0; index < fit_.size(); ++index) {
+    const int gene = genes_[fit_.members()[index]];
     chain_.variants[gene].push_back(variant);
-    chain_.effects[gene].push_back(effects[place]);
+    chain_.effects[gene].push_back(effects[index]);
     if (!std::ranges::count(changed_, gene)) changed_.push_back(gene);
   }
   return changed_;
@@ -31,7 +31,7 @@ std::span<const int> ModuleMove::redraw(int anchor, const SparseRows& precision,
 
 // Along the strongest partial correlations, blurred a little. Where the variant acts must play no part in this.
 void ModuleMove::grow(int anchor, int variant, const SparseRows& precision, Random& random) {
-  const auto has_room = [&](int gene) {
+  const auto has_capacity = [&](int gene) {
     const auto& variants = chain_.variants[gene];
     return std::ssize(variants) - std::ranges::count(variants, variant) < problem_.options.max_variants;
   };
@@ -42,7 +42,7 @@ void ModuleMove::grow(int anchor, int variant, const SparseRows& precision, Rand
     std::erase_if(frontier_, [&](const SparseEntry& entry) { return entry.gene == gene; });
     genes_.push_back(gene);
     for (const auto& [other, value] : precision[gene]) {
-      if (std::ranges::count(genes_, other) || !has_room(other)) continue;
+      if (std::ranges::count(genes_, other) || !has_capacity(other)) continue;
       const double r2 = value * value / (precision[gene][0].value * precision[other][0].value);
       frontier_.push_back({other, r2 * random.uniform()});
     }
@@ -57,10 +57,10 @@ void ModuleMove::take_out(int variant, const SparseRows& precision, MatrixView r
   for (int k = 0; k < count; ++k) {
     auto& variants = chain_.variants[genes_[k]];
     auto& effects = chain_.effects[genes_[k]];
-    const auto place = std::ranges::find(variants, variant) - variants.begin();
-    if (place == std::ssize(variants)) continue;
-    old[k] = effects[place];
-    variants.erase(variants.begin() + place), effects.erase(effects.begin() + place);
+    const auto index = std::ranges::find(variants, variant) - variants.begin();
+    if (index == std::ssize(variants)) continue;
+    old[k] = effects[index];
+    variants.erase(variants.begin() + index), effects.erase(effects.begin() + index);
     changed_.push_back(genes_[k]);
   }
   const double square = problem_.variant_products.square(variant);

@@ -72,9 +72,9 @@ double Network::gain_by_adding(const Node& node, int parent) const {
 
 double Network::gain(int parent, int gene) const {
   const Node& node = nodes_[gene];
-  const int count = node.fit.size(), place = node.fit.place_of(parent);
-  if (place == count) return gain_by_adding(node, parent);
-  const auto [pivot, explained] = node.fit.removing(place);
+  const int count = node.fit.size(), index = node.fit.index_of(parent);
+  if (index == count) return gain_by_adding(node, parent);
+  const auto [pivot, explained] = node.fit.removing(index);
   const double log_parents = node.log_parents - std::log(pivot);
   return score_[count](node.log_parents, node.log_family) -
          score_[count - 1](log_parents, log_parents + std::log(node.fit.residual() + explained));
@@ -122,7 +122,7 @@ void Network::add(int parent, int gene) {
 }
 
 void Network::remove(int parent, int gene) {
-  nodes_[gene].fit.remove(nodes_[gene].fit.place_of(parent), scatter_);
+  nodes_[gene].fit.remove(nodes_[gene].fit.index_of(parent), scatter_);
   measure(nodes_[gene]);
   std::erase(parents_[gene], parent);
   std::erase(neighbours_[gene], parent);
@@ -156,15 +156,15 @@ void Network::draw_precision(Random& random, SparseRows& precision) const {
         precision[member(a)].push_back({member(b), weights[a] * weights[b] / variance});
     }
   }
-  std::vector<int> place(size(), -1);
+  std::vector<int> index(size(), -1);
   for (auto& row : precision) {
     int distinct = 0;
     for (const SparseEntry entry : row) {
-      if (place[entry.gene] < 0) row[place[entry.gene] = distinct++] = {entry.gene, 0};
-      row[place[entry.gene]].value += entry.value;
+      if (index[entry.gene] < 0) row[index[entry.gene] = distinct++] = {entry.gene, 0};
+      row[index[entry.gene]].value += entry.value;
     }
     row.resize(distinct);
-    for (const SparseEntry& entry : row) place[entry.gene] = -1;
+    for (const SparseEntry& entry : row) index[entry.gene] = -1;
   }
 }
 

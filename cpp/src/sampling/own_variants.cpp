@@ -36,7 +36,7 @@ class OwnVariants : public EqtlModel {
     network_.draw_precision(random, precision_);
     const double module_rate = std::sqrt(40.0 / problem_.p);  // It costs about as much as a gene's other moves.
     for (int gene = 0; gene < problem_.p; ++gene) {
-      problem_.variant_schedule.draw(chain_.favourite_variants[gene], chain_.variants[gene], 0, random, offers_);
+      problem_.variant_schedule.draw(chain_.variant_proposals[gene], chain_.variants[gene], 0, random, proposals_);
       move_gene(gene, random);
       move_cluster(gene, random);
       if (random.uniform() < module_rate) {
@@ -54,7 +54,7 @@ class OwnVariants : public EqtlModel {
     rescore();
   }
 
-  std::vector<Favourites> search(Random& random, const Context& context) override {
+  std::vector<ProposalRates> search(Random& random, const Context& context) override {
     network_.draw_precision(random, precision_);
     Matrix left(n_, problem_.p);
     std::vector<int> all;
@@ -62,23 +62,23 @@ class OwnVariants : public EqtlModel {
       write_response(gene, residuals_.col(gene), left.col(gene));
       all.insert(all.end(), chain_.variants[gene].begin(), chain_.variants[gene].end());
     }
-    const std::vector<Offer> acting = plain_offers(all, {});
+    const std::vector<Proposal> acting = plain_proposals(all, {});
     all.clear();
-    for (const Offer& offer : acting) all.push_back(offer.item);
+    for (const Proposal& proposal : acting) all.push_back(proposal.item);
     const Lists linked = linked_variants(problem_, all, context);
     Lists best = best_variants(problem_, left, context);
 
-    std::vector<Favourites> favourites = chain_.favourite_variants;
+    std::vector<ProposalRates> proposal_rates = chain_.variant_proposals;
     for (int gene = 0; gene < problem_.p; ++gene) {
       report(context, "", gene, problem_.p);
       for (const int variant : chain_.variants[gene]) {
-        const auto& others = linked[place_in(acting, variant)];
+        const auto& others = linked[index_in(acting, variant)];
         best[gene].insert(best[gene].end(), others.begin(), others.end());
       }
-      offers_ = plain_offers(best[gene], chain_.variants[gene]);
-      rate_offers(gene, favourites[gene]);
+      proposals_ = plain_proposals(best[gene], chain_.variants[gene]);
+      rate_proposals(gene, proposal_rates[gene]);
     }
-    return favourites;
+    return proposal_rates;
   }
 
   double log_likelihood() const override { return network_.score(); }
@@ -114,23 +114,23 @@ class OwnVariants : public EqtlModel {
 
   void start_fit(int gene) {
     write_response(gene, problem_.genes.col(gene), response_.data());
-    fit_.reset(offers_, chain_.variants[gene], response_.data(), precision_[gene][0].value,
+    fit_.reset(proposals_, chain_.variants[gene], response_.data(), precision_[gene][0].value,
                chain_.hyperparameters.effect_scale);
     log_odds_.clear();
     const double common = logit(chain_.hyperparameters.eqtl_rate);
-    for (const auto& [variant, boost] : offers_) {
+    for (const auto& [variant, boost] : proposals_) {
       log_odds_.push_back(boost +
                           (chain_.propensities.empty() ? common : logit(entry_probability(chain_, variant, gene))));
     }
   }
 
-  int offer_count() const { return static_cast<int>(offers_.size()); }
+  int proposal_count() const { return static_cast<int>(proposals_.size()); }
   double weight(int variant) const { return fit_.gain(variant) + log_odds_[variant]; }
 
-  // Redraws each offer, then where among all offers some of the gene's eQTLs lie, then their effects.
+  // Redraws each proposal, then where among all proposals some of the gene's eQTLs lie, then their effects.
   void move_gene(int gene, Random& random) {
     start_fit(gene);
-    for (int variant = 0; variant < offer_count(); ++variant) {
+    for (int variant = 0; variant < proposal_count(); ++variant) {
       const bool wanted = holds(weight(variant), random);
       if (wanted != fit_.has(variant)) wanted ? fit_.add(variant) : fit_.remove(variant);
     }
@@ -139,21 +139,21 @@ class OwnVariants : public EqtlModel {
       const int old = fit_.members()[random.below(count)];
       fit_.remove(old);
       choice_.clear();
-      for (int variant = 0; variant < offer_count(); ++variant)
+      for (int variant = 0; variant < proposal_count(); ++variant)
         choice_.add(fit_.has(variant) ? impossible : weight(variant));
       fit_.add(choice_.draw(old, random));
     }
     const Small effects = fit_.draw_effects(random);
     chain_.effects[gene].assign(effects.begin(), effects.begin() + count);
     chain_.variants[gene].clear();
-    for (const int variant : fit_.members()) chain_.variants[gene].push_back(offers_[variant].item);
+    for (const int variant : fit_.members()) chain_.variants[gene].push_back(proposals_[variant].item);
     update_residual(gene);
   }
 
   double* effect_of(int variant, int gene) const {
     const auto& variants = chain_.variants[gene];
-    const auto place = std::ranges::find(variants, variant);
-    return place == variants.end() ? nullptr : &chain_.effects[gene][place - variants.begin()];
+    const auto index = std::ranges::find(variants, variant);
+    return index == variants.end() ? nullptr : &chain_.effects[gene][index - variants.begin()];
   }
 
   // The genes that the variant acts on and that hang together with this one; none if there are more than `most`.
@@ -190,19 +190,20 @@ class OwnVariants : public EqtlModel {
     sum_.add(curvature, problem_.variants.col(old));
     sum_.evaluate(nullptr, response_.data(), n_);
     choice_.clear();
-    for (const auto& [variant, boost] : offers_) {  // Two states each: with the effects as they are, and negated.
+    for (const auto& [variant, boost] : proposals_) {  // Two states each: with the effects as they are, and negated.
       const double slope = dot(problem_.variants.col(variant), response_.data(), n_);
       const double rest = boost - curvature * problem_.variant_products.square(variant) / 2;
       choice_.add(rest + slope), choice_.add(rest - slope);
     }
     // At the new variant they must make the same cluster, or there would be no way back.
     const auto allowed = [&](int state) {
-      const int variant = offers_[state / 2].item;
+      const int variant = proposals_[state / 2].item;
       const auto taken = [&](const SparseEntry& entry) { return effect_of(variant, entry.gene) != nullptr; };
       return variant == old ||
              std::ranges::none_of(cluster_, [&](int member) { return std::ranges::any_of(precision_[member], taken); });
     };
-    const int state = choice_.draw(2 * place_in(offers_, old), allowed, random), variant = offers_[state / 2].item;
+    const int state = choice_.draw(2 * index_in(proposals_, old), allowed, random),
+              variant = proposals_[state / 2].item;
     if (variant == old && state % 2 == 0) return;
 
     double log_prior_ratio = 0;
@@ -218,22 +219,22 @@ class OwnVariants : public EqtlModel {
     }
   }
 
-  // Favours the offers by their odds as a further eQTL, and by their chance of standing in for each present one.
-  void rate_offers(int gene, Favourites& favourites) {
+  // Rates the proposals by their odds as a further eQTL, and by their chance of standing in for each present one.
+  void rate_proposals(int gene, ProposalRates& proposal_rates) {
     const Schedule& schedule = problem_.variant_schedule;
-    const auto favour = [&](double base) {
+    const auto raise_rate = [&](double base) {
       std::vector<Prospect> prospects;
-      for (int variant = 0; variant < offer_count(); ++variant) {
-        if (!fit_.has(variant)) prospects.push_back({offers_[variant].item, weight(variant) - base});
+      for (int variant = 0; variant < proposal_count(); ++variant) {
+        if (!fit_.has(variant)) prospects.push_back({proposals_[variant].item, weight(variant) - base});
       }
-      for (const Favourite& favourite : schedule.rated(std::move(prospects))) schedule.favour(favourites, favourite);
+      for (const ProposalRate& entry : schedule.rated(std::move(prospects))) schedule.raise_rate(proposal_rates, entry);
     };
-    schedule.fade(favourites);
+    schedule.fade(proposal_rates);
     start_fit(gene);
-    favour(0);
+    raise_rate(0);
     for (const int member : std::vector(fit_.members())) {
       fit_.remove(member);
-      favour(std::max(weight(member), 0.0) + 1);
+      raise_rate(std::max(weight(member), 0.0) + 1);
       fit_.add(member);
     }
   }
@@ -247,7 +248,7 @@ class OwnVariants : public EqtlModel {
   SparseRows precision_;
   GeneFit fit_;
   ModuleMove module_;
-  std::vector<Offer> offers_;
+  std::vector<Proposal> proposals_;
   std::vector<double> log_odds_, response_;
   std::vector<int> cluster_;
   std::vector<char> in_cluster_;

@@ -13,14 +13,14 @@ template <class T, class Wanted>
 concept Is = std::same_as<std::remove_const_t<T>, Wanted>;
 
 // Each lists a struct's fields once, for both directions.
-void fields(auto& archive, Is<Favourite> auto& value) { archive(value.item, value.rate); }
+void fields(auto& archive, Is<ProposalRate> auto& value) { archive(value.item, value.rate); }
 void fields(auto& archive, Is<Tally::Cell> auto& value) { archive(value.count, value.sum); }
 void fields(auto& archive, Is<Tally> auto& value) { archive(value.cells); }
 
 void fields(auto& archive, Is<Chain> auto& chain) {
   auto& [eqtl_rate, edge_rate, effect_scale, noise_scale] = chain.hyperparameters;
   archive(chain.number, chain.sweeps, eqtl_rate, edge_rate, effect_scale, noise_scale, chain.parents, chain.variants,
-          chain.effects, chain.gene_rates, chain.propensities, chain.favourite_genes, chain.favourite_variants);
+          chain.effects, chain.gene_rates, chain.propensities, chain.gene_proposals, chain.variant_proposals);
   auto& record = chain.record;
   archive(record.draws, record.capped, record.trace, record.arrows, record.compelled, record.precision, record.effects,
           record.variants, record.hotspots, record.presence, record.presence_stride);

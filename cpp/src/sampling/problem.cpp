@@ -12,7 +12,7 @@ namespace {
 
 bool is_positive(double value) { return value > 0 && std::isfinite(value); }
 
-// Whether there are `count` lists, each of at most `longest` different numbers below `items`.
+// Whether there are `count` lists, each of at most `longest` different indices below `items`.
 bool are_sets(const std::vector<std::vector<int>>& lists, Index count, Index longest, int items) {
   return std::ssize(lists) == count && std::ranges::all_of(lists, [&](const std::vector<int>& list) {
            const auto once = [&](int item) { return item >= 0 && item < items && std::ranges::count(list, item) == 1; };
@@ -21,7 +21,7 @@ bool are_sets(const std::vector<std::vector<int>>& lists, Index count, Index lon
 }
 
 // With `later`, each list's items come after its own number.
-bool are_favourites(const std::vector<Favourites>& lists, Index count, int items, bool later) {
+bool are_proposal_rates(const std::vector<ProposalRates>& lists, Index count, int items, bool later) {
   for (int list = 0; list < std::ssize(lists); ++list) {
     for (int last = later ? list : -1; const auto& [item, rate] : lists[list]) {
       if (std::exchange(last, item) >= item || item >= items || !is_positive(rate)) return false;
@@ -109,8 +109,8 @@ void require_own(const Problem& problem, const Chain& chain) {
   const Index hotspots = problem.is(PosteriorModel::ssur) || !options.hotspots.empty();
   require(are_sets(chain.parents, p, options.max_parents, p) &&
               are_sets(chain.variants, lists, options.max_variants, m) &&
-              are_favourites(chain.favourite_genes, p, p, true) &&
-              are_favourites(chain.favourite_variants, lists, m, false) &&
+              are_proposal_rates(chain.gene_proposals, p, p, true) &&
+              are_proposal_rates(chain.variant_proposals, lists, m, false) &&
               (problem.shares_variants() ||
                std::ranges::equal(chain.variants, chain.effects, {}, std::ranges::size, std::ranges::size)) &&
               std::ssize(chain.gene_rates) == hotspots * p && std::ssize(chain.propensities) == hotspots * m &&

@@ -22,11 +22,11 @@ class Regression {
 
   const std::vector<int>& members() const { return members_; }
   int size() const { return static_cast<int>(members_.size()); }
-  /// The predictor's place among the members, or `size()`.
-  int place_of(int predictor) const {
+  /// The predictor's index among the members, or `size()`.
+  int index_of(int predictor) const {
     return static_cast<int>(std::ranges::find(members_, predictor) - members_.begin());
   }
-  bool has(int predictor) const { return place_of(predictor) < size(); }
+  bool has(int predictor) const { return index_of(predictor) < size(); }
   double residual() const { return residual_; }
   const Cholesky& factor() const { return factor_; }
   /// The response's row of the Cholesky factor.
@@ -56,10 +56,10 @@ class Regression {
     return {pivot, shared * shared / pivot};
   }
 
-  Step removing(int place) const {
+  Step removing(int index) const {
     Small y;
     std::fill_n(y.begin(), size(), 0.0);
-    y[place] = 1;
+    y[index] = 1;
     factor_.forward(y.data());
     const double inverse = short_dot(y.data(), y.data(), size()), coefficient = short_dot(y.data(), link(), size());
     return {1 / inverse, coefficient * coefficient / inverse};
@@ -77,9 +77,9 @@ class Regression {
   }
 
   template <class Products>
-  void remove(int place, const Products& products) {
-    factor_.remove(place);
-    members_.erase(members_.begin() + place);
+  void remove(int index, const Products& products) {
+    factor_.remove(index);
+    members_.erase(members_.begin() + index);
     relink(products);
   }
 

@@ -23,9 +23,9 @@ Chain PosteriorSampler::start(int number) const {
   chain.hyperparameters = {fixed.eqtl_rate.value_or(hotspots ? 1 : one_variant), fixed.edge_rate.value_or(one_gene),
                            fixed.effect_scale.value_or(1), fixed.noise_scale.value_or(1)};
   chain.parents.resize(problem.p);
-  chain.favourite_genes.resize(problem.p);
+  chain.gene_proposals.resize(problem.p);
   chain.variants.resize(problem.shares_variants() ? 1 : problem.p);
-  chain.favourite_variants.resize(chain.variants.size());
+  chain.variant_proposals.resize(chain.variants.size());
   if (!problem.shares_variants()) chain.effects.resize(problem.p);
   if (hotspots) chain.gene_rates.assign(problem.p, one_variant), chain.propensities.assign(problem.m, 1);
   if (!problem.options.hotspots.empty()) chain.gene_rates.assign(problem.p, 1), chain.propensities.assign(problem.m, 1);

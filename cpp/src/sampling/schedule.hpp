@@ -1,8 +1,8 @@
-// Which of very many variants or genes a sweep offers to a gene.
+// Which of very many variants or genes a sweep proposes to a gene.
 //
-// The items in the model are always on offer, and each of the others with its own fixed rate. Given the offers, the
+// The items in the model are always proposed, and each of the others with its own fixed rate. Given the proposals, the
 // posterior is that of a model with only those items, whose prior odds are divided by their rates. So any exact move
-// within the offers is exact overall, and rates can follow the evidence. They change only during burn-in.
+// within the proposals is exact overall, and rates can follow the evidence. They change only during burn-in.
 #pragma once
 
 #include "locusnet/chain.hpp"
@@ -10,7 +10,7 @@
 
 namespace locusnet::sampling {
 
-struct Offer {
+struct Proposal {
   int item;
   double boost;  ///< The Hastings term: add it to the item's log prior odds.
 };
@@ -20,7 +20,7 @@ struct Prospect {
   double log_odds;
 };
 
-using Favourites = std::vector<Favourite>;  ///< Sorted by item.
+using ProposalRates = std::vector<ProposalRate>;  ///< Sorted by item.
 
 class Schedule {
  public:
@@ -29,30 +29,30 @@ class Schedule {
 
   Schedule(double visits, Index items);
 
-  /// The offers among the items from `first` on, sorted.
-  void draw(const Favourites& favourites, std::span<const int> present, int first, Random& random,
-            std::vector<Offer>& offers) const;
+  /// The proposals among the items from `first` on, sorted.
+  void draw(const ProposalRates& proposal_rates, std::span<const int> present, int first, Random& random,
+            std::vector<Proposal>& proposals) const;
 
   /// Keeps the best prospects, each with the rate that it deserves.
-  std::vector<Favourite> rated(std::vector<Prospect> prospects) const;
+  std::vector<ProposalRate> rated(std::vector<Prospect> prospects) const;
   /// Gives an item at least this rate.
-  void favour(Favourites& favourites, Favourite item) const;
+  void raise_rate(ProposalRates& proposal_rates, ProposalRate item) const;
   /// Raises the rate of an item that is in the model.
-  void encourage(Favourites& favourites, int item) const;
+  void encourage(ProposalRates& proposal_rates, int item) const;
   /// Lowers all rates, before a new search.
-  void fade(Favourites& favourites) const;
+  void fade(ProposalRates& proposal_rates) const;
 
  private:
-  double& rate_of(Favourites& favourites, int item) const;
+  double& rate_of(ProposalRates& proposal_rates, int item) const;
 
   double visits_, base_rate_;
   int items_;
 };
 
-/// The items of two lists, as offers with no boost.
-std::vector<Offer> plain_offers(std::vector<int> items, std::span<const int> more);
+/// The items of two lists, as proposals with no boost.
+std::vector<Proposal> plain_proposals(std::vector<int> items, std::span<const int> more);
 
-/// The place of an item that is among the offers.
-int place_in(const std::vector<Offer>& offers, int item);
+/// The index of an item that is among the proposals.
+int index_in(const std::vector<Proposal>& proposals, int item);
 
 }  // namespace locusnet::sampling

@@ -33,10 +33,10 @@ class Leaders {
  public:
   explicit Leaders(float least) : least_(least) {}
 
-  void meet(int first, const float* values, Index count, std::vector<int>& places) {
-    places.resize(count + 1);
-    const Index found = simd->reaching_single(values, nullptr, least_, count, places.data());
-    for (Index k = 0; k < found; ++k) entries_.emplace_back(-std::abs(values[places[k]]), first + places[k]);
+  void meet(int first, const float* values, Index count, std::vector<int>& indices) {
+    indices.resize(count + 1);
+    const Index found = simd->reaching_single(values, nullptr, least_, count, indices.data());
+    for (Index k = 0; k < found; ++k) entries_.emplace_back(-std::abs(values[indices[k]]), first + indices[k]);
     if (entries_.size() > 2 * Schedule::shortlist) trim();
   }
 
@@ -62,9 +62,9 @@ class Leaders {
 
 Lists most_correlated(const Problem& problem, MatrixView responses, double least_r2, const Context& context) {
   std::vector<Leaders> leaders(responses.cols, Leaders(static_cast<float>(std::sqrt(least_r2))));
-  std::vector<int> places;
+  std::vector<int> indices;
   scan(problem, responses, context, [&](int first, View<float> block) {
-    for (Index j = 0; j < block.cols; ++j) leaders[j].meet(first, block.col(j), block.rows, places);
+    for (Index j = 0; j < block.cols; ++j) leaders[j].meet(first, block.col(j), block.rows, indices);
   });
   Lists lists;
   for (Leaders& own : leaders) lists.push_back(own.best());
@@ -80,13 +80,13 @@ Lists best_variants(const Problem& problem, MatrixView responses, const Context&
 std::vector<int> best_shared_variants(const Problem& problem, MatrixView responses, const Context& context) {
   Leaders leaders(0);
   std::vector<float> sums;
-  std::vector<int> places;
+  std::vector<int> indices;
   scan(problem, responses, context, [&](int first, View<float> block) {
     sums.assign(block.rows, 0);
     for (Index j = 0; j < block.cols; ++j) {
       for (Index i = 0; i < block.rows; ++i) sums[i] += block(i, j) * block(i, j);
     }
-    leaders.meet(first, sums.data(), block.rows, places);
+    leaders.meet(first, sums.data(), block.rows, indices);
   });
   return leaders.best();
 }

@@ -1,4 +1,4 @@
-// Rough looks at every variant, in single precision. They only choose what is offered often.
+// Rough looks at every variant, in single precision. They only choose what is proposed often.
 #pragma once
 
 #include "sampling/network.hpp"

@@ -6,15 +6,15 @@
 
 namespace locusnet::sampling {
 
-SharedFit::SharedFit(const Problem& problem, Network& network, std::vector<Offer> offers)
+SharedFit::SharedFit(const Problem& problem, Network& network, std::vector<Proposal> proposals)
     : problem_(problem),
       network_(network),
-      offers_(std::move(offers)),
-      among_(std::ssize(offers_), std::ssize(offers_)),
-      with_genes_(problem.p, std::ssize(offers_)),
+      proposals_(std::move(proposals)),
+      among_(std::ssize(proposals_), std::ssize(proposals_)),
+      with_genes_(problem.p, std::ssize(proposals_)),
       direction_(problem.p) {
   std::vector<int> variants;
-  for (const Offer& offer : offers_) variants.push_back(offer.item);
+  for (const Proposal& proposal : proposals_) variants.push_back(proposal.item);
   const Matrix calls = take_columns(problem.variants, variants);
   gram<double>(calls, among_.col(0), calls.cols(), 1, {});
   cross_product<double>(problem.genes, calls, with_genes_.col(0), problem.p);

@@ -6,17 +6,17 @@
 
 namespace locusnet::sampling {
 
-/// Variants are named by their places among the `offers`.
+/// Variants are named by their indices among the `proposals`.
 class SharedFit {
  public:
-  SharedFit(const Problem& problem, Network& network, std::vector<Offer> offers);
+  SharedFit(const Problem& problem, Network& network, std::vector<Proposal> proposals);
 
   /// Fits these variants from scratch, and scores the network on what they leave.
   void reset(std::vector<int> members, const Hyperparameters<double>& scales);
   void add(int variant);
   void remove(int variant);
 
-  const std::vector<Offer>& offers() const { return offers_; }
+  const std::vector<Proposal>& proposals() const { return proposals_; }
   const std::vector<int>& members() const { return members_; }
   bool has(int variant) const { return std::ranges::count(members_, variant); }
   double r2(int a, int b) const { return among_(a, b) * among_(a, b) / (among_(a, a) * among_(b, b)); }
@@ -36,8 +36,8 @@ class SharedFit {
 
   const Problem& problem_;
   Network& network_;
-  std::vector<Offer> offers_;
-  Matrix among_, with_genes_;  // The offers' products with each other, and with the genes.
+  std::vector<Proposal> proposals_;
+  Matrix among_, with_genes_;  // The proposals' products with each other, and with the genes.
   Hyperparameters<double> scales_;
   std::vector<int> members_;
   Cholesky factor_;

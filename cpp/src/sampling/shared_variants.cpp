@@ -14,10 +14,10 @@ class SharedVariants : public EqtlModel {
   void rescore() override { fit_among({}); }
 
   void move(Random& random) override {
-    std::vector<Offer> offers;
-    problem_.variant_schedule.draw(chain_.favourite_variants[0], chain_.variants[0], 0, random, offers);
-    start_fit(offers);
-    for (int variant = 0; variant < std::ssize(offers); ++variant) {
+    std::vector<Proposal> proposals;
+    problem_.variant_schedule.draw(chain_.variant_proposals[0], chain_.variants[0], 0, random, proposals);
+    start_fit(proposals);
+    for (int variant = 0; variant < std::ssize(proposals); ++variant) {
       const bool wanted = holds(weight(variant), random);
       if (wanted != fit_->has(variant)) wanted ? fit_->add(variant) : fit_->remove(variant);
     }
@@ -28,29 +28,29 @@ class SharedVariants : public EqtlModel {
     if (!problem_.options.fixed.eqtl_rate)
       scales_.eqtl_rate = random.beta(1 + count, std::max(2 * problem_.m - count, 1.0));
     chain_.variants[0].clear();
-    for (const int variant : fit_->members()) chain_.variants[0].push_back(offers[variant].item);
+    for (const int variant : fit_->members()) chain_.variants[0].push_back(proposals[variant].item);
   }
 
-  std::vector<Favourites> search(Random&, const Context& context) override {
+  std::vector<ProposalRates> search(Random&, const Context& context) override {
     const Schedule& schedule = problem_.variant_schedule;
-    Favourites favourites = chain_.favourite_variants[0];
-    schedule.fade(favourites);
-    const auto favour = [&](const std::vector<Prospect>& prospects) {
-      for (const Favourite& favourite : schedule.rated(prospects)) schedule.favour(favourites, favourite);
+    ProposalRates proposal_rates = chain_.variant_proposals[0];
+    schedule.fade(proposal_rates);
+    const auto raise_rate = [&](const std::vector<Prospect>& prospects) {
+      for (const ProposalRate& entry : schedule.rated(prospects)) schedule.raise_rate(proposal_rates, entry);
     };
     const Lists linked = linked_variants(problem_, chain_.variants[0], context);
     for (const auto& variants : linked) {
       std::vector<Prospect> prospects;
       for (const int variant : variants) prospects.push_back({variant, -std::log(4.0 + 4.0 * prospects.size())});
-      favour(prospects);
+      raise_rate(prospects);
     }
     fit_among(best_shared_variants(problem_, innovations(), context));
     std::vector<Prospect> prospects;
-    for (int variant = 0; variant < std::ssize(fit_->offers()); ++variant) {
-      prospects.push_back({fit_->offers()[variant].item, weight(variant)});
+    for (int variant = 0; variant < std::ssize(fit_->proposals()); ++variant) {
+      prospects.push_back({fit_->proposals()[variant].item, weight(variant)});
     }
-    favour(prospects);
-    return {favourites};
+    raise_rate(prospects);
+    return {proposal_rates};
   }
 
   double log_likelihood() const override { return network_.score() - fit_->cost(); }
@@ -67,23 +67,23 @@ class SharedVariants : public EqtlModel {
   }
 
  private:
-  void start_fit(const std::vector<Offer>& offers) {
+  void start_fit(const std::vector<Proposal>& proposals) {
     std::vector<int> members;
-    for (const int variant : chain_.variants[0]) members.push_back(place_in(offers, variant));
-    fit_.emplace(problem_, network_, offers);
+    for (const int variant : chain_.variants[0]) members.push_back(index_in(proposals, variant));
+    fit_.emplace(problem_, network_, proposals);
     fit_->reset(members, scales_);
   }
 
-  void fit_among(std::vector<int> others) { start_fit(plain_offers(std::move(others), chain_.variants[0])); }
+  void fit_among(std::vector<int> others) { start_fit(plain_proposals(std::move(others), chain_.variants[0])); }
 
   double weight(int variant) const {
-    return fit_->gain(variant) + logit(scales_.eqtl_rate) + fit_->offers()[variant].boost;
+    return fit_->gain(variant) + logit(scales_.eqtl_rate) + fit_->proposals()[variant].boost;
   }
 
-  // The offers that could stand in for a variant.
+  // The proposals that could stand in for a variant.
   std::vector<int> rivals_of(int variant) const {
     std::vector<int> rivals;
-    for (int other = 0; other < std::ssize(fit_->offers()); ++other) {
+    for (int other = 0; other < std::ssize(fit_->proposals()); ++other) {
       if (other != variant && fit_->r2(other, variant) >= least_linkage_r2 && !fit_->has(other))
         rivals.push_back(other);
     }

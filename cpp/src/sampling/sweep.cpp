@@ -17,7 +17,7 @@ Sweeper::Sweeper(const Problem& problem, Chain& chain)
     : problem_(problem),
       chain_(chain),
       eqtls_((problem.shares_variants() ? shared_variants : own_variants)(problem, chain, network_)),
-      offers_(problem.p) {
+      proposals_(problem.p) {
   network_.set_parents(chain.parents);
   eqtls_->rescore();
 }
@@ -28,8 +28,8 @@ void Sweeper::sweep(const Context& context) {
   Random random(options.seed, (static_cast<std::uint64_t>(chain_.number) << 40) + chain_.sweeps);
   if (searches_now()) {
     auto variants = eqtls_->search(random, context);
-    chain_.favourite_genes = search_pairs(context);
-    chain_.favourite_variants = std::move(variants);
+    chain_.gene_proposals = search_pairs(context);
+    chain_.variant_proposals = std::move(variants);
   }
 
   eqtls_->move(random);
@@ -56,12 +56,13 @@ bool Sweeper::searches_now() const {
   return false;
 }
 
-// Favours the pairs that the graph lacks most, and the most correlated ones, which can stand in for an edge.
-std::vector<Favourites> Sweeper::search_pairs(const Context& context) const {
+// Raises the rates of the pairs that the graph lacks most, and of the most correlated ones, which can stand in for an
+// edge.
+std::vector<ProposalRates> Sweeper::search_pairs(const Context& context) const {
   const Schedule& schedule = problem_.gene_schedule;
-  std::vector<Favourites> favourites = chain_.favourite_genes;
-  for (Favourites& own : favourites) schedule.fade(own);
-  if (chain_.sweeps == 0) return favourites;
+  std::vector<ProposalRates> proposal_rates = chain_.gene_proposals;
+  for (ProposalRates& own : proposal_rates) schedule.fade(own);
+  if (chain_.sweeps == 0) return proposal_rates;
   const Scatter& scatter = network_.scatter();
   const double log_odds = edge_log_odds(), samples = network_.node_score()[0].freedom;
   for (int gene = 0; gene < problem_.p; ++gene) {
@@ -75,11 +76,11 @@ std::vector<Favourites> Sweeper::search_pairs(const Context& context) const {
     }
     for (const auto& [prospects, share] : {std::pair(&lacking, 1.0), std::pair(&correlated, 0.5)}) {
       for (const auto& [other, rate] : schedule.rated(std::move(*prospects))) {
-        schedule.favour(favourites[std::min(gene, other)], {std::max(gene, other), share * rate});
+        schedule.raise_rate(proposal_rates[std::min(gene, other)], {std::max(gene, other), share * rate});
       }
     }
   }
-  return favourites;
+  return proposal_rates;
 }
 
 double Sweeper::edge_log_odds() const {
@@ -87,23 +88,25 @@ double Sweeper::edge_log_odds() const {
 }
 
 void Sweeper::move_graph(double heat, Random& random) {
-  for (auto& own : offers_) own.clear();
-  std::vector<Offer> later;
+  for (auto& own : proposals_) own.clear();
+  std::vector<Proposal> later;
   for (int gene = 0; gene < problem_.p; ++gene) {
-    problem_.gene_schedule.draw(chain_.favourite_genes[gene], network_.neighbours()[gene], gene + 1, random, later);
-    for (const Offer& offer : later) offers_[gene].push_back(offer), offers_[offer.item].push_back({gene, offer.boost});
+    problem_.gene_schedule.draw(chain_.gene_proposals[gene], network_.neighbours()[gene], gene + 1, random, later);
+    for (const Proposal& proposal : later)
+      proposals_[gene].push_back(proposal), proposals_[proposal.item].push_back({gene, proposal.boost});
   }
   const GraphTarget target{edge_log_odds(), heat};
-  if (problem_.decomposable()) return move_chordal_edges(network_, offers_, target, random);
-  move_arrows(network_, offers_, problem_.options.ranks, target, random);
+  if (problem_.decomposable()) return move_chordal_edges(network_, proposals_, target, random);
+  move_arrows(network_, proposals_, problem_.options.ranks, target, random);
   if (problem_.order_free()) reverse_blocks(network_, target, random);
 }
 
 // Its prior is Beta(1, genes), or SSUR's Beta(0.1, 1).
 void Sweeper::move_edge_rate(Random& random) {
-  const double edges = static_cast<double>(network_.edge_count()), gaps = problem_.p * (problem_.p - 1.0) / 2 - edges;
+  const double edges = static_cast<double>(network_.edge_count()),
+               non_edges = problem_.p * (problem_.p - 1.0) / 2 - edges;
   const auto [a, b] = problem_.is(PosteriorModel::ssur) ? std::pair(0.1, 1) : std::pair(1.0, problem_.p);
-  chain_.hyperparameters.edge_rate = std::max(random.beta(a + edges, b + gaps), 1e-300);
+  chain_.hyperparameters.edge_rate = std::max(random.beta(a + edges, b + non_edges), 1e-300);
 }
 
 // Its prior is flat on the log scale up to 100, or SSUR's Gamma(0.1, scale 10). The floor keeps genes that others
@@ -132,12 +135,12 @@ void Sweeper::move_noise_scale(Random& random) {
 void Sweeper::encourage() {
   for (int gene = 0; gene < problem_.p; ++gene) {
     for (const int parent : chain_.parents[gene]) {
-      problem_.gene_schedule.encourage(chain_.favourite_genes[std::min(gene, parent)], std::max(gene, parent));
+      problem_.gene_schedule.encourage(chain_.gene_proposals[std::min(gene, parent)], std::max(gene, parent));
     }
   }
   for (std::size_t list = 0; list < chain_.variants.size(); ++list) {
     for (const int variant : chain_.variants[list]) {
-      problem_.variant_schedule.encourage(chain_.favourite_variants[list], variant);
+      problem_.variant_schedule.encourage(chain_.variant_proposals[list], variant);
     }
   }
 }

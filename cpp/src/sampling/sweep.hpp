@@ -17,7 +17,7 @@ class Sweeper {
 
  private:
   bool searches_now() const;
-  std::vector<Favourites> search_pairs(const Context& context) const;
+  std::vector<ProposalRates> search_pairs(const Context& context) const;
   double edge_log_odds() const;
   void move_graph(double heat, Random& random);
   void move_edge_rate(Random& random);
@@ -28,7 +28,7 @@ class Sweeper {
   Chain& chain_;
   Network network_;
   std::unique_ptr<EqtlModel> eqtls_;
-  PairOffers offers_;
+  PairProposals proposals_;
 };
 
 /// Adds the chain's present state to its record.

@@ -18,19 +18,19 @@ void add_weaker_variants(Variables& variables, Scopes& scopes, const SearchSpace
       if (std::ssize(neighbours[parent]) < std::min<Index>(16, space.samples / 10)) neighbours[parent].push_back(gene);
     }
   }
-  const Prices prices = space.prices(eqtls, factors);
+  const Penalties penalties = space.penalties(eqtls, factors);
   const auto known = [&](int gene) {
     std::vector<int> list = eqtls[gene];
     std::ranges::copy(neighbours[gene], std::back_inserter(list));
     return list;
   };
-  const Scopes::Request request = {space, prices, known};
+  const Scopes::Request request = {space, penalties, known};
   // Returns the share of the residual that new variants explain.
   const auto refit = [&](int gene, Scope& scope) {
-    for (const int variable : known(gene)) scope.model.add(scope.place(variable));
+    for (const int variable : known(gene)) scope.model.add(scope.index_of(variable));
     const double before = scope.model.residual();
     scope.steps.run(
-        scope.model, scope.model.size(), scope.discounts.data(), prices, [](int) { return true; }, [](int) {});
+        scope.model, scope.model.size(), scope.penalty_factors.data(), penalties, [](int) { return true; }, [](int) {});
     return 1 - scope.model.residual() / before;
   };
 
@@ -88,12 +88,12 @@ Dag search_adjusted(Variables& variables, Scopes& scopes, const SearchSpace& spa
   dag = search_orders(scopes, genes, factors, std::move(dag), Effort::shake, random, context);
 
   // Scored like the propagating model: for all its parents together.
-  const Prices prices = variants.prices(eqtls, factors);
-  dag.score += prices.total();
+  const Penalties penalties = variants.penalties(eqtls, factors);
+  dag.score += penalties.total();
   for (int gene = 0; gene < space.genes; ++gene) {
-    dag.score -= prices.misfit(1, std::ssize(dag.parents[gene]));
+    dag.score -= penalties.misfit(1, std::ssize(dag.parents[gene]));
     std::ranges::copy(eqtls[gene], std::back_inserter(dag.parents[gene]));
-    dag.score += prices.misfit(1, std::ssize(dag.parents[gene]));
+    dag.score += penalties.misfit(1, std::ssize(dag.parents[gene]));
   }
   return dag;
 }

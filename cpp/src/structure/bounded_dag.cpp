@@ -10,7 +10,8 @@ using Parents = std::vector<std::vector<int>>;
 
 // best[k] = min(best[k], before[k - size] + score), noting `choice` where that gains.
 template <class Choice>
-void offer(const double* before, Index size, double score, Choice choice, Index width, double* best, Choice* choices) {
+void propose(const double* before, Index size, double score, Choice choice, Index width, double* best,
+             Choice* choices) {
   for (Index k = size; k < width; ++k) {
     if (const double total = before[k - size] + score; total < best[k] - 1e-9) best[k] = total, choices[k] = choice;
   }
@@ -36,12 +37,12 @@ std::vector<DagFit> exact_path(MatrixView covariance, const DagSearch& search, c
   least[0] = 0;
   for (NodeSet set = 1; set <= all; ++set) {
     if (set % 1024 == 0) report(context, "Sharing out edges", set, all);
-    const Index count = std::popcount(set), room = std::min(width, count * (count - 1) / 2 + 1);
+    const Index count = std::popcount(set), capacity = std::min(width, count * (count - 1) / 2 + 1);
     for (const int gene : members(set, genes)) {
       const NodeSet before = set ^ NodeSet{1} << gene;
       for (Index size = 0; size < count; ++size) {
-        offer(&least[before * width], size, tables[gene][size][without_bit(before, gene)], Last(gene, size), room,
-              &least[set * width], &last[set * width]);
+        propose(&least[before * width], size, tables[gene][size][without_bit(before, gene)], Last(gene, size), capacity,
+                &least[set * width], &last[set * width]);
       }
     }
   }
@@ -71,7 +72,7 @@ struct Sizes {
 // Good parents of each number among the genes before: the better of a forward and a backward pass.
 Sizes parents_by_size(MatrixView covariance, const SearchSpace& space, int gene, std::span<const int> before,
                       std::span<const int> instruments, Index most) {
-  const Prices& prices = *space.fixed_prices;
+  const Penalties& penalties = *space.fixed_penalties;
   const std::vector<double> diagonal = diagonal_of(covariance);
   PartialCovariance model;
   model.reset(covariance, diagonal.data(), gene);
@@ -79,14 +80,14 @@ Sizes parents_by_size(MatrixView covariance, const SearchSpace& space, int gene,
   const Index fixed = model.size();
   Sizes sizes;
   for (;;) {
-    sizes.scores.push_back(prices.misfit(model.residual(), 0));
+    sizes.scores.push_back(penalties.misfit(model.residual(), 0));
     sizes.parents.emplace_back(model.predictors().begin() + fixed, model.predictors().end());
     const auto gain = [&](int t) {
       const bool open = model.is_free(t) && space.knowledge.allows(t, gene);
       return open ? model.covariances()[t] * model.covariances()[t] / model.variances()[t] : 0;
     };
     const auto best = std::ranges::max_element(before, {}, gain);
-    if (model.size() - fixed >= most || prices.step_discount(model.size()) == 0) break;
+    if (model.size() - fixed >= most || penalties.step_factor(model.size()) == 0) break;
     if (best == before.end() || gain(*best) == 0) break;
     model.add(*best);
   }
@@ -94,7 +95,7 @@ Sizes parents_by_size(MatrixView covariance, const SearchSpace& space, int gene,
     Index weakest = fixed;
     for (Index i = fixed; i < fit.size(); ++i) weakest = fit.loss(i) < fit.loss(weakest) ? i : weakest;
     fit.drop(weakest);
-    const double score = prices.misfit(std::max(fit.residual(), collinear * diagonal[gene]), 0);
+    const double score = penalties.misfit(std::max(fit.residual(), collinear * diagonal[gene]), 0);
     if (const Index size = fit.size() - fixed; score < sizes.scores[size]) {
       sizes.scores[size] = score;
       sizes.parents[size].assign(fit.predictors().begin() + fixed, fit.predictors().end());
@@ -108,19 +109,19 @@ void improve_path(std::vector<DagFit>& path, MatrixView covariance, const DagSea
                   const std::vector<int>& order, Index width, const Context& context) {
   const Index genes = std::ssize(order);
   std::vector<Sizes> sizes(genes);
-  parallel_for(context, "Sharing out edges", genes, [&](Index place) {
+  parallel_for(context, "Sharing out edges", genes, [&](Index position) {
     // The backward pass needs a few parents to spare.
-    sizes[place] = parents_by_size(covariance, search.space(), order[place], std::span(order).first(place),
-                                   instruments[order[place]], width + 4);
+    sizes[position] = parents_by_size(covariance, search.space(), order[position], std::span(order).first(position),
+                                      instruments[order[position]], width + 4);
   });
   std::vector<double> least(width, infinity), before(width);
   std::vector<std::uint8_t> counts(genes * width);
   least[0] = 0;
-  for (Index place = 0; place < genes; ++place) {
+  for (Index position = 0; position < genes; ++position) {
     before.swap(least);
     std::ranges::fill(least, infinity);
-    for (std::uint8_t size = 0; size < sizes[place].scores.size(); ++size) {
-      offer(before.data(), size, sizes[place].scores[size], size, width, least.data(), &counts[place * width]);
+    for (std::uint8_t size = 0; size < sizes[position].scores.size(); ++size) {
+      propose(before.data(), size, sizes[position].scores[size], size, width, least.data(), &counts[position * width]);
     }
   }
   for (Index edges = 0; edges < width && least[edges] < infinity; ++edges) {
@@ -128,9 +129,9 @@ void improve_path(std::vector<DagFit>& path, MatrixView covariance, const DagSea
     if (least[edges] > path[edges].score - 1e-6) continue;
     report(context, "", 0, 0);
     Parents parents = instruments;
-    for (Index place = genes - 1, left = edges; place >= 0; --place) {
-      const Index size = counts[place * width + left];
-      std::ranges::copy(sizes[place].parents[size], std::back_inserter(parents[order[place]]));
+    for (Index position = genes - 1, left = edges; position >= 0; --position) {
+      const Index size = counts[position * width + left];
+      std::ranges::copy(sizes[position].parents[size], std::back_inserter(parents[order[position]]));
       left -= size;
     }
     path[edges] = search.fit(order, std::move(parents));
@@ -143,25 +144,25 @@ std::vector<DagFit> bounded_dags(const DagProblem& problem, Index max_edges, con
                                  const Context& context) {
   require(max_edges >= 0, "the bound on the edges is negative");
   DagFit first;
-  const DagOptions priced = settled_options(problem, options, first, context);
-  DagSearch search(problem, priced, context);
+  const DagOptions penalised = settled_options(problem, options, first, context);
+  DagSearch search(problem, penalised, context);
   const DagFit best = search.best_from(first);
   const Parents instruments = search.instruments_of(best);
 
   // From here on the instruments stay as that fit chose them.
   const DagProblem given = {problem.covariance, problem.genes, problem.samples, problem.constraints, instruments};
-  DagOptions unpriced = priced;
-  unpriced.edge_price = 0;
-  const DagSearch likelihood(given, unpriced, context);
+  DagOptions unpenalised = penalised;
+  unpenalised.edge_penalty = 0;
+  const DagSearch likelihood(given, unpenalised, context);
   const Index width = std::min(max_edges, problem.genes * (problem.genes - 1) / 2) + 1;
   std::vector<DagFit> path;
-  if (priced.exact && problem.genes <= most_exact_bounded_genes) {
+  if (penalised.exact && problem.genes <= most_exact_bounded_genes) {
     path = exact_path(problem.covariance, likelihood, instruments, width, context);
   } else {
     improve_path(path, problem.covariance, likelihood, instruments, best.order, width, context);
     for (const double factor : {0.4, 2.5, 6.0, 15.0}) {
-      DagOptions other = priced;
-      other.edge_price *= factor;
+      DagOptions other = penalised;
+      other.edge_penalty *= factor;
       DagSearch again(given, other, context);
       const std::vector<int> order = again.best(again.space().knowledge, 0, &best).order;
       improve_path(path, problem.covariance, likelihood, instruments, order, width, context);

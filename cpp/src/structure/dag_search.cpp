@@ -10,11 +10,11 @@ namespace {
 constexpr double negligible = 1e-6;
 constexpr Index most_genes_for_parallel_starts = 200;  // Beyond, one start takes long enough to share out.
 
-Prices prices_of(const DagProblem& problem, const DagOptions& options) {
+Penalties penalties_of(const DagProblem& problem, const DagOptions& options) {
   const Index cap = std::min(most_parents, static_cast<Index>(problem.samples / 2));
   return {problem.samples,
           options.uncapped ? problem.covariance.cols : cap,
-          {options.edge_price, problem.cis_price, problem.trans_price},
+          {options.edge_penalty, problem.cis_penalty, problem.trans_penalty},
           options.equal_variances ? options.variance : 0};
 }
 
@@ -25,15 +25,15 @@ void check(const DagProblem& problem, const DagOptions& options) {
   for (Index j = 0; j < variables; ++j) require(problem.covariance(j, j) > 0, "every variance must be positive");
   require(problem.samples >= 3 && problem.samples < 1e15 && options.starts > 0,
           "the search needs 3 samples and a start");
-  for (const double value : {options.edge_price, problem.cis_price, problem.trans_price, options.variance}) {
-    require(value >= 0 && std::isfinite(value), "a price or the variance is negative or not finite");
+  for (const double value : {options.edge_penalty, problem.cis_penalty, problem.trans_penalty, options.variance}) {
+    require(value >= 0 && std::isfinite(value), "a penalty or the variance is negative or not finite");
   }
   require(!options.exact || genes <= most_exact_genes, "too many genes for an exact search");
   require(options.exact || !options.uncapped, "the order search needs its cap on parents");
   require(problem.constraints.required.empty(), "required arrows are not supported");
-  require(problem.instruments.empty() || problem.cis_price + problem.trans_price == 0,
-          "give instruments or prices for variants, not both");
-  const Knowledge constraints(problem.constraints, genes), unpriced({.forbidden = options.unpriced}, genes);
+  require(problem.instruments.empty() || problem.cis_penalty + problem.trans_penalty == 0,
+          "give instruments or penalties for variants, not both");
+  const Knowledge constraints(problem.constraints, genes), unpenalised({.forbidden = options.unpenalised}, genes);
   for (const auto* lists : {&problem.instruments, &problem.cis}) {
     require(lists->empty() || std::ssize(*lists) == genes, "give variants for every gene or for none");
     for (const auto& list : *lists) {
@@ -68,20 +68,20 @@ DagSearch::DagSearch(const DagProblem& problem, const DagOptions& options, const
     : problem_(problem),
       options_(options),
       context_(context),
-      chooses_instruments_(problem.cis_price + problem.trans_price > 0 && problem.covariance.cols > problem.genes),
+      chooses_instruments_(problem.cis_penalty + problem.trans_penalty > 0 && problem.covariance.cols > problem.genes),
       instruments_(problem.instruments.empty() ? std::vector<std::vector<int>>(problem.genes) : problem.instruments),
       tested_(problem.genes),
       knowledge_(without({})),
-      prices_(prices_of(problem, options)),
+      penalties_(penalties_of(problem, options)),
       space_{.genes = problem.genes,
              .samples = problem.samples,
              .knowledge = knowledge_,
              .cis = problem.cis,
-             .pairs = {1, problem.cis_price, problem.trans_price, 0, 1},
-             .fixed_prices = &prices_,
+             .pairs = {1, problem.cis_penalty, problem.trans_penalty, 0, 1},
+             .fixed_penalties = &penalties_,
              .tested = tested_},
       exact_(problem.covariance, space_, context) {
-  for (const auto& [source, target] : options.unpriced) {
+  for (const auto& [source, target] : options.unpenalised) {
     if (source != target) tested_[target].push_back(source);
   }
 }
@@ -102,8 +102,8 @@ DagFit DagSearch::fit(std::vector<int> order, std::vector<std::vector<int>> pare
     std::ranges::sort(graph.parents[gene]);
     const double residual = LeastSquares(gene, graph.parents[gene], problem_.covariance).residual();
     graph.residuals.push_back(std::max(residual, collinear * problem_.covariance(gene, gene)));
-    graph.score += prices_.misfit(graph.residuals.back(), 0);
-    for (const int parent : graph.parents[gene]) graph.score += prices_.parent(space_.kind(parent, gene));
+    graph.score += penalties_.misfit(graph.residuals.back(), 0);
+    for (const int parent : graph.parents[gene]) graph.score += penalties_.parent(space_.kind(parent, gene));
   }
   return graph;
 }
@@ -138,7 +138,8 @@ DagFit DagSearch::improved(const DagFit& graph, const Knowledge& knowledge, Effo
   for (int gene = 0; gene < problem_.genes; ++gene) {
     std::erase_if(dag.parents[gene], [&](int parent) { return !knowledge.allows(parent, gene); });
   }
-  const SearchSpace space = {space_.genes, space_.samples, knowledge, space_.cis, space_.pairs, {}, &prices_, tested_};
+  const SearchSpace space = {space_.genes, space_.samples, knowledge, space_.cis, space_.pairs,
+                             {},           &penalties_,    tested_};
   dag = search_orders(problem_.covariance, space, 0, std::move(dag), effort, random, context);
   return fit(std::move(dag.order), std::move(dag.parents));
 }
@@ -194,14 +195,14 @@ DagOptions settled_options(const DagProblem& problem, DagOptions options, DagFit
 
   // The fullest graph fits whichever hypothesis holds, so it is used where it can be found and leaves enough samples.
   DagOptions fullest = options;
-  fullest.edge_price = 0;
+  fullest.edge_penalty = 0;
   if (DagSearch search(problem, fullest, context); search.is_certain() && problem.samples >= 3.0 * problem.genes) {
     options.variance = common_variance(search.best(search.space().knowledge, 1), problem.samples);
     return options;
   }
   DagOptions by_orders = options;
   by_orders.exact = by_orders.uncapped = false, by_orders.starts = 1;
-  by_orders.edge_price = std::max(options.edge_price, std::log(problem.samples));
+  by_orders.edge_penalty = std::max(options.edge_penalty, std::log(problem.samples));
   for (int round = 0; round < 5; ++round) {
     DagSearch search(problem, by_orders, context);
     first = search.best(search.space().knowledge, round == 0, round == 0 ? nullptr : &first);

@@ -1,4 +1,4 @@
-// One DagProblem at fixed prices, searched exactly or by orders, with or without some arrows.
+// One DagProblem at fixed penalties, searched exactly or by orders, with or without some arrows.
 #pragma once
 
 #include "locusnet/dag.hpp"
@@ -39,7 +39,7 @@ class DagSearch {
   bool chooses_instruments_;
   std::vector<std::vector<int>> instruments_, tested_;
   Knowledge knowledge_;
-  Prices prices_;
+  Penalties penalties_;
   SearchSpace space_;
   ExactSearch exact_;
 };

@@ -21,7 +21,7 @@ struct BestOrder {
 
 /// Minimises the sum of score(node, the nodes before it), which is called once for each node and each set of the
 /// others: nodes 2^(nodes - 1) times, with 9 * 2^nodes bytes of memory. An infinite score bars that choice.
-/// Among orders that differ only by rounding, higher numbers come later.
+/// Among orders that differ only by rounding, higher indices come later.
 template <class Score>
 BestOrder best_order(int nodes, Score score) {
   require(nodes >= 0 && nodes < 31, "too many nodes for an exact search");

@@ -12,7 +12,7 @@ class ParentSets {
  public:
   ParentSets(MatrixView covariance, const SearchSpace& space, int gene, std::span<const int> instruments,
              std::span<double> table)
-      : prices_(*space.fixed_prices), table_(table) {
+      : penalties_(*space.fixed_penalties), table_(table) {
     std::ranges::fill(table, std::numeric_limits<double>::infinity());
     std::vector<int> variables(instruments.begin(), instruments.end());
     // The last candidates change most often, so they get the lowest bits and the table is written nearly in order.
@@ -22,7 +22,7 @@ class ParentSets {
     for (const int variable : variables) {
       const bool is_gene = variable < space.genes;
       bits_.push_back(is_gene ? without_bit(NodeSet{1} << variable, gene) : 0);
-      costs_.push_back(is_gene ? prices_.parent(space.kind(variable, gene)) : 0);
+      costs_.push_back(is_gene ? penalties_.parent(space.kind(variable, gene)) : 0);
     }
     variables.push_back(gene);
     width_ = std::ssize(variables);
@@ -54,14 +54,14 @@ class ParentSets {
 
   void visit(Index size, Index first, NodeSet set, double cost) {
     const Index last = width_ - 1;
-    table_[set] = prices_.misfit(std::max(column(size, last)[last], floors_[last]), size) + cost;
-    if (prices_.step_discount(size) == 0) return;
+    table_[set] = penalties_.misfit(std::max(column(size, last)[last], floors_[last]), size) + cost;
+    if (penalties_.step_factor(size) == 0) return;
     for (Index next = first; next < last; ++next) {
       if (eliminate(size, next)) visit(size + 1, next + 1, set | bits_[next], cost + costs_[next]);
     }
   }
 
-  const Prices& prices_;
+  const Penalties& penalties_;
   std::span<double> table_;
   Index width_ = 0;
   std::vector<NodeSet> bits_;
@@ -114,14 +114,14 @@ Dag ExactSearch::best(const std::vector<std::vector<int>>& instruments, const Kn
   for (int gene = 0; gene < genes; ++gene) {
     for (int other = 0; other < genes; ++other) allowed[gene] |= NodeSet{knowledge.allows(other, gene)} << other;
   }
-  const auto offered = [&](int gene, NodeSet before) { return without_bit(before & allowed[gene], gene); };
+  const auto eligible = [&](int gene, NodeSet before) { return without_bit(before & allowed[gene], gene); };
   const BestOrder found =
-      best_order(genes, [&](int gene, NodeSet before) { return tables_(offered(gene, before), gene); });
+      best_order(genes, [&](int gene, NodeSet before) { return tables_(eligible(gene, before), gene); });
 
   Dag dag;
   dag.order = found.order, dag.parents = instruments;
   for (int gene = 0; gene < genes; ++gene) {
-    const NodeSet parents = smallest_subset(table(gene), offered(gene, found.predecessors[gene]));
+    const NodeSet parents = smallest_subset(table(gene), eligible(gene, found.predecessors[gene]));
     std::ranges::copy(members(parents, gene), std::back_inserter(dag.parents[gene]));
   }
   return dag;

@@ -15,7 +15,7 @@ inline NodeSet without_bit(NodeSet set, int gene) {
 /// The genes in a set that has no bit for `gene`.
 std::vector<int> members(NodeSet set, int gene);
 
-/// Fills in the score of `gene` with its `instruments` and each set of the other genes as parents, their prices
+/// Fills in the score of `gene` with its `instruments` and each set of the other genes as parents, their penalties
 /// included. Infinite for a set that is not allowed, too large or collinear.
 void score_parent_sets(MatrixView covariance, const SearchSpace& space, int gene, std::span<const int> instruments,
                        std::span<double> table);
@@ -28,7 +28,7 @@ NodeSet smallest_subset(std::span<const double> table, NodeSet set);
 
 class ExactSearch {
  public:
-  /// `space` has fixed prices.
+  /// `space` has fixed penalties.
   ExactSearch(MatrixView covariance, const SearchSpace& space, const Context& context)
       : covariance_(covariance), space_(space), context_(context) {}
 

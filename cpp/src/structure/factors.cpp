@@ -4,8 +4,8 @@
 #include <Eigen/QR>
 
 #include "runtime/blas.hpp"
+#include "runtime/eigendecomposition.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/spectrum.hpp"
 
 namespace locusnet {
 namespace {
@@ -17,9 +17,9 @@ MatrixView view(const MatrixXd& matrix) { return {matrix.data(), matrix.rows(), 
 
 struct Axes {
   explicit Axes(const MatrixXd& symmetric) {
-    const Spectrum spectrum(view(symmetric));
-    values = VectorXd::Map(spectrum.values.data(), symmetric.rows());
-    vectors = MatrixXd::Map(spectrum.vectors.data(), symmetric.rows(), symmetric.rows());
+    const Eigendecomposition eigen(view(symmetric));
+    values = VectorXd::Map(eigen.values.data(), symmetric.rows());
+    vectors = MatrixXd::Map(eigen.vectors.data(), symmetric.rows(), symmetric.rows());
   }
 
   VectorXd values;  // Ascending.
@@ -132,8 +132,8 @@ Factors FactorFit::extended(Factors factors, const Dag& dag, Index count, Index 
   const auto [strengths, scores] = leading_components(left, width, random, context_);
 
   if (count < 0) {
-    const Index room = std::min<Index>({width, 8, most - factors.count()});
-    for (count = 0; count < room && stands_out(strengths[count], factors.count() + count, 1.5);) ++count;
+    const Index capacity = std::min<Index>({width, 8, most - factors.count()});
+    for (count = 0; count < capacity && stands_out(strengths[count], factors.count() + count, 1.5);) ++count;
     if (count == 0) return factors;
   }
   const Index old = factors.count();
@@ -229,8 +229,8 @@ Factors FactorFit::refined(Factors factors, const Dag& dag) const {
       if (const auto hub = hub_direction(factors, fit)) {
         // Its strong loadings must cost what the same edges would, or a large hub would be cheaper as a factor.
         const auto strong =
-            (n * (fit.loadings * *hub).array().square() > dag.edge_price * fit.variances.array()).count();
-        factors.score += strong * (dag.edge_price - std::log(n));
+            (n * (fit.loadings * *hub).array().square() > dag.edge_penalty * fit.variances.array()).count();
+        factors.score += strong * (dag.edge_penalty - std::log(n));
       }
       return factors;
     }

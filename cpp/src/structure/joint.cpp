@@ -15,7 +15,7 @@ namespace {
 // Variants in this much linkage mark one locus: which of them a gene chose says nothing about direction.
 constexpr double same_locus_r2 = 0.8;
 
-// The search follows the numbering in places, so the data set the numbering. The key ignores signs and row order.
+// The search depends on the order of the columns, so the data set it. The key ignores signs and row order.
 std::vector<int> order_by_data(MatrixView columns, std::span<const double> row_weights, const Context& context) {
   std::vector<double> keys(columns.cols, 0);
   parallel_blocks(context, "", columns.cols, 256, [&](Index first, Index size) {
@@ -31,9 +31,9 @@ std::vector<int> order_by_data(MatrixView columns, std::span<const double> row_w
   return order;
 }
 
-// The problem with genes and variants in one numbering of its own.
-struct Renumbered {
-  Renumbered(MatrixView variants, MatrixView genes, const JointOptions& options, const Context& context)
+// The problem with genes and variants in one order of its own.
+struct Reindexed {
+  Reindexed(MatrixView variants, MatrixView genes, const JointOptions& options, const Context& context)
       : data(genes.rows, genes.cols + variants.cols) {
     const int p = static_cast<int>(genes.cols);
     std::vector<double> row_weights(genes.rows, 0);
@@ -148,7 +148,7 @@ class JointSearch {
     dag_ = search_orders(scopes_, space_, factors_.count(), dag_, effort, random_, context_);
   }
 
-  // A variant that acts on many genes probably acts on more. Priced like any other, it would be missed where it is
+  // A variant that acts on many genes probably acts on more. Penalised like any other, it would be missed where it is
   // weak, and the genes that it moves would stand in for it.
   bool mark_hotspots() {
     std::vector<Index> children(covariance_.size(), 0);
@@ -232,7 +232,7 @@ JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOpt
     require(std::ssize(checked.required_parents(gene)) <= most_parents, "a gene has too many required parents");
   }
 
-  Renumbered problem(variants, genes, options, context);
+  Reindexed problem(variants, genes, options, context);
   const Knowledge knowledge(problem.constraints, p);
   const SearchSpace space = {p, samples, knowledge, problem.cis, count_pairs(p, variants.cols, options)};
   JointSearch search(problem.data, space, options, context);

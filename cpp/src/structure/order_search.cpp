@@ -11,7 +11,7 @@ namespace {
 
 constexpr Index genes_per_task = 16;
 constexpr std::size_t most_siblings = 8;  // From each parent.
-constexpr double sketch_price = 6;        // Times the usual price of an edge.
+constexpr double sketch_penalty = 6;      // Times the usual penalty of an edge.
 
 using Lists = std::vector<std::vector<int>>;
 
@@ -29,12 +29,12 @@ class Search {
   const Dag& dag() const { return dag_; }
   void resume_from(Dag dag) { dag_ = std::move(dag); }
 
-  Prices prices(bool guess = false) const { return space_.prices(dag_.parents, factors_, guess); }
+  Penalties penalties(bool guess = false) const { return space_.penalties(dag_.parents, factors_, guess); }
 
   // Lets every gene choose among all that the order allows, and scores the outcome.
-  void choose_parents(const Prices& offered) {
-    std::vector<int> place(covariance_.size(), -1);
-    for (int i = 0; i < space_.genes; ++i) place[dag_.order[i]] = i;
+  void choose_parents(const Penalties& in_force) {
+    std::vector<int> position(covariance_.size(), -1);
+    for (int i = 0; i < space_.genes; ++i) position[dag_.order[i]] = i;
     const Lists children = covariance_.stored() ? Lists() : all_children();
     Lists chosen(space_.genes);
     std::vector<double> residuals(space_.genes, 0);
@@ -55,15 +55,15 @@ class Search {
     };
     const auto fit = [&](int gene, Scope& scope) {
       PartialCovariance& model = scope.model;
-      const int genes = scope.place(space_.genes);
+      const int genes = scope.index_of(space_.genes);
       std::vector<int> parents = space_.knowledge.required_parents(gene);
       near_misses_[gene] = strongest(scope, 0, genes, 6);
-      for (const int parent : parents) model.add(scope.place(parent));
+      for (const int parent : parents) model.add(scope.index_of(parent));
       const Index fixed = model.size();
-      for (const int parent : so_far(gene)) model.add(scope.place(parent));
+      for (const int parent : so_far(gene)) model.add(scope.index_of(parent));
       scope.steps.run(
-          model, fixed, scope.discounts.data(), offered, [&](int t) { return place[scope.variable(t)] < place[gene]; },
-          [](int) {});
+          model, fixed, scope.penalty_factors.data(), in_force,
+          [&](int t) { return position[scope.variable(t)] < position[gene]; }, [](int) {});
       for (Index q = fixed; q < model.size(); ++q) parents.push_back(scope.variable(model.predictors()[q]));
       chosen[gene] = std::move(parents);
       residuals[gene] = model.residual();
@@ -71,35 +71,35 @@ class Search {
         near_misses_[gene].insert(near_misses_[gene].begin(), more.begin(), more.end());
       }
     };
-    scopes_.fit_all({space_, offered, known, std::span(place).first(space_.genes), genes_only()}, fit, context_);
+    scopes_.fit_all({space_, in_force, known, std::span(position).first(space_.genes), genes_only()}, fit, context_);
     dag_.parents = std::move(chosen);
-    const Prices settled = prices();
+    const Penalties settled = penalties();
     dag_.score = settled.total();
-    dag_.edge_price = settled.parent(gene_parent);
+    dag_.edge_penalty = settled.parent(gene_parent);
     for (int gene = 0; gene < space_.genes; ++gene) {
       dag_.score += settled.misfit(residuals[gene], std::ssize(dag_.parents[gene]));
     }
   }
 
-  Reorder reordering(const Prices& offered, Random& random) const {
+  Reorder reordering(const Penalties& in_force, Random& random) const {
     const Lists children = all_children();
-    std::vector<Family> families(space_.genes);
+    std::vector<ParentSet> parent_sets(space_.genes);
     parallel_blocks(context_, "", space_.genes, genes_per_task, [&](Index first, Index size) {
-      Family::Workspace workspace;
+      ParentSet::Workspace workspace;
       for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
         std::vector<int> list = candidates(gene, children[gene]);
         std::vector<double> costs;
-        for (const int candidate : list) costs.push_back(offered.parent(space_.kind(candidate, gene)));
-        families[gene] = Family(covariance_, gene, std::move(list), std::move(costs),
-                                std::ssize(space_.knowledge.required_parents(gene)), std::ssize(dag_.parents[gene]),
-                                offered, workspace);
+        for (const int candidate : list) costs.push_back(in_force.parent(space_.kind(candidate, gene)));
+        parent_sets[gene] = ParentSet(covariance_, gene, std::move(list), std::move(costs),
+                                      std::ssize(space_.knowledge.required_parents(gene)),
+                                      std::ssize(dag_.parents[gene]), in_force, workspace);
       }
     });
-    return {std::move(families), dag_.order, space_.knowledge, random, context_};
+    return {std::move(parent_sets), dag_.order, space_.knowledge, random, context_};
   }
 
-  void improve_order(const Prices& offered, bool shake, Random& random) {
-    Reorder reorder = reordering(offered, random);
+  void improve_order(const Penalties& in_force, bool shake, Random& random) {
+    Reorder reorder = reordering(in_force, random);
     reorder.descend();
     if (shake) reorder.shake(), reorder.descend();
     dag_.order = reorder.order();
@@ -109,7 +109,7 @@ class Search {
  private:
   bool genes_only() const {
     const auto has_variant = [&](const auto& list) { return !list.empty() && std::ranges::max(list) >= space_.genes; };
-    return !space_.offers_variants() && std::ranges::none_of(dag_.parents, has_variant);
+    return !space_.allows_variants() && std::ranges::none_of(dag_.parents, has_variant);
   }
 
   // The strongest first.
@@ -140,7 +140,7 @@ class Search {
     const double *variance = model.variances(), *covariance = model.covariances();
     for (int t = static_cast<int>(first); t < last; ++t) {
       const double square = covariance[t] * covariance[t];
-      if (square <= least * variance[t] || scope.discounts[t] == 0 || !model.is_free(t)) continue;
+      if (square <= least * variance[t] || scope.penalty_factors[t] == 0 || !model.is_free(t)) continue;
       const std::pair entry(-square / variance[t], t);
       top.insert(std::ranges::upper_bound(top, entry), entry);
       if (top.size() > count) top.pop_back();
@@ -154,22 +154,22 @@ class Search {
   // To turn an edge round, each end needs the other and the other's parents.
   std::vector<int> candidates(int gene, std::span<const int> children) const {
     std::vector<int> list = dag_.parents[gene];
-    const auto offer = [&](std::span<const int> variables) {
+    const auto propose = [&](std::span<const int> variables) {
       for (const int variable : variables) {
-        if (std::ssize(list) < Family::most_candidates && space_.may_parent(variable, gene) &&
+        if (std::ssize(list) < ParentSet::most_candidates && space_.may_parent(variable, gene) &&
             !std::ranges::count(list, variable)) {
           list.push_back(variable);
         }
       }
     };
-    children = children.first(std::min<std::size_t>(children.size(), Family::most_candidates / 2));
-    offer(space_.tested_parents(gene));
-    offer(children);
-    offer(near_misses_[gene]);
+    children = children.first(std::min<std::size_t>(children.size(), ParentSet::most_candidates / 2));
+    propose(space_.tested_parents(gene));
+    propose(children);
+    propose(near_misses_[gene]);
     for (const int parent : dag_.parents[gene]) {
-      if (parent < space_.genes) offer(dag_.parents[parent]);
+      if (parent < space_.genes) propose(dag_.parents[parent]);
     }
-    for (const int child : children) offer(dag_.parents[child]);
+    for (const int child : children) propose(dag_.parents[child]);
     return list;
   }
 
@@ -184,28 +184,28 @@ class Search {
 
 }  // namespace
 
-Prices SearchSpace::prices(const std::vector<std::vector<int>>& parents, Index factors, bool guess) const {
+Penalties SearchSpace::penalties(const std::vector<std::vector<int>>& parents, Index factors, bool guess) const {
   ByKind used = {};
   for (int gene = 0; gene < genes; ++gene) {
     for (const int parent : parents[gene]) ++used[kind(parent, gene)];
   }
-  if (fixed_prices) return Prices(*fixed_prices).count(used);
+  if (fixed_penalties) return Penalties(*fixed_penalties).count(used);
   for (double& count : used) count = guess ? std::max<double>(count, genes) : count;
   return {samples, genes, factors, pairs, used};
 }
 
-void SearchSpace::fill_discounts(int gene, const Prices& offered, std::span<double> discounts) const {
-  const auto discount = [&](Kind kind) { return pairs[kind] > 0 ? offered.discount(kind) : 0; };
-  const double of_gene = discount(gene_parent), of_cis = discount(cis_parent);
-  std::fill_n(discounts.begin(), genes, of_gene);
+void SearchSpace::fill_penalty_factors(int gene, const Penalties& in_force, std::span<double> penalty_factors) const {
+  const auto penalty_factor = [&](Kind kind) { return pairs[kind] > 0 ? in_force.penalty_factor(kind) : 0; };
+  const double of_gene = penalty_factor(gene_parent), of_cis = penalty_factor(cis_parent);
+  std::fill_n(penalty_factors.begin(), genes, of_gene);
   for (int other = knowledge.allows_all_into(gene) ? genes : 0; other < genes; ++other) {
-    if (!knowledge.allows(other, gene)) discounts[other] = 0;
+    if (!knowledge.allows(other, gene)) penalty_factors[other] = 0;
   }
-  discounts[gene] = 0;
-  for (const int other : tested_parents(gene)) discounts[other] = knowledge.allows(other, gene);
-  std::fill(discounts.begin() + genes, discounts.end(), discount(trans_parent));
-  for (const int variant : cis.empty() ? std::span<const int>() : cis[gene]) discounts[variant] = of_cis;
-  for (const int variant : hotspots) discounts[variant] = discount(hotspot_parent);
+  penalty_factors[gene] = 0;
+  for (const int other : tested_parents(gene)) penalty_factors[other] = knowledge.allows(other, gene);
+  std::fill(penalty_factors.begin() + genes, penalty_factors.end(), penalty_factor(trans_parent));
+  for (const int variant : cis.empty() ? std::span<const int>() : cis[gene]) penalty_factors[variant] = of_cis;
+  for (const int variant : hotspots) penalty_factors[variant] = penalty_factor(hotspot_parent);
 }
 
 Dag empty_dag(const SearchSpace& space) {
@@ -235,22 +235,22 @@ Dag search_orders(MatrixView covariance, const SearchSpace& space, Index factors
 
 Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag start, Effort effort, Random& random,
                   const Context& context) {
-  const bool fresh = start.edge_price == 0;
+  const bool fresh = start.edge_penalty == 0;
   Search search(scopes, space, factors, std::move(start), context);
-  const auto prices = [&](bool guess) {
-    return search.prices(guess).raise_edges(effort == Effort::sketch ? sketch_price : 1);
+  const auto penalties = [&](bool guess) {
+    return search.penalties(guess).raise_edges(effort == Effort::sketch ? sketch_penalty : 1);
   };
-  search.choose_parents(prices(fresh));
+  search.choose_parents(penalties(fresh));
   if (effort == Effort::parents) {
-    search.choose_parents(search.prices());
+    search.choose_parents(search.penalties());
     return search.dag();
   }
 
   if (effort == Effort::sketch) {
     for (int round = 0; round < (fresh ? 2 : 1); ++round) {
-      const Prices offered = prices(true);
-      search.improve_order(offered, false, random);
-      search.choose_parents(offered);
+      const Penalties in_force = penalties(true);
+      search.improve_order(in_force, false, random);
+      search.choose_parents(in_force);
     }
     return search.dag();
   }
@@ -259,9 +259,9 @@ Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag s
   const double worthwhile = 0.5 + 0.01 * space.genes;
   Dag best = search.dag();
   const auto gains = [&](bool shake, double least) {
-    const Prices offered = search.prices();
-    search.improve_order(offered, shake, random);
-    search.choose_parents(offered);
+    const Penalties in_force = search.penalties();
+    search.improve_order(in_force, shake, random);
+    search.choose_parents(in_force);
     const double gain = best.score - search.dag().score;
     if (gain > -1e-6) best = search.dag();
     return gain >= least;
@@ -276,8 +276,8 @@ Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag s
   for (int round = 0, idle = 0; round < shakes && idle < 2; ++round) idle = gains(true, worthwhile) ? 0 : idle + 1;
   if (effort == Effort::shake) {
     search.resume_from(best);
-    const Prices offered = search.prices();
-    best.reversal_costs = search.reordering(offered, random).reversal_costs(best.parents);
+    const Penalties in_force = search.penalties();
+    best.reversal_costs = search.reordering(in_force, random).reversal_costs(best.parents);
   }
   return best;
 }

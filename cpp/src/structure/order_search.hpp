@@ -6,12 +6,12 @@
 
 #include "locusnet/runtime.hpp"
 #include "runtime/random.hpp"
-#include "structure/family.hpp"
 #include "structure/knowledge.hpp"
+#include "structure/parent_set.hpp"
 
 namespace locusnet {
 
-/// Variables are numbered genes first, then variants.
+/// Variables are indexed genes first, then variants.
 struct SearchSpace {
   Index genes = 0;
   double samples = 0;
@@ -19,7 +19,7 @@ struct SearchSpace {
   std::span<const std::vector<int>> cis = {};     ///< Empty, or each gene's nearby variants, sorted.
   ByKind pairs = {};                              ///< A kind with no pairs is never a parent.
   std::vector<int> hotspots = {};                 ///< Variants known to act on many genes.
-  const Prices* fixed_prices = nullptr;           ///< In place of the extended BIC.
+  const Penalties* fixed_penalties = nullptr;     ///< In place of the extended BIC.
   std::span<const std::vector<int>> tested = {};  ///< Empty, or each gene's parents of that kind.
 
   std::span<const int> tested_parents(int gene) const { return tested.empty() ? std::span<const int>() : tested[gene]; }
@@ -31,11 +31,11 @@ struct SearchSpace {
   bool may_parent(int parent, int gene) const {
     return parent != gene && pairs[kind(parent, gene)] > 0 && (parent >= genes || knowledge.allows(parent, gene));
   }
-  bool offers_variants() const { return pairs[cis_parent] + pairs[trans_parent] + pairs[hotspot_parent] > 0; }
+  bool allows_variants() const { return pairs[cis_parent] + pairs[trans_parent] + pairs[hotspot_parent] > 0; }
   /// With `guess`, at least one parent of each kind a gene is assumed: an empty graph gives no hint of its own.
-  Prices prices(const std::vector<std::vector<int>>& parents, Index factors, bool guess = false) const;
-  /// Each variable's Prices::discount as a parent of `gene`, or 0 where it cannot be one.
-  void fill_discounts(int gene, const Prices& prices, std::span<double> discounts) const;
+  Penalties penalties(const std::vector<std::vector<int>>& parents, Index factors, bool guess = false) const;
+  /// Each variable's Penalties::penalty_factor as a parent of `gene`, or 0 where it cannot be one.
+  void fill_penalty_factors(int gene, const Penalties& penalties, std::span<double> penalty_factors) const;
 };
 
 struct Dag {
@@ -43,7 +43,7 @@ struct Dag {
   std::vector<std::vector<int>> parents;
   double score = 0;  ///< -2 log likelihood plus the penalty.
 
-  double edge_price = 0;                            ///< Of one more gene parent.
+  double edge_penalty = 0;                          ///< Of one more gene parent.
   std::vector<std::vector<double>> reversal_costs;  ///< After Effort::shake, beside `parents`.
 };
 
@@ -56,7 +56,7 @@ enum class Effort {
   converge,  ///< Likewise, with shaking.
 };
 
-/// The graph with only the required edges, in an order that keeps them and otherwise follows the numbering.
+/// The graph with only the required edges, in an order that keeps them and otherwise follows the indices.
 Dag empty_dag(const SearchSpace& space);
 
 class Scopes;

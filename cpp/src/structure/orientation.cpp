@@ -7,7 +7,7 @@
 namespace locusnet {
 
 Orientation::Orientation(std::vector<Edge> skeleton, Index nodes, const Knowledge& knowledge)
-    : edges_(std::move(skeleton)), nodes_(nodes), neighbours_(nodes), edge_numbers_(nodes) {
+    : edges_(std::move(skeleton)), nodes_(nodes), neighbours_(nodes), edge_indices_(nodes) {
   for (Edge& edge : edges_) {
     if (knowledge.forces(edge.target, edge.source)) std::swap(edge.source, edge.target);
     edge.reason = knowledge.forces(edge.source, edge.target) ? Reason::prior : Reason::open;
@@ -30,14 +30,14 @@ Orientation::Orientation(std::vector<Edge> skeleton, Index nodes, const Knowledg
          {Arrow(edges_[e].source, edges_[e].target), Arrow(edges_[e].target, edges_[e].source)}) {
       require(neighbours_[from].empty() || neighbours_[from].back() != to, "an edge is listed twice");
       neighbours_[from].push_back(to);
-      edge_numbers_[from].push_back(e);
+      edge_indices_[from].push_back(e);
     }
   }
 }
 
 int Orientation::find(int a, int b) const {
-  const auto place = std::ranges::lower_bound(neighbours_[a], b);
-  return place != neighbours_[a].end() && *place == b ? edge_numbers_[a][place - neighbours_[a].begin()] : -1;
+  const auto index = std::ranges::lower_bound(neighbours_[a], b);
+  return index != neighbours_[a].end() && *index == b ? edge_indices_[a][index - neighbours_[a].begin()] : -1;
 }
 
 bool Orientation::points(int source, int target) const {

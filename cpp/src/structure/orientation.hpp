@@ -31,7 +31,7 @@ class Orientation {
 
   std::vector<Edge> edges_;
   Index nodes_;
-  std::vector<std::vector<int>> neighbours_, edge_numbers_;
+  std::vector<std::vector<int>> neighbours_, edge_indices_;
 };
 
 }  // namespace locusnet

@@ -87,11 +87,11 @@ class Search {
   void test_pairs() {
     const double threshold = critical_r(0);
     parallel_blocks(context_, "", nodes_, 4 * nodes_per_task, [&](Index first, Index size) {
-      std::vector<int> places(nodes_);
+      std::vector<int> indices(nodes_);
       for (int node = static_cast<int>(first); node < first + size; ++node) {
         const double* r = correlation_.col(node);
-        const Index count = simd->reaching(r, nullptr, threshold, nodes_, places.data());
-        std::vector<int> others(places.begin(), places.begin() + count);
+        const Index count = simd->reaching(r, nullptr, threshold, nodes_, indices.data());
+        std::vector<int> others(indices.begin(), indices.begin() + count);
         for (const auto* required : {&knowledge_.required_parents(node), &knowledge_.required_children(node)}) {
           std::ranges::copy_if(*required, std::back_inserter(others),
                                [&](int j) { return std::abs(r[j]) < threshold; });
@@ -187,9 +187,9 @@ class Search {
   struct Separations {
     std::vector<int> nodes;  // Ascending.
     std::vector<double> z;
-    std::vector<int> members;  // The same room for each set, padded with -1.
+    std::vector<int> members;  // The same capacity for each set, padded with -1.
 
-    Index place(int node) const { return std::ranges::lower_bound(nodes, node) - nodes.begin(); }
+    Index index_of(int node) const { return std::ranges::lower_bound(nodes, node) - nodes.begin(); }
     std::span<int> set(Index i) {
       return std::span(members).subspan(i * members.size() / z.size(), members.size() / z.size());
     }
@@ -222,7 +222,7 @@ class Search {
                  if (const double z = z_of(r2, size); z < so_far) {
                    so_far = z;
                    std::ranges::transform(subset, best.set(t - degree).begin(),
-                                          [&](int place) { return nodes[place]; });
+                                          [&](int index) { return nodes[index]; });
                  }
                  return true;
                });
@@ -240,9 +240,9 @@ class Search {
     });
     std::vector<Arrow> arrows;
     for (int a = 0; a < nodes_; ++a) {
-      for (Index here = found[a].place(a); here < std::ssize(found[a].nodes); ++here) {
+      for (Index here = found[a].index_of(a); here < std::ssize(found[a].nodes); ++here) {
         const int b = found[a].nodes[here];
-        const Index there = found[b].place(a);
+        const Index there = found[b].index_of(a);
         const auto set = found[a].z[here] <= found[b].z[there] ? found[a].set(here) : found[b].set(there);
         // Two nodes that were kept apart by decree may not be separable at all.
         if (!knowledge_.allows_edge(a, b) && std::min(found[a].z[here], found[b].z[there]) > critical_z_) continue;

@@ -19,18 +19,18 @@ constexpr Index enough_reached = 20, draws_per_task = 16, tasks_per_batch = 4;
 // For each variant, the genes on which it has a total effect, with that effect's squared t statistic.
 using TotalEffects = std::map<int, std::map<int, double>>;
 
-TotalEffects total_effects(MatrixView covariance, Index genes, double samples, double price, const Context& context) {
-  const Prices prices(samples, std::min(most_parents, static_cast<Index>(samples / 4)), {0, 0, price});
+TotalEffects total_effects(MatrixView covariance, Index genes, double samples, double penalty, const Context& context) {
+  const Penalties penalties(samples, std::min(most_parents, static_cast<Index>(samples / 4)), {0, 0, penalty});
   const std::vector<double> diagonal = diagonal_of(covariance);
-  std::vector<double> discounts(covariance.cols, prices.discount(trans_parent));
-  std::fill_n(discounts.begin(), genes, 0);
+  std::vector<double> penalty_factors(covariance.cols, penalties.penalty_factor(trans_parent));
+  std::fill_n(penalty_factors.begin(), genes, 0);
   TotalEffects effects;
   PartialCovariance model;
   ParentSteps steps;
   for (int gene = 0; gene < genes; ++gene) {
     report(context, "", gene, genes);
     model.reset(covariance, diagonal.data(), gene);
-    steps.run(model, 0, discounts.data(), prices, [](int) { return true; }, [](int) {});
+    steps.run(model, 0, penalty_factors.data(), penalties, [](int) { return true; }, [](int) {});
     for (Index q = 0; q < model.size(); ++q) effects[model.predictors()[q]][gene] = model.loss(q) / model.residual();
   }
   return effects;
@@ -140,11 +140,11 @@ class Perturbation {
 
 }  // namespace
 
-Peeling peel(MatrixView correlation, Index genes, double samples, double price, const Context& context) {
+Peeling peel(MatrixView correlation, Index genes, double samples, double penalty, const Context& context) {
   require_square(correlation, "the correlation matrix");
   require(genes > 0 && genes <= correlation.cols, "the correlation matrix must hold every gene, and there must be one");
-  require(samples >= 4 && samples < 1e15 && price > 0, "peeling needs 4 samples and a positive price");
-  const TotalEffects effects = total_effects(correlation, genes, samples, price, context);
+  require(samples >= 4 && samples < 1e15 && penalty > 0, "peeling needs 4 samples and a positive penalty");
+  const TotalEffects effects = total_effects(correlation, genes, samples, penalty, context);
   const std::vector<std::vector<int>> none(genes);
   Peeling found = {{}, none, none, none};
   for (const auto& [variant, targets] : effects) {
@@ -173,7 +173,7 @@ Peeling peel(MatrixView correlation, Index genes, double samples, double price, 
   return found;
 }
 
-PeelingTest peeling_test(MatrixView data, MatrixView basis, std::span<const int> rows, Index genes, double price,
+PeelingTest peeling_test(MatrixView data, MatrixView basis, std::span<const int> rows, Index genes, double penalty,
                          const Arrows& absent, Index draws, std::uint64_t seed, const Context& context) {
   require_rows(basis, data.rows, "the basis"), require_finite(basis, "the basis");
   std::vector<int> sorted(rows.begin(), rows.end());
@@ -184,7 +184,7 @@ PeelingTest peeling_test(MatrixView data, MatrixView basis, std::span<const int>
   const Knowledge checked({.forbidden = absent}, genes);
   const double samples = static_cast<double>(data.rows - basis.cols + 1);
   const Matrix products = correlation(data, context);
-  const Peeling peeling = peel(products, genes, samples, price, context);
+  const Peeling peeling = peel(products, genes, samples, penalty, context);
   PeelingTest test;
   for (const auto& entry : testable(peeling, absent)) test.df += std::ssize(entry.second);
   if (test.df == 0) return test;
@@ -207,7 +207,7 @@ PeelingTest peeling_test(MatrixView data, MatrixView basis, std::span<const int>
       for (Index i = first; i < first + count; ++i) {
         Random random(seed, done + i);
         perturbed.draw(scales, basis, rows, random);
-        const Peeling again = peel(perturbed.covariance(), genes, samples, price);
+        const Peeling again = peel(perturbed.covariance(), genes, samples, penalty);
         if (!std::ranges::equal(again.ancestors, peeling.ancestors, std::ranges::includes)) continue;
         const auto product = [&](int a, int b) { return perturbed.product(a, b); };
         values[i] = statistic(again, absent, product, samples, static_cast<int>(data.cols));

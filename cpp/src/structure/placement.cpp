@@ -16,16 +16,16 @@ constexpr Index patience = 30;  // The genes that get a chance to adapt to one f
 void Placement::start(std::span<const int> order, const Context& context) {
   const int genes = static_cast<int>(order.size());
   keys_.resize(genes), allowed_.resize(genes), choices_.resize(genes), queued_.resize(genes);
-  for (int place = 0; place < genes; ++place) keys_[order[place]] = place;
+  for (int position = 0; position < genes; ++position) keys_[order[position]] = position;
   parallel_blocks(context, "", genes, 128, [&](Index first, Index size) {
-    Family::Workspace workspace;
+    ParentSet::Workspace workspace;
     for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
       Mask bit = 1;
-      for (const int candidate : relations_.families[gene].candidates()) {
+      for (const int candidate : relations_.parent_sets[gene].candidates()) {
         if (candidate >= genes || before(candidate, gene)) allowed_[gene] |= bit;
         bit <<= 1;
       }
-      choices_[gene] = relations_.families[gene].choose(allowed_[gene], workspace);
+      choices_[gene] = relations_.parent_sets[gene].choose(allowed_[gene], workspace);
     }
   });
 }
@@ -44,7 +44,7 @@ std::vector<int> Placement::order() const {
   return genes;
 }
 
-std::vector<int> Placement::renumber() {
+std::vector<int> Placement::reindex() {
   std::vector<int> genes = order();
   double key = 0;
   for (const int gene : genes) keys_[gene] = key++;
@@ -54,7 +54,7 @@ std::vector<int> Placement::renumber() {
 std::vector<int> Placement::parents(int gene) const {
   std::vector<int> found;
   for (Mask left = choices_[gene].parents; left; left &= left - 1) {
-    found.push_back(relations_.families[gene].candidates()[std::countr_zero(left)]);
+    found.push_back(relations_.parent_sets[gene].candidates()[std::countr_zero(left)]);
   }
   return found;
 }
@@ -86,15 +86,15 @@ void Placement::drain(Index most_moves, int frozen_a, int frozen_b) {
 
 void Placement::place(Move move, bool wake) {
   const auto update = [&](int child, Mask allowed) {
-    const Family::Choice old = choices_[child];
+    const ParentSet::Choice old = choices_[child];
     journal_.push_back({child, allowed_[child], old});
     if (!((std::exchange(allowed_[child], allowed) ^ allowed) & old.relevant)) return;
-    choices_[child] = relations_.families[child].choose(allowed, workspace_);
+    choices_[child] = relations_.parent_sets[child].choose(allowed, workspace_);
     change_ += choices_[child].score - old.score;
     if (!wake || old.parents == choices_[child].parents) return;
     enqueue(child);
     for (Mask touched = old.parents | choices_[child].parents; touched; touched &= touched - 1) {
-      enqueue(relations_.families[child].candidates()[std::countr_zero(touched)]);
+      enqueue(relations_.parent_sets[child].candidates()[std::countr_zero(touched)]);
     }
   };
   const int gene = move.gene;
@@ -157,27 +157,27 @@ Placement::Slots Placement::slots(int gene) {
 Placement::Move Placement::move_to(int gene, std::span<const Neighbour> list, Index slot) {
   const double low = slot > 0 ? keys_[list[slot - 1].gene] : keys_[list[0].gene] - 2;
   const double high = slot < std::ssize(list) ? keys_[list[slot].gene] : low + 2;
-  // Where the gap has worn down to rounding the gene stays; renumbering opens it again.
+  // Where the gap has worn down to rounding the gene stays; reindexing opens it again.
   return {gene, high - low > 1e-9 ? low + (high - low) * (0.25 + random_->uniform() / 2) : keys_[gene]};
 }
 
 std::optional<Placement::Move> Placement::best_move(int gene) {
   const auto [list, first, last] = slots(gene);
-  std::vector<Family>& families = relations_.families;
+  std::vector<ParentSet>& parent_sets = relations_.parent_sets;
   const Index now =
       std::ranges::partition_point(list, [&](const Neighbour& link) { return before(link.gene, gene); }) - list.begin();
   double best = -negligible;
   Index best_slot = now;
   for (const Index step : {-1, 1}) {
     Mask own = allowed_[gene];
-    Family::Choice choice = choices_[gene];
+    ParentSet::Choice choice = choices_[gene];
     double others = 0;
     for (Index slot = now + step; slot >= first && slot <= last; slot += step) {
       const auto& [other, mine, theirs] = list[step < 0 ? slot : slot - 1];
       own ^= mine;
-      if (mine & choice.relevant) choice = families[gene].choose(own, workspace_);
+      if (mine & choice.relevant) choice = parent_sets[gene].choose(own, workspace_);
       if (theirs & choices_[other].relevant) {
-        others += families[other].choose(allowed_[other] ^ theirs, workspace_).score - choices_[other].score;
+        others += parent_sets[other].choose(allowed_[other] ^ theirs, workspace_).score - choices_[other].score;
       }
       const double change = choice.score - choices_[gene].score + others;
       if (change < best) best = change - negligible, best_slot = slot;

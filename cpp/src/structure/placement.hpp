@@ -1,6 +1,6 @@
-// An order of genes, and moves of one gene at a time to its best place (Andrews et al. 2023).
+// An order of genes, and moves of one gene at a time to its best position (Andrews et al. 2023).
 //
-// A gene's place matters only relative to its candidates and to the genes that have it as one, so a move costs
+// A gene's position matters only relative to its candidates and to the genes that have it as one, so a move costs
 // the same however many genes there are.
 #pragma once
 
@@ -8,8 +8,8 @@
 
 #include "locusnet/runtime.hpp"
 #include "runtime/random.hpp"
-#include "structure/family.hpp"
 #include "structure/knowledge.hpp"
+#include "structure/parent_set.hpp"
 
 namespace locusnet {
 
@@ -20,7 +20,7 @@ struct Neighbour {
 
 /// What all placements of one search share.
 struct Relations {
-  std::vector<Family> families;
+  std::vector<ParentSet> parent_sets;
   std::vector<std::vector<Neighbour>> neighbours;
   const Knowledge& knowledge;
 };
@@ -45,7 +45,7 @@ class Placement {
 
   std::vector<int> order() const;
   /// Spaces the keys evenly again, and returns the order.
-  std::vector<int> renumber();
+  std::vector<int> reindex();
   std::vector<int> parents(int gene) const;
   void sort(std::vector<Neighbour>& list) const;
 
@@ -55,7 +55,7 @@ class Placement {
   int dequeue();
   void drain(Index most_moves, int frozen_a = -1, int frozen_b = -1);
 
-  /// The move to the gene's best place, if it is not there.
+  /// The move to the gene's best position, if it is not there.
   std::optional<Move> best_move(int gene);
   void relocate(int gene);
   /// Turns each edge into the gene round and lets its surroundings adapt, keeping the outcome if it is no worse.
@@ -74,7 +74,7 @@ class Placement {
   struct Entry {
     int gene;
     Mask allowed;
-    Family::Choice choice;
+    ParentSet::Choice choice;
   };
   struct Mark {
     std::size_t moves = 0, entries = 0;
@@ -99,14 +99,14 @@ class Placement {
   Random* random_;
   std::vector<double> keys_;  // The order is that of these.
   std::vector<Mask> allowed_;
-  std::vector<Family::Choice> choices_;
+  std::vector<ParentSet::Choice> choices_;
   double change_ = 0;
   Moves moves_;                 // With the keys that they left.
   std::vector<Entry> journal_;  // What they overwrote.
   std::deque<int> queue_;
   std::vector<char> queued_;
   std::vector<Neighbour> sorted_;
-  Family::Workspace workspace_;
+  ParentSet::Workspace workspace_;
 };
 
 }  // namespace locusnet

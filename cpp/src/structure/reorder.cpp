@@ -14,9 +14,9 @@ constexpr double negligible = Placement::negligible;
 
 }  // namespace
 
-Reorder::Reorder(std::vector<Family> families, std::span<const int> order, const Knowledge& knowledge, Random& random,
-                 const Context& context)
-    : relations_{std::move(families), {}, knowledge},
+Reorder::Reorder(std::vector<ParentSet> parent_sets, std::span<const int> order, const Knowledge& knowledge,
+                 Random& random, const Context& context)
+    : relations_{std::move(parent_sets), {}, knowledge},
       random_(random),
       context_(context),
       batch_(genes() < fewest_in_batches ? 0 : std::max<Index>(genes() / 8, 256)),
@@ -28,15 +28,15 @@ Reorder::Reorder(std::vector<Family> families, std::span<const int> order, const
 void Reorder::link() {
   // Who has each gene as a candidate, as consecutive runs.
   std::vector<Index> ends(genes() + 1, 0);
-  for (const Family& family : relations_.families) {
-    for (const int candidate : family.candidates()) {
+  for (const ParentSet& parent_set : relations_.parent_sets) {
+    for (const int candidate : parent_set.candidates()) {
       if (candidate < genes()) ++ends[candidate + 1];
     }
   }
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   std::vector<std::pair<int, int>> users(ends.back());
   for (int gene = 0; gene < genes(); ++gene) {
-    const std::vector<int>& candidates = relations_.families[gene].candidates();
+    const std::vector<int>& candidates = relations_.parent_sets[gene].candidates();
     for (int bit = 0; bit < std::ssize(candidates); ++bit) {
       if (candidates[bit] < genes()) users[ends[candidates[bit]]++] = {gene, bit};
     }
@@ -50,7 +50,7 @@ void Reorder::link() {
         list.push_back({.gene = users[i].first, .theirs = Mask{1} << users[i].second});
       }
       Mask bit = 1;
-      for (const int candidate : relations_.families[gene].candidates()) {
+      for (const int candidate : relations_.parent_sets[gene].candidates()) {
         if (candidate < genes()) list.push_back({.gene = candidate, .mine = bit});
         bit <<= 1;
       }
@@ -79,7 +79,7 @@ std::vector<int> Reorder::tidy() {
       for (Index gene = first; gene < first + size; ++gene) placement_.sort(relations_.neighbours[gene]);
     });
   }
-  return placement_.renumber();
+  return placement_.reindex();
 }
 
 // Calls trial(i, a copy of the order) for i up to `count`. It must leave the copy as it found it.

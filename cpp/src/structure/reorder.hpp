@@ -10,8 +10,8 @@ namespace locusnet {
 
 class Reorder {
  public:
-  /// Candidates numbered past the genes are variants, and come before all of them.
-  Reorder(std::vector<Family> families, std::span<const int> order, const Knowledge& knowledge, Random& random,
+  /// Candidates indexed past the genes are variants, and come before all of them.
+  Reorder(std::vector<ParentSet> parent_sets, std::span<const int> order, const Knowledge& knowledge, Random& random,
           const Context& context);
   Reorder(const Reorder&) = delete;
 
@@ -27,7 +27,7 @@ class Reorder {
   std::vector<std::vector<int>> parents() const;
 
  private:
-  Index genes() const { return std::ssize(relations_.families); }
+  Index genes() const { return std::ssize(relations_.parent_sets); }
   void link();
   std::vector<int> tidy();
   void rehearse(Index count, Index per_task, const std::function<void(Index, Placement&)>& trial);

@@ -9,7 +9,7 @@ namespace locusnet {
 namespace {
 
 bool wants(const SearchSpace& space, std::size_t screen) {
-  return screen == 0 ? space.pairs[gene_parent] > 0 : space.offers_variants();
+  return screen == 0 ? space.pairs[gene_parent] > 0 : space.allows_variants();
 }
 
 }  // namespace
@@ -36,8 +36,8 @@ void Scopes::forget() {
 void Scopes::open(Scope& scope, int gene, const Request& request) const {
   const SearchSpace& space = request.space;
   if (variables_.stored()) {
-    scope.discounts.resize(variables_.size());
-    space.fill_discounts(gene, request.prices, scope.discounts);
+    scope.penalty_factors.resize(variables_.size());
+    space.fill_penalty_factors(gene, request.penalties, scope.penalty_factors);
     scope.model.reset(variables_.matrix(), variables_.diagonal().data(), gene,
                       request.genes_only ? space.genes : variables_.size());
     return;
@@ -45,7 +45,7 @@ void Scopes::open(Scope& scope, int gene, const Request& request) const {
 
   std::vector<int>& list = scope.list_ = request.known(gene);
   list.push_back(gene);
-  if (space.offers_variants()) list.insert(list.end(), space.hotspots.begin(), space.hotspots.end());
+  if (space.allows_variants()) list.insert(list.end(), space.hotspots.begin(), space.hotspots.end());
   for (std::size_t s = 0; s < screens_.size(); ++s) {
     if (wants(space, s))
       std::ranges::transform(screens_[s].hits(gene), std::back_inserter(list), &Screen::Hit::variable);
@@ -54,11 +54,12 @@ void Scopes::open(Scope& scope, int gene, const Request& request) const {
   list.erase(std::ranges::unique(list).begin(), list.end());
 
   const Index width = std::ssize(list);
-  ByKind discounts;
-  for (int kind = 0; kind < std::ssize(discounts); ++kind) discounts[kind] = request.prices.discount(Kind(kind));
-  scope.discounts.clear(), scope.diagonal_.clear();
+  ByKind penalty_factors;
+  for (int kind = 0; kind < std::ssize(penalty_factors); ++kind)
+    penalty_factors[kind] = request.penalties.penalty_factor(Kind(kind));
+  scope.penalty_factors.clear(), scope.diagonal_.clear();
   for (const int variable : list) {
-    scope.discounts.push_back(space.may_parent(variable, gene) ? discounts[space.kind(variable, gene)] : 0);
+    scope.penalty_factors.push_back(space.may_parent(variable, gene) ? penalty_factors[space.kind(variable, gene)] : 0);
     scope.diagonal_.push_back(variables_.diagonal()[variable]);
   }
   scope.covariance_.resize(width * width);
@@ -68,7 +69,8 @@ void Scopes::open(Scope& scope, int gene, const Request& request) const {
     double* entry = &scope.covariance_[column * scope.list_.size()];
     for (const int variable : scope.list_) *entry++ = variables_(variable, scope.list_[column]);
   };
-  scope.model.reset({scope.covariance_.data(), width, width}, scope.diagonal_.data(), scope.place(gene), width, fill);
+  scope.model.reset({scope.covariance_.data(), width, width}, scope.diagonal_.data(), scope.index_of(gene), width,
+                    fill);
 }
 
 void Scopes::fit_all(const Request& request, const std::function<void(int, Scope&)>& fit, const Context& context) {
@@ -96,7 +98,7 @@ void Scopes::fit_all(const Request& request, const std::function<void(int, Scope
   run(genes, !screens_.empty());
   if (screens_.empty()) return;
   std::vector<char> screened(genes.size(), false);
-  for (Screen& screen : screens_) screen.refresh(request.space, request.place, screened, context);
+  for (Screen& screen : screens_) screen.refresh(request.space, request.position, screened, context);
   std::erase_if(genes, [&](int gene) { return !screened[gene]; });
   run(genes, false);
 }

@@ -5,16 +5,16 @@
 
 namespace locusnet {
 
-/// One gene's regression. `model` and `discounts` number the variables by their place in the scope, genes first.
+/// One gene's regression. `model` and `penalty_factors` index the variables within the scope, genes first.
 class Scope {
  public:
   PartialCovariance model;
   ParentSteps steps;
-  std::vector<double> discounts;
+  std::vector<double> penalty_factors;
 
-  int variable(int place) const { return list_.empty() ? place : list_[place]; }
+  int variable(int index) const { return list_.empty() ? index : list_[index]; }
   /// Of a variable in the scope, or else of the next that is.
-  int place(Index variable) const {
+  int index_of(Index variable) const {
     return static_cast<int>(list_.empty() ? variable : std::ranges::lower_bound(list_, variable) - list_.begin());
   }
   Effects effects() const;
@@ -31,9 +31,9 @@ class Scopes {
  public:
   struct Request {
     const SearchSpace& space;
-    const Prices& prices;
+    const Penalties& penalties;
     std::function<std::vector<int>(int gene)> known;  ///< What a gene's scope must hold.
-    std::span<const int> place = {};                  ///< Empty, or each gene's place in the order.
+    std::span<const int> position = {};               ///< Empty, or each gene's position in the order.
     bool genes_only = false;                          ///< No variant is a parent, or may become one.
   };
 

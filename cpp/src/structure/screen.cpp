@@ -8,7 +8,7 @@ namespace locusnet {
 namespace {
 
 constexpr double alike_r2 = 0.8;
-constexpr double chance_hits = 12;  // For each gene. The price of a parent lets about a thousandth as many through.
+constexpr double chance_hits = 12;  // For each gene. The penalty of a parent lets about a thousandth as many through.
 constexpr double cis_z = 2;
 constexpr std::size_t most_hits = 24;  // Of each sort.
 constexpr std::size_t lasting_hits = 6;
@@ -45,7 +45,7 @@ void Screen::watch(int gene, const double* residual) {
 
 void Screen::forget() { std::ranges::fill(states_, unseen); }
 
-void Screen::refresh(const SearchSpace& space, std::span<const int> place, std::span<char> flags,
+void Screen::refresh(const SearchSpace& space, std::span<const int> position, std::span<char> flags,
                      const Context& context) {
   std::vector<int> genes;
   for (int gene = 0; gene < space.genes; ++gene) {
@@ -58,11 +58,12 @@ void Screen::refresh(const SearchSpace& space, std::span<const int> place, std::
   }
   // Wide blocks are faster, and many are shared more evenly.
   const Index count = std::ssize(genes), blocks = std::max(std::min<Index>(count / 64, 15), count / 384) | 1;
-  parallel_blocks(context, "Screening", count, count / (blocks + 1) + 1,
-                  [&](Index first, Index size) { screen(std::span(genes).subspan(first, size), space, place, scale); });
+  parallel_blocks(context, "Screening", count, count / (blocks + 1) + 1, [&](Index first, Index size) {
+    screen(std::span(genes).subspan(first, size), space, position, scale);
+  });
 }
 
-void Screen::screen(std::span<const int> genes, const SearchSpace& space, std::span<const int> place,
+void Screen::screen(std::span<const int> genes, const SearchSpace& space, std::span<const int> position,
                     std::span<const float> scale) {
   const auto r_of = [&](double z) { return static_cast<float>(std::sqrt(-std::expm1(-z * z / space.samples))); };
   const float least = r_of(critical_z(chance_hits / static_cast<double>(last_ - first_))), least_cis = r_of(cis_z);
@@ -72,18 +73,18 @@ void Screen::screen(std::span<const int> genes, const SearchSpace& space, std::s
 
   // Kept apart, so that a hub's children cannot crowd out its parents, nor trans variants the cheaper cis ones.
   std::vector<Hits> favoured(count), others(count);
-  std::vector<int> places(tile_width);
+  std::vector<int> indices(tile_width);
   for (Index start = first_; start < last_; start += tile_width) {
     const Index width = std::min(tile_width, last_ - start);
     cross_product(variables_.single().columns(start, width), block.view(), products.col(0), tile_width);
     for (Index i = 0; i < count; ++i) {
       const int gene = genes[i];
       const auto hit = [&](int t) { return Hit{std::abs(products(t - start, i)) * scale[t], t}; };
-      const Index found = simd->reaching_single(products.col(i), &scale[start], least, width, places.data());
-      for (const int offset : std::span(places).first(found)) {
+      const Index found = simd->reaching_single(products.col(i), &scale[start], least, width, indices.data());
+      for (const int offset : std::span(indices).first(found)) {
         const int t = static_cast<int>(start) + offset;
         if (!space.may_parent(t, gene) || space.kind(t, gene) == cis_parent) continue;
-        (t < std::ssize(place) && place[t] < place[gene] ? favoured : others)[i].push_back(hit(t));
+        (t < std::ssize(position) && position[t] < position[gene] ? favoured : others)[i].push_back(hit(t));
       }
       if (!space.cis.empty()) {
         const std::vector<int>& cis = space.cis[gene];

@@ -24,11 +24,12 @@ class Screen {
   void watch(int gene, const double* residual);
   /// Makes every residual count as new.
   void forget();
-  /// Screens the residuals that were noted, and flags their genes. `place` is empty, or holds each gene's in the order.
-  void refresh(const SearchSpace& space, std::span<const int> place, std::span<char> flags, const Context& context);
+  /// Screens the residuals that were noted, and flags their genes. `position` is empty, or holds each gene's in the
+  /// order.
+  void refresh(const SearchSpace& space, std::span<const int> position, std::span<char> flags, const Context& context);
 
  private:
-  void screen(std::span<const int> genes, const SearchSpace& space, std::span<const int> place,
+  void screen(std::span<const int> genes, const SearchSpace& space, std::span<const int> position,
               std::span<const float> scale);
 
   const Variables& variables_;

@@ -19,8 +19,8 @@ class SubsetWalk {
   explicit SubsetWalk(MatrixView correlation, Determined determined = Determined::keep)
       : correlation_(correlation), keeps_determined_(determined == Determined::keep) {}
 
-  /// For each subset of `size` among the first `pool` of `nodes`, and each place in `targets`, calls
-  /// visit(place, r^2, places of the subset). A target for which that returns false is struck from `targets`.
+  /// For each subset of `size` among the first `pool` of `nodes`, and each index in `targets`, calls
+  /// visit(index, r^2, indices of the subset). A target for which that returns false is struck from `targets`.
   template <class Visit>
   void run(int centre, std::span<const int> nodes, int pool, int size, std::vector<int>& targets, Visit visit) {
     nodes_ = nodes, pool_ = pool, width_ = std::ssize(nodes);

@@ -1,4 +1,4 @@
-// EM for traits with gaps: rows of Y are N(Z A, Sigma), where Z holds the covariates and the markers.
+// EM for traits with missing values: rows of Y are N(Z A, Sigma), where Z holds the covariates and the markers.
 #include <map>
 
 #include "runtime/blas.hpp"
@@ -14,7 +14,8 @@ constexpr double settled = 1e-3;  // The largest move of a filled value, in stan
 // A tenth of a line of independent noise keeps Sigma invertible when one trait follows from others.
 constexpr double prior_lines = 0.1;
 
-using Gaps = std::map<std::vector<int>, std::vector<int>>;  // From the traits that lines lack to those lines.
+using MissingPatterns =
+    std::map<std::vector<int>, std::vector<int>>;  // From the traits that lines lack to those lines.
 
 template <class Entry>
 Cholesky factor_of(Index size, Entry entry) {
@@ -35,14 +36,14 @@ Matrix inverse_of(Index size, Entry entry) {
   return inverse;
 }
 
-// The E step. Moves the gaps of `y` to their expectations, and returns the largest move.
-double fill(Matrix& y, MatrixView fitted, MatrixView precision, const Gaps& gaps, Matrix& uncertainty) {
+// The E step. Moves the missing values of `y` to their expectations, and returns the largest move.
+double fill(Matrix& y, MatrixView fitted, MatrixView precision, const MissingPatterns& patterns, Matrix& uncertainty) {
   const Index traits = y.cols();
   uncertainty = Matrix(traits, traits, 0);
   std::vector<double> residual(traits), pull(traits);
   double largest = 0;
-  for (const auto& gap : gaps) {
-    const std::vector<int>&lacking = gap.first, &lines = gap.second;
+  for (const auto& pattern : patterns) {
+    const std::vector<int>&lacking = pattern.first, &lines = pattern.second;
     const Index size = std::ssize(lacking);
     const Matrix spread = inverse_of(size, [&](Index a, Index b) { return precision(lacking[a], lacking[b]); });
     for (Index b = 0; b < size; ++b) {
@@ -62,7 +63,7 @@ double fill(Matrix& y, MatrixView fitted, MatrixView precision, const Gaps& gaps
 }
 
 // Completes standardised traits in place, and returns the summed uncertainty. The first `free` of `z` go unpenalised.
-Matrix run_em(Matrix& y, MatrixView z, Index free, double penalty, const Gaps& gaps, Matrix uncertainty,
+Matrix run_em(Matrix& y, MatrixView z, Index free, double penalty, const MissingPatterns& patterns, Matrix uncertainty,
               const Context& context) {
   const Index n = y.rows(), traits = y.cols(), p = z.cols;
   Matrix products(p, p), coef(p, traits), fitted(n, traits), scatter(traits, traits), explained(traits, traits);
@@ -79,7 +80,7 @@ Matrix run_em(Matrix& y, MatrixView z, Index free, double penalty, const Gaps& g
     const Matrix precision = inverse_of(traits, [&](Index s, Index t) {
       return (scatter(s, t) - explained(s, t) + uncertainty(s, t) + (s == t) * prior_lines) / n;
     });
-    if (fill(y, fitted, precision, gaps, uncertainty) < settled) break;
+    if (fill(y, fitted, precision, patterns, uncertainty) < settled) break;
   }
   return uncertainty;
 }
@@ -111,13 +112,13 @@ CompletedTraits complete_traits(const TraitData& data, const Context& context) {
     uncertainty(t, t) = absent * n / (n - absent);
     fewest = std::min(fewest, n - absent);
   }
-  Gaps gaps;
+  MissingPatterns patterns;
   for (int i = 0; i < n; ++i) {
-    if (!lacking[i].empty()) gaps[lacking[i]].push_back(i);
+    if (!lacking[i].empty()) patterns[lacking[i]].push_back(i);
   }
   // Negligible while the sparsest trait has many more values than there are markers, and strong once it has not.
   const double penalty = std::max(markers * markers / fewest, 1e-3);
-  uncertainty = run_em(y.values, z, basis.cols(), penalty, gaps, std::move(uncertainty), context);
+  uncertainty = run_em(y.values, z, basis.cols(), penalty, patterns, std::move(uncertainty), context);
 
   for (int t = 0; t < traits; ++t) {
     for (int s = 0; s < traits; ++s) result.uncertainty(s, t) = uncertainty(s, t) * y.scale[s] * y.scale[t];

@@ -114,14 +114,14 @@ class Neighbourhood {
   Neighbourhood(const Sample& sample, int max_depth)
       : sample_(sample), deepest_(max_depth < 0 ? sample.df() - 1 : std::min<Index>(max_depth, sample.df() - 1)) {}
 
-  void offer(int variable, double r) {
-    const int place = static_cast<int>(members_.size()) + 1;
-    if (place >= correlation_.rows()) enlarge();
-    correlation_(place, 0) = r, correlation_(place, place) = 1;
-    for (int i = 1; i < place; ++i) {
-      correlation_(place, i) = correlation_(i, place) = sample_.correlation(variable, columns_[i - 1].data());
+  void propose(int variable, double r) {
+    const int index = static_cast<int>(members_.size()) + 1;
+    if (index >= correlation_.rows()) enlarge();
+    correlation_(index, 0) = r, correlation_(index, index) = 1;
+    for (int i = 1; i < index; ++i) {
+      correlation_(index, i) = correlation_(i, index) = sample_.correlation(variable, columns_[i - 1].data());
     }
-    if (is_separated(place, place)) return;
+    if (is_separated(index, index)) return;
     members_.push_back(variable);
     columns_.push_back(sample_.adjusted(variable));
     require_affordable();
@@ -131,18 +131,18 @@ class Neighbourhood {
   std::vector<int> survivors() {
     std::vector<int> kept;
     const int count = static_cast<int>(members_.size());
-    for (int place = 1; place <= count; ++place) {
-      if (!is_separated(place, count)) kept.push_back(members_[place - 1]);
+    for (int index = 1; index <= count; ++index) {
+      if (!is_separated(index, count)) kept.push_back(members_[index - 1]);
     }
     return kept;
   }
 
  private:
-  // Whether some of the other variables at places 1 to `count` separate the one at `place` from the trait.
-  bool is_separated(int place, int count) {
+  // Whether some of the other variables at indices 1 to `count` separate the one at `index` from the trait.
+  bool is_separated(int index, int count) {
     nodes_.resize(count);
     std::iota(nodes_.begin(), nodes_.end(), 1);
-    std::rotate(nodes_.begin() + place - 1, nodes_.begin() + place, nodes_.end());
+    std::rotate(nodes_.begin() + index - 1, nodes_.begin() + index, nodes_.end());
     targets_.assign(1, count - 1);
     for (int size = 1; size <= std::min<Index>(deepest_, count - 1) && !targets_.empty(); ++size) {
       if (size > std::ssize(thresholds_)) thresholds_.push_back(sample_.threshold(size));
@@ -185,7 +185,7 @@ std::vector<int> neighbours_of(int trait, std::span<const double> r, const Sampl
   }
   std::ranges::sort(candidates);
   Neighbourhood found(sample, max_depth);
-  for (const auto& [rank, variable] : candidates) found.offer(variable, r[variable]);
+  for (const auto& [rank, variable] : candidates) found.propose(variable, r[variable]);
   return found.survivors();
 }
 

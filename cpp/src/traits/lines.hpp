@@ -13,7 +13,7 @@
 namespace locusnet {
 
 inline void require_aligned(const TraitData& data) {
-  require_finite_or_gaps(data.traits, "the traits");
+  require_finite_or_missing(data.traits, "the traits");
   require_rows(data.markers, data.traits.rows, "the markers");
   require_rows(data.covariates, data.traits.rows, "the covariates");
 }

@@ -32,30 +32,30 @@ Matrix correlations(const TraitData& data, MatrixView basis, const Context& cont
   return result;
 }
 
-// Column t holds the price of each variable as a parent of trait t.
-Matrix arc_prices(MatrixView traits, MatrixView covariance, Index covariates, Index markers,
-                  const TraitOptions& options) {
+// Column t holds the penalty of each variable as a parent of trait t.
+Matrix arc_penalties(MatrixView traits, MatrixView covariance, Index covariates, Index markers,
+                     const TraitOptions& options) {
   const std::vector<int>& tiers = options.tiers;
-  Matrix prices(covariance.rows, traits.cols);
+  Matrix penalties(covariance.rows, traits.cols);
   const auto n = static_cast<double>(traits.rows - covariates);
-  // Among many traits, the BIC alone lets chance join a share of all pairs. At this price about one is joined.
+  // Among many traits, the BIC alone lets chance join a share of all pairs. At this penalty about one is joined.
   const double pairs = traits.cols * (traits.cols - 1.0) / 2;
   const double least = std::min(2 * options.gamma, 1.0) * 2 * std::log(std::max(pairs / 4, 1.0));
-  const auto price = [&](Index source, Index target, bool from_marker) {
+  const auto penalty = [&](Index source, Index target, bool from_marker) {
     Index lines = -covariates;
     for (Index i = 0; i < traits.rows; ++i) lines += !std::isnan(traits(i, source)) && !std::isnan(traits(i, target));
     if (lines < fewest_lines || covariance(target, target) == 0) return barred;
     // Filled-in values repeat what the observed ones say, and so multiply chance gains by n / lines.
-    return (from_marker ? marker_price(lines, markers, options.gamma) : std::max(std::log(lines), least)) * n / lines;
+    return (from_marker ? marker_penalty(lines, markers, options.gamma) : std::max(std::log(lines), least)) * n / lines;
   };
   for (Index t = 0; t < traits.cols; ++t) {
-    std::fill(prices.col(t) + traits.cols, prices.col(t) + prices.rows(), price(t, t, true));
+    std::fill(penalties.col(t) + traits.cols, penalties.col(t) + penalties.rows(), penalty(t, t, true));
     for (Index s = 0; s < traits.cols; ++s) {
       const bool backwards = !tiers.empty() && tiers[t] >= 0 && tiers[s] > tiers[t];
-      prices(s, t) = s == t || backwards ? barred : price(s, t, false);
+      penalties(s, t) = s == t || backwards ? barred : penalty(s, t, false);
     }
   }
-  return prices;
+  return penalties;
 }
 
 class Search {
@@ -65,19 +65,19 @@ class Search {
         costs_(costs),
         diagonal_(diagonal_of(covariance)),
         traits_(static_cast<int>(costs.cols)),
-        prices_(static_cast<double>(samples), std::min(samples / 2 - 1, most_trait_parents)) {}
+        penalties_(static_cast<double>(samples), std::min(samples / 2 - 1, most_trait_parents)) {}
 
   std::vector<std::vector<int>> run(std::uint64_t seed, const Context& context) {
     std::vector<std::vector<int>> children(traits_), parents(traits_);
     for (int t = 0; t < traits_; ++t) {
-      families_.push_back(family_of(t));
+      parent_sets_.push_back(parent_set_of(t));
       for (int s = 0; s < traits_; ++s) {
         if (costs_(s, t) < barred) children[s].push_back(t);
       }
     }
     // Only traits that could lie on one cycle need an order.
     block_ = strong_components(children);
-    place_.assign(traits_, 0);
+    position_.assign(traits_, 0);
     std::vector<std::vector<int>> blocks(traits_);
     for (int t = 0; t < traits_; ++t) blocks[block_[t]].push_back(t);
     if (std::ranges::all_of(blocks, [](const auto& block) { return std::ssize(block) <= most_exact; })) {
@@ -87,7 +87,7 @@ class Search {
     }
 
     for (int t = 0; t < traits_; ++t) {
-      const auto allowed = [&](int v) { return v >= traits_ || block_[v] != block_[t] || place_[v] < place_[t]; };
+      const auto allowed = [&](int v) { return v >= traits_ || block_[v] != block_[t] || position_[v] < position_[t]; };
       choose(t, allowed);
       parents[t] = workspace_.model.predictors();
       std::ranges::sort(parents[t]);
@@ -99,21 +99,22 @@ class Search {
   // Leaves the stepwise choice among all allowed variables in the workspace.
   template <class Allowed>
   void choose(int trait, Allowed allowed) {
-    discounts_.resize(costs_.rows);
+    penalty_factors_.resize(costs_.rows);
     for (int v = 0; v < costs_.rows; ++v) {
-      discounts_[v] = allowed(v) ? std::exp(-costs_(v, trait) / prices_.samples()) : 0;
+      penalty_factors_[v] = allowed(v) ? std::exp(-costs_(v, trait) / penalties_.samples()) : 0;
     }
     workspace_.model.reset(covariance_, diagonal_.data(), trait);
-    workspace_.steps.run(workspace_.model, 0, discounts_.data(), prices_, [](int) { return true; }, [](int) {});
+    workspace_.steps.run(
+        workspace_.model, 0, penalty_factors_.data(), penalties_, [](int) { return true; }, [](int) {});
   }
 
   // Orders are compared on a short list: the variables that matter most if the trait comes first, or last.
-  Family family_of(int trait) {
+  ParentSet parent_set_of(int trait) {
     std::vector<int> list;
     for (int v = 0; v < costs_.rows; ++v) {
       if (costs_(v, trait) < barred) list.push_back(v);
     }
-    if (std::ssize(list) > Family::most_candidates) {
+    if (std::ssize(list) > ParentSet::most_candidates) {
       std::vector<double> merit(costs_.rows, 0);
       for (const bool last : {false, true}) {
         choose(trait, [&](int v) { return last || v >= traits_; });
@@ -121,32 +122,32 @@ class Search {
         for (const int v : list) {
           if (!model.is_free(v)) continue;
           const double r2 = std::pow(model.covariances()[v], 2) / (model.variances()[v] * model.residual());
-          merit[v] = std::max(merit[v], prices_.samples() * r2 / costs_(v, trait));
+          merit[v] = std::max(merit[v], penalties_.samples() * r2 / costs_(v, trait));
         }
         for (const int v : model.predictors()) merit[v] = barred;
       }
       std::ranges::sort(list, {}, [&](int v) { return std::pair(-merit[v], v); });
-      list.resize(Family::most_candidates);
+      list.resize(ParentSet::most_candidates);
       std::ranges::sort(list);
     }
     std::vector<double> costs;
     for (const int v : list) costs.push_back(costs_(v, trait));
-    return {covariance_, trait, std::move(list), std::move(costs), 0, 0, prices_, workspace_};
+    return {covariance_, trait, std::move(list), std::move(costs), 0, 0, penalties_, workspace_};
   }
 
   void order_exactly(const std::vector<int>& block, const Context& context) {
     if (block.size() < 2) return;
     const BestOrder best = best_order(static_cast<int>(block.size()), [&](int node, NodeSet before) {
       if (node == 0) report(context, "", 0, 0);
-      Family& family = families_[block[node]];
+      ParentSet& parent_set = parent_sets_[block[node]];
       Mask allowed = ~Mask{0};
-      for (std::size_t i = 0; i < family.candidates().size() && family.candidates()[i] < traits_; ++i) {
-        const auto found = std::ranges::find(block, family.candidates()[i]);
+      for (std::size_t i = 0; i < parent_set.candidates().size() && parent_set.candidates()[i] < traits_; ++i) {
+        const auto found = std::ranges::find(block, parent_set.candidates()[i]);
         if (found != block.end() && !(before >> (found - block.begin()) & 1)) allowed ^= Mask{1} << i;
       }
-      return family.choose(allowed, workspace_).score;
+      return parent_set.choose(allowed, workspace_).score;
     });
-    for (int place = 0; place < std::ssize(block); ++place) place_[block[best.order[place]]] = place;
+    for (int position = 0; position < std::ssize(block); ++position) position_[block[best.order[position]]] = position;
   }
 
   void order_locally(std::uint64_t seed, const Context& context) {
@@ -156,27 +157,27 @@ class Search {
     std::ranges::stable_sort(order, std::greater(), rivals);  // Earlier tiers first.
     const Knowledge none({}, traits_);
     Random random(seed, 0);
-    Reorder reorder(std::move(families_), order, none, random, context);
+    Reorder reorder(std::move(parent_sets_), order, none, random, context);
     reorder.descend();
     for (int round = 0; round < 3; ++round) reorder.shake(), reorder.descend();
     order = reorder.order();
-    for (int place = 0; place < traits_; ++place) place_[order[place]] = place;
+    for (int position = 0; position < traits_; ++position) position_[order[position]] = position;
   }
 
   MatrixView covariance_, costs_;
-  std::vector<double> diagonal_, discounts_;
+  std::vector<double> diagonal_, penalty_factors_;
   int traits_;
-  Prices prices_;
-  std::vector<Family> families_;
-  std::vector<int> block_, place_;
-  Family::Workspace workspace_;
+  Penalties penalties_;
+  std::vector<ParentSet> parent_sets_;
+  std::vector<int> block_, position_;
+  ParentSet::Workspace workspace_;
 };
 
 }  // namespace
 
 // With more markers than lines, log n + log m lets ever more chance arcs through; the best of m chance gains is about
 // 2 log m. Chance gains also grow as degrees of freedom run out, which the floor allows for up to five parents.
-double marker_price(Index lines, Index markers, double gamma) {
+double marker_penalty(Index lines, Index markers, double gamma) {
   require(markers >= 0 && gamma >= 0, "the markers and gamma must not be negative");
   if (lines < fewest_lines) return barred;
   const double search = 2 * std::log(std::max<Index>(markers, 1));
@@ -199,12 +200,12 @@ std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<co
     for (Index i = 0; i < markers.rows(); ++i) markers(i, j) = data.markers(rows[i], selected[j] - count);
   }
   const Matrix basis = covariate_basis(covariates);
-  const Index spent = basis.cols() - 1;
-  if (basis.rows() - spent < fewest_lines) return std::vector<std::vector<int>>(count);
+  const Index df_used = basis.cols() - 1;
+  if (basis.rows() - df_used < fewest_lines) return std::vector<std::vector<int>>(count);
   const Matrix covariance = correlations({markers, traits, covariates}, basis, context);
-  const Matrix costs = arc_prices(traits, covariance, spent, data.markers.cols, options);
+  const Matrix costs = arc_penalties(traits, covariance, df_used, data.markers.cols, options);
 
-  auto parents = Search(covariance, costs, basis.rows() - spent).run(options.seed, context);
+  auto parents = Search(covariance, costs, basis.rows() - df_used).run(options.seed, context);
   for (auto& own : parents) {
     for (int& parent : own) parent = parent < count ? parent : selected[parent - count];
     std::ranges::sort(own);

@@ -1,4 +1,4 @@
-#include "structure/family.hpp"
+#include "structure/parent_set.hpp"
 
 #include <thread>
 
@@ -19,26 +19,26 @@ class SpinLock {
 
 }  // namespace
 
-void Family::prepare(Index current, Workspace& workspace) {
+void ParentSet::prepare(Index current, Workspace& workspace) {
   diagonal_ = diagonal_of(covariance_);
-  for (const double cost : costs_) discounts_.push_back(std::exp(-cost / prices_->samples()));
-  discounts_.push_back(0);
+  for (const double cost : costs_) penalty_factors_.push_back(std::exp(-cost / penalties_->samples()));
+  penalty_factors_.push_back(0);
   start(workspace.model, current);
   current_ = choice_of(workspace.model);
 }
 
-void Family::start(PartialCovariance& model, Index parents) const {
+void ParentSet::start(PartialCovariance& model, Index parents) const {
   model.reset(covariance_, diagonal_.data(), static_cast<int>(candidates_.size()));
   for (int i = 0; i < parents; ++i) model.add(i);
 }
 
-Family::Choice Family::choice_of(const PartialCovariance& model) const {
-  Choice choice = {(Mask{1} << required_) - 1, prices_->misfit(model.residual(), model.size())};
+ParentSet::Choice ParentSet::choice_of(const PartialCovariance& model) const {
+  Choice choice = {(Mask{1} << required_) - 1, penalties_->misfit(model.residual(), model.size())};
   for (const int i : model.predictors()) choice.parents |= Mask{1} << i, choice.score += costs_[i];
   return choice;
 }
 
-std::optional<Family::Choice> Family::recall(Mask allowed) {
+std::optional<ParentSet::Choice> ParentSet::recall(Mask allowed) {
   const SpinLock lock(busy_);
   const auto memory =
       std::ranges::find_if(memories_, [&](const Memory& m) { return (allowed & m.choice.relevant) == m.allowed; });
@@ -48,12 +48,12 @@ std::optional<Family::Choice> Family::recall(Mask allowed) {
   return found;
 }
 
-Family::Choice Family::select(Mask allowed, Workspace& workspace) {
+ParentSet::Choice ParentSet::select(Mask allowed, Workspace& workspace) {
   Mask relevant = 0;
   start(workspace.model, required_);
   workspace.steps.run(
-      workspace.model, workspace.model.size(), discounts_.data(), *prices_, [&](int i) { return allowed >> i & 1; },
-      [&](int i) { relevant |= Mask{1} << i; });
+      workspace.model, workspace.model.size(), penalty_factors_.data(), *penalties_,
+      [&](int i) { return allowed >> i & 1; }, [&](int i) { relevant |= Mask{1} << i; });
   Choice found = choice_of(workspace.model);
   found.relevant = relevant;
   const SpinLock lock(busy_);
@@ -63,7 +63,7 @@ Family::Choice Family::select(Mask allowed, Workspace& workspace) {
   return found;
 }
 
-Family::Choice Family::choose(Mask allowed, Workspace& workspace) {
+ParentSet::Choice ParentSet::choose(Mask allowed, Workspace& workspace) {
   const auto recalled = recall(allowed);
   const Choice found = recalled ? *recalled : select(allowed, workspace);
   const Choice& best = (current_.parents & ~allowed) == 0 && current_.score <= found.score + 1e-7 ? current_ : found;

@@ -1,5 +1,5 @@
 // Taking k covariates out of n rows ties the rows together: a model that fits most of them is forced to fit the rest,
-// so held-out rows seem well predicted, even in pure noise. A rotation leaves n - k rows that are free of such ties.
+// so held-out rows seem well predicted, even in pure noise. A rotation leaves n - k error contrasts, free of such ties.
 #pragma once
 
 #include <vector>
@@ -8,11 +8,11 @@
 
 namespace locusnet {
 
-/// Each free row stays close to one of the input, and all products between adjusted columns keep their means.
-class FreeRows {
+/// Each contrast stays close to one row of the input, and all products between adjusted columns keep their means.
+class ErrorContrasts {
  public:
   /// `basis` is that of `covariate_basis`, or empty.
-  FreeRows(MatrixView basis, Index rows);
+  ErrorContrasts(MatrixView basis, Index rows);
 
   /// The rows of the input that stay, ascending. Those of the highest leverage go.
   const std::vector<int>& kept() const { return kept_; }

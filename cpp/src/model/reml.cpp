@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "covariance/share_curve.hpp"
+#include "model/heritability_curve.hpp"
 #include "regression/least_squares.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
@@ -13,7 +13,7 @@
 namespace locusnet {
 namespace {
 
-constexpr int points = ShareCurve::points;
+constexpr int points = HeritabilityCurve::points;
 
 // Orthonormal columns, and the logarithm of the determinant of the products of those that they stand for.
 struct Orthonormal {
@@ -51,16 +51,17 @@ struct Whitening {
   double log_det = 0;
 };
 
-ShareCurve curve_of(const MixedModel& model, MatrixView responses) {
+HeritabilityCurve curve_of(const MixedModel& model, MatrixView responses) {
   require_rows(responses, std::ssize(model.eigenvalues), "the responses");
   require_rows(model.fixed, std::ssize(model.eigenvalues), "the covariates");
   require_finite(responses, "the responses"), require_finite(model.fixed, "the covariates");
   require(std::ranges::all_of(model.eigenvalues, [](double value) { return value >= 0 && std::isfinite(value); }),
           "an eigenvalue is negative or not finite");
-  return ShareCurve(std::ranges::max(model.eigenvalues));
+  return HeritabilityCurve(std::ranges::max(model.eigenvalues));
 }
 
-// The inverse of the nodes' products after whitening and removing the covariates, and the log determinants spent.
+// The inverse of the nodes' products after whitening and removing the covariates, and the log determinants that those
+// steps add.
 std::pair<Matrix, double> node_precision(const MixedModel& model, MatrixView nodes, double ratio) {
   const Index n = nodes.rows, p = nodes.cols;
   const Whitening whitening(model.eigenvalues, ratio);
@@ -82,14 +83,14 @@ std::pair<Matrix, double> node_precision(const MixedModel& model, MatrixView nod
 }  // namespace
 
 std::vector<Heritability> reml(const MixedModel& model, MatrixView responses, bool restricted, const Context& context) {
-  const ShareCurve curve = curve_of(model, responses);
+  const HeritabilityCurve curve = curve_of(model, responses);
   const Orthonormal basis(model.fixed);
   const Index n = std::ssize(model.eigenvalues), c = basis.rank;
   require(model.samples > c + 1, "the covariates leave too few degrees of freedom");
 
   // At each point, the weighted sum of squares is weights'y^2 - |projections'y|^2.
   Matrix weights(n, points), projections(n, points * c);
-  ShareCurve::Values log_dets;
+  HeritabilityCurve::Values log_dets;
   parallel_for(context, "", points, [&](Index point) {
     const Whitening whitening(model.eigenvalues, curve.ratio(static_cast<int>(point)));
     const std::vector<double>& scale = whitening.scale;
@@ -112,7 +113,7 @@ std::vector<Heritability> reml(const MixedModel& model, MatrixView responses, bo
     for (Index j = 0; j < size; ++j) {
       std::for_each_n(y.col(j), n, [](double& value) { value *= value; });
       const double total = dot(weights.col(0), y.col(j), n);
-      ShareCurve::Values deviances = {};
+      HeritabilityCurve::Values deviances = {};
       if (total > 1e-24 * dot(responses.col(first + j), responses.col(first + j), n)) {
         for (int point = 0; point < points; ++point) {
           const double* parts = fitted.col(j) + point * c;
@@ -128,19 +129,19 @@ std::vector<Heritability> reml(const MixedModel& model, MatrixView responses, bo
 }
 
 NodewiseFit nodewise_reml(const MixedModel& model, MatrixView nodes, const Context& context) {
-  const ShareCurve curve = curve_of(model, nodes);
+  const HeritabilityCurve curve = curve_of(model, nodes);
   const Index p = nodes.cols, df = model.samples - Orthonormal(model.fixed).rank - (p - 1);
   require(p > 0 && df > 1, "there must be a node, and more samples than nodes and covariates");
   NodewiseFit fit{std::vector<double>(p), Matrix(p, p, 0)};
   const bool related = std::ranges::max(model.eigenvalues) > 0;
   if (related) {
     // One inverse serves every node: its diagonal gives the node's residual, and the determinant without the node.
-    std::vector<ShareCurve::Values> deviances(p);
+    std::vector<HeritabilityCurve::Values> deviances(p);
     parallel_for(context, "Heritability", points, [&](Index point) {
       const auto [precision, log_det] = node_precision(model, nodes, curve.ratio(static_cast<int>(point)));
       for (Index j = 0; j < p; ++j) deviances[j][point] = log_det - (df - 1) * std::log(precision(j, j));
     });
-    for (Index j = 0; j < p; ++j) fit.shares[j] = curve.minimum(deviances[j]).share;
+    for (Index j = 0; j < p; ++j) fit.h2[j] = curve.minimum(deviances[j]).h2;
   }
 
   // The correlations are as smooth in h as the likelihood is. Points are added in their order, whatever the threads.
@@ -155,7 +156,7 @@ NodewiseFit nodewise_reml(const MixedModel& model, MatrixView nodes, const Conte
       std::vector<double> scale(p);
       for (Index j = 0; j < p; ++j) scale[j] = 1 / std::sqrt(precision(j, j));
       for (Index j = 0; j < p; ++j) {
-        const double weight = curve.weights(fit.shares[j])[point] * scale[j];
+        const double weight = curve.weights(fit.h2[j])[point] * scale[j];
         for (Index i = 0; i < p; ++i) fit.partial_r(i, j) -= weight * scale[i] * precision(i, j);
       }
       ++point;

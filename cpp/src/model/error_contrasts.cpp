@@ -1,4 +1,4 @@
-#include "regression/free_rows.hpp"
+#include "model/error_contrasts.hpp"
 
 #include <cmath>
 
@@ -30,7 +30,7 @@ void set_square_length(double* column, Index n, double wanted) {
 }  // namespace
 
 // Householder's QR with pivoting by rows. It depends on the span of the covariates, and not on their coding.
-FreeRows::FreeRows(MatrixView basis, Index n) : kept_(n) {
+ErrorContrasts::ErrorContrasts(MatrixView basis, Index n) : kept_(n) {
   std::iota(kept_.begin(), kept_.end(), 0);
   if (basis.cols == 0) return;
   require_rows(basis, n, "the basis"), require_finite(basis, "the basis");
@@ -65,26 +65,26 @@ FreeRows::FreeRows(MatrixView basis, Index n) : kept_(n) {
   set_square_length(last, n, 2);
 }
 
-void FreeRows::rotate(double* column) const {
+void ErrorContrasts::rotate(double* column) const {
   const Index n = mirrors_.rows();
   project_out(mirrors_, column);
   scale(column, n, std::sqrt(static_cast<double>(kept_.size()) / n));
 }
 
-void FreeRows::rotate_back(double* column) const {
+void ErrorContrasts::rotate_back(double* column) const {
   const Index n = mirrors_.rows();
   for (Index k = mirrors_.cols() - 1; k >= 0; --k) project_out(mirrors_.view().columns(k, 1), column);
   scale(column, n, std::sqrt(n / static_cast<double>(kept_.size())));
 }
 
-Rotated free_rows(MatrixView adjusted, MatrixView basis) {
+Rotated error_contrasts(MatrixView adjusted, MatrixView basis) {
   require_rows(adjusted, adjusted.rows, "the columns");
-  const FreeRows free(basis, adjusted.rows);
-  Rotated rotated = {Matrix(std::ssize(free.kept()), adjusted.cols), free.kept()};
+  const ErrorContrasts contrasts(basis, adjusted.rows);
+  Rotated rotated = {Matrix(std::ssize(contrasts.kept()), adjusted.cols), contrasts.kept()};
   std::vector<double> column(adjusted.rows);
   for (Index j = 0; j < adjusted.cols; ++j) {
     std::ranges::copy(adjusted.column(j), column.begin());
-    if (free.rotates()) free.rotate(column.data());
+    if (contrasts.rotates()) contrasts.rotate(column.data());
     std::ranges::transform(rotated.rows, rotated.values.col(j), [&](int row) { return column[row]; });
   }
   return rotated;

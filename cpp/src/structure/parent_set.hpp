@@ -11,7 +11,7 @@ namespace locusnet {
 /// One bit for each candidate.
 using Mask = std::uint64_t;
 
-class Family {
+class ParentSet {
  public:
   static constexpr Index most_candidates = 64;
 
@@ -25,17 +25,17 @@ class Family {
     ParentSteps steps;
   };
 
-  Family() = default;
+  ParentSet() = default;
   /// The first `required` candidates are always parents, and the first `current` are the parents so far.
-  /// `costs` holds each candidate's price.
+  /// `costs` holds each candidate's penalty.
   template <class Covariance>
-  Family(const Covariance& covariance, int gene, std::vector<int> candidates, std::vector<double> costs, Index required,
-         Index current, const Prices& prices, Workspace& workspace)
+  ParentSet(const Covariance& covariance, int gene, std::vector<int> candidates, std::vector<double> costs,
+            Index required, Index current, const Penalties& penalties, Workspace& workspace)
       : candidates_(std::move(candidates)),
         covariance_(std::ssize(candidates_) + 1, std::ssize(candidates_) + 1),
         costs_(std::move(costs)),
         required_(required),
-        prices_(&prices) {
+        penalties_(&penalties) {
     const Index count = std::ssize(candidates_);
     const auto variable = [&](Index i) { return i < count ? candidates_[i] : gene; };
     for (Index j = 0; j <= count; ++j) {
@@ -65,9 +65,9 @@ class Family {
 
   std::vector<int> candidates_;
   Matrix covariance_;  // The candidates, then the gene.
-  std::vector<double> diagonal_, discounts_, costs_;
+  std::vector<double> diagonal_, penalty_factors_, costs_;
   Index required_ = 0;
-  const Prices* prices_ = nullptr;
+  const Penalties* penalties_ = nullptr;
   Choice current_;
   std::vector<Memory> memories_;
   bool busy_ = false;  // Guards the memories.

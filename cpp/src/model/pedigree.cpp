@@ -64,7 +64,7 @@ Matrix relationships(const Pedigree& pedigree, std::span<const int> chosen, cons
   Matrix result(k, k);
   parallel_blocks(context, "Relationships", k, 512, [&](Index first, Index size) {
     std::vector<double> padded(n + 1);
-    double* column = padded.data() + 1;  // So that an unknown parent has a place.
+    double* column = padded.data() + 1;  // So that an unknown parent has an entry.
     for (Index j = first; j < first + size; ++j) {
       std::ranges::fill(padded, 0);
       column[chosen[j]] = 1;

@@ -1,10 +1,10 @@
-#include "runtime/spectrum.hpp"
+#include "runtime/eigendecomposition.hpp"
 
 #include <Eigen/Eigenvalues>
 
 namespace locusnet {
 
-Spectrum::Spectrum(MatrixView symmetric, bool with_vectors) {
+Eigendecomposition::Eigendecomposition(MatrixView symmetric, bool with_vectors) {
   const Index n = symmetric.rows;
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
       Eigen::Map<const Eigen::MatrixXd>(symmetric.data, n, n),

@@ -106,9 +106,9 @@ Adjusted adjust(TableView table, MatrixView basis, std::span<const int> rows, st
   const auto offsets = [](std::span<const int> chosen, Index count, Index stride) {
     std::vector<Index> result(chosen.empty() ? count : std::ssize(chosen));
     for (Index i = 0; i < std::ssize(result); ++i) {
-      const Index place = chosen.empty() ? i : chosen[i];
-      require(place >= 0 && place < count, "a chosen row or column lies outside the table");
-      result[i] = place * stride;
+      const Index index = chosen.empty() ? i : chosen[i];
+      require(index >= 0 && index < count, "a chosen row or column lies outside the table");
+      result[i] = index * stride;
     }
     return result;
   };

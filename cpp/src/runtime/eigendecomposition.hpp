@@ -7,9 +7,9 @@
 
 namespace locusnet {
 
-struct Spectrum {
+struct Eigendecomposition {
   /// Reads the lower triangle.
-  explicit Spectrum(MatrixView symmetric, bool with_vectors = true);
+  explicit Eigendecomposition(MatrixView symmetric, bool with_vectors = true);
 
   std::vector<double> values;   ///< Ascending.
   std::vector<double> vectors;  ///< One after another.

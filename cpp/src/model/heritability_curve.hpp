@@ -1,6 +1,6 @@
-// A likelihood as a function of the heritability h, known everywhere from its values at a few fixed shares.
+// A likelihood as a function of the heritability h2, known everywhere from its values at a few fixed points.
 //
-// In u = log(1 + d h / (1 - h)), with d the largest eigenvalue, a mixed model's likelihood has no singularity within
+// In u = log(1 + d h2 / (1 - h2)), with d the largest eigenvalue, a mixed model's likelihood has no singularity within
 // pi of the real line. So Chebyshev interpolation is exact to rounding, and all responses can share the same points.
 #pragma once
 
@@ -15,34 +15,34 @@
 
 namespace locusnet {
 
-class ShareCurve {
+class HeritabilityCurve {
  public:
   static constexpr int points = 36;
   using Values = std::array<double, points>;
 
-  explicit ShareCurve(double largest_eigenvalue) : top_(std::max(largest_eigenvalue, 1e-3)) {
+  explicit HeritabilityCurve(double largest_eigenvalue) : top_(std::max(largest_eigenvalue, 1e-3)) {
     for (int k = 0; k < points; ++k) {
-      places_[k] = place_of(largest_share) * (1 - std::cos(std::numbers::pi * k / (points - 1))) / 2;
+      knots_[k] = u_of(largest_h2) * (1 - std::cos(std::numbers::pi * k / (points - 1))) / 2;
     }
   }
 
-  /// h / (1 - h) at a point. The first is 0.
-  double ratio(int point) const { return std::expm1(places_[point]) / top_; }
+  /// h2 / (1 - h2) at a point. The first is 0.
+  double ratio(int point) const { return std::expm1(knots_[point]) / top_; }
 
-  /// What each point's value counts for at h.
-  Values weights(double share) const { return weights_at(place_of(share)); }
+  /// What each point's value counts for at h2.
+  Values weights(double h2) const { return weights_at(u_of(h2)); }
 
   Heritability minimum(const Values& deviances) const {
     const auto [lowest, highest] = std::ranges::minmax_element(deviances);
     constexpr double nan = std::numeric_limits<double>::quiet_NaN(), flat = 1e-5;
     Heritability fit{0, nan, deviances[0], deviances[0], *highest - *lowest > flat};
-    const auto at = [&](double place) {
-      const Values shares = weights_at(place);
-      return std::inner_product(shares.begin(), shares.end(), deviances.begin(), 0.0);
+    const auto at = [&](double u) {
+      const Values terms = weights_at(u);
+      return std::inner_product(terms.begin(), terms.end(), deviances.begin(), 0.0);
     };
     const auto best = lowest - deviances.begin();
-    double low = places_[std::max<Index>(best - 1, 0)], high = places_[std::min<Index>(best + 1, points - 1)];
-    // Bisecting the slope fixes h to ten digits, where comparing values would fix five.
+    double low = knots_[std::max<Index>(best - 1, 0)], high = knots_[std::min<Index>(best + 1, points - 1)];
+    // Bisecting the slope fixes h2 to ten digits, where comparing values would fix five.
     constexpr double step = 1e-3;
     for (int halving = 0; halving < 34; ++halving) {
       const double middle = (low + high) / 2;
@@ -50,25 +50,25 @@ class ShareCurve {
     }
     if (!fit.identified || low == 0) return fit;
     fit.deviance = at(high);
-    fit.share = largest_share;
-    if (high == places_.back()) return fit;
-    fit.share = 1 - 1 / (1 + std::expm1(high) / top_);
+    fit.h2 = largest_h2;
+    if (high == knots_.back()) return fit;
+    fit.h2 = 1 - 1 / (1 + std::expm1(high) / top_);
     const double curvature = (at(high + step) - 2 * fit.deviance + at(high - step)) / (step * step);
-    fit.se = std::sqrt(2 / curvature) * std::exp(high) / top_ * (1 - fit.share) * (1 - fit.share);
+    fit.se = std::sqrt(2 / curvature) * std::exp(high) / top_ * (1 - fit.h2) * (1 - fit.h2);
     return fit;
   }
 
  private:
-  static constexpr double largest_share = 0.99;
+  static constexpr double largest_h2 = 0.99;
 
-  double place_of(double share) const { return std::log1p(top_ * share / (1 - share)); }
+  double u_of(double h2) const { return std::log1p(top_ * h2 / (1 - h2)); }
 
   // The barycentric formula.
-  Values weights_at(double place) const {
+  Values weights_at(double u) const {
     Values terms;
     for (int k = 0; k < points; ++k) {
       const double sign = (k % 2 ? -1 : 1) * (k == 0 || k == points - 1 ? 0.5 : 1);
-      terms[k] = sign / (place == places_[k] ? 1e-200 : place - places_[k]);
+      terms[k] = sign / (u == knots_[k] ? 1e-200 : u - knots_[k]);
     }
     const double total = std::reduce(terms.begin(), terms.end());
     for (double& term : terms) term /= total;
@@ -76,7 +76,7 @@ class ShareCurve {
   }
 
   double top_;
-  Values places_;
+  Values knots_;
 };
 
 }  // namespace locusnet

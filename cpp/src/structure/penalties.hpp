@@ -1,0 +1,77 @@
+// What a parent costs, on the scale of -2 log likelihood.
+//
+// The penalty is the extended BIC (Chen and Chen 2008) of the whole graph, k log n + 2 log C(pairs, k) for each kind
+// of parent. So an edge costs most in a graph that turns out empty, and a cis variant less than a trans one.
+// A likelihood-ratio test compares two fits at the same penalties, so they can be fixed instead.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "locusnet/joint.hpp"
+#include "runtime/formulas.hpp"
+
+namespace locusnet {
+
+enum Kind { gene_parent, cis_parent, trans_parent, hotspot_parent, tested_parent };
+using ByKind = std::array<double, 5>;
+
+class Penalties {
+ public:
+  /// `pairs` counts the possible parent-child pairs, and `used` those in the graph.
+  Penalties(double samples, Index genes, Index factors, const ByKind& pairs, const ByKind& used) : samples_(samples) {
+    for (int kind = 0; kind < std::ssize(pairs); ++kind) {
+      parent_[kind] = std::log(samples) + last_search_penalty(pairs[kind], used[kind] + 1);
+      total_ += used[kind] * std::log(samples) + search_penalty(pairs[kind], used[kind]);
+    }
+    // With few residual degrees of freedom, chance gains grow. Charging for that by the count of parents alone keeps
+    // equivalent graphs at equal scores.
+    const double largest_penalty = std::log(samples) + 2 * std::log(genes + 1.0);
+    for (double df_used = factors + 1.5; df_used < samples / 2 && std::ssize(crowding_) <= most_parents; ++df_used) {
+      const double step = largest_penalty * df_used / (samples - df_used);
+      crowding_.push_back(crowding_.back() + step);
+      step_factors_.push_back(std::exp(-step / samples));
+    }
+  }
+
+  /// Fixed penalties, for up to `most` parents a gene. `variance` is the error variance of all genes, or 0 if each has
+  /// its own.
+  Penalties(double samples, Index most, const ByKind& parent = {}, double variance = 0)
+      : samples_(samples), variance_(variance), parent_(parent), step_factors_(most, 1) {}
+
+  /// Of fixed penalties: sets `total` for a graph with so many parents.
+  Penalties& count(const ByKind& used) {
+    return total_ = std::inner_product(used.begin(), used.end(), parent_.begin(), 0.0), *this;
+  }
+
+  /// Raises the penalty on edges between genes.
+  Penalties& raise_edges(double factor) { return parent_[gene_parent] *= factor, *this; }
+
+  double samples() const { return samples_; }
+  double parent(Kind kind) const { return parent_[kind]; }
+  /// A parent pays if it shrinks the residual variance to less than this share, times `step_factor`.
+  /// With equal variances it pays if it takes off more than this less 1.
+  double penalty_factor(Kind kind) const {
+    return equal_variances() ? 1 + parent_[kind] * variance_ / samples_ : std::exp(-parent_[kind] / samples_);
+  }
+  bool equal_variances() const { return variance_ > 0; }
+  /// For the parent that comes after `parents` others; 0 if the gene can take no more.
+  double step_factor(Index parents) const { return parents < std::ssize(step_factors_) ? step_factors_[parents] : 0; }
+  /// One gene's score, before the penalties of its parents.
+  double misfit(double residual, Index parents) const {
+    if (equal_variances()) return samples_ * residual / variance_;
+    return samples_ * std::log(residual) + crowding_[std::min(parents, std::ssize(crowding_) - 1)];
+  }
+  /// The penalty of the whole graph.
+  double total() const { return total_; }
+
+ private:
+  double samples_, variance_ = 0, total_ = 0;
+  ByKind parent_;
+  std::vector<double> crowding_ = {0}, step_factors_;
+};
+
+}  // namespace locusnet
