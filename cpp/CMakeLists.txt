@@ -10,6 +10,7 @@ add_library(locusnet_kernels OBJECT
   src/covariance/mssl.cpp
   src/covariance/mssl_steps.cpp
   src/model/adjust.cpp
+  src/model/ebic.cpp
   src/model/error_contrasts.cpp
   src/model/pedigree.cpp
   src/model/reml.cpp

@@ -46,7 +46,7 @@ foreach(topic library covariance traits threads)
   add_test_at_each_level(${topic})
 endforeach()
 
-foreach(topic arguments ivgc)
+foreach(topic arguments ebic ivgc)
   add_executable(test_${topic} test_${topic}.cpp)
   target_link_libraries(test_${topic} PRIVATE locusnet::locusnet)
   add_test(NAME ${topic} COMMAND test_${topic})

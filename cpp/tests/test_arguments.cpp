@@ -353,12 +353,27 @@ void Data::traits() const {
   check_vector(eigenvalues, [&](auto it) { trait_covariances(x, it, 2); });
 }
 
+void penalties() {
+  REFUSES(bic_penalty(0));
+  REFUSES(search_term_penalty(m, 0));
+  for (const double bad : {-1.0, missing, infinity}) {
+    REFUSES(bic_penalty(bad));
+    REFUSES(search_penalty(bad, 1));
+    REFUSES(search_term_penalty(bad));
+    REFUSES(ebic_penalty(n, m, bad));
+    REFUSES(ebic_term_penalty(n, m, 1, bad));
+    REFUSES(floored_term_penalty(n, m, 1, bad));
+    REFUSES(fixed_floor_term_penalty(n, m, bad));
+    REFUSES(crowding_penalty(n, bad, 1));
+  }
+}
+
 }  // namespace
 
 int main() {
   const Data data;
   data.preparation(), data.lassos(), data.effects(), data.networks();
-  data.covariances(), data.posteriors(), data.traits();
+  data.covariances(), data.posteriors(), data.traits(), penalties();
   CHECK(std::ranges::count(version(), '.') == 2);
   return failures > 0;
 }

@@ -4,6 +4,7 @@ pybind11_add_module(_core NO_EXTRAS
   calls.cpp
   covariance.cpp
   dag.cpp
+  ebic.cpp
   lasso.cpp
   module.cpp
   mssl.cpp

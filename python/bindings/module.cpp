@@ -4,6 +4,7 @@ void bind_group_lasso(py::module_& m);
 void bind_calls(py::module_& m);
 void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
+void bind_ebic(py::module_& m);
 void bind_mssl(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_lasso(py::module_& m);
@@ -50,4 +51,5 @@ PYBIND11_MODULE(_core, m) {
   bind_structure(m);
   bind_traits(m);
   bind_dag(m);
+  bind_ebic(m);
 }

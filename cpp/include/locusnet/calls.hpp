@@ -18,8 +18,7 @@ struct CallSummary {
 /// A summary of each column of dosages. O(n m).
 LOCUSNET_API std::vector<CallSummary> summarise_calls(MatrixView calls, const Context& context = {});
 
-/// 128 bits for each column, equal for columns with the same values, missing or not. It is no cryptographic hash. O(n
-/// m).
+/// 128 bits for each column, equal for columns with the same values, missing or not. Not a cryptographic hash. O(n m).
 LOCUSNET_API std::vector<std::array<std::uint64_t, 2>> digest_columns(MatrixView values, const Context& context = {});
 
 }  // namespace locusnet

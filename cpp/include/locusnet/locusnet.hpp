@@ -14,6 +14,7 @@
 #include "locusnet/calls.hpp"
 #include "locusnet/chain.hpp"
 #include "locusnet/dag.hpp"
+#include "locusnet/ebic.hpp"
 #include "locusnet/glasso.hpp"
 #include "locusnet/graph.hpp"
 #include "locusnet/group_lasso.hpp"

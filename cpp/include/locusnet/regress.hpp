@@ -26,8 +26,7 @@ LOCUSNET_API std::vector<Estimates> regress(MatrixView data, std::span<const Equ
                                             bool robust = false, const Context& context = {});
 
 /// Column j holds the correlation of equation j's response with each column of `data`, given its predictors
-/// (for a predictor: given the others). The p columns are centred, with no missing values. O(n p^2), and O(p k^2) an
-/// equation.
+/// (for a predictor: given the others). The p columns are centred and complete. O(n p^2), and O(p k^2) an equation.
 LOCUSNET_API Matrix partial_correlations(MatrixView data, std::span<const Equation> equations,
                                          const Context& context = {});
 

@@ -38,9 +38,8 @@ LOCUSNET_API double marker_penalty(Index lines, Index markers, double gamma);
 /// Each trait's parents, ascending, among the other traits and the `selected` markers (indexed as variables), by
 ///   sum over traits of n log RSS + log n * arcs from traits + marker_penalty * arcs from markers.
 /// An arc from a trait costs at least min(2 gamma, 1) 2 log(pairs of traits / 4).
-/// With missing values, RSS comes from `complete_traits`, and an arc has its penalty multiplied by n over the lines
-/// that have both its ends. The order of the traits is exact for tiers of up to 12, in O(t 2^t) selections, and found
-/// by local search beyond.
+/// With missing values, RSS comes from `complete_traits`, and an arc's penalty grows by n / (lines with both its ends).
+/// The order of the traits is exact for tiers of up to 12, in O(t 2^t) selections, and found by local search beyond.
 LOCUSNET_API std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<const int> selected,
                                                           const TraitOptions& options = {},
                                                           const Context& context = {});

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "locusnet/ebic.hpp"
 #include "locusnet/glasso.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
@@ -32,7 +33,7 @@ double penalty_at(int step, double largest) { return log_grid(largest, 0.01, ste
 // In the extended BIC. The first edges have the largest penalties, so that noise alone gives none.
 double graph_penalty(Index edges, Index nodes, Index samples) {
   const double pairs = nodes * (nodes - 1.0) / 2;
-  return edges * std::log(samples) + search_penalty(pairs, std::min<double>(edges, std::floor(pairs / 2)));
+  return edges * bic_penalty(samples) + search_penalty(pairs, std::min<double>(edges, std::floor(pairs / 2)));
 }
 
 Support support_of(const Matrix& precision) {
@@ -72,10 +73,8 @@ struct Scored {
     std::vector<double> ranked = gains;
     std::ranges::sort(ranked, std::greater());
     Index count = std::ssize(ranked);
-    const auto penalty = [&] {
-      return graph_penalty(count, nodes, samples) - graph_penalty(count - 1, nodes, samples);
-    };
-    while (count > 0 && ranked[count - 1] < share * penalty()) --count;
+    const auto last = [&] { return graph_penalty(count, nodes, samples) - graph_penalty(count - 1, nodes, samples); };
+    while (count > 0 && ranked[count - 1] < share * last()) --count;
     Support kept;
     for (Index at = 0; at < std::ssize(gains) && count > 0; ++at) {
       if (gains[at] >= ranked[count - 1]) kept.push_back(support[at]);

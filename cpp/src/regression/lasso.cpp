@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "regression/candidates.hpp"
-#include "regression/ebic.hpp"
+#include "regression/ebic_selection.hpp"
 #include "regression/path.hpp"
 #include "regression/tuning.hpp"
 #include "runtime/parallel.hpp"
@@ -35,7 +35,7 @@ void refit_by_ebic(Response& response, LassoFit& fit) {
     const auto column = [&](int j) { return j == y ? response.y.values.col(0) : response.design.values.col(j); };
     return dot(column(a), column(b), rows);
   };
-  const Ebic ebic(rows, 0, response.candidates, std::ssize(response.columns));
+  const EbicSelection ebic(rows, 0, response.candidates, std::ssize(response.columns));
   const auto start = std::span(fit.lasso.columns).first(std::min(fit.lasso.columns.size(), ebic.most_terms()));
   const auto best = ebic.eliminate(LeastSquares(y, start, product), [&](int j) { return response.is_cis(j); });
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "locusnet/ebic.hpp"
 #include "regression/active_set.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/formulas.hpp"
@@ -142,9 +143,7 @@ class Model {
 Model by_ebic(Model model, Index rows, Index pool, Index most) {
   const auto criterion = [&](const Model& fit) {
     double sum = fit.deviance();
-    for (double k = 1; k <= std::ssize(fit.support()); ++k) {
-      sum += std::log(rows) + last_search_penalty(pool, k);
-    }
+    for (double k = 1; k <= std::ssize(fit.support()); ++k) sum += ebic_term_penalty(rows, pool, k);
     return sum;
   };
   const auto pruned = [&](Model fit) {

@@ -1,7 +1,7 @@
 #include "locusnet/stepwise.hpp"
 
 #include "regression/candidates.hpp"
-#include "regression/ebic.hpp"
+#include "regression/ebic_selection.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
@@ -84,7 +84,7 @@ class Walk {
 
   Index choose() {
     if (entered_.size() >= ebic_.most_terms() || residual_ <= collinear * total_) return -1;
-    Ebic::ByKind penalties, least, largest = {};
+    EbicSelection::ByKind penalties, least, largest = {};
     std::array<Index, 2> leader = {-1, -1};
     for (const int kind : {0, 1}) {
       penalties[kind] = ebic_.penalty(kind, used_[kind] + 1, std::ssize(entered_) + 1);
@@ -117,8 +117,8 @@ class Walk {
   std::span<const double> squares_;
   double residual_, total_;
   std::vector<int> columns_, entered_;
-  Ebic ebic_;
-  Ebic::ByKind used_ = {};
+  EbicSelection ebic_;
+  EbicSelection::ByKind used_ = {};
   std::vector<char> kinds_, listed_;
   std::vector<double> left_, with_residual_;  // Of each column, given those that entered.
   std::vector<std::vector<double>> directions_;

@@ -16,18 +16,6 @@ inline double log_gamma(double x) {
   return ::lgamma_r(x, &sign);
 }
 
-/// The extended BIC's charge for choosing `count` of `pool` terms: 2 log C(pool, count). Past half of the pool the
-/// choices grow fewer again, which must not make a fuller model cheaper.
-inline double search_penalty(double pool, double count) {
-  count = std::min(count, pool / 2);
-  return 2 * (log_gamma(pool + 1) - log_gamma(count + 1) - log_gamma(pool - count + 1));
-}
-
-/// What the last of those `count` terms adds to that charge.
-inline double last_search_penalty(double pool, double count) {
-  return 2 * std::log(std::max((pool - count + 1) / count, 1.0));
-}
-
 /// A step of `length` on a log scale, from `largest` down to `ratio` times that.
 inline double log_grid(double largest, double ratio, double step, int length) {
   return largest * std::pow(ratio, step / std::max(length - 1, 1));

@@ -56,8 +56,7 @@ bool Sweeper::searches_now() const {
   return false;
 }
 
-// Raises the rates of the pairs that the graph lacks most, and of the most correlated ones, which can stand in for an
-// edge.
+// Raises the rates of the pairs that the graph lacks most, and of correlated ones, which can stand in for an edge.
 std::vector<ProposalRates> Sweeper::search_pairs(const Context& context) const {
   const Schedule& schedule = problem_.gene_schedule;
   std::vector<ProposalRates> proposal_rates = chain_.gene_proposals;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "locusnet/ebic.hpp"
 #include "runtime/parallel.hpp"
 
 namespace locusnet {
@@ -202,7 +203,7 @@ DagOptions settled_options(const DagProblem& problem, DagOptions options, DagFit
   }
   DagOptions by_orders = options;
   by_orders.exact = by_orders.uncapped = false, by_orders.starts = 1;
-  by_orders.edge_penalty = std::max(options.edge_penalty, std::log(problem.samples));
+  by_orders.edge_penalty = std::max(options.edge_penalty, bic_penalty(problem.samples));
   for (int round = 0; round < 5; ++round) {
     DagSearch search(problem, by_orders, context);
     first = search.best(search.space().knowledge, round == 0, round == 0 ? nullptr : &first);

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/QR>
 
+#include "locusnet/ebic.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/eigendecomposition.hpp"
 #include "runtime/parallel.hpp"
@@ -119,7 +120,8 @@ bool FactorFit::stands_out(double eigenvalue, Index other_factors, double times_
   const double n = space_.samples - other_factors;
   const auto gain = [&](double value) { return n * (value - 1 - std::log(value)); };
   const double noise_edge = std::pow(1 + std::sqrt(space_.genes / n), 2);
-  return eigenvalue > 1 && gain(eigenvalue) > std::max(times_noise * gain(noise_edge), space_.genes * std::log(n) / 2);
+  return eigenvalue > 1 &&
+         gain(eigenvalue) > std::max(times_noise * gain(noise_edge), space_.genes * bic_penalty(n) / 2);
 }
 
 Factors FactorFit::extended(Factors factors, const Dag& dag, Index count, Index most, Random& random) const {
@@ -182,7 +184,7 @@ Factors FactorFit::without_weak(Factors factors, const Dag& dag) const {
 std::optional<FactorFit::Suspect> FactorFit::suspect(const Factors& factors, const Dag& dag) const {
   const Regressions fit = regress(factors, dag);
   // In a close call a measured gene is believed before a factor, and a factor before a dense knot of edges.
-  const double doubt = space_.genes * std::log(space_.samples) / 3;
+  const double doubt = space_.genes * bic_penalty(space_.samples) / 3;
   if (const auto hub = hub_direction(factors, fit)) return Suspect{*hub, doubt};
   if (const auto module = module_direction(fit)) return Suspect{*module, -doubt};
   return std::nullopt;
@@ -225,12 +227,12 @@ Factors FactorFit::refined(Factors factors, const Dag& dag) const {
       continue;
     }
     if (settled) {
-      factors.score = entropy + factors.count() * space_.genes * std::log(n);
+      factors.score = entropy + factors.count() * space_.genes * bic_penalty(n);
       if (const auto hub = hub_direction(factors, fit)) {
         // Its strong loadings must cost what the same edges would, or a large hub would be cheaper as a factor.
         const auto strong =
             (n * (fit.loadings * *hub).array().square() > dag.edge_penalty * fit.variances.array()).count();
-        factors.score += strong * (dag.edge_penalty - std::log(n));
+        factors.score += strong * (dag.edge_penalty - bic_penalty(n));
       }
       return factors;
     }

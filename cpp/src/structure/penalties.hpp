@@ -1,7 +1,7 @@
 // What a parent costs, on the scale of -2 log likelihood.
 //
-// The penalty is the extended BIC (Chen and Chen 2008) of the whole graph, k log n + 2 log C(pairs, k) for each kind
-// of parent. So an edge costs most in a graph that turns out empty, and a cis variant less than a trans one.
+// The penalty is the extended BIC of the whole graph, with a pool of pairs for each kind of parent. So an edge costs
+// most in a graph that turns out empty, and a cis variant less than a trans one.
 // A likelihood-ratio test compares two fits at the same penalties, so they can be fixed instead.
 #pragma once
 
@@ -11,8 +11,8 @@
 #include <numeric>
 #include <vector>
 
+#include "locusnet/ebic.hpp"
 #include "locusnet/joint.hpp"
-#include "runtime/formulas.hpp"
 
 namespace locusnet {
 
@@ -24,14 +24,11 @@ class Penalties {
   /// `pairs` counts the possible parent-child pairs, and `used` those in the graph.
   Penalties(double samples, Index genes, Index factors, const ByKind& pairs, const ByKind& used) : samples_(samples) {
     for (int kind = 0; kind < std::ssize(pairs); ++kind) {
-      parent_[kind] = std::log(samples) + last_search_penalty(pairs[kind], used[kind] + 1);
-      total_ += used[kind] * std::log(samples) + search_penalty(pairs[kind], used[kind]);
+      parent_[kind] = ebic_term_penalty(samples, pairs[kind], used[kind] + 1);
+      total_ += ebic_penalty(samples, pairs[kind], used[kind]);
     }
-    // With few residual degrees of freedom, chance gains grow. Charging for that by the count of parents alone keeps
-    // equivalent graphs at equal scores.
-    const double largest_penalty = std::log(samples) + 2 * std::log(genes + 1.0);
-    for (double df_used = factors + 1.5; df_used < samples / 2 && std::ssize(crowding_) <= most_parents; ++df_used) {
-      const double step = largest_penalty * df_used / (samples - df_used);
+    for (double size = factors + 1; size + 0.5 < samples / 2 && std::ssize(crowding_) <= most_parents; ++size) {
+      const double step = crowding_penalty(samples, genes, size);
       crowding_.push_back(crowding_.back() + step);
       step_factors_.push_back(std::exp(-step / samples));
     }

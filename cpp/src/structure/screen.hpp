@@ -24,8 +24,7 @@ class Screen {
   void watch(int gene, const double* residual);
   /// Makes every residual count as new.
   void forget();
-  /// Screens the residuals that were noted, and flags their genes. `position` is empty, or holds each gene's in the
-  /// order.
+  /// Screens the residuals that were noted, and flags their genes. `position` is empty, or each gene's in the order.
   void refresh(const SearchSpace& space, std::span<const int> position, std::span<char> flags, const Context& context);
 
  private:

@@ -2,6 +2,7 @@
 #include <limits>
 #include <numeric>
 
+#include "locusnet/ebic.hpp"
 #include "runtime/parallel.hpp"
 #include "structure/exact_order.hpp"
 #include "structure/reorder.hpp"
@@ -40,13 +41,15 @@ Matrix arc_penalties(MatrixView traits, MatrixView covariance, Index covariates,
   const auto n = static_cast<double>(traits.rows - covariates);
   // Among many traits, the BIC alone lets chance join a share of all pairs. At this penalty about one is joined.
   const double pairs = traits.cols * (traits.cols - 1.0) / 2;
-  const double least = std::min(2 * options.gamma, 1.0) * 2 * std::log(std::max(pairs / 4, 1.0));
+  const double least = std::min(2 * options.gamma, 1.0) * search_term_penalty(pairs / 4);
   const auto penalty = [&](Index source, Index target, bool from_marker) {
     Index lines = -covariates;
     for (Index i = 0; i < traits.rows; ++i) lines += !std::isnan(traits(i, source)) && !std::isnan(traits(i, target));
     if (lines < fewest_lines || covariance(target, target) == 0) return barred;
-    // Filled-in values repeat what the observed ones say, and so multiply chance gains by n / lines.
-    return (from_marker ? marker_penalty(lines, markers, options.gamma) : std::max(std::log(lines), least)) * n / lines;
+    const double nominal =
+        from_marker ? marker_penalty(lines, markers, options.gamma) : std::max(bic_penalty(lines), least);
+    // Imputed values repeat what the observed ones say, and so multiply chance gains by n / lines.
+    return nominal * n / lines;
   };
   for (Index t = 0; t < traits.cols; ++t) {
     std::fill(penalties.col(t) + traits.cols, penalties.col(t) + penalties.rows(), penalty(t, t, true));
@@ -175,13 +178,9 @@ class Search {
 
 }  // namespace
 
-// With more markers than lines, log n + log m lets ever more chance arcs through; the best of m chance gains is about
-// 2 log m. Chance gains also grow as degrees of freedom run out, which the floor allows for up to five parents.
 double marker_penalty(Index lines, Index markers, double gamma) {
   require(markers >= 0 && gamma >= 0, "the markers and gamma must not be negative");
-  if (lines < fewest_lines) return barred;
-  const double search = 2 * std::log(std::max<Index>(markers, 1));
-  return std::max(std::log(lines) + gamma * search, std::min(2 * gamma, 1.0) * search * lines / (lines - 6.5));
+  return lines < fewest_lines ? barred : fixed_floor_term_penalty(lines, markers, gamma);
 }
 
 std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<const int> selected,

@@ -1,4 +1,4 @@
-// The extended BIC, n log RSS + k log n + 2 log C(m, k), with cis and trans columns counted apart.
+// Selection in one regression by the extended BIC, with cis and trans columns counted apart.
 #pragma once
 
 #include <algorithm>
@@ -6,17 +6,17 @@
 #include <cmath>
 #include <limits>
 
+#include "locusnet/ebic.hpp"
 #include "locusnet/lasso.hpp"
 #include "regression/least_squares.hpp"
-#include "runtime/formulas.hpp"
 
 namespace locusnet {
 
-struct Ebic {
+struct EbicSelection {
   using ByKind = std::array<double, 2>;  ///< Trans, then cis.
 
   /// `columns` counts those among the `candidates`.
-  Ebic(Index rows, Index covariates, const Candidates& candidates, Index columns)
+  EbicSelection(Index rows, Index covariates, const Candidates& candidates, Index columns)
       : n(static_cast<double>(rows - covariates)),
         pool{static_cast<double>(std::max(candidates.trans_count, columns - std::ssize(candidates.cis))),
              static_cast<double>(std::max(candidates.cis_count, std::ssize(candidates.cis)))} {}
@@ -28,12 +28,7 @@ struct Ebic {
   std::size_t most_terms() const { return static_cast<std::size_t>(std::max(n / 2 - 1, 0.0)); }
 
   /// Of the last of `used` terms of one kind, in a model of `size` terms.
-  double penalty(int kind, double used, Index size) const {
-    const double search = last_search_penalty(pool[kind], used);
-    // With few degrees of freedom left, noise gains n / df times what the criterion expects. The penalty then stays
-    // near that of a 5% test over the pool.
-    return std::max(std::log(n) + search, (3 + search) * n / (n - size - 1.5));
-  }
+  double penalty(int kind, double used, Index size) const { return floored_term_penalty(n, pool[kind], used, size); }
 
   /// The best predictors on the way of backward elimination.
   std::vector<int> eliminate(LeastSquares model, const std::function<bool(int)>& is_cis) const {
