@@ -12,8 +12,17 @@ add_library(locusnet_kernels OBJECT
   src/model/adjust.cpp
   src/model/ebic.cpp
   src/model/error_contrasts.cpp
+  src/model/folds.cpp
+  src/model/kinship.cpp
+  src/model/linkage.cpp
+  src/model/marker_kinship.cpp
+  src/model/null_model.cpp
   src/model/pedigree.cpp
+  src/model/ranks.cpp
+  src/model/relatives.cpp
   src/model/reml.cpp
+  src/model/saddlepoint.cpp
+  src/model/weights.cpp
   src/regression/active_set.cpp
   src/regression/association.cpp
   src/regression/block.cpp
@@ -28,6 +37,7 @@ add_library(locusnet_kernels OBJECT
   src/regression/lasso.cpp
   src/regression/least_squares.cpp
   src/regression/logistic.cpp
+  src/regression/mixed_scan.cpp
   src/regression/path.cpp
   src/regression/permute.cpp
   src/regression/regress.cpp

@@ -6,6 +6,7 @@ pybind11_add_module(_core NO_EXTRAS
   dag.cpp
   ebic.cpp
   lasso.cpp
+  model.cpp
   module.cpp
   mssl.cpp
   regression.cpp

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "locusnet/runtime.hpp"
+#include "locusnet/adjust.hpp"
 
 namespace py = pybind11;
 using namespace py::literals;
@@ -22,6 +22,11 @@ using Integers = py::array_t<int, py::array::c_style | py::array::forcecast>;
 inline locusnet::MatrixView as_matrix(const Columns& array) {
   if (array.ndim() != 2) throw std::invalid_argument("expected a two-dimensional array");
   return {array.data(), array.shape(0), array.shape(1)};
+}
+
+inline locusnet::TableView as_table(const py::array_t<double>& table) {
+  constexpr locusnet::Index entry = sizeof(double);
+  return {table.data(), table.shape(0), table.shape(1), table.strides(0) / entry, table.strides(1) / entry};
 }
 
 template <class T, int layout>

@@ -2,39 +2,12 @@
 #include "locusnet/glasso.hpp"
 #include "locusnet/logistic.hpp"
 #include "locusnet/pedigree.hpp"
-#include "locusnet/reml.hpp"
 
 using namespace locusnet;
 
 namespace {
 
-MixedModel as_model(const Columns& eigenvalues, const Columns& fixed, Index samples) {
-  return {as_span(eigenvalues), as_matrix(fixed), samples};
-}
-
-void bind_reml(py::module_& m) {
-  m.def(
-      "reml",
-      [](const Columns& eigenvalues, const Columns& fixed, Index samples, const Columns& responses, bool restricted,
-         const Run& run) -> py::typing::Dict<py::str, py::array> {
-        const MixedModel model = as_model(eigenvalues, fixed, samples);
-        const auto fits = without_gil(
-            run, [&, y = as_matrix(responses)](const Context& context) { return reml(model, y, restricted, context); });
-        return py::dict("share"_a = field(fits, &Heritability::h2), "se"_a = field(fits, &Heritability::se),
-                        "deviance"_a = field(fits, &Heritability::deviance),
-                        "null_deviance"_a = field(fits, &Heritability::null_deviance),
-                        "identified"_a = field(fits, &Heritability::identified));
-      },
-      "eigenvalues"_a, "fixed"_a, "samples"_a, "responses"_a, "restricted"_a, "run"_a);
-  m.def(
-      "nodewise_reml",
-      [](const Columns& eigenvalues, const Columns& fixed, Index samples, const Columns& nodes, const Run& run) {
-        const MixedModel model = as_model(eigenvalues, fixed, samples);
-        NodewiseFit fit = without_gil(
-            run, [&, y = as_matrix(nodes)](const Context& context) { return nodewise_reml(model, y, context); });
-        return std::pair{to_numpy(fit.h2), to_numpy(std::move(fit.partial_r))};
-      },
-      "eigenvalues"_a, "fixed"_a, "samples"_a, "nodes"_a, "run"_a);
+void bind_pedigree(py::module_& m) {
   m.def(
       "relationships",
       [](const Integers& fathers, const Integers& mothers, const Integers& chosen, const Run& run) {
@@ -118,6 +91,6 @@ void bind_logistic(py::module_& m) {
 
 void bind_covariance(py::module_& m) {
   bind_logistic(m);
-  bind_reml(m);
+  bind_pedigree(m);
   bind_glasso(m);
 }

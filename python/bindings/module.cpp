@@ -5,6 +5,7 @@ void bind_calls(py::module_& m);
 void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
 void bind_ebic(py::module_& m);
+void bind_model(py::module_& m);
 void bind_mssl(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_lasso(py::module_& m);
@@ -34,6 +35,7 @@ PYBIND11_MODULE(_core, m) {
   take_from_scipy("dsyrk", blas.full.syrk);
   take_from_scipy("dpotrf", blas.potrf, "scipy.linalg.cython_lapack");
   take_from_scipy("dpotri", blas.potri, "scipy.linalg.cython_lapack");
+  take_from_scipy("dsyevd", blas.syevd, "scipy.linalg.cython_lapack");
   locusnet::set_blas(blas);
 
   m.def("simd_level", &locusnet::simd_level);
@@ -43,6 +45,7 @@ PYBIND11_MODULE(_core, m) {
       .def_readonly("threads", &Run::threads);
   bind_calls(m);
   bind_covariance(m);
+  bind_model(m);
   bind_regression(m);
   bind_lasso(m);
   bind_group_lasso(m);

@@ -7,14 +7,6 @@ using namespace locusnet;
 namespace {
 
 void bind_adjust(py::module_& m) {
-  py::class_<Adjusted>(m, "Adjusted")
-      .def_property_readonly("values",
-                             [](const py::object& self) { return borrow(self.cast<const Adjusted&>().values, self); })
-      .def_property_readonly("mean", as_array(&Adjusted::mean))
-      .def_property_readonly("scale", as_array(&Adjusted::scale))
-      .def_property_readonly("missing", [](const Adjusted& self) {
-        return field(self.missing, [](const auto& rows) { return std::ssize(rows); });
-      });
   m.def(
       "covariate_basis", [](const Columns& covariates) { return to_numpy(covariate_basis(as_matrix(covariates))); },
       "covariates"_a);
@@ -22,9 +14,7 @@ void bind_adjust(py::module_& m) {
       "adjust",
       [](const py::array_t<double>& table, const Columns& basis, const Integers& rows, const Integers& cols,
          const Run& run) {
-        constexpr Index entry = sizeof(double);
-        const TableView view{table.data(), table.shape(0), table.shape(1), table.strides(0) / entry,
-                             table.strides(1) / entry};
+        const TableView view = as_table(table);
         const MatrixView known = as_matrix(basis);
         const auto down = as_span(rows), across = as_span(cols);
         return without_gil(run, [&](const Context& context) { return adjust(view, known, down, across, context); });
@@ -59,22 +49,45 @@ py::typing::Dict<py::str, py::array> table_of(const std::vector<Association>& pa
                   "n"_a = field(pairs, &Association::samples), "df"_a = field(pairs, &Association::df));
 }
 
+// None if there are too many pairs.
+template <class Scan>
+std::optional<py::typing::Dict<py::str, py::array>> pairs_of(const Run& run, Scan scan) {
+  try {
+    return table_of(without_gil(run, scan));
+  } catch (const std::length_error&) {
+    return {};
+  }
+}
+
 void bind_scan(py::module_& m) {
   m.def(
       "scan",
       [](const Adjusted& variants, const Adjusted& genes, const Columns& basis, double min_t, Index max_pairs,
          const std::vector<Integers>& candidates, const Run& run) {
-        std::optional<decltype(table_of({}))> table;  // None if there are too many pairs.
-        try {
-          table = table_of(
-              without_gil(run, [&, known = as_matrix(basis), lists = as_lists(candidates)](const Context& context) {
-                return scan(variants, genes, known, min_t, max_pairs, lists, context);
-              }));
-        } catch (const std::length_error&) {
-        }
-        return table;
+        return pairs_of(run, [&, known = as_matrix(basis), lists = as_lists(candidates)](const Context& context) {
+          return scan(variants, genes, known, min_t, max_pairs, lists, context);
+        });
       },
       "variants"_a, "genes"_a, "basis"_a.noconvert(), "min_t"_a, "max_pairs"_a, "candidates"_a, "run"_a);
+  m.def(
+      "mixed_scan",
+      [](const NullModel& null, const Adjusted& variants, const Adjusted& genes, const Doubles& h2, double min_t,
+         Index max_pairs, const Run& run) {
+        return pairs_of(run, [&, own = as_span(h2)](const Context& context) {
+          return scan(null, variants, genes, own, min_t, max_pairs, context);
+        });
+      },
+      "null"_a, "variants"_a, "genes"_a, "h2"_a, "min_t"_a, "max_pairs"_a, "run"_a);
+  m.def(
+      "associate",
+      [](const Adjusted& variants, const Adjusted& genes, const Columns& basis, const Integers& variant_of,
+         const Integers& gene_of, const Run& run) {
+        return table_of(without_gil(
+            run, [&, known = as_matrix(basis), x = as_span(variant_of), y = as_span(gene_of)](const Context& context) {
+              return associate(variants, genes, known, x, y, context);
+            }));
+      },
+      "variants"_a, "genes"_a, "basis"_a.noconvert(), "variant_of"_a, "gene_of"_a, "run"_a);
   m.def(
       "permute_best",
       [](const Adjusted& variants, const Adjusted& genes, const Columns& basis, const std::vector<Integers>& candidates,

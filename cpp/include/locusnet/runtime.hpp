@@ -30,10 +30,13 @@ struct Blas {
   BlasRoutines<double> full;
   using Lapack = void (*)(const char*, const int*, double*, const int*, int*);
   Lapack potrf = nullptr, potri = nullptr;
+  /// Optional: if it is null, the one that the library was linked to stays.
+  void (*syevd)(const char*, const char*, const int*, double*, const int*, double*, double*, const int*, int*,
+                const int*, int*) = nullptr;
 };
 
 /// Replaces the BLAS that the library was linked to. Call it while no kernel runs.
-/// Throws std::invalid_argument if a routine is null.
+/// Throws std::invalid_argument if a routine other than `syevd` is null.
 LOCUSNET_API void set_blas(const Blas& blas);
 
 /// "baseline", "avx2" or "avx512": the best that the CPU has, unless set. All give the same bits.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "locusnet/adjust.hpp"
+#include "locusnet/null_model.hpp"
 
 namespace locusnet {
 
@@ -23,6 +23,18 @@ LOCUSNET_API std::vector<Association> scan(const Adjusted& variants, const Adjus
                                            double min_t, Index max_pairs,
                                            std::span<const std::vector<int>> candidates = {},
                                            const Context& context = {});
+
+/// The same by generalised least squares, under the kinship and weights of `null` and at each gene's own `h2`. Both
+/// tables were adjusted for `null.basis()` and not whitened; missing values count as filled in.
+/// O(n m (n + p)) for a dense kinship.
+LOCUSNET_API std::vector<Association> scan(const NullModel& null, const Adjusted& variants, const Adjusted& genes,
+                                           std::span<const double> h2, double min_t, Index max_pairs,
+                                           const Context& context = {});
+
+/// Least squares for the listed pairs, with the tables as in the first `scan`. O(n) a pair.
+LOCUSNET_API std::vector<Association> associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis,
+                                                std::span<const int> variant_of, std::span<const int> gene_of,
+                                                const Context& context = {});
 
 struct PermutationTest {
   Association best;             ///< The candidate with the largest r^2; its variant is -1 if there is none.

@@ -1,16 +1,16 @@
-// A trait's genetic background, along the leading PCs of the genotypes: a polygenic random
-// effect, and fixed effects of the genotype PCs that stand out from it.
+// A trait's genetic background: a polygenic random effect, and fixed effects of the genotype PCs that stand out from
+// it.
 #pragma once
 
 #include <vector>
 
-#include "locusnet/runtime.hpp"
+#include "locusnet/kinship.hpp"
 
 namespace locusnet {
 
 class Background {
  public:
-  /// Of standardised variants. Population structure, and the linkage in a cross, lie in a few hundred PCs.
+  /// Of standardised variants.
   Background(MatrixView variants, const Context& context);
 
   /// Takes in what `y` shows of it beyond the `fixed` columns, and returns whether that is more than before.
@@ -25,13 +25,11 @@ class Background {
 
  private:
   bool add_ancestry(MatrixView data);
-  double fit_h2(Matrix data) const;
-  Matrix pc_scores(MatrixView columns) const;
-  void subtract(MatrixView scores, Matrix& columns) const;
+  double fit_h2(MatrixView data) const;
+  MatrixView pcs() const { return kinship_.blocks().front().axes; }
 
   const Context& context_;
-  Matrix pcs_;                        // Orthonormal.
-  std::vector<double> eigenvalues_;   // Ascending.
+  Spectrum kinship_;
   std::vector<int> clear_, removed_;  // The PCs that a gap sets off from the rest: not yet removed, and removed.
   double h2_ = 0;
 };

@@ -19,10 +19,6 @@ Index most_leveraged(MatrixView span) {
   return std::ranges::find_if(leverage, [&](double own) { return own >= bound; }) - leverage.begin();
 }
 
-void scale(double* column, Index n, double factor) {
-  std::for_each_n(column, n, [&](double& value) { value *= factor; });
-}
-
 void set_square_length(double* column, Index n, double wanted) {
   scale(column, n, std::sqrt(wanted / dot(column, column, n)));
 }

@@ -4,6 +4,7 @@
 
 #include "regression/least_squares.hpp"
 #include "runtime/cholesky.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 
 namespace locusnet {
@@ -61,9 +62,44 @@ Association associate(const Adjusted& variants, const Adjusted& genes, MatrixVie
   if (df < 1 || xx < collinear * n || yy < collinear * n || variants.scale[variant] == 0 || genes.scale[gene] == 0) {
     return {gene, variant, samples, df, nan, nan};
   }
-  const double units = genes.scale[gene] / variants.scale[variant];
+  return estimate({xx, xy, yy}, genes.scale[gene] / variants.scale[variant], {gene, variant, samples, df});
+}
+
+std::vector<Association> associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis,
+                                   std::span<const int> variant_of, std::span<const int> gene_of,
+                                   const Context& context) {
+  require_aligned(variants, genes, basis, {});
+  require(variant_of.size() == gene_of.size(), "give a variant and a gene for every pair");
+  std::vector<Association> pairs(gene_of.size());
+  parallel_blocks(context, "", std::ssize(pairs), 1024, [&](Index first, Index size) {
+    for (Index k = first; k < first + size; ++k) {
+      require(variant_of[k] >= 0 && variant_of[k] < variants.values.cols() && gene_of[k] >= 0 &&
+                  gene_of[k] < genes.values.cols(),
+              "a pair names a variant or a gene that is not there");
+      pairs[k] = associate(variants, genes, basis, variant_of[k], gene_of[k]);
+    }
+  });
+  return pairs;
+}
+
+Association estimate(const Products& products, double units, Association pair) {
+  const auto [xx, xy, yy] = products;
   const double residual = std::max(yy - xy * xy / xx, 1e-15 * yy);
-  return {gene, variant, samples, df, units * xy / xx, units * std::sqrt(residual / df / xx)};
+  pair.effect = units * xy / xx, pair.se = units * std::sqrt(residual / pair.df / xx);
+  return pair;
+}
+
+void PairCollector::add(Index task, const Association& pair) {
+  if (capacity_.fetch_sub(1, std::memory_order_relaxed) <= 0)
+    throw std::length_error("too many pairs pass the threshold");
+  found_[task].push_back(pair);
+}
+
+std::vector<Association> PairCollector::by_gene() const {
+  std::vector<Association> pairs;
+  for (const auto& own : found_) pairs.insert(pairs.end(), own.begin(), own.end());
+  std::ranges::stable_sort(pairs, {}, &Association::gene);
+  return pairs;
 }
 
 }  // namespace locusnet

@@ -1,6 +1,8 @@
 // One variant against one gene, exactly: what the scan and the permutations share.
 #pragma once
 
+#include <atomic>
+
 #include "locusnet/scan.hpp"
 
 namespace locusnet {
@@ -10,5 +12,28 @@ void require_aligned(const Adjusted& variants, const Adjusted& genes, MatrixView
                      std::span<const std::vector<int>> candidates);
 
 Association associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis, int variant, int gene);
+
+/// Of a variant x and a gene y, given the covariates.
+struct Products {
+  double xx, xy, yy;
+};
+
+/// The pair with its effect and se. `units` is the gene's scale over the variant's.
+Association estimate(const Products& products, double units, Association pair);
+
+/// The pairs that the tasks of a scan find.
+class PairCollector {
+ public:
+  PairCollector(Index tasks, Index max_pairs) : found_(tasks), capacity_(max_pairs) {}
+
+  /// Throws std::length_error beyond `max_pairs`.
+  void add(Index task, const Association& pair);
+  /// And then by task, in the order in which they were added.
+  std::vector<Association> by_gene() const;
+
+ private:
+  std::vector<std::vector<Association>> found_;
+  std::atomic<Index> capacity_;
+};
 
 }  // namespace locusnet

@@ -7,7 +7,6 @@
 #include "regression/least_squares.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/random.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
 
@@ -19,14 +18,6 @@ namespace {
 constexpr double most_rescaling = 2;
 
 }  // namespace
-
-std::vector<int> deal_folds(Index rows, int count, std::uint64_t seed) {
-  require(count >= 2 && count <= rows, "there must be at least two folds, and no more than rows");
-  std::vector<int> labels(rows);
-  for (Index row = 0; row < rows; ++row) labels[row] = static_cast<int>(row % count);
-  Random(seed, 0).shuffle(labels);
-  return labels;
-}
 
 Folds::Folds(std::span<const int> labels, Index rows, MatrixView basis)
     : contrasts_(basis, rows), input_rows_(rows), order_(contrasts_.kept()) {

@@ -1,7 +1,5 @@
 #include "locusnet/scan.hpp"
 
-#include <atomic>
-
 #include "regression/association.hpp"
 #include "regression/bounds.hpp"
 #include "runtime/blas.hpp"
@@ -91,8 +89,7 @@ std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, M
   const Missingness y_missing(genes, 0, p, basis, any_missing, context);
 
   const Tiling tiling(rounding, m, p, context);
-  std::vector<std::vector<Association>> found(tiling.tasks());
-  std::atomic<Index> total = 0;
+  PairCollector found(tiling.tasks(), max_pairs);
   parallel_for(context, "Scanning", tiling.tasks(), [&](Index task) {
     const Index top = tiling.left(task).first, height = tiling.left(task).second;
     const Rounded x(rounding, Rounded::Side::left, variants.values.view().columns(top, height));
@@ -100,7 +97,6 @@ std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, M
     const bool complete = std::ranges::max(x_missing.count) == 0;
     std::vector<float> raised(height);
     std::vector<int> indices(height);
-    auto& hits = found[task];
     tiling.sweep(task, x, y, [&](Index gene, const float* bounds) {
       // With missing values, a rough bound on their shares thins out the pairs, and then the shares themselves do.
       const float count = y_missing.count[gene], share = y_missing.share[gene], leverage = y_missing.leverage[gene];
@@ -108,7 +104,6 @@ std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, M
       if (incomplete) allow_for_missing(bounds, min_r, x_missing, count, share, leverage, raised);
       const Index reached =
           simd->reaching_single(incomplete ? raised.data() : bounds, nullptr, min_r, height, indices.data());
-      const std::size_t before = hits.size();
       for (const int index : std::span(indices).first(reached)) {
         const int variant = static_cast<int>(top + index);
         if (!candidates.empty() && !std::ranges::binary_search(candidates[gene], variant)) continue;
@@ -120,19 +115,11 @@ std::vector<Association> scan(const Adjusted& variants, const Adjusted& genes, M
           if (std::abs(dot(variants.values.col(variant), genes.values.col(gene), n)) < least * n) continue;
         }
         const Association pair = associate(variants, genes, basis, variant, static_cast<int>(gene));
-        if (std::abs(pair.effect) >= min_t * pair.se) hits.push_back(pair);
-      }
-      if (hits.size() > before && (total += static_cast<Index>(hits.size() - before)) > max_pairs) {
-        throw std::length_error("too many pairs pass the threshold");
+        if (std::abs(pair.effect) >= min_t * pair.se) found.add(task, pair);
       }
     });
   });
-
-  std::vector<Association> pairs;
-  pairs.reserve(total);
-  for (const auto& hits : found) pairs.insert(pairs.end(), hits.begin(), hits.end());
-  std::ranges::stable_sort(pairs, {}, &Association::gene);
-  return pairs;
+  return found.by_gene();
 }
 
 }  // namespace locusnet

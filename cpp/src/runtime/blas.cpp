@@ -19,6 +19,7 @@ std::remove_pointer_t<decltype(locusnet::BlasRoutines<float>::syrk)> LOCUSNET_LI
 std::remove_pointer_t<decltype(locusnet::BlasRoutines<double>::gemm)> LOCUSNET_LINKED(dgemm_);
 std::remove_pointer_t<decltype(locusnet::BlasRoutines<double>::syrk)> LOCUSNET_LINKED(dsyrk_);
 std::remove_pointer_t<locusnet::Blas::Lapack> LOCUSNET_LINKED(dpotrf_), LOCUSNET_LINKED(dpotri_);
+std::remove_pointer_t<decltype(locusnet::Blas::syevd)> LOCUSNET_LINKED(dsyevd_);
 }
 #else
 #define LOCUSNET_LINKED(name) nullptr
@@ -30,7 +31,8 @@ namespace {
 Blas table = {{LOCUSNET_LINKED(sgemm_), LOCUSNET_LINKED(ssyrk_)},
               {LOCUSNET_LINKED(dgemm_), LOCUSNET_LINKED(dsyrk_)},
               LOCUSNET_LINKED(dpotrf_),
-              LOCUSNET_LINKED(dpotri_)};
+              LOCUSNET_LINKED(dpotri_),
+              LOCUSNET_LINKED(dsyevd_)};
 
 template <class T>
 const BlasRoutines<T>& routines() {
@@ -77,6 +79,7 @@ void set_blas(const Blas& blas) {
   require(blas.single.gemm && blas.single.syrk && blas.full.gemm && blas.full.syrk && blas.potrf && blas.potri,
           "the BLAS table lacks a routine");
   table = blas;
+  if (!table.syevd) table.syevd = LOCUSNET_LINKED(dsyevd_);
 }
 
 template <class T>
@@ -116,10 +119,50 @@ void gram(View<T> a, T* out, Index stride, T factor, const Context& context) {
   });
 }
 
-void product(MatrixView a, MatrixView b, double* out, const Context& context) {
-  parallel_blocks(context, "", a.rows, 128, [&](Index first, Index size) {
-    gemm("N", size, b.cols, a.cols, 1.0, a.data + first, a.rows, b.data, b.rows, out + first, a.rows);
+void product(MatrixView a, MatrixView b, Index first_row, double* out, const Context& context) {
+  const Index width = 512, down = (a.rows + width - 1) / width;
+  parallel_for(context, "", down * ((b.cols + width - 1) / width), [&](Index tile) {
+    const Index i = tile % down * width, j = tile / down * width;
+    gemm("N", std::min(width, a.rows - i), std::min(width, b.cols - j), a.cols, 1.0, a.data + i, a.rows,
+         b.col(j) + first_row, b.rows, out + j * a.rows + i, a.rows);
   });
+}
+
+Matrix times(MatrixView a, MatrixView b, const Context& context) {
+  Matrix result(a.rows, b.cols);
+  product(a, b, 0, result.col(0), context);
+  return result;
+}
+
+Matrix transposed_times(MatrixView a, MatrixView b, const Context& context) {
+  Matrix result(a.cols, b.cols);
+  if (a.data == b.data && a.cols == b.cols) {
+    gram(a, result.col(0), a.cols, 1.0, context);
+  } else {
+    cross_product(a, b, result.col(0), a.cols, 1.0, context);
+  }
+  return result;
+}
+
+void residualise(MatrixView basis, Matrix& columns, const Context& context) {
+  if (basis.cols == 0) return;
+  const Matrix fitted = times(basis, transposed_times(basis, columns, context), context);
+  axpy(-1, fitted.col(0), columns.col(0), columns.rows() * columns.cols());
+}
+
+std::vector<double> eigendecompose(Matrix& symmetric) {
+  require(table.syevd, "no BLAS is set: call set_blas first");
+  const int n = narrow(symmetric.rows());
+  std::vector<double> values(n);
+  if (n == 0) return values;
+  const int doubles = narrow(1 + 64 * Index{n} + 2 * Index{n} * n), integers = narrow(3 + 5 * Index{n});
+  Matrix work(doubles, 1);
+  std::vector<int> integer_work(integers);
+  int failed = 0;
+  table.syevd("V", "L", &n, symmetric.col(0), &n, values.data(), work.col(0), &doubles, integer_work.data(), &integers,
+              &failed);
+  require(!failed, "the eigenvalues did not converge");
+  return values;
 }
 
 std::optional<double> log_determinant(Matrix& symmetric) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "locusnet/runtime.hpp"
 
@@ -24,8 +25,18 @@ void cross_product(View<T> a, View<T> b, T* out, Index stride, T factor, const C
 template <class T>
 void gram(View<T> a, T* out, Index stride, T factor, const Context& context);
 
-/// out = a b, in parallel.
-void product(MatrixView a, MatrixView b, double* out, const Context& context);
+/// out = a b over the rows of b from `first_row` on, in parallel.
+void product(MatrixView a, MatrixView b, Index first_row, double* out, const Context& context);
+
+/// a b and a'b, in parallel.
+Matrix times(MatrixView a, MatrixView b, const Context& context = {});
+Matrix transposed_times(MatrixView a, MatrixView b, const Context& context = {});
+
+/// Takes from the columns their parts along an orthonormal basis.
+void residualise(MatrixView basis, Matrix& columns, const Context& context = {});
+
+/// The ascending eigenvalues of a large symmetric matrix, which becomes its eigenvectors.
+std::vector<double> eigendecompose(Matrix& symmetric);
 
 /// The log determinant of a symmetric matrix, or nothing if it is not positive definite. It spoils the matrix.
 std::optional<double> log_determinant(Matrix& symmetric);

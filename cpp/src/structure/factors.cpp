@@ -29,7 +29,7 @@ struct Axes {
 
 MatrixXd times(MatrixView a, const MatrixXd& b, const Context& context) {
   MatrixXd result(a.rows, b.cols());
-  product(a, view(b), result.data(), context);
+  product(a, view(b), 0, result.data(), context);
   return result;
 }
 

@@ -74,7 +74,7 @@ Matrix run_em(Matrix& y, MatrixView z, Index free, double penalty, const Missing
     report(context, "", 0, 0);
     cross_product(z, y.view(), coef.col(0), p);
     for (Index t = 0; t < traits; ++t) normal.solve(coef.col(t));
-    product(z, coef, fitted.col(0), {});
+    product(z, coef, 0, fitted.col(0), {});
     cross_product(y.view(), y.view(), scatter.col(0), traits);
     cross_product(fitted.view(), y.view(), explained.col(0), traits);
     const Matrix precision = inverse_of(traits, [&](Index s, Index t) {

@@ -33,7 +33,7 @@ TraitCovariances trait_covariances(MatrixView rotated, std::span<const double> e
     residual.diagonal() += floor;
     canonical.compute(genetic, residual);
     const MatrixXd& w = canonical.eigenvectors();
-    product(rotated, {w.data(), traits, traits}, z.col(0), {});
+    product(rotated, {w.data(), traits, traits}, 0, z.col(0), {});
     Eigen::VectorXd genetic_spread(traits), residual_spread(traits);
     for (Index t = 0; t < traits; ++t) {
       const double ratio = std::max(canonical.eigenvalues()[t], 0.0);

@@ -1,0 +1,182 @@
+#include "locusnet/relatives.hpp"
+
+#include <cmath>
+#include <tuple>
+
+#include "locusnet/adjust.hpp"
+#include "model/components.hpp"
+#include "model/linkage.hpp"
+#include "runtime/blas.hpp"
+#include "runtime/columns.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/require.hpp"
+
+namespace locusnet {
+namespace {
+
+constexpr Index fewest_markers = 50, fewest_samples = 20, most_pcs = 10, most_groups = 24;
+// Independent markers' worth that must remain beyond genotype PCs. One chromosome of a cross, or one region of a
+// population, has fewer, and its leading components are its haplotypes.
+constexpr double least_effective_markers = 30;
+constexpr double second_degree = 0.3, identical = 0.95;  // Correlations between two samples' genotypes.
+
+Matrix adjusted_markers(MatrixView markers, MatrixView basis, const Context& context) {
+  return adjust({markers.data, markers.rows, markers.cols}, basis, {}, {}, context).values;
+}
+
+// A column of length 1 for each sample, so that products are correlations over the markers. Removing covariates ties
+// the samples together; their basis, appended, unties them.
+class Profiles {
+ public:
+  Profiles(MatrixView markers, MatrixView basis, const Context& context) : context_(context) {
+    const Index n = markers.rows;
+    Matrix restored = copy_of(basis);
+    scale(restored.col(0), n * basis.cols,
+          std::sqrt(dot(markers.data, markers.data, n * markers.cols) / (n - basis.cols)));
+    Matrix columns = transposed(side_by_side(markers, restored));
+    standardise_lengths(columns);
+    scale(columns.col(0), columns.rows() * n, 1 / std::sqrt(columns.rows()));
+    values_ = in_single_precision(columns);
+
+    const Matrix some = take_columns(columns, evenly_spaced(n, 1000)), products = transposed_times(some, some, context);
+    std::vector<double> sizes;
+    for (Index j = 0; j < some.cols(); ++j) {
+      for (Index i = 0; i < j; ++i) sizes.push_back(std::abs(products(i, j)));
+    }
+    spread_ = std::max(1.4826 * median(sizes), 1 / std::sqrt(markers.cols));
+  }
+
+  // The standard deviation of the correlation between unrelated samples, and the independent markers that would give
+  // it.
+  double spread() const { return spread_; }
+  double effective_markers() const { return 1 / (spread_ * spread_); }
+
+  using Pair = std::tuple<float, int, int>;
+  // Each sample with its nearest few, the closest pairs first.
+  std::vector<Pair> nearest_pairs() const {
+    constexpr Index width = 256, each = 10;
+    const Index n = values_.cols();
+    std::vector<Pair> pairs(n * each);
+    parallel_blocks(context_, "Looking for relatives", n, width, [&](Index first, Index size) {
+      Dense<float> products(n, size);
+      cross_product(values_.view(), values_.view().columns(first, size), products.col(0), n);
+      std::vector<Pair> own(n);
+      for (int j = 0, sample = static_cast<int>(first); j < size; ++j, ++sample) {
+        for (int i = 0; i < n; ++i) own[i] = {i == sample ? -1 : products(i, j), sample, i};
+        const auto to = pairs.begin() + sample * each;
+        std::partial_sort_copy(own.begin(), own.end(), to, to + each, std::greater());
+      }
+    });
+    std::ranges::sort(pairs, std::greater());
+    return pairs;
+  }
+
+  // Average linkage along the nearest pairs: two sets join if their members' mean correlation reaches `least`.
+  std::vector<int> clusters(std::span<const Pair> pairs, double least, DisjointSets& sets) const {
+    const Index n = values_.cols(), m = values_.rows();
+    Matrix sums(m, n, 0);
+    std::vector<double> sizes(n);
+    for (int sample = 0; sample < n; ++sample) {
+      double* sum = sums.col(sets.find(sample));
+      std::transform(sum, sum + m, values_.col(sample), sum, std::plus());
+      ++sizes[sets.find(sample)];
+    }
+    for (const auto& [r, first, second] : pairs) {
+      if (r < least) break;
+      const auto [a, b] = std::minmax({sets.find(first), sets.find(second)});
+      if (a == b || dot(sums.col(a), sums.col(b), m) < least * sizes[a] * sizes[b]) continue;
+      axpy(1, sums.col(b), sums.col(sets.join(a, b)), m);
+      sizes[a] += sizes[b];
+    }
+    return sets.labels();
+  }
+
+ private:
+  const Context& context_;
+  Dense<float> values_;
+  double spread_;
+};
+
+// How many leading components a gap sets off: one that is wide, or wide for how closely the next ones follow.
+Index components_above_gap(const Components& components, Index df) {
+  for (Index count = std::min(most_pcs, df / 10); count > 0; --count) {
+    const double last = components.value(count - 1), next = components.value(count),
+                 later = components.value(count + 5);
+    if (later > 0 && (last > 1.5 * next || last - next > std::max(2 * (next - later), 0.05 * next))) return count;
+  }
+  return 0;
+}
+
+// An axis that lies in the leading components of one half of the genome alone has an overlap of 1 with the two, as does
+// any mixture of such axes. One of ancestry approaches 2.
+Matrix shown_by_both_halves(MatrixView axes, MatrixView markers, std::span<const int> groups, Index df,
+                            const Context& context) {
+  const std::vector<int> halves = pooled_groups(groups, 2);
+  const Index searched = axes.cols + 2;
+  std::vector<double> overlaps(axes.cols);
+  for (const int half : {0, 1}) {
+    std::vector<int> own;
+    for (int marker = 0; marker < markers.cols; ++marker) {
+      if (halves[marker] == half) own.push_back(marker);
+    }
+    const Matrix cosines = transposed_times(Components(take_columns(markers, own), context).leading(searched), axes);
+    for (Index k = 0; k < axes.cols; ++k) overlaps[k] += dot(cosines.col(k), cosines.col(k), cosines.rows());
+  }
+  std::vector<int> shown;
+  for (int k = 0; k < axes.cols; ++k) {
+    if (overlaps[k] > 1.2 + 2.0 * searched / df) shown.push_back(k);
+  }
+  return take_columns(axes, shown);
+}
+
+Matrix genotype_pcs(MatrixView markers, std::span<const int> chromosomes, MatrixView basis, const Context& context) {
+  const Index df = markers.rows - basis.cols;
+  const Components components(markers, context);
+  Matrix axes = components.leading(components_above_gap(components, df));
+  if (axes.cols() == 0) return axes;
+  const Matrix wider = side_by_side(basis, axes), rest = adjusted_markers(markers, wider, context);
+  if (Profiles(rest, wider, context).effective_markers() < least_effective_markers) return Matrix(markers.rows, 0);
+  return shown_by_both_halves(axes, markers, linkage_groups(rest, chromosomes, df - axes.cols(), context), df, context);
+}
+
+// Chernoff's bound for markers of two equally common values, which make identical samples soonest.
+bool is_beyond_chance(double r, double effective_markers, Index samples) {
+  const double p = std::clamp((1 + r) / 2, 0.5, 1 - 1e-9);
+  const double divergence = p * std::log(2 * p) + (1 - p) * std::log(2 * (1 - p));
+  return r > second_degree && effective_markers * divergence > std::log(500.0 * samples * samples);
+}
+
+}  // namespace
+
+Relatives find_relatives(MatrixView markers, std::span<const int> chromosomes, MatrixView basis,
+                         const Context& context) {
+  const Index n = markers.rows, m = markers.cols;
+  require_rows(markers, n, "the markers"), require_finite(markers, "the markers");
+  require(chromosomes.empty() || std::ssize(chromosomes) == m, "give a chromosome for every marker or none");
+  Matrix adjusted = adjusted_markers(markers, basis, context);
+  const bool enough = m >= fewest_markers && n - basis.cols >= fewest_samples;
+
+  Relatives found;
+  found.genotype_pcs = enough ? genotype_pcs(adjusted, chromosomes, basis, context) : Matrix(n, 0);
+  const Matrix fixed = side_by_side(basis, found.genotype_pcs);
+  if (fixed.cols() > basis.cols) adjusted = adjusted_markers(markers, fixed, context);
+  const Index df = std::max<Index>(n - fixed.cols(), 2);
+  const std::vector<int> groups = linkage_groups(adjusted, chromosomes, df, context);
+  found.groups = pooled_groups(groups, most_groups);
+  found.inflation = median_inflation(adjusted, groups, df, context);
+  DisjointSets sets(n);
+  found.families = found.copies = sets.labels();
+  if (!enough) return found;
+
+  const Profiles profiles(adjusted, fixed, context);
+  const std::vector<Profiles::Pair> pairs = profiles.nearest_pairs();
+  // The usual tolerance of genomic control, four standard errors, and some neighbours whose linkage went unnoticed.
+  const double chance = 1.05 + 10 / profiles.effective_markers() + 20.0 / m;
+  found.related = found.inflation > chance || is_beyond_chance(std::get<0>(pairs[0]), profiles.effective_markers(), n);
+  if (!found.related) return found;
+  found.copies = profiles.clusters(pairs, identical, sets);
+  found.families = profiles.clusters(pairs, std::clamp(3 * profiles.spread(), second_degree, identical), sets);
+  return found;
+}
+
+}  // namespace locusnet
