@@ -17,7 +17,7 @@ import peers
 from common import Tables, row, timed
 from locusnet import _core
 from locusnet.eqtl.lasso import choose_candidates
-from locusnet.model.null import NullModel
+from locusnet.model.null import plain_model
 from locusnet.runtime import Job
 from locusnet.simulate.simulation import draw_genotypes
 
@@ -112,7 +112,7 @@ def scan(repeats: int) -> Tables:
 
 def _screen(study: ln.Study, threads: int) -> pd.Series:
     with Job(threads) as job:
-        null, constant = NullModel(study, job), np.zeros(len(study.variants), dtype=bool)
+        null, constant = plain_model(study, job), np.zeros(len(study.variants), dtype=bool)
         allowed = choose_candidates(null, null.genes()[0], np.arange(null.n) % 10, "screened", 0, 5e-5, constant)
     return pd.Series(np.concatenate(allowed[0].trans))
 

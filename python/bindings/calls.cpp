@@ -29,4 +29,11 @@ void bind_calls(py::module_& m) {
             run, [view = as_matrix(values)](const Context& context) { return digest_columns(view, context); }));
       },
       "values"_a.noconvert(), "run"_a);
+  m.def(
+      "digest_variants",
+      [](const Columns& calls, const Run& run) {
+        return as_rows<std::uint64_t>(without_gil(
+            run, [view = as_matrix(calls)](const Context& context) { return digest_variants(view, context); }));
+      },
+      "calls"_a.noconvert(), "run"_a);
 }

@@ -18,10 +18,10 @@ void bind_dag(py::module_& m) {
                                instruments,           cis_penalty, trans_penalty, cis};
            }),
            py::keep_alive<1, 2>(), "covariance"_a.noconvert(), "genes"_a, "samples"_a, "constraints"_a, "instruments"_a,
-           "cis_price"_a, "trans_price"_a, "cis"_a);
+           "cis_penalty"_a, "trans_penalty"_a, "cis"_a);
   py::class_<DagOptions>(m, "DagOptions")
       .def(py::init<double, Arrows, bool, double, bool, bool, int, std::vector<int>, std::uint64_t>(), py::kw_only(),
-           "edge_price"_a, "unpriced"_a, "equal_variances"_a, "variance"_a, "exact"_a, "uncapped"_a, "starts"_a,
+           "edge_penalty"_a, "unpenalised"_a, "equal_variances"_a, "variance"_a, "exact"_a, "uncapped"_a, "starts"_a,
            "order"_a, "seed"_a);
   py::class_<DagFit>(m, "DagFit")
       .def_readonly("order", &DagFit::order)
@@ -64,7 +64,7 @@ void bind_dag(py::module_& m) {
           return peel(view, genes, samples, penalty, context);
         });
       },
-      "correlation"_a.noconvert(), "genes"_a, "samples"_a, "price"_a, "run"_a);
+      "correlation"_a.noconvert(), "genes"_a, "samples"_a, "penalty"_a, "run"_a);
   py::class_<PeelingTest>(m, "PeelingTest")
       .def_readonly("statistic", &PeelingTest::statistic)
       .def_readonly("df", &PeelingTest::df)
@@ -79,6 +79,6 @@ void bind_dag(py::module_& m) {
               return peeling_test(x, q, order, genes, penalty, absent, draws, seed, context);
             });
       },
-      "data"_a.noconvert(), "basis"_a.noconvert(), "rows"_a, "genes"_a, "price"_a, "absent"_a, "draws"_a, "seed"_a,
+      "data"_a.noconvert(), "basis"_a.noconvert(), "rows"_a, "genes"_a, "penalty"_a, "absent"_a, "draws"_a, "seed"_a,
       "run"_a);
 }

@@ -45,6 +45,8 @@ void bind_spectrum(py::module_& m) {
       "standardised"_a, "weights"_a, "run"_a);
   py::class_<Spectrum>(m, "Spectrum")
       .def(py::init<Index>(), "samples"_a)
+      .def(py::init([](const PythonBlocks& blocks, const Integers& rows) { return spectrum_of({blocks, rows}); }),
+           "blocks"_a, "rows"_a)
       .def_static(
           "of_families",
           [](const std::vector<Columns>& kinships, const Integers& rows, const Run& run) {

@@ -21,7 +21,7 @@ void bind_adjust(py::module_& m) {
       },
       "table"_a, "basis"_a.noconvert(), "rows"_a, "cols"_a, "run"_a);
   m.def(
-      "free_rows",
+      "error_contrasts",
       [](const Columns& adjusted, const Columns& basis) {
         Rotated rotated = error_contrasts(as_matrix(adjusted), as_matrix(basis));
         return std::pair(to_numpy(std::move(rotated.values)), to_numpy(rotated.rows));
@@ -136,7 +136,7 @@ void bind_regress(py::module_& m) {
         return std::tuple(joined(&Estimates::coef), joined(&Estimates::se), joined(&Estimates::partial_r),
                           field(fits, &Estimates::df));
       },
-      "data"_a.noconvert(), "responses"_a, "starts"_a, "predictors"_a, "spent"_a, "robust"_a, "run"_a);
+      "data"_a.noconvert(), "responses"_a, "starts"_a, "predictors"_a, "df_used"_a, "robust"_a, "run"_a);
   m.def(
       "partial_correlations",
       [](const Columns& data, const Integers& responses, const Integers& starts, const Integers& predictors,

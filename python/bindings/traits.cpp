@@ -6,7 +6,7 @@ using namespace locusnet;
 
 void bind_traits(py::module_& m) {
   m.attr("fewest_lines") = fewest_lines;
-  m.def("marker_price", &marker_penalty, "lines"_a, "markers"_a, "gamma"_a);
+  m.def("marker_penalty", &marker_penalty, "lines"_a, "markers"_a, "gamma"_a);
   m.def(
       "select_neighbours",
       [](const Columns& markers, const Columns& traits, const Columns& covariates, double alpha, int max_depth,

@@ -43,6 +43,73 @@ class GlassoPath:
     @property
     def support(self) -> list[tuple[int, int]]: ...
 
+class Spectrum:
+    @staticmethod
+    def of_families(
+        kinships: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]],
+        rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        run: Run,
+    ) -> Spectrum: ...
+    @staticmethod
+    def of_markers(standardised: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], run: Run) -> Spectrum: ...
+    def __getstate__(
+        self,
+    ) -> tuple[
+        list[tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]],
+        numpy.typing.NDArray[numpy.int32],
+    ]: ...
+    @typing.overload
+    def __init__(self, samples: typing.SupportsInt | typing.SupportsIndex) -> None: ...
+    @typing.overload
+    def __init__(
+        self,
+        blocks: collections.abc.Sequence[
+            tuple[
+                typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+                typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+            ]
+        ],
+        rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    ) -> None: ...
+    def __setstate__(
+        self,
+        arg0: tuple[
+            collections.abc.Sequence[
+                tuple[
+                    typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+                    typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+                ]
+            ],
+            typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        ],
+    ) -> None: ...
+    def nodewise_reml(
+        self,
+        nodes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        run: Run,
+    ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+    def reml(
+        self,
+        responses: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        samples: typing.SupportsInt | typing.SupportsIndex,
+        restricted: bool,
+        run: Run,
+    ) -> dict[str, numpy.ndarray]: ...
+    def reordered(self, order: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Spectrum: ...
+    def whiten(
+        self,
+        columns: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        h2: typing.SupportsFloat | typing.SupportsIndex,
+        power: typing.SupportsFloat | typing.SupportsIndex,
+        run: Run,
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def blocks(self) -> list[tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]]: ...
+    @property
+    def eigenvalues(self) -> numpy.typing.NDArray[numpy.float64]: ...
+
 class Adjusted:
     @property
     def mean(self) -> numpy.typing.NDArray[numpy.float64]: ...
@@ -52,6 +119,76 @@ class Adjusted:
     def scale(self) -> numpy.typing.NDArray[numpy.float64]: ...
     @property
     def values(self) -> numpy.typing.NDArray[numpy.float64]: ...
+
+class NullModel:
+    def __init__(
+        self,
+        rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        kinship: Spectrum | None,
+        h2: typing.SupportsFloat | typing.SupportsIndex,
+        weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    ) -> None: ...
+    def heritabilities(
+        self, columns: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], run: Run
+    ) -> dict[str, numpy.ndarray]: ...
+    def transform(
+        self,
+        table: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        cols: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        ranked: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        run: Run,
+    ) -> Adjusted: ...
+    def unwhiten(
+        self, white: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], run: Run
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    def whiten(
+        self, adjusted: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], run: Run
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def basis(self) -> numpy.typing.NDArray[numpy.float64]: ...
+
+class Relatives:
+    @property
+    def copies(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def families(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def genotype_pcs(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def groups(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def inflation(self) -> float: ...
+    @property
+    def related(self) -> bool: ...
+
+class MarkerKinship:
+    def __init__(
+        self,
+        markers: numpy.typing.NDArray[numpy.float64],
+        groups: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        families: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        copies: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        run: Run,
+    ) -> None: ...
+    def genomic_share(
+        self,
+        responses: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        run: Run,
+    ) -> float: ...
+    def matrix(
+        self,
+        genomic: typing.SupportsFloat | typing.SupportsIndex,
+        without: typing.SupportsInt | typing.SupportsIndex,
+        run: Run,
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    def spectrum(
+        self,
+        genomic: typing.SupportsFloat | typing.SupportsIndex,
+        without: typing.SupportsInt | typing.SupportsIndex,
+        run: Run,
+    ) -> Spectrum: ...
 
 class Shape:
     """
@@ -413,8 +550,8 @@ class DagProblem:
         samples: typing.SupportsFloat | typing.SupportsIndex,
         constraints: Constraints,
         instruments: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]],
-        cis_price: typing.SupportsFloat | typing.SupportsIndex,
-        trans_price: typing.SupportsFloat | typing.SupportsIndex,
+        cis_penalty: typing.SupportsFloat | typing.SupportsIndex,
+        trans_penalty: typing.SupportsFloat | typing.SupportsIndex,
         cis: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]],
     ) -> None: ...
 
@@ -422,8 +559,8 @@ class DagOptions:
     def __init__(
         self,
         *,
-        edge_price: typing.SupportsFloat | typing.SupportsIndex,
-        unpriced: collections.abc.Sequence[
+        edge_penalty: typing.SupportsFloat | typing.SupportsIndex,
+        unpenalised: collections.abc.Sequence[
             tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]
         ],
         equal_variances: bool,
@@ -474,7 +611,16 @@ def adjust(
     cols: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     run: Run,
 ) -> Adjusted: ...
+def associate(
+    variants: Adjusted,
+    genes: Adjusted,
+    basis: numpy.typing.NDArray[numpy.float64],
+    variant_of: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    gene_of: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    run: Run,
+) -> dict[str, numpy.ndarray]: ...
 def best_dag(problem: DagProblem, options: DagOptions, run: Run) -> DagFit: ...
+def bic_penalty(samples: typing.SupportsFloat | typing.SupportsIndex) -> float: ...
 def bounded_dags(
     problem: DagProblem, max_edges: typing.SupportsInt | typing.SupportsIndex, options: DagOptions, run: Run
 ) -> list[DagFit]: ...
@@ -521,7 +667,19 @@ def cross_validate_lasso(
     run: Run,
     basis: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None,
 ) -> list[LassoFit]: ...
+def deal_families(
+    families: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    count: typing.SupportsInt | typing.SupportsIndex,
+    order: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+) -> numpy.typing.NDArray[numpy.int32]: ...
 def digest_columns(values: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typing.NDArray[numpy.uint64]: ...
+def digest_variants(calls: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typing.NDArray[numpy.uint64]: ...
+def ebic_term_penalty(
+    samples: typing.SupportsFloat | typing.SupportsIndex,
+    pool: typing.SupportsFloat | typing.SupportsIndex,
+    count: typing.SupportsFloat | typing.SupportsIndex = 1.0,
+    gamma: typing.SupportsFloat | typing.SupportsIndex = 1.0,
+) -> float: ...
 def equivalence_class(
     arrows: collections.abc.Sequence[
         tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]
@@ -530,6 +688,15 @@ def equivalence_class(
     nodes: typing.SupportsInt | typing.SupportsIndex,
     constraints: Constraints,
 ) -> dict[str, numpy.ndarray]: ...
+def error_contrasts(
+    adjusted: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], basis: numpy.typing.NDArray[numpy.float64]
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int32]]: ...
+def find_relatives(
+    markers: numpy.typing.NDArray[numpy.float64],
+    chromosomes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    basis: numpy.typing.NDArray[numpy.float64],
+    run: Run,
+) -> Relatives: ...
 def first_copies(
     x: numpy.typing.NDArray[numpy.float64], tolerance: typing.SupportsFloat | typing.SupportsIndex, run: Run
 ) -> numpy.typing.NDArray[numpy.int32]: ...
@@ -574,9 +741,11 @@ def fit_stepwise(
     candidates: collections.abc.Sequence[Candidates],
     run: Run,
 ) -> list[StepwiseFit]: ...
-def free_rows(
-    adjusted: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], basis: numpy.typing.NDArray[numpy.float64]
-) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int32]]: ...
+def genomic_kinship(
+    standardised: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def graph_l1_ratios() -> list[float]: ...
 def graphical_lasso(
     s: numpy.typing.NDArray[numpy.float64],
@@ -609,18 +778,29 @@ def joint_network(
     max_stored: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> JointNetwork: ...
-def marker_price(
+def marker_penalty(
     lines: typing.SupportsInt | typing.SupportsIndex,
     markers: typing.SupportsInt | typing.SupportsIndex,
     gamma: typing.SupportsFloat | typing.SupportsIndex,
 ) -> float: ...
-def nodewise_reml(
-    eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-    fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-    samples: typing.SupportsInt | typing.SupportsIndex,
-    nodes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+def mixed_scan(
+    null: NullModel,
+    variants: Adjusted,
+    genes: Adjusted,
+    h2: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    min_t: typing.SupportsFloat | typing.SupportsIndex,
+    max_pairs: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
-) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+) -> dict[str, numpy.ndarray] | None: ...
+def normal_scores(
+    table: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    offset: typing.SupportsFloat | typing.SupportsIndex,
+    run: Run,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+def normality(
+    standardised: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    observed: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+) -> tuple[numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.bool]]: ...
 def partial_correlations(
     data: numpy.typing.NDArray[numpy.float64],
     responses: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
@@ -641,7 +821,7 @@ def peel(
     correlation: numpy.typing.NDArray[numpy.float64],
     genes: typing.SupportsInt | typing.SupportsIndex,
     samples: typing.SupportsFloat | typing.SupportsIndex,
-    price: typing.SupportsFloat | typing.SupportsIndex,
+    penalty: typing.SupportsFloat | typing.SupportsIndex,
     run: Run,
 ) -> Peeling: ...
 def peeling_test(
@@ -649,7 +829,7 @@ def peeling_test(
     basis: numpy.typing.NDArray[numpy.float64],
     rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     genes: typing.SupportsInt | typing.SupportsIndex,
-    price: typing.SupportsFloat | typing.SupportsIndex,
+    penalty: typing.SupportsFloat | typing.SupportsIndex,
     absent: collections.abc.Sequence[
         tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]
     ],
@@ -692,7 +872,7 @@ def regress(
     responses: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     starts: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     predictors: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
-    spent: typing.SupportsInt | typing.SupportsIndex,
+    df_used: typing.SupportsInt | typing.SupportsIndex,
     robust: bool,
     run: Run,
 ) -> tuple[
@@ -707,20 +887,23 @@ def relationships(
     chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     run: Run,
 ) -> numpy.typing.NDArray[numpy.float64]: ...
-def reml(
-    eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-    fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-    samples: typing.SupportsInt | typing.SupportsIndex,
-    responses: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-    restricted: bool,
-    run: Run,
-) -> dict[str, numpy.ndarray]: ...
 def ridge(
     x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     basis: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     penalise: bool,
 ) -> tuple[numpy.typing.NDArray[numpy.float64], float]: ...
+def saddlepoint_log_p(
+    calls: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    residuals: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    variant_of: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    gene_of: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> numpy.typing.NDArray[numpy.float64]: ...
+def sample_weights(
+    genes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], basis: numpy.typing.NDArray[numpy.float64], run: Run
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def scan(
     variants: Adjusted,
     genes: Adjusted,
@@ -748,6 +931,9 @@ def search_parents(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> list[list[int]]: ...
+def search_penalty(
+    pool: typing.SupportsFloat | typing.SupportsIndex, count: typing.SupportsFloat | typing.SupportsIndex
+) -> float: ...
 def select_logistic(
     x: numpy.typing.NDArray[numpy.float64],
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

@@ -11,6 +11,7 @@ from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between, require_choice, require_count, require_share
 from locusnet.errors import InputError
+from locusnet.model.folds import random_folds
 from locusnet.runtime import Job, random_stream
 
 try:
@@ -65,7 +66,9 @@ class GraphLasso(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         data = np.asfortranarray(x[:, order]), response.astype(float), sizes
         with Job(self.threads) as job:
             if self.alpha is None:
-                folds = random_stream(self.seed).permutation(len(x)) % require_count(self.cv, "cv", 2)
+                folds = random_folds(
+                    len(x), min(require_count(self.cv, "cv", 2), max(len(x), 2)), random_stream(self.seed)
+                )
                 path = _core.cross_validate_group_lasso(*data, folds, self._options(sizes, names), job.run()).path
             else:
                 start = _core.group_lasso_path(*data, self._options(sizes, names, path_length=1), job.run())

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from locusnet import _core
 from locusnet._types import Floats, Indices
 
 
@@ -58,5 +59,5 @@ def simes(p: pd.Series, labels: pd.Series) -> pd.Series:
 
 def normal_scores(table: pd.DataFrame, offset: float = 0.5) -> pd.DataFrame:
     """Each column as the normal quantiles of ``(rank - offset) / (n + 1 - 2 offset)``. Ties share their mean rank."""
-    shares = (table.rank() - offset) / (table.count() + 1 - 2 * offset)
-    return pd.DataFrame(special.ndtri(shares.to_numpy()), index=table.index, columns=table.columns)
+    scores = _core.normal_scores(table.to_numpy(dtype=float), offset, _core.Run(1, None))
+    return pd.DataFrame(scores, index=table.index, columns=table.columns)

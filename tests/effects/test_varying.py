@@ -9,7 +9,7 @@ import locusnet as ln
 from locusnet.effects.varying import Exposure
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.departures import Departures
-from locusnet.model.null import NullModel
+from locusnet.model.null import plain_model
 from locusnet.runtime import Job
 
 
@@ -96,7 +96,7 @@ def test_along_its_only_curve_the_trait_is_what_it_was():
     parts = cohort(direct=1.5)
     study = ln.Study(**parts)
     exposure = Exposure.of(study, "age", "y")
-    null = NullModel(study, Job(1)).with_fixed(exposure.fixed)
+    null = plain_model(study, Job(1)).with_fixed(exposure.fixed)
     x, z, y = (
         null.adjust(table.to_numpy(dtype=float)).values
         for table in (parts["expression"], parts["genotypes"].iloc[:, :12], parts["traits"][["y"]])

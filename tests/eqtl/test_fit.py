@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 
 import locusnet as ln
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import NullModel
+from locusnet.model.null import plain_model
 from locusnet.runtime import Job
 from reference.regression import ordinary_fit
 from reference.studies import pairs_of, parts, true_pairs, with_gaps, without_positions
@@ -121,7 +121,7 @@ def test_families_stay_in_one_fold_and_keep_r2_honest():
     tables, family = without_positions(parts(n=30, m=200, effect=0)), np.repeat(np.arange(30), 4)
     twins = {name: table.iloc[family].set_axis([f"t{i}" for i in range(120)]) for name, table in tables.items()}
     study = ln.Study(**twins, traits=pd.DataFrame({"family": family}, twins["expression"].index))
-    null = NullModel(study, Job(1))
+    null = plain_model(study, Job(1))
     folds = pd.Series(deal_folds(null, 10, "family", 0))
     assert folds.groupby(family[null.rows]).nunique().max() == 1
     assert folds.value_counts().tolist() == [12] * 10

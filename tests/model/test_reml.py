@@ -5,8 +5,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import locusnet as ln
+from locusnet import _core
+from locusnet.model.kinship import GivenKinship
 from locusnet.model.spectrum import Spectrum
-from locusnet.model.whitening import Whitening
+from locusnet.runtime import Job
 from locusnet.simulate.families import related_noise
 from reference.mixed import gls, reml
 
@@ -71,12 +73,14 @@ def test_pair_tests_are_each_nodes_own_mixed_model(small):
 def test_whitening_keeps_columns_centred_and_can_be_undone(small):
     kinship, table = small
     basis = np.linalg.qr(np.c_[np.ones(len(table)), table["age"]])[0]
-    whitening, values = Whitening.of(Spectrum.of_kinship(kinship), 0.7, basis), table[["a", "b"]].to_numpy()
-    white = whitening.apply(values)
+    spectrum, run = GivenKinship(kinship).spectrum(np.arange(len(table)), Job(1)), Job(1).run()
+    null = _core.NullModel(np.arange(len(table)), table[["age"]].to_numpy(), spectrum.kernel, 0.7, [])
+    values = table[["a", "b"]].to_numpy()
+    white = null.whiten(values, run)
     assert_allclose(basis.T @ white, 0, atol=1e-12)
     slope = gls(values[:, 1], np.c_[values[:, 0], basis], np.asarray(kinship), 0.7)[0][0]
     assert_allclose(white[:, 0] @ white[:, 1] / (white[:, 0] @ white[:, 0]), slope)
-    assert_allclose(whitening.undo(white), values - basis @ (basis.T @ values), atol=1e-12)
+    assert_allclose(null.unwhiten(white, run), values - basis @ (basis.T @ values), atol=1e-12)
 
 
 def test_estimates_are_unbiased_and_the_test_holds_its_level():

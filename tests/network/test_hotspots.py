@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 import locusnet as ln
 from locusnet.model import false_factors
 from locusnet.model import hotspots as broad
-from locusnet.model.null import NullModel
+from locusnet.model.null import plain_model
 from locusnet.model.structure import SearchOptions, Structure
 from locusnet.network import hotspots
 from locusnet.runtime import Job
@@ -115,6 +115,6 @@ def test_among_many_genes_only_a_factor_that_rests_on_few_is_checked(loaded, dou
     rng = np.random.default_rng(0)
     factor, values = rng.normal(size=(200, 1)), rng.normal(size=(200, 400))
     values[:, :loaded] += factor * rng.uniform(0.5, 2, loaded)
-    null = NullModel(ln.Study(expression=values), Job(1))
+    null = plain_model(ln.Study(expression=values), Job(1))
     genes, found = null.genes()[0], Structure({}, "adjusted", factors=factor[null.rows])
     assert false_factors.in_doubt(genes, found, SearchOptions("joint", "best")) == doubted

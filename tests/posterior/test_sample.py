@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 import locusnet as ln
 from locusnet.eqtl.pool import variant_pool
 from locusnet.io.graphs import edges_of
-from locusnet.model.null import NullModel
+from locusnet.model.null import plain_model
 from locusnet.model.prepared import prepare
 from locusnet.posterior import tables
 from locusnet.posterior.hotspots import find_hotspots
@@ -151,7 +151,7 @@ def test_variants_that_act_weakly_on_every_gene_are_found_and_make_no_edges(samp
 
 def test_a_hotspot_takes_breadth_and_brings_its_linked_variants():
     def loci(calls, genes):
-        null = NullModel(ln.Study(genotypes=calls, expression=genes), Job(1))
+        null = plain_model(ln.Study(genotypes=calls, expression=genes), Job(1))
         return find_hotspots(prepare(null, 0, "auto", False, 0, variant_pool))
 
     rng, by_chance = np.random.default_rng(0), 0

@@ -21,4 +21,7 @@ LOCUSNET_API std::vector<CallSummary> summarise_calls(MatrixView calls, const Co
 /// 128 bits for each column, equal for columns with the same values, missing or not. Not a cryptographic hash. O(n m).
 LOCUSNET_API std::vector<std::array<std::uint64_t, 2>> digest_columns(MatrixView values, const Context& context = {});
 
+/// The same, and also equal for a variant and its copy that counts the other allele.
+LOCUSNET_API std::vector<std::array<std::uint64_t, 2>> digest_variants(MatrixView calls, const Context& context = {});
+
 }  // namespace locusnet

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "locusnet/ebic.hpp"
 #include "locusnet/regress.hpp"
 #include "model/linkage.hpp"
 #include "runtime/blas.hpp"
@@ -39,7 +40,7 @@ bool Background::add_ancestry(MatrixView data) {
       squares.push_back(std::fmax(std::pow(fit.coef[k] / fit.se[k], 2), 0));
     return squares;
   };
-  const double penalty = std::log(data.rows);
+  const double penalty = bic_penalty(data.rows);
   // Several false genes together can mimic a PC, so those that say nothing beside it go first.
   std::vector<double> squares = evidence();
   for (;; squares = evidence()) {

@@ -41,6 +41,35 @@ std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
+// The offset and sign that make a column's first value 0, and the first that differs from it positive.
+std::pair<double, double> orientation(std::span<const double> values) {
+  const auto first = std::ranges::find_if(values, [](double value) { return !std::isnan(value); });
+  const auto other = std::find_if(first, values.end(), [&](double value) { return value < *first || value > *first; });
+  return {first == values.end() ? 0 : *first, other != values.end() && *other < *first ? -1 : 1};
+}
+
+// Each row mixes its value with random keys of its own, and the rows add up.
+std::vector<std::array<std::uint64_t, 2>> digests_of(MatrixView values, bool oriented, const Context& context) {
+  require_shape(values, "the values");
+  Random random(0, 0);
+  std::vector<std::array<std::uint64_t, 3>> keys(values.rows);
+  for (auto& own : keys) std::ranges::generate(own, [&] { return random.bits(); });
+  std::vector<std::array<std::uint64_t, 2>> digests(values.cols);
+  parallel_blocks(context, "", values.cols, 256, [&](Index first, Index size) {
+    for (Index j = first; j < first + size; ++j) {
+      const auto [offset, sign] = oriented ? orientation(values.column(j)) : std::pair(0.0, 1.0);
+      std::array<std::uint64_t, 2> digest = {};
+      for (Index i = 0; i < values.rows; ++i) {
+        const double value = (values(i, j) - offset) * sign + 0.0;  // One zero, and below one NaN.
+        const std::uint64_t bits = (std::isnan(value) ? 1ULL << 63 : std::bit_cast<std::uint64_t>(value)) ^ keys[i][0];
+        digest[0] += mix(bits, keys[i][1]), digest[1] += mix(std::rotl(bits, 32), keys[i][2]);
+      }
+      digests[j] = digest;
+    }
+  });
+  return digests;
+}
+
 }  // namespace
 
 std::vector<CallSummary> summarise_calls(MatrixView calls, const Context& context) {
@@ -52,25 +81,12 @@ std::vector<CallSummary> summarise_calls(MatrixView calls, const Context& contex
   return summaries;
 }
 
-// Each row mixes its value with random keys of its own, and the rows add up.
 std::vector<std::array<std::uint64_t, 2>> digest_columns(MatrixView values, const Context& context) {
-  require_shape(values, "the values");
-  Random random(0, 0);
-  std::vector<std::array<std::uint64_t, 3>> keys(values.rows);
-  for (auto& own : keys) std::ranges::generate(own, [&] { return random.bits(); });
-  std::vector<std::array<std::uint64_t, 2>> digests(values.cols);
-  parallel_blocks(context, "", values.cols, 256, [&](Index first, Index size) {
-    for (Index j = first; j < first + size; ++j) {
-      std::array<std::uint64_t, 2> digest = {};
-      for (Index i = 0; i < values.rows; ++i) {
-        const double value = values(i, j) + 0.0;  // One zero, and below one NaN.
-        const std::uint64_t bits = (std::isnan(value) ? 1ULL << 63 : std::bit_cast<std::uint64_t>(value)) ^ keys[i][0];
-        digest[0] += mix(bits, keys[i][1]), digest[1] += mix(std::rotl(bits, 32), keys[i][2]);
-      }
-      digests[j] = digest;
-    }
-  });
-  return digests;
+  return digests_of(values, false, context);
+}
+
+std::vector<std::array<std::uint64_t, 2>> digest_variants(MatrixView calls, const Context& context) {
+  return digests_of(calls, true, context);
 }
 
 }  // namespace locusnet

@@ -195,6 +195,7 @@ bool solve_definite(Matrix& symmetric, double* b) {
 template void cross_product(View<float>, View<float>, Index, Index, float*, Index, float);
 template void cross_product(View<double>, View<double>, Index, Index, double*, Index, double);
 template void cross_product(View<double>, View<double>, double*, Index, double, const Context&);
+template void cross_product(View<float>, View<float>, float*, Index, float, const Context&);
 template void gram(View<float>, float*, Index, float, const Context&);
 template void gram(View<double>, double*, Index, double, const Context&);
 

@@ -1,6 +1,5 @@
 """The variants that may enter each node's equation: given, near the gene, or anywhere."""
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -133,8 +132,8 @@ def gather(
             raise InputError(f"{examples(crowded)} would have over {most} instruments. Keep the strongest.")
         return Instruments("given", variants.take(distinct), own, notes=tuple(notes))
     sizes = [len(near) for near in lists if len(near)]
-    cis_penalty = math.log(samples) + 2 * math.log(sum(sizes) / len(sizes)) if sizes else 0.0
-    trans_penalty = math.log(samples) + 2 * math.log(count)
+    cis_penalty = _core.ebic_term_penalty(samples, sum(sizes) / len(sizes)) if sizes else 0.0
+    trans_penalty = _core.ebic_term_penalty(samples, count)
     return Instruments(source, variants.take(distinct), own, cis_penalty, trans_penalty, tuple(notes))
 
 

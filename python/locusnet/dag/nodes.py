@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet.errors import InputError, caution, examples
-from locusnet.model.null import Columns, NullModel, left_out
+from locusnet.model.null import Columns, NullModel, left_out, plain_model
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.nodes import default_nodes, node_values, origins_of, with_nodes_as_genes
@@ -53,7 +53,7 @@ def complete_null(study: Study, named: Iterable[str], job: Job) -> tuple[NullMod
             )
         note = f"Left out {lost:,} of {len(absent):,} samples that lack a node. Most missing values are in {worst}."
         notes.append(caution(note, stacklevel=4))
-    null = NullModel(study, job, rows, least=FEWEST_SAMPLES)
+    null = plain_model(study, job, rows, least=FEWEST_SAMPLES)
     values = study.expression
     if not kept.all():
         values = values.mask(np.broadcast_to(~kept, values.shape))

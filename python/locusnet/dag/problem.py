@@ -97,7 +97,7 @@ class Problem:
 
     def edge_penalty(self, gamma: float) -> float:
         """Of an edge, by the extended BIC."""
-        return math.log(self.samples) + 4 * gamma * math.log(self.nodes)
+        return _core.ebic_term_penalty(self.samples, self.nodes, gamma=2 * gamma)
 
     def score_in_units(self) -> float:
         """What turns the kernel's logs of standardised variances into logs of the input's sums of squares."""
@@ -118,8 +118,8 @@ class Problem:
     def kernel_options(self, penalty: float, unpenalised: Sequence[Link] = ()) -> _core.DagOptions:
         options = self.options
         return _core.DagOptions(
-            edge_price=penalty,
-            unpriced=unpenalised,
+            edge_penalty=penalty,
+            unpenalised=unpenalised,
             equal_variances=options.equal,
             variance=0,
             exact=options.exact,

@@ -16,7 +16,7 @@ from locusnet.dag.likelihood import GAMMA
 from locusnet.dag.problem import Graph, Link, Problem, Setup, in_common_unit
 from locusnet.errors import InputError
 from locusnet.model.folds import drawing_order
-from locusnet.model.null import NONE, Columns, NullModel
+from locusnet.model.null import NONE, Columns, plain_model
 from locusnet.runtime import Job, random_stream
 
 _FEWEST_IN_HALF = 10
@@ -50,7 +50,7 @@ def is_saturated(problem: Problem, absent: Sequence[Link]) -> bool:
 
 def _log_ratios(setup: Setup, nulls: Sequence[Sequence[Link]], held: Indices, train: Indices, job: Job) -> list[float]:
     null, options = setup.null, setup.problem.options
-    part, expression = NullModel(null.study, job, null.rows[train]), null.study.expression.to_numpy()
+    part, expression = plain_model(null.study, job, null.rows[train]), null.study.expression.to_numpy()
     trained = Problem.of(part, Columns.of(setup.indices, part.adjust(expression, setup.indices)), options)
     graph = trained.best(trained.edge_penalty(GAMMA), job, sorted({link for absent in nulls for link in absent}))
     p, found = trained.nodes, trained.instruments
@@ -82,8 +82,8 @@ def _log_ratios(setup: Setup, nulls: Sequence[Sequence[Link]], held: Indices, tr
     lists = [index[at[varying[at]]].tolist() for at in (p + used.searchsorted(indices) for indices in own)]
     kernel = _core.DagProblem(covariance, p, len(held), options.knowledge.numbered(trained.names), lists, 0, 0, [])
     kernel_options = _core.DagOptions(
-        edge_price=0,
-        unpriced=[],
+        edge_penalty=0,
+        unpenalised=[],
         equal_variances=options.equal,
         variance=1,
         exact=True,

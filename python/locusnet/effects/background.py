@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.equation import Equation, Terms
 from locusnet.model.linear import products, residualise
@@ -69,8 +70,8 @@ def fit_background(
     pcs = _genotype_pcs(kinship)
     p, m, df = genes.x.shape[1], len(variants), genes.df
     gene_penalty = genes.penalties(0.05)[0]
-    variant_penalty = max(np.log(df) + 2 * np.log(m), gene_penalty + 4)
-    penalties = np.repeat([gene_penalty, variant_penalty, np.log(df)], [p, m, pcs.shape[1]])
+    variant_penalty = max(_core.ebic_term_penalty(df, m), gene_penalty + 4)
+    penalties = np.repeat([gene_penalty, variant_penalty, _core.bic_penalty(df)], [p, m, pcs.shape[1]])
     penalties[p : p + m] += 1e-6 * np.arange(m) / m  # Of identical variants, the first in the map.
     penalties[p : p + m][_would_only_cancel(genes, variants.values, variant_penalty)] = np.inf
     contest = _Contest(

@@ -16,7 +16,7 @@ from locusnet.eqtl import EqtlModel
 from locusnet.errors import ConvergenceWarning, InputError, caution, examples
 from locusnet.io.graphs import GraphLike
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import Columns, NullModel, left_out, require_parts
+from locusnet.model.null import Columns, NullModel, left_out, plain_model, require_parts
 from locusnet.runtime import Job
 from locusnet.study import Study, match_graph
 from locusnet.study.given_kinship import match_kinship
@@ -83,7 +83,7 @@ def select_genes(
     if by is not None and resamples:
         raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
     with Job(threads, client) as job:
-        NullModel(study, job, least=_LEAST_SAMPLES).require("genotypes")
+        plain_model(study, job, least=_LEAST_SAMPLES).require("genotypes")
         if model is None:
             require_parts(study, "expression")
         related, unrelated = None, list[str]()
@@ -174,7 +174,9 @@ def _trait_null(study: Study, trait: str, exposure: Exposure | None, job: Job) -
             f"{trait} has two values. Effects are risk differences: changes in the chance that it is {shown}. "
             f"Multiplied by {1 / values.var(ddof=0):.3g}, small ones are log odds ratios."
         )
-    null = NullModel(study, job, rows, exposure.fixed if exposure else None, _LEAST_SAMPLES)
+    null = plain_model(study, job, rows, _LEAST_SAMPLES)
+    if exposure:
+        null = null.with_fixed(exposure.fixed, _LEAST_SAMPLES)
     response = Columns.of(np.zeros(1, dtype=np.intp), null.adjust(values.to_numpy()[:, None]))
     if response.scale[0] == 0:
         raise InputError(

@@ -109,7 +109,7 @@ def _in_units(null: NullModel, genes: Columns, stage: FirstStage) -> tuple[pd.Da
     for piece in null.pieces(np.arange(len(used))):
         block = null.variants(used[piece])
         mean[piece], scale[piece] = block.mean, block.scale
-        spread[piece] = null.whitened(0).variants(used[piece]).scale if null.whitening else block.scale
+        spread[piece] = null.whitened(0).variants(used[piece]).scale if null.whitens else block.scale
 
     def table(terms: pd.DataFrame) -> pd.DataFrame:
         gene, at = terms["gene"].to_numpy(), np.searchsorted(used, terms["variant"])
@@ -120,7 +120,7 @@ def _in_units(null: NullModel, genes: Columns, stage: FirstStage) -> tuple[pd.Da
         )
         if "se" in terms:
             pairs["se"] = terms["se"] * units
-            pairs = pairs if null.whitening else _refit_incomplete(null, genes, gene, pairs)
+            pairs = pairs if null.whitens else _refit_incomplete(null, genes, gene, pairs)
             pairs["n"] = genes.observed[gene]
         return describe_pairs(null.study, stage.windows, pairs).assign(mean_count=mean[at], sd_count=spread[at])
 

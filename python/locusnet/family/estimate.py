@@ -16,6 +16,7 @@ from locusnet.family.nodes import Nodes
 from locusnet.family.options import GraphOptions
 from locusnet.family.pairs import PairTests
 from locusnet.family.result import GraphicalModel
+from locusnet.model.kinship import GivenKinship
 from locusnet.model.null import Columns, NullModel
 from locusnet.model.spectrum import Spectrum
 from locusnet.model.tails import credible_shares, suspect_pairs
@@ -37,21 +38,20 @@ class _White:
     @classmethod
     def of(cls, nodes: Nodes, *, fixed: bool) -> "_White":
         plain, null, h2 = nodes.null, nodes.null, None
-        if plain.kinship is not None and fixed:
-            null = NullModel(plain.study, plain.job, plain.rows, least=0, kinship=plain.kinship)
-            null.spectrum = Spectrum.of_kinship(plain.kinship.take(plain.rows), _FAMILY_CONSTANT)
-            null = null.whitened(1 - 1e-6)
+        if isinstance(plain.kinship, GivenKinship) and fixed:
+            published = GivenKinship(plain.kinship.kinship, _FAMILY_CONSTANT)
+            null = plain.changed(fixed=None, kinship=published).whitened(1 - 1e-6)
         elif plain.kinship is not None:
             h2 = plain.heritabilities(nodes.columns.values).h2
             null = plain.whitened(float(h2.mean()))
-        columns = null.expression(nodes.columns.indices) if null.whitening else nodes.columns
+        columns = null.expression(nodes.columns.indices) if null.whitens else nodes.columns
         tested, spectrum = (columns, Spectrum.of_unrelated(plain.n)) if fixed else (nodes.columns, plain.spectrum)
         tests = PairTests(tested.values, plain.basis, spectrum, plain.job.threads, columns.values)
         return cls(null, columns, _core.correlation(columns.values, plain.job.run()), tests, h2)
 
     def in_input_units(self, precision: Floats) -> Floats:
         # Whitening keeps the scale of a node's own noise, which is the share 1 - h2 of its variance.
-        scale = self.columns.scale / np.sqrt(1 - self.null.whitening.h2 if self.null.whitening else 1)
+        scale = self.columns.scale / np.sqrt(1 - self.null.h2)
         return np.asarray(precision / scale / scale[:, None])
 
 
@@ -142,7 +142,7 @@ def _flukes(white: _White, choice: _Choice, fit: _core.GlassoFit) -> Mask:
         first, second = choice.first[suspects], choice.second[suspects]
         r2 = precision[first, second] ** 2 / precision[first, first] / precision[second, second]
         gains = -n * np.log1p(-r2) * credible_shares(values, precision, first, second)
-        flukes[suspects] = gains < np.log(n) + 2 * np.log(max(p * (p - 1) / 2 / len(flukes) - 1, 1))
+        flukes[suspects] = gains < _core.ebic_term_penalty(n, p * (p - 1) / 2 - 1, len(flukes))
     return flukes
 
 

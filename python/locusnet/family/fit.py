@@ -15,7 +15,7 @@ from locusnet.family.nodes import Nodes, NodeTable, as_study
 from locusnet.family.options import GraphOptions
 from locusnet.family.result import GraphicalModel
 from locusnet.model.factors import estimate_factors, removal_note
-from locusnet.model.null import NullModel
+from locusnet.model.null import plain_model
 from locusnet.model.relatives import describe
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
@@ -77,7 +77,7 @@ def graphical_model(
             raise InputError("adjust_eqtls and hidden_factors apply to genes. Give a Study with expression.")
         factors = None
         if has_genes and hidden_factors != 0 and (hidden_factors is not None or not options.paper):
-            found = estimate_factors(NullModel(study, job), hidden_factors, variant_pool, seed=seed)
+            found = estimate_factors(plain_model(study, job), hidden_factors, variant_pool, seed=seed)
             factors, notes = found.to_numpy(), notes + removal_note(found)
         if adjust_eqtls is None:
             adjust_eqtls = has_genes and len(study.variants) > 0 and given.named("variant").empty and not options.paper

@@ -59,7 +59,7 @@ def _estimates(null: NullModel, values: pd.DataFrame, rows: Indices) -> pd.DataF
         missing = null.rows[:, None] == np.setdiff1d(null.rows, rows)
         fixed = np.hstack([fixed, missing])
     elif len(rows) < null.n:
-        null = null.derive(rows=rows, least=0)
+        null = null.subset(rows, least=0)
         fixed = null.basis
     adjusted = null.adjust(values.to_numpy())
     fit = null.spectrum.reml(adjusted.values, fixed, job=null.job)

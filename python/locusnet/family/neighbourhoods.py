@@ -7,7 +7,7 @@ import numpy as np
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.family.nodes import Nodes
-from locusnet.model.folds import rows_by_data
+from locusnet.model.folds import random_folds, rows_by_data
 from locusnet.model.null import NONE, NullModel
 from locusnet.model.relatives import by_h2
 from locusnet.runtime import random_stream
@@ -47,7 +47,7 @@ class Neighbourhoods:
 def select_neighbourhoods(nodes: Nodes, fixed: NullModel | None, *, cross_validated: bool, seed: int) -> Neighbourhoods:
     """`fixed` is one whitened null model for all nodes. Without it, each related node is whitened by its own h."""
     null, x, p = nodes.null, nodes.columns.values, len(nodes.columns)
-    folds = (random_stream(seed).permutation(null.n) % _FOLDS)[np.argsort(rows_by_data(nodes.columns))]
+    folds = random_folds(null.n, _FOLDS, random_stream(seed))[np.argsort(rows_by_data(nodes.columns))]
     picker = _Picker(nodes, folds, cross_validated)
     related = null.kinship is not None and fixed is None
     h2 = null.heritabilities(x).h2 if related else np.zeros(p)
@@ -86,7 +86,7 @@ class _Picker:
 
     def _linear(self, null: NullModel, responses: Indices, pool: int) -> Floats:
         plain = self.nodes.columns
-        columns, p = null.expression(plain.indices) if null.whitening else plain, len(plain)
+        columns, p = null.expression(plain.indices) if null.whitens else plain, len(plain)
         others = [_core.Candidates(NONE, np.delete(np.arange(p), node), trans_count=pool) for node in responses]
         options = _core.LassoOptions(path_length=50)
         run = null.job.run("Neighbourhoods")

@@ -11,7 +11,8 @@ import pandas as pd
 from locusnet._types import Floats, Indices, PathLike, TableLike
 from locusnet.eqtl import fit_eqtls
 from locusnet.errors import InputError, caution
-from locusnet.model.null import Columns, NullModel, left_out
+from locusnet.model.kinship import GivenKinship
+from locusnet.model.null import Columns, NullModel, left_out, plain_model
 from locusnet.model.usable import HARMLESS_SHARE
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study, read_study
@@ -99,7 +100,8 @@ class Nodes:
     @classmethod
     def of(cls, study: Study, given: NodeTable, kinship: Kinship | None, factors: Floats | None, job: Job) -> "Nodes":
         (rows, notes), values = given.complete_rows(), given.values
-        null = NullModel(with_nodes_as_genes(study, values), job, rows, factors, FEWEST_SAMPLES, kinship)
+        null = plain_model(with_nodes_as_genes(study, values), job, rows, FEWEST_SAMPLES)
+        null = null.changed(fixed=factors, kinship=kinship and GivenKinship(kinship)).checked(FEWEST_SAMPLES)
         columns, table = null.genes(values, distinct=True, noun="node")
         for note in left_out(table, "nodes"):
             notes.append(caution(note, stacklevel=4))

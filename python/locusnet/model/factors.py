@@ -27,10 +27,10 @@ def estimate_factors(
     if table.shape[1] > _MOST_GENES:  # Factors that span the genome are as clear in an even sample of it.
         table = table.iloc[:, evenly(by_name(table.columns), _MOST_GENES)]
     whole = study.evolve([], expression=table, genes=study.genes.reindex(table.columns))
-    genes, _ = null.derive(whole).genes(table, distinct=True)
+    genes, _ = null.changed(study=whole).genes(table, distinct=True)
     if len(study.variants) > MOST_SEARCHED:
         whole = whole.subset(variants=study.variants.index[possible_hotspots(null, genes.values)])
-    null = null.derive(whole)
+    null = null.changed(study=whole)
     options = SearchOptions("joint", "none", correlation=correlation, factors=count, seed=seed)
     found, fewer = joint_search(null, genes, options, pool), None
     if in_doubt(genes, found, options):

@@ -51,7 +51,7 @@ def fewer_factors(
     if not len(genes):
         return None
     if len((study := null.study).variants) > variant_capacity(len(genes)):
-        null = null.derive(study.subset(variants=study.variants.index[np.unique(acting)]))
+        null = null.changed(study=study.subset(variants=study.variants.index[np.unique(acting)]))
     only_factors = SearchOptions("joint", "none", correlation="pearson", seed=options.seed)
     again = joint_search(null, _without_eqtls(null, genes, options.seed), only_factors, pool).factors
     return again if again is not None and again.shape[1] < found.factors.shape[1] else None

@@ -37,11 +37,11 @@ class ErrorContrasts:
     @cached_property
     def kept(self) -> Indices:
         """The row that each stays close to."""
-        return self.order[_core.free_rows(self.basis[:, :1], self.basis)[1]]
+        return self.order[_core.error_contrasts(self.basis[:, :1], self.basis)[1]]
 
     def rotate(self, adjusted: Floats) -> Floats:
         """Of one column or several. Their products keep their means."""
-        rotated = _core.free_rows(adjusted.reshape(len(adjusted), -1)[self.order], self.basis)[0]
+        rotated = _core.error_contrasts(adjusted.reshape(len(adjusted), -1)[self.order], self.basis)[0]
         return rotated if adjusted.ndim == 2 else rotated[:, 0]
 
     def folds(self, labels: Indices) -> Indices:
@@ -71,22 +71,20 @@ def _deal(null: NullModel, folds: int | Labels, families: Labels | None, seed: i
     count = min(require_count(folds, "folds", 2), null.n)
     order = drawing_order(null)
     if families is None:
-        return (stream.permutation(null.n) % count)[np.argsort(order)]
+        return random_folds(null.n, count, stream)[np.argsort(order)]
     groups = _codes(null.reordered(order), families, "families")[np.argsort(order)]
     if null.n - np.bincount(groups).max() < 3:
         raise InputError("Nearly all samples are of one family, so none can be held out. Leave families out.")
-    return deal_families(groups, count, stream)
+    return random_folds(null.n, count, stream, groups)
 
 
-def deal_families(families: Indices, count: int, stream: np.random.Generator) -> Indices:
-    """Each row's fold, with families (numbered from 0) whole and the folds as even as that allows."""
-    sizes = np.bincount(families)
-    shuffled = stream.permutation(len(sizes))
-    filled, fold_of = np.zeros(count), np.zeros(len(sizes), dtype=np.intp)
-    for family in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        fold_of[family] = filled.argmin()
-        filled[fold_of[family]] += sizes[family]
-    return fold_of[families]
+def random_folds(rows: int, count: int, stream: np.random.Generator, families: Indices | None = None) -> Indices:
+    """Each row's fold, with any `families` (numbered from 0) whole, and the folds as even as that allows."""
+    if families is None:
+        families, order = np.arange(rows), np.argsort(stream.permutation(rows))
+    else:
+        order = stream.permutation(families.max() + 1)
+    return _core.deal_families(families, count, order).astype(np.intp)
 
 
 def subsample(rows: Indices, share: float, seed: int, task: int) -> Indices:

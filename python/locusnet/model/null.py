@@ -1,9 +1,7 @@
 """The null model, and a study as it gives it to the kernels: in a fixed order, residualised and standardised."""
 
-import copy
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,16 +9,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet import _core
-from locusnet._types import Floats, Indices
+from locusnet._types import Floats, Indices, Mask
 from locusnet.errors import Caution, InputError, caution, examples
 from locusnet.io.genotypes import BLOCK_CELLS
+from locusnet.model.kinship import Relationships
 from locusnet.model.spectrum import Heritabilities, Spectrum
-from locusnet.model.whitening import Whitening
 from locusnet.runtime import Job
-from locusnet.study import Kinship, Study
+from locusnet.runtime.memo import Memo
+from locusnet.study import Study
 from locusnet.study.study import require_study
 
 NONE = np.empty(0, dtype=np.intp)
+ADJUSTMENTS = ("kinship", "sex", "weights", "ranks", "dominance")
+"""What the data may call for, by the names under which users turn it off."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,107 +62,187 @@ def ranks_by_name(names: pd.Index, indices: Indices) -> Indices:
     return np.argsort(by_name(names[used]))[local_indices]
 
 
+@dataclass(frozen=True, eq=False)
 class NullModel:
-    """The chosen samples of a study (default: all), with its covariates and any other `fixed` effects projected out.
+    """What an analysis allows for. It gives the kernels columns whose rows behave as independent samples.
 
-    `rows` are sample indices. `fixed` and `kinship` have every sample of the study. A null model that is `whitened`
-    also takes relatedness out of all that it adjusts.
+    `null_model` builds one from a study. Every array has an entry for each sample of the study, not only for `rows`.
     """
 
-    def __init__(
-        self,
-        study: Study,
-        job: Job,
-        rows: Indices | None = None,
-        fixed: Floats | None = None,
-        least: int = 10,
-        kinship: Kinship | None = None,
-    ) -> None:
-        require_study(study)
-        self.study, self.job, self.fixed, self.kinship = study, job, fixed, kinship
-        self.whitening: Whitening | None = None
-        self.rows = by_name(study.samples) if rows is None else rows[by_name(study.samples[rows])]
-        self.n = len(self.rows)
-        covariates = study.covariates.to_numpy(dtype=float)[:, by_name(study.covariates.columns)]
-        if fixed is not None:
-            covariates = np.column_stack([covariates, fixed])
-        self.basis = _core.covariate_basis(np.asfortranarray(covariates[self.rows])) if self.n else np.empty((0, 1))
-        self.covariates = self.basis.shape[1] - 1
-        if self.n - self.covariates < least:
-            further = f" beyond the {self.covariates} covariate columns" if self.covariates else ""
-            raise InputError(f"Too few samples: there are {self.n}, and this analysis needs at least {least}{further}.")
+    study: Study
+    job: Job
+    rows: Indices
+    """The samples in use, in the order in which the kernels see them."""
+    fixed: Floats | None = None
+    """Fixed effects beyond the study's covariates: genotype PCs, hidden factors, loci."""
+    kinship: Relationships | None = None
+    h2: float = 0.0
+    """The heritability at which columns are whitened."""
+    weights: Floats | None = None
+    families: Indices | None = None
+    """Folds keep them whole."""
+    ranked: frozenset[str] = frozenset()
+    """The genes for which their normal scores stand."""
+    heterozygote_terms: Mapping[str, Floats] = field(default_factory=dict)
+    """For a gene with non-additive eQTLs: their allele counts and then, as many, their heterozygote indicators."""
+    skipped: frozenset[str] = frozenset()
+    """The adjustments that are turned off."""
+    notes: tuple[str, ...] = ()
+    """What was allowed for, and why."""
+    _memo: Memo = field(default_factory=Memo)
 
-    @cached_property
+    @property
+    def n(self) -> int:
+        return len(self.rows)
+
+    @property
+    def basis(self) -> Floats:
+        """Orthonormal, of the intercept and the fixed effects."""
+        return self.kernel.basis
+
+    @property
+    def covariates(self) -> int:
+        """The degrees of freedom that fixed effects take, besides the intercept."""
+        return int(self.basis.shape[1]) - 1
+
+    @property
+    def whitens(self) -> bool:
+        """Whether rows are mixed or rescaled, so that a missing value can no longer be left out of a test."""
+        return self.h2 > 0 or self.weights is not None
+
+    @property
+    def kernel(self) -> _core.NullModel:
+        """It has the kinship only if it whitens with it, since decomposing one takes long."""
+        return self.kernel_with_kinship if self.h2 else self._kernel(None)
+
+    @property
+    def kernel_with_kinship(self) -> _core.NullModel:
+        return self._kernel(self.spectrum)
+
+    @property
     def spectrum(self) -> Spectrum:
         """Of the rows' kinship."""
-        if self.kinship is None:
+        if (kinship := self.kinship) is None:
             return Spectrum.of_unrelated(self.n)
-        return Spectrum.of_kinship(self.kinship.take(self.rows))
+        # One decomposition serves every order of the same rows.
+        ascending = self._memo.get("ascending", (self.rows,), lambda: np.sort(self.rows))
+        parts = kinship, ascending.tobytes()
+        whole = self._memo.get("spectrum", parts, lambda: kinship.spectrum(self._by_name(ascending), self.job), True)
+        return self._memo.get("reordered", (whole, self.rows), lambda: self._in_row_order(whole))
 
-    def heritabilities(self, columns: Floats) -> Heritabilities:
-        """Of adjusted columns, by REML."""
-        return self.spectrum.reml(self.unwhitened(columns), self.basis, job=self.job)
+    def _by_name(self, rows: Indices) -> Indices:
+        return rows[by_name(self.study.samples[rows])]
 
-    def whitened(self, h2: float) -> "NullModel":
-        """The null model in which columns of this heritability have independent rows."""
-        whitening = Whitening.of(self.spectrum, h2, self.basis) if h2 else None
-        null = copy.copy(self)
-        null.whitening = whitening
-        return null
+    def _in_row_order(self, spectrum: Spectrum) -> Spectrum:
+        return Spectrum(spectrum.kernel.reordered(np.argsort(by_name(self.study.samples[self.rows]))))
 
-    def unwhitened(self, columns: Floats) -> Floats:
-        return self.whitening.undo(columns) if self.whitening else columns
+    def _kernel(self, spectrum: Spectrum | None) -> _core.NullModel:
+        def build() -> _core.NullModel:
+            fixed = self.study.covariates.to_numpy(dtype=float)[:, by_name(self.study.covariates.columns)]
+            if self.fixed is not None:
+                fixed = np.column_stack([fixed, self.fixed])
+            weights = np.empty(0) if self.weights is None else self.weights[self.rows]
+            kinship = spectrum.kernel if spectrum else None
+            return _core.NullModel(self.rows, fixed[self.rows], kinship, self.h2, weights)
 
-    def with_fixed(self, columns: Floats, least: int = 10) -> "NullModel":
-        """With these as further fixed effects, such as hidden factors or loci. They have every sample of the study."""
-        if not columns.shape[1]:
-            return self
-        fixed = columns if self.fixed is None else np.hstack([self.fixed, columns])
-        return self._whitened_alike(
-            NullModel(self.study, self.job, self.rows, fixed, least, self.kinship), same_rows=True
-        )
+        parts = self.study.covariates, self.rows, self.fixed, spectrum, self.h2, self.weights
+        return self._memo.get(("kernel", spectrum is None), parts, build)
 
-    def derive(
-        self, study: Study | None = None, job: Job | None = None, rows: Indices | None = None, least: int = 10
-    ) -> "NullModel":
-        """With the same fixed effects, kinship and whitening. `study` has the same samples."""
-        chosen = self.rows if rows is None else rows
-        null = NullModel(study or self.study, job or self.job, chosen, self.fixed, least, self.kinship)
-        return self._whitened_alike(null, same_rows=rows is None)
-
-    def _whitened_alike(self, other: "NullModel", *, same_rows: bool) -> "NullModel":
-        if not self.whitening:
-            return other
-        if same_rows:
-            other.spectrum = self.spectrum
-        return other.whitened(self.whitening.h2)
+    def changed(self, **parts: Any) -> "NullModel":
+        """A copy with some parts replaced. What was computed from the others is kept."""
+        return replace(self, **parts, _memo=self._memo.copy())
 
     def on(self, job: Job) -> "NullModel":
         """The same null model, for a task that has a job of its own."""
-        null = copy.copy(self)
-        null.job = job
-        return null
+        return self.changed(job=job)
+
+    def whitened(self, h2: float) -> "NullModel":
+        """The null model in which columns of this heritability have independent rows."""
+        if h2:
+            _ = self.spectrum  # Made here, it serves every heritability.
+        return self.changed(h2=float(h2))
+
+    def with_fixed(self, columns: Floats, least: int = 10) -> "NullModel":
+        """With these as further fixed effects, such as hidden factors or loci."""
+        if not columns.shape[1]:
+            return self
+        return self.changed(fixed=columns if self.fixed is None else np.hstack([self.fixed, columns])).checked(least)
+
+    def subset(self, rows: Indices, least: int = 10) -> "NullModel":
+        """On these samples of the study."""
+        return self.changed(rows=self._by_name(rows)).checked(least)
+
+    def reordered(self, indices: Indices) -> "NullModel":
+        return self.changed(rows=self.rows[indices])
+
+    def with_note(self, *notes: str) -> "NullModel":
+        return self.changed(notes=(*self.notes, *notes))
+
+    def checked(self, least: int) -> "NullModel":
+        """Itself, if it has so many samples beyond its fixed effects."""
+        covariates = self._kernel_without_whitening().basis.shape[1] - 1 if self.n else 0
+        if self.n - covariates < least:
+            further = f" beyond the {covariates} covariate columns" if covariates else ""
+            raise InputError(f"Too few samples: there are {self.n}, and this analysis needs at least {least}{further}.")
+        return self
+
+    def _kernel_without_whitening(self) -> _core.NullModel:
+        return self.unweighted().kernel if self.whitens else self.kernel
+
+    def unweighted(self) -> "NullModel":
+        """With the fixed effects alone: no weights and no whitening."""
+        return self.changed(h2=0.0, weights=None)
+
+    def heritabilities(self, columns: Floats) -> Heritabilities:
+        """Of adjusted columns, by REML."""
+        return Heritabilities(**self.kernel_with_kinship.heritabilities(self.unwhitened(columns), self.job.run()))
+
+    def whiten(self, columns: Floats) -> Floats:
+        """Columns that are only free of the fixed effects, as `adjust` would give them but for their scale."""
+        return self.kernel.whiten(columns, self.job.run()) if self.whitens else columns
+
+    def unwhitened(self, columns: Floats) -> Floats:
+        return self.kernel.unwhiten(columns, self.job.run()) if self.whitens and columns.size else columns
 
     def require(self, *parts: str) -> None:
         require_parts(self.study, *parts)
 
     def adjust(self, table: NDArray[Any], columns: Indices = NONE) -> _core.Adjusted:
         """Adjust columns (default: all) of a table that has a row for every sample of the study."""
-        adjusted = _core.adjust(table, self.basis, self.rows, columns, self.job.run())
-        if not self.whitening:
-            return adjusted
-        # Whitening mixes the rows, so a missing value stays filled. The second pass restores the mean and finds the new
-        # scale.
-        white = self.whitening.apply(adjusted.values) * adjusted.scale + np.nan_to_num(adjusted.mean)
-        return _core.adjust(white, self.basis, NONE, NONE, self.job.run())
+        return self.kernel.transform(table, columns, NONE, self.job.run())
+
+    def is_ranked(self, indices: Indices, table: pd.DataFrame | None = None) -> Mask:
+        names = (self.study.expression if table is None else table).columns
+        return np.asarray(names[indices].isin(self.ranked)) if self.ranked else np.zeros(len(indices), dtype=bool)
+
+    def adjust_genes(self, indices: Indices, table: pd.DataFrame | None = None) -> _core.Adjusted:
+        values = (self.study.expression if table is None else table).to_numpy()
+        return self.kernel.transform(values, indices, np.flatnonzero(self.is_ranked(indices, table)), self.job.run())
 
     def expression(self, indices: Indices, table: pd.DataFrame | None = None) -> Columns:
         """The given genes, in that order."""
-        values = (self.study.expression if table is None else table).to_numpy()
-        genes = Columns.of(indices, self.adjust(values, indices))
-        if self.whitening:
-            return replace(genes, observed=self.n - np.isnan(values)[np.ix_(self.rows, indices)].sum(axis=0))
+        table = self.study.expression if table is None else table
+        genes = Columns.of(indices, self.adjust_genes(indices, table))
+        if self.whitens:
+            genes = replace(genes, observed=self.n - np.isnan(table.to_numpy())[np.ix_(self.rows, indices)].sum(axis=0))
+        if self.heterozygote_terms:
+            self._subtract_dominance(genes, table)
         return genes
+
+    def _subtract_dominance(self, genes: Columns, table: pd.DataFrame) -> None:
+        """In place. Only what the allele counts leave of the heterozygote terms goes, so additive effects stay."""
+        names = table.columns[genes.indices]
+        for gene in map(int, np.flatnonzero(names.isin(list(self.heterozygote_terms)) & (genes.scale > 0))):
+            seen = ~np.isnan(table.iloc[:, genes.indices[gene]].to_numpy()[self.rows])
+            terms, y = self.adjust(self.heterozygote_terms[names[gene]]).values[seen], genes.values[seen, gene]
+            known = np.column_stack([np.ones(len(y)), terms[:, : terms.shape[1] // 2]])
+            deviations = terms[:, terms.shape[1] // 2 :]
+            deviations = deviations - known @ np.linalg.lstsq(known, deviations, rcond=1e-7)[0]
+            y -= deviations @ np.linalg.solve(
+                deviations.T @ deviations + 1e-9 * np.eye(len(deviations.T)), y @ deviations
+            )
+            spread = np.sqrt(y @ y / self.n)
+            genes.values[seen, gene], genes.scale[gene] = y / spread, genes.scale[gene] * spread
 
     def variants(self, indices: Indices) -> Columns:
         """The given variants, in that order."""
@@ -214,12 +295,14 @@ class NullModel:
             caution(left_out(summary)[0], stacklevel=3)
         return genes.take(usable), summary
 
-    def reordered(self, indices: Indices) -> "NullModel":
-        null = copy.copy(self)
-        null.rows, null.basis = self.rows[indices], np.asfortranarray(self.basis[indices])
-        null.whitening = self.whitening and self.whitening.reordered(indices)
-        vars(null).pop("spectrum", None)
-        return null
+
+def plain_model(study: Study, job: Job, rows: Indices | None = None, least: int = 10) -> NullModel:
+    """Least squares on the study's covariates, for the chosen samples (default: all)."""
+    require_study(study)
+    everyone = np.arange(len(study.samples))
+    return NullModel(study, job, everyone, skipped=frozenset(ADJUSTMENTS)).subset(
+        everyone if rows is None else rows, least
+    )
 
 
 def require_parts(study: Study, *parts: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from locusnet import _core
 from locusnet.model.null import Columns, NullModel
 from locusnet.statistics import normal_scores
 from locusnet.study import Study
@@ -36,14 +37,9 @@ def tame_tails(null: NullModel, genes: Columns) -> tuple[Columns, int]:
 
     One sample that is extreme in two genes is enough for a Gaussian score to join them.
     """
-    squares = genes.values**2
-    kurtosis = np.einsum("ij,ij->j", squares, squares) * genes.observed / null.n**2 - 3
-    heavy = np.flatnonzero(kurtosis > 4 * np.sqrt(24 / genes.observed))
+    heavy = np.flatnonzero(_core.normality(genes.values, genes.observed)[0])
     if not len(heavy):
         return genes, 0
-    table = null.study.expression.iloc[:, genes.indices[heavy]]
-    in_use = np.isin(np.arange(len(table)), null.rows)[:, None]
-    scores = null.adjust(normal_scores(table.where(np.broadcast_to(in_use, table.shape))).to_numpy())
-    values, varying = genes.values.copy(order="F"), scores.scale > 0
-    values[:, heavy[varying]] = scores.values[:, varying]
+    values, indices = genes.values.copy(order="F"), genes.indices[heavy]
+    values[:, heavy] = null.changed(ranked=frozenset(null.study.genes.index[indices])).expression(indices).values
     return replace(genes, values=values), len(heavy)

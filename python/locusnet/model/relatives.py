@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from locusnet._types import Floats, Indices
-from locusnet.model.null import Columns, NullModel
+from locusnet.model.kinship import GivenKinship
+from locusnet.model.null import Columns, NullModel, plain_model
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study
 from locusnet.study.genomic_kinship import GenomicMarkers
@@ -22,9 +23,9 @@ def related_null(study: Study, kinship: KinshipLike | None, job: Job, least: int
     """The null model on the samples that `kinship` has (if given), not yet whitened, and notes on that."""
     require_study(study)
     if kinship is None:
-        return NullModel(study, job, least=least), []
+        return plain_model(study, job, least=least), []
     study, matched, notes = match_kinship(study, kinship, job)
-    return NullModel(study, job, least=least, kinship=matched), [*notes, describe(matched)]
+    return plain_model(study, job, least=least).changed(kinship=GivenKinship(matched)), [*notes, describe(matched)]
 
 
 def describe(kinship: Kinship) -> str:
@@ -60,7 +61,7 @@ def by_chromosome(null: NullModel, kinship: KinshipLike | None) -> Iterator[tupl
             if markers.can_spare([str(name)]):
                 rest[variants] = False
                 others = markers.kinship([str(name)])
-                yield np.asarray(variants), NullModel(study, null.job, fixed=null.fixed, least=0, kinship=others)
+                yield np.asarray(variants), null.changed(kinship=GivenKinship(others))
     if rest.any():
         yield np.flatnonzero(rest), null
 

@@ -105,7 +105,7 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
 
 
 def _empty_note(df: int, genes: int) -> str:
-    least = np.sqrt(-np.expm1(-(np.log(df) + 2 * np.log(genes * (genes - 1) / 2)) / df))
+    least = np.sqrt(-np.expm1(-_core.ebic_term_penalty(df, genes * (genes - 1) / 2) / df))
     return (
         f"No edge was found. Among {genes:,} genes and with these samples, one needs a partial correlation of at least "
         f"{least:.2f}. Choose fewer genes, or see ranked_pairs for the nearest misses."

@@ -9,7 +9,7 @@ from locusnet.arguments import require_choice, require_count, require_seed
 from locusnet.eqtl.cis import describe_pairs
 from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, InputError, caution
-from locusnet.model.null import NullModel
+from locusnet.model.null import NullModel, plain_model
 from locusnet.model.prepared import Data, prepare, require_memory_for_variants
 from locusnet.model.usable import without_empty_samples
 from locusnet.model.windows import cis_windows
@@ -45,7 +45,7 @@ def fit_mssl(
     study, notes = without_empty_samples(study)
     factors = (0 if paper else None) if hidden_factors is None else require_count(hidden_factors, "hidden_factors")
     with Job(threads) as job:
-        null = NullModel(study, job, least=_FEWEST_SAMPLES)
+        null = plain_model(study, job, least=_FEWEST_SAMPLES)
         null.require("expression")
         count = len(study.genes)
         require_memory(

@@ -18,7 +18,7 @@ from locusnet.errors import DataWarning, InputError, examples
 from locusnet.graph import GraphResult
 from locusnet.io.graphs import GraphLike
 from locusnet.model.folds import sample_labels
-from locusnet.model.null import Columns, NullModel
+from locusnet.model.null import Columns, NullModel, plain_model
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions
 from locusnet.model.usable import without_empty_samples
 from locusnet.network.hotspots import locus_columns
@@ -166,7 +166,7 @@ def _split(study: Study, labels: pd.Series) -> dict[str, Study]:
 
 def _null_model(study: Study, columns: pd.DataFrame, job: Job) -> NullModel:
     """The study's null model, with these as further fixed effects. They are matched by sample ID."""
-    return NullModel(study, job).with_fixed(columns.loc[study.samples].to_numpy())
+    return plain_model(study, job).with_fixed(columns.loc[study.samples].to_numpy())
 
 
 def _learn(job: Job, resamples: int, study: Study, fixed: pd.DataFrame, options: SearchOptions) -> Network:

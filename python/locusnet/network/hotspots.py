@@ -7,6 +7,7 @@ and edges would stand in for them. So a locus that a network leaves in many resi
 import numpy as np
 from scipy import special
 
+from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.errors import examples
 from locusnet.model.hotspots import MOST_SEARCHED, broad_variants, possible_hotspots, summed_chi2
@@ -76,8 +77,8 @@ def _found_in_part(left: Floats, parents: Floats, children: Indices, df: int) ->
     """
     p = left.shape[1]
     rest = p - children
-    naming = -2 * (np.log(p + 1) + special.betaln(children + 1, rest + 1))
-    bar = np.minimum(special.chdtri(np.maximum(rest, 1), _LENIENT_LEVEL), rest * np.log(df) - naming)
+    naming = np.array([_core.search_penalty(p, count) for count in np.minimum(children, rest)])
+    bar = np.minimum(special.chdtri(np.maximum(rest, 1), _LENIENT_LEVEL), rest * _core.bic_penalty(df) - naming)
     indices = np.flatnonzero((children >= max(12, p / 4)) & (summed_chi2(left, parents, df) > bar) & (rest > 0))
     kept: list[int] = []
     for index in indices[np.argsort(-children[indices], kind="stable")]:

@@ -152,7 +152,7 @@ class _Fit:
 
     @classmethod
     def of(cls, null: NullModel, genes: Columns, options: SearchOptions) -> "_Fit":
-        genes = null.expression(genes.indices) if null.whitening else genes
+        genes = null.expression(genes.indices) if null.whitens else genes
         # Like the hidden factors, the loci may take a quarter of the samples, and they leave room for those asked for.
         df = null.n - null.covariates - 1
         most, loci = min(df // 4, df - 4 * (options.factors or 0)), NONE

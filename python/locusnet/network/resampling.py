@@ -27,7 +27,7 @@ def with_frequencies(
 
     def edges_of_subsample(task: int, job: Job) -> dict[tuple[str, str], bool]:
         chosen = subsample(rows, _SHARE, options.seed, task)
-        part = null.derive(job=job, rows=chosen, least=FEWEST_SAMPLES)
+        part = null.on(job).subset(chosen, FEWEST_SAMPLES)
         adjusted = part.expression(genes.indices)
         distinct = _core.first_copies(adjusted.values, 1e-6, job.run()) == np.arange(len(genes))
         if not len(usable := adjusted.take(np.flatnonzero(distinct & (adjusted.scale > 0)))):

@@ -11,7 +11,7 @@ from locusnet._types import Client, Floats, PathLike
 from locusnet.arguments import require_count, require_seed, require_share
 from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, caution
-from locusnet.model.null import NullModel
+from locusnet.model.null import NullModel, plain_model
 from locusnet.model.prepared import Data, prepare, require_memory_for_variants
 from locusnet.model.usable import without_empty_samples
 from locusnet.posterior import tables
@@ -80,7 +80,7 @@ def sample_posterior(
     fdr, group_r2 = require_share(fdr, "fdr"), require_share(group_r2, "group_r2")
 
     with Job(threads, client) as job:
-        null = NullModel(study, job)
+        null = plain_model(study, job)
         null.require("expression")
         _require_capacity(null, chains, draws)
         file = None if checkpoint is None else Checkpoint.of(checkpoint, null, vars(options) | running)

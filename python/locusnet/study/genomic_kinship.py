@@ -12,6 +12,7 @@ from locusnet.errors import InputError
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study.kinship import Kinship
+from locusnet.study.linkage import mean_only
 from locusnet.study.positions import map_order, on_sex_chromosome
 from locusnet.study.study import Study, require_study
 from locusnet.study.variants import MIN_MAF, variant_statistics
@@ -78,12 +79,9 @@ class GenomicMarkers:
         total, done = np.zeros((len(self._study.samples),) * 2), 0
         for indices, block in self._study.genotypes.blocks(columns):
             self._job.report("Kinship", done, len(columns))
-            called, total_count = _core.summarise_calls(np.asfortranarray(block), self._job.run()).T[:2]
-            centred = np.subtract(block.T, (total_count / called)[:, None], order="F")
-            if called.min() < len(block):
-                centred[np.isnan(centred)] = 0
-            centred /= self._unit[indices, None]
-            total += _core.correlation(centred, self._job.run()) * len(indices)
+            markers = _core.adjust(block, mean_only(len(block)), [], [], self._job.run())
+            weights = (markers.scale / self._unit[indices]) ** 2
+            total += _core.genomic_kinship(markers.values, weights, self._job.run()) * weights.sum()
             done += len(indices)
         self._job.report("Kinship", done, done)
         return total

@@ -56,7 +56,7 @@ def estimate_with_polygenic(training: Training, parents: Parents, spectra: list[
     equations, loadings, h2 = _Collector(training, parents), np.zeros_like(training.y), np.zeros(count)
     for sample, spectrum in zip(training.samples, spectra, strict=True):
         n, fixed = sample.basis.shape
-        penalty = _core.marker_price(n - fixed + 1, lines.unlinked, training.options.gamma)
+        penalty = _core.marker_penalty(n - fixed + 1, lines.unlinked, training.options.gamma)
         for trait in sample.traits:
             own, y = list(parents[trait]), training.y[sample.rows, trait]
             x, complete = equations.predictors(sample, own)
@@ -81,7 +81,7 @@ def without_flukes(training: Training, parents: Parents) -> Parents:
     lines, gamma = training.lines, training.options.gamma
 
     def margins(gains: Floats, shares: Floats, is_trait: Mask, n: int) -> Floats:
-        penalties = np.where(is_trait, np.log(n), _core.marker_price(n, lines.unlinked, gamma))
+        penalties = np.where(is_trait, _core.bic_penalty(n), _core.marker_penalty(n, lines.unlinked, gamma))
         return np.where(shares < 1, gains * shares - penalties, np.inf)
 
     return _pruned(training, parents, margins)
@@ -96,7 +96,7 @@ def without_chance_markers(training: Training, parents: Parents) -> Parents:
 
     def margins(gains: Floats, shares: Floats, is_trait: Mask, n: int) -> Floats:
         return np.where(
-            is_trait, np.inf, gains * shares - _core.marker_price(n, training.lines.unlinked * count, 2 * gamma)
+            is_trait, np.inf, gains * shares - _core.marker_penalty(n, training.lines.unlinked * count, 2 * gamma)
         )
 
     paid = {*range(count), *(parent for own in _pruned(training, parents, margins) for parent in own)}

@@ -14,10 +14,11 @@ from locusnet.arguments import require_names, require_unique
 from locusnet.errors import InputError, caution, examples
 from locusnet.graph.knowledge import tier_levels
 from locusnet.model.folds import drawing_order, sample_labels
-from locusnet.model.null import NullModel, by_name
+from locusnet.model.null import by_name, plain_model
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study, filter_variants, prune_ld
+from locusnet.study.linkage import SERIAL
 from locusnet.study.nodes import covariate_names, measured_traits
 from locusnet.study.positions import map_order
 from locusnet.study.study import require_study
@@ -88,7 +89,7 @@ class Lines:
         if m < before:
             notes.append(f"Dropped {before - m:,} of {before:,} markers that are rare or poorly called.")
         require_memory(24 * n * m, f"Fitting {m:,} markers on {n:,} lines", "Thin the markers first, with max_r2")
-        null = NullModel(study, job)
+        null = plain_model(study, job)
         rows = null.rows[drawing_order(null)]
         variants, unlinked = _pruned(study, options.max_r2)
         if unlinked < m:
@@ -134,8 +135,7 @@ class Lines:
     def kinship(self) -> Floats:
         n = len(self.y)
         require_memory(48 * n * n, f"GBLUP on {n:,} lines", "Use the network or the elastic net")
-        weighted = self.markers * np.sqrt(self.marker_variances)
-        return weighted @ weighted.T
+        return _core.genomic_kinship(self.markers, self.marker_variances, SERIAL)
 
 
 def _trait_table(

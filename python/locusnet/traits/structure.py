@@ -67,7 +67,7 @@ def _without_family_effects(training: Training) -> Floats:
     for sample in training.samples:
         members = np.unique(training.lines.families[sample.rows], return_inverse=True)[1]
         sizes = np.bincount(members).astype(float)
-        spectrum = Spectrum((members[:, None] == np.arange(len(sizes))) / np.sqrt(sizes), sizes)
+        spectrum = Spectrum.of_axes((members[:, None] == np.arange(len(sizes))) / np.sqrt(sizes), sizes)
         for trait in sample.traits:
             fit = MixedFit.of(spectrum, sample.basis, y[sample.rows, trait])
             y[sample.rows, trait] = sample.basis @ fit.coef + fit.noise

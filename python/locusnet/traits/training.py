@@ -8,7 +8,7 @@ import numpy as np
 
 from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
-from locusnet.model.folds import deal_families
+from locusnet.model.folds import random_folds
 from locusnet.runtime import Job, random_stream
 from locusnet.traits.lines import Lines
 from locusnet.traits.options import TraitOptions
@@ -101,11 +101,10 @@ class Training:
     def deal(self, count: int, *task: int, families: bool = True) -> Indices:
         """A fold for each line, with families whole; -1 for a line outside the training set."""
         folds, stream = np.full(len(self.y), -1), random_stream(self.options.seed, *self.task, *task, len(self.task))
+        codes = None
         if families and self.lines.families is not None:
             codes = np.unique(self.lines.families[self.rows], return_inverse=True)[1]
-            folds[self.rows] = deal_families(codes, count, stream)
-        else:
-            folds[self.rows] = stream.permutation(len(self.rows)) % count
+        folds[self.rows] = random_folds(len(self.rows), count, stream, codes)
         return folds
 
     @once
