@@ -152,7 +152,7 @@ set_target_properties(locusnet PROPERTIES
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/locusnet)
-write_basic_package_version_file(locusnetConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(locusnetConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS locusnet EXPORT locusnet)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT locusnet NAMESPACE locusnet:: FILE locusnetConfig.cmake DESTINATION ${config_folder})

@@ -86,6 +86,7 @@ struct Data {
   }
 
   void preparation() const;
+  void null_models() const;
   void lassos() const;
   void effects() const;
   void networks() const;
@@ -353,6 +354,54 @@ void Data::traits() const {
   check_vector(eigenvalues, [&](auto it) { trait_covariances(x, it, 2); });
 }
 
+void Data::null_models() const {
+  const std::vector<int> alone_each = [] {
+    std::vector<int> labels(n);
+    std::iota(labels.begin(), labels.end(), 0);
+    return labels;
+  }();
+  const std::vector<int> first = {0}, observed(p, n);
+  const std::vector<double> weights(n, 2), h2(p, 0.5), z = {3};
+  const Matrix kinship = genomic_kinship(g);
+  const Spectrum spectrum = Spectrum::of_matrix(kinship);
+  CHECKS_MATRIX(g, alone, genomic_kinship(it));
+  CHECKS_MATRIX(kinship, all, Spectrum::of_matrix(it));
+  CHECKS_MATRIX(g, alone, Spectrum::of_markers(it));
+  CHECKS_MATRIX(x, all, spectrum.whiten(it, 0.5));
+  CHECKS_MATRIX(x, all, spectrum.reml(it, basis));
+  REFUSES(spectrum.whiten(x, 1));
+  REFUSES(spectrum.reordered(folds));
+
+  CHECKS_MATRIX(g, all, NullModel(n, {.fixed = it}));
+  REFUSES(NullModel(n, {.rows = first}));
+  REFUSES(NullModel(n - 1, {.kinship = spectrum}));
+  REFUSES(NullModel(n, {.kinship = spectrum, .h2 = 1}));
+  REFUSES(NullModel(n, {.weights = std::vector(n, 0.0)}));
+  REFUSES(NullModel(n, {.weights = h2}));
+  REFUSES(NullModel(n, {.families = first}).folds());
+  const NullModel null(n, {.kinship = spectrum, .weights = weights});
+  CHECKS_MATRIX(x, all - missing_values, null.transform({it.data, it.rows, it.cols}));
+  CHECKS_MATRIX(x, all, null.whiten(it));
+  CHECKS_MATRIX(x, all, null.heritabilities(it));
+  REFUSES(null.transform({x.data, n, p}, {}, std::vector<int>{p}));
+  check_vector(h2, [&](auto it) { scan(null, variants, genes, it, 2, 100); });
+  REFUSES(associate(variants, genes, basis, std::vector<int>{m}, first));
+
+  CHECKS_MATRIX(g, all, find_relatives(it, {}, basis));
+  REFUSES(find_relatives(g, first, basis));
+  CHECKS_MATRIX(g, all, MarkerKinship(it, ones, alone_each, alone_each));
+  REFUSES(MarkerKinship(g, first, alone_each, alone_each));
+  REFUSES(MarkerKinship(g, ones, alone_each, alone_each).matrix(2));
+
+  CHECKS_MATRIX(x, alone, normality(it, observed));
+  REFUSES(normality(x, first));
+  CHECKS_MATRIX(x, all - missing_values, sample_weights(it, basis));
+  CHECKS_MATRIX(x, all, saddlepoint_log_p(g, it, first, first, z));
+  REFUSES(saddlepoint_log_p(g, x, first, std::vector<int>{p}, z));
+  REFUSES(saddlepoint_log_p(g, x, first, first, {}));
+  REFUSES(normal_scores({x.data, n, p}, {}, {}, 1.5));
+}
+
 void penalties() {
   REFUSES(bic_penalty(0));
   REFUSES(search_term_penalty(m, 0));
@@ -372,7 +421,7 @@ void penalties() {
 
 int main() {
   const Data data;
-  data.preparation(), data.lassos(), data.effects(), data.networks();
+  data.preparation(), data.null_models(), data.lassos(), data.effects(), data.networks();
   data.covariances(), data.posteriors(), data.traits(), penalties();
   CHECK(std::ranges::count(version(), '.') == 2);
   return failures > 0;

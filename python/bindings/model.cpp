@@ -121,11 +121,16 @@ void bind_null_model(py::module_& m) {
   };
   py::class_<NullModel>(m, "NullModel")
       .def(py::init([](const Integers& rows, const Columns& fixed, const std::optional<Spectrum>& kinship, double h2,
-                       const Doubles& weights) {
-             return NullModel(rows.size(),
-                              {as_span(rows), as_matrix(fixed), kinship.value_or(Spectrum()), h2, as_span(weights)});
+                       const Doubles& weights, bool rank_residuals) {
+             return NullModel(rows.size(), {as_span(rows),
+                                            as_matrix(fixed),
+                                            kinship.value_or(Spectrum()),
+                                            h2,
+                                            as_span(weights),
+                                            {},
+                                            rank_residuals});
            }),
-           "rows"_a, "fixed"_a, "kinship"_a, "h2"_a, "weights"_a)
+           "rows"_a, "fixed"_a, "kinship"_a, "h2"_a, "weights"_a, "rank_residuals"_a)
       .def_property_readonly("basis",
                              [](const py::object& self) { return borrow(self.cast<const NullModel&>().basis(), self); })
       .def(

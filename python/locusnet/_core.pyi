@@ -128,6 +128,7 @@ class NullModel:
         kinship: Spectrum | None,
         h2: typing.SupportsFloat | typing.SupportsIndex,
         weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        rank_residuals: bool,
     ) -> None: ...
     def heritabilities(
         self, columns: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], run: Run

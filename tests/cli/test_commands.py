@@ -112,7 +112,8 @@ def test_scan_takes_several_genotype_files_a_sample_map_and_covariates_among_the
     options = ["--sample-map", tmp_path / "ids.csv", "--covariate-columns", "sex", "--max-p", 1e-3]
     result = cli("scan", "--genotypes", *parts, *given("expression", "traits"), *options, "--out", tmp_path / "out")
     assert result.status == 0, result.err
-    assert_allclose(table(tmp_path / "out/scan_pairs.tsv")["t"], ln.scan_eqtls(study, 1e-3).pairs["t"], rtol=1e-5)
+    unplaced = ln.Study(genotypes=study.dosages(), expression=study.expression, covariates=study.covariate_table)
+    assert_allclose(table(tmp_path / "out/scan_pairs.tsv")["t"], ln.scan_eqtls(unplaced, 1e-3).pairs["t"], rtol=1e-5)
     assert len(record(tmp_path / "out")["inputs"]) == 5
 
 

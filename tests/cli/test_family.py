@@ -46,7 +46,7 @@ def test_the_main_job_takes_a_pedigree(cli, family, tmp_path):
     files = ["--genotypes", family / "genotypes.csv", "--expression", family / "expression.csv"]
     done = cli("run", *files, "--kinship", family / "pedigree.csv", "--out", tmp_path)
     assert done.status == 0, done.err
-    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("kinship from the pedigree") == 4
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("kinship from the pedigree") == 5
 
 
 def test_a_cycle_stops_the_run(cli, family, tmp_path):
@@ -68,7 +68,7 @@ def test_the_kinship_reaches_the_selection(cli, family, tmp_path, monkeypatch, b
     option = f"--kinship={family / 'pedigree.csv'}" if source == "pedigree" else "--genomic-kinship"
     done = cli(command, *files, "--trait", "sick", option, "--out", tmp_path / "out")
     assert done.status == 0, done.err
-    assert [kinship.source for kinship in given] == [source]
+    assert [getattr(kinship, "source", kinship) for kinship in given] == [source]
     refused = cli(command, *files, "--trait", "sick", option, "--preset", "paper", "--out", tmp_path / "paper")
     assert (refused.status, "no account of kinship" in refused.err, "Scanning" in refused.err) == (2, True, False)
 

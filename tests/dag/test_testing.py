@@ -248,10 +248,10 @@ def test_with_instruments_adjacency_takes_the_lesser_statistic_of_two_penalties(
         x, z = truth.study.expression.to_numpy(), truth.study.dosages().to_numpy()
         loss = dags.losses(dags.sums_of_squares(x, list(z.T)), 70, False)
         scores = [loss + penalty * (links.sum(axis=(1, 2)) - tested) for penalty in (2, 1.5)]
-        dear, cheap = (score[~tested].min() - score.min() for score in scores)
-        test = ln.edge_test(truth.study, EDGE, directed=False, instruments=truth.eqtls)
-        assert test.statistic == pytest.approx(min(dear, cheap), abs=1e-5)
-        capped += cheap < dear - 0.01
+        higher, lower = (score[~tested].min() - score.min() for score in scores)
+        test = ln.edge_test(truth.study, EDGE, directed=False, instruments=truth.eqtls, skip="dominance")
+        assert test.statistic == pytest.approx(min(higher, lower), abs=1e-5)
+        capped += lower < higher - 0.01
     assert capped
 
 

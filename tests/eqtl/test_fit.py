@@ -11,7 +11,7 @@ from locusnet.model.folds import deal_folds
 from locusnet.model.null import plain_model
 from locusnet.runtime import Job
 from reference.regression import ordinary_fit
-from reference.studies import pairs_of, parts, true_pairs, with_gaps, without_positions
+from reference.studies import pairs_of, parts, true_pairs, with_missing, without_positions
 
 
 def fit(tables, **options):
@@ -35,11 +35,11 @@ def test_the_true_eqtls_are_found(options):
     assert model.genes["cv_r2"].between(0.15, model.genes["r2"] + 0.1).all()
 
 
-@pytest.mark.parametrize("gaps", [0, 0.2])
-def test_effects_are_least_squares_with_the_covariates(gaps):
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_effects_are_least_squares_with_the_covariates(missing):
     tables, rng = parts(), np.random.default_rng(1)
     covariates = pd.DataFrame({"age": rng.normal(50, 9, 150), "sex": np.arange(150) % 2}, tables["expression"].index)
-    expression = with_gaps(tables["expression"].add(covariates @ [0.1, 2], axis=0), gaps)
+    expression = with_missing(tables["expression"].add(covariates @ [0.1, 2], axis=0), missing)
     model = fit(tables | {"expression": expression, "covariates": covariates})
     assert true_pairs() <= pairs_of(model.effects)
     for gene, own in model.effects.groupby("gene"):
@@ -60,11 +60,11 @@ def test_a_covariate_takes_away_the_eqtls_that_it_explains():
 @pytest.mark.parametrize(("part", "share"), [("expression", 0.35), ("genotypes", 0.05)])
 def test_missing_values_do_not_shrink_the_model(part, share):
     tables = parts(n=600, genes=24)
-    whole, gapped = fit(tables), fit(tables | {part: with_gaps(tables[part], share)})
+    whole, incomplete = fit(tables), fit(tables | {part: with_missing(tables[part], share)})
     for table, column in (("effects", "effect"), ("genes", "r2"), ("genes", "cv_r2")):
-        ours, expected = (getattr(model, table)[column].median() for model in (gapped, whole))
+        ours, expected = (getattr(model, table)[column].median() for model in (incomplete, whole))
         assert ours == pytest.approx(expected, rel=0.1)
-    spread = [model.predict(tables["genotypes"]).std().mean() for model in (gapped, whole)]
+    spread = [model.predict(tables["genotypes"]).std().mean() for model in (incomplete, whole)]
     assert spread[0] == pytest.approx(spread[1], rel=0.1)
 
 
@@ -125,8 +125,9 @@ def test_families_stay_in_one_fold_and_keep_r2_honest():
     folds = pd.Series(deal_folds(null, 10, "family", 0))
     assert folds.groupby(family[null.rows]).nunique().max() == 1
     assert folds.value_counts().tolist() == [12] * 10
-    assert ln.fit_eqtls(study).genes["cv_r2"].mean() > 0.8
-    assert ln.fit_eqtls(study, families="family").genes["cv_r2"].mean() < 0.1
+    assert ln.fit_eqtls(study, preset="plain").genes["cv_r2"].mean() > 0.8
+    assert ln.fit_eqtls(study).genes["cv_r2"].mean() < 0.1
+    assert ln.fit_eqtls(study, families="family", preset="plain").genes["cv_r2"].mean() < 0.1
 
 
 def test_given_folds_follow_the_samples_and_leave_the_seed_no_say():

@@ -10,7 +10,7 @@ import locusnet as ln
 from locusnet import _core
 from locusnet.eqtl import cis
 from locusnet.model import null
-from reference.studies import pairs_of, parts, true_pairs, with_gaps, without_positions
+from reference.studies import pairs_of, parts, true_pairs, with_missing, without_positions
 
 ANALYSES = {
     "scan": lambda study, **options: ln.scan_eqtls(study, 0.01, permutations=100, **options),
@@ -24,8 +24,8 @@ every_analysis = pytest.mark.parametrize("analysis", ANALYSES.values(), ids=ANAL
 @pytest.fixture
 def tables():
     tables, rng = parts(n=101, m=133, genes=13), np.random.default_rng(5)
-    tables["genotypes"] = with_gaps(tables["genotypes"], 0.01).assign(v0011=lambda calls: 2 - calls["v0010"])
-    tables["expression"] = with_gaps(tables["expression"], 0.01)
+    tables["genotypes"] = with_missing(tables["genotypes"], 0.01).assign(v0011=lambda calls: 2 - calls["v0010"])
+    tables["expression"] = with_missing(tables["expression"], 0.01)
     return tables | {"covariates": pd.DataFrame(rng.normal(size=(101, 3)), tables["expression"].index, list("abc"))}
 
 

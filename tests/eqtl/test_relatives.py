@@ -5,6 +5,8 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import locusnet as ln
+from locusnet.model.decide import null_model
+from locusnet.runtime import Job
 from reference.mixed import gls
 
 SHARES = np.resize([0, 0.3, 0.6, 0.9], 40)
@@ -53,8 +55,14 @@ def test_a_genomic_kinship_leaves_out_the_tested_chromosome(small, cis_only):
     study = small[1]
     scan = ln.scan_eqtls(study, 1e-3, kinship="genotypes", cis_only=cis_only)
     assert scan.genes["q"].notna().all()
+    found = null_model(study, Job(1), kinship="genotypes").kinship
+    mix, common = found.genomic_share, study.dosages().mean().between(0.1, 1.9)
+    close = np.equal.outer(found.families, found.families)
     for row in scan.pairs.drop_duplicates("chr").itertuples():
-        kinship = ln.kinship_from_genotypes(study, without=[row.chr])
+        others = study.dosages().loc[:, (study.variants["chr"] != row.chr) & common]
+        markers = (others - others.mean()) / others.std()
+        genomic = markers @ markers.T
+        kinship = mix * genomic / np.diag(genomic).mean() + (1 - mix) * close
         share = ln.heritability(study, kinship).estimates["heritability"][row.gene]
         assert_allclose(row.t, by_gls(study, kinship, row.gene, [row.variant], share)[1])
 
@@ -68,37 +76,54 @@ def test_a_model_with_heritabilities_is_stored_whole(small, tmp_path):
 
 @pytest.mark.parametrize("missing", [0, 0.2])
 def test_null_pairs_hold_their_level_whatever_the_heritability(null, missing):
-    gaps = np.random.default_rng(0).random(null.study.expression.shape) < missing
-    study = ln.Study(genotypes=null.study.dosages(), expression=null.study.expression.mask(gaps))
+    absent = np.random.default_rng(0).random(null.study.expression.shape) < missing
+    study = ln.Study(genotypes=null.study.dosages(), expression=null.study.expression.mask(absent))
 
-    def sizes(kinship):
-        counts = ln.scan_eqtls(study, 0.05, kinship=kinship).pairs["gene"].value_counts()[study.genes.index]
+    def sizes(**options):
+        counts = ln.scan_eqtls(study, 0.05, **options).pairs["gene"].value_counts()[study.genes.index]
         return counts.groupby(SHARES).mean() / 300
 
-    assert sizes(null.kinship).between(0.035, 0.065).all()
-    assert sizes(None)[0.9] > 0.1
+    assert sizes(kinship=null.kinship).between(0.035, 0.065).all()
+    assert sizes(preset="plain")[0.9] > 0.1
 
 
 def test_permutations_and_the_fit_find_nothing_among_relatives(null):
     assert (ln.scan_eqtls(null.study, kinship=null.kinship, permutations=200).genes["p"] < 0.05).sum() <= 5
-    assert len(ln.fit_eqtls(null.study, kinship=null.kinship).effects) <= 4 < len(ln.fit_eqtls(null.study).effects)
+    assert len(ln.fit_eqtls(null.study, kinship=null.kinship).effects) <= 4
+    assert len(ln.fit_eqtls(null.study).effects) <= 4 < len(ln.fit_eqtls(null.study, preset="plain").effects)
 
 
-def test_gaps_do_not_shrink_effects():
+def test_missing_values_do_not_shrink_effects():
     truth = ln.simulate.family_network(60, 20, degree=0, eqtl_share=1, families=6)
-    gaps = np.random.default_rng(0).random(truth.study.expression.shape) < 0.3
-    study = ln.Study(genotypes=truth.study.dosages(), expression=truth.study.expression.mask(gaps))
+    absent = np.random.default_rng(0).random(truth.study.expression.shape) < 0.3
+    study = ln.Study(genotypes=truth.study.dosages(), expression=truth.study.expression.mask(absent))
     both = truth.eqtls.merge(ln.scan_eqtls(study, 1, kinship=truth.kinship).pairs, on=["gene", "variant"])
     assert abs((both["effect_y"] / both["effect_x"]).mean() - 1) < 0.06
     assert list(both["n"]) == list(study.expression.count())
 
 
+def test_a_gene_with_missing_values_is_generalised_least_squares_on_its_own_samples(small):
+    truth, whole = small
+    values = whole.expression.mask(np.random.default_rng(0).random(whole.expression.shape) < 0.2)
+    study = ln.Study(genotypes=whole.dosages(), expression=values, covariates=whole.covariates)
+    scan, k = ln.scan_eqtls(study, 0.01, kinship=truth.kinship), np.asarray(truth.kinship)
+    assert len(scan.pairs) >= 5
+    for row in scan.pairs.itertuples():
+        seen = values[row.gene].notna().to_numpy()
+        h2 = round(round(20 * scan.genes["heritability"][row.gene]) / seen.mean()) / 20
+        x = np.c_[study.dosages([row.variant]), study.covariates, np.ones(len(seen))][seen]
+        own = k[np.ix_(seen, seen)] / k.diagonal().mean()
+        coef, t, _ = gls(values[row.gene].to_numpy()[seen], x, own, min(h2, 0.99))
+        assert_allclose([row.effect, row.t, row.n], [coef[0], t[0], seen.sum()], rtol=1e-6)
+
+
 def test_networks_lose_the_edges_that_relatedness_makes():
     truth = ln.simulate.family_network(80, 100, degree=1, heritability=0.9, families=6)
-    related, plain = (ln.learn_network(truth.study, kinship=given, hidden_factors=0) for given in (truth.kinship, None))
-    scores = [ln.metrics.score_graph(network, truth.edges) for network in (related, plain)]
-    assert scores[0].tpr > 0.85
-    assert 3 * scores[0].false_positives < scores[1].false_positives
+    choices = {"kinship": truth.kinship}, {}, {"skip": "kinship"}
+    networks = (ln.learn_network(truth.study, hidden_factors=0, **choice) for choice in choices)
+    given, default, plain = (ln.metrics.score_graph(network, truth.edges) for network in networks)
+    assert min(given.tpr, default.tpr) > 0.85
+    assert max(3 * given.false_positives, 2 * default.false_positives) < plain.false_positives
 
 
 def test_pc_holds_its_level_among_relatives():

@@ -9,11 +9,15 @@ from scipy import stats
 
 import locusnet as ln
 from reference.regression import all_pairs
-from reference.studies import pairs_of, parts, true_pairs, with_gaps, without_positions
+from reference.studies import pairs_of, parts, true_pairs, with_missing, without_positions
 
 
 def scan(tables, max_p=1e-5, **options):
     return ln.scan_eqtls(ln.Study(**tables), max_p, **options)
+
+
+def plain(tables, max_p=1e-5, **options):
+    return scan(tables, max_p, preset="plain", **options)
 
 
 def awkward(seed, calls, values):
@@ -24,8 +28,8 @@ def awkward(seed, calls, values):
         {"a": rng.standard_cauchy(41), "b": rng.normal(size=41), "batch": 1.0 * (np.arange(41) < 2)}
     )
     return {
-        "genotypes": with_gaps(tables["genotypes"], calls, seed),
-        "expression": with_gaps(tables["expression"] + rng.standard_t(1.5, (41, 13)), values, seed + 1),
+        "genotypes": with_missing(tables["genotypes"], calls, seed),
+        "expression": with_missing(tables["expression"] + rng.standard_t(1.5, (41, 13)), values, seed + 1),
         "covariates": covariates.set_axis(tables["expression"].index),
     }
 
@@ -34,32 +38,32 @@ def awkward(seed, calls, values):
 def test_pairs_are_least_squares_on_complete_cases_and_none_is_lost(calls, values):
     tables = awkward(3, calls, values)
     expected = all_pairs(tables["expression"], tables["genotypes"], tables["covariates"])
-    pairs = scan(tables, 1).pairs
+    pairs = plain(tables, 1).pairs
     assert pairs_of(pairs) == set(expected)
     found = pairs[["effect", "se", "n"]].assign(p=10 ** pairs["log10_p"])
     assert_allclose(found, [expected[pair] for pair in zip(pairs["gene"], pairs["variant"], strict=True)], rtol=1e-6)
     assert pairs["log10_p"].round(7).is_monotonic_increasing
     for max_p in (0.2, 0.05, 0.01):
-        assert pairs_of(scan(tables, max_p).pairs) == {pair for pair, test in expected.items() if test[3] <= max_p}
+        assert pairs_of(plain(tables, max_p).pairs) == {pair for pair, test in expected.items() if test[3] <= max_p}
 
 
-def test_no_pair_is_lost_where_the_gaps_have_leverage():
+def test_no_pair_is_lost_where_the_missing_values_have_leverage():
     """Of a batch of three, one sample lacks its calls and one its expression, so the batch's mean moves far."""
     for seed in range(4):
         tables = without_positions(parts(seed, n=30, m=300, genes=60, effect=0))
         tables["covariates"] = pd.DataFrame({"batch": 1.0 * (np.arange(30) < 3)}, tables["expression"].index)
         tables["genotypes"].iloc[0], tables["expression"].iloc[1] = np.nan, np.nan
-        every = scan(tables, 1).pairs
-        assert pairs_of(scan(tables, 0.05).pairs) == pairs_of(every[every["log10_p"] <= np.log10(0.05)])
+        every = plain(tables, 1).pairs
+        assert pairs_of(plain(tables, 0.05).pairs) == pairs_of(every[every["log10_p"] <= np.log10(0.05)])
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_no_pair_is_lost_among_many_covariates(seed):
     tables, rng = without_positions(parts(seed, n=90, m=200, genes=40, effect=0)), np.random.default_rng(seed)
-    tables = {part: with_gaps(table, rng.uniform(0, 0.1), table.size + seed) for part, table in tables.items()}
+    tables = {part: with_missing(table, rng.uniform(0, 0.1), table.size + seed) for part, table in tables.items()}
     tables["covariates"] = pd.DataFrame(rng.standard_t(3, (90, 2 * seed + 1)), tables["expression"].index)
-    every = scan(tables, 1).pairs
-    assert pairs_of(scan(tables, 0.1).pairs) == pairs_of(every[every["log10_p"] <= -1])
+    every = plain(tables, 1).pairs
+    assert pairs_of(plain(tables, 0.1).pairs) == pairs_of(every[every["log10_p"] <= -1])
 
 
 def test_sizes_past_one_block_match_the_correlations():
@@ -69,7 +73,7 @@ def test_sizes_past_one_block_match_the_correlations():
     genes, variants = np.nonzero(np.abs(r) * np.sqrt(35 / (1 - r**2)) >= stats.t.isf(5e-4, 35))
     expected = set(zip(tables["expression"].columns[genes], tables["genotypes"].columns[variants], strict=True))
     for threads in (1, 2, 5):
-        assert pairs_of(scan(tables, 1e-3, threads=threads).pairs) == expected
+        assert pairs_of(plain(tables, 1e-3, threads=threads).pairs) == expected
 
 
 def test_p_values_below_the_smallest_float_still_rank():
@@ -77,7 +81,7 @@ def test_p_values_below_the_smallest_float_still_rank():
     tables["expression"] = (
         tables["expression"] * [0.01, 0.05, 0] + tables["genotypes"][["v0001", "v0002", "v0003"]].values
     )
-    pairs = scan(tables, 1e-320).pairs
+    pairs = plain(tables, 1e-320).pairs
     assert pairs["gene"].tolist() == ["g0002", "g0000", "g0001"]
     assert np.isfinite(pairs[["t", "log10_p"]]).all(axis=None)
     assert pairs["log10_p"].max() < -400
@@ -108,12 +112,14 @@ def test_the_pair_limit_counts_only_the_pairs_that_are_asked_for(monkeypatch):
         scan(tables, 1e-5)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.1])
-def test_gene_level_p_values_are_uniform_under_the_null(gaps):
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_gene_level_p_values_are_uniform_under_the_null(missing):
     tables, rng = parts(n=80, m=1003, genes=500, effect=0), np.random.default_rng(2)
     covariates = pd.DataFrame(rng.normal(size=(80, 12)), tables["expression"].index)
-    tables["expression"] = with_gaps(tables["expression"] + covariates.to_numpy() @ rng.normal(size=(12, 500)), gaps)
-    tables["genotypes"] = with_gaps(tables["genotypes"], gaps / 2)
+    tables["expression"] = with_missing(
+        tables["expression"] + covariates.to_numpy() @ rng.normal(size=(12, 500)), missing
+    )
+    tables["genotypes"] = with_missing(tables["genotypes"], missing / 2)
     genes = scan(tables | {"covariates": covariates}, window=2e6, permutations=500).genes
     assert stats.kstest(genes["p"], "uniform").pvalue > 0.001
     assert stats.kstest(genes["p_permutation"], "uniform").pvalue > 0.001

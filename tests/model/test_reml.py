@@ -34,10 +34,10 @@ def small():
     return kinship, table.assign(b=table["b"] + table["a"] / 2, age=rng.normal(50, 10, len(table)))
 
 
-@pytest.mark.parametrize("gaps", [0, 7, 60])
-def test_heritability_equals_the_dense_formula_on_the_observed_rows(small, gaps):
+@pytest.mark.parametrize("missing", [0, 7, 60])
+def test_heritability_equals_the_dense_formula_on_the_observed_rows(small, missing):
     kinship, table = small
-    table = table.assign(c=table["c"].iloc[gaps:])
+    table = table.assign(c=table["c"].iloc[missing:])
     found = ln.heritability(table, kinship, covariates="age").estimates
     for name in "abc":
         rows = table.dropna(subset=name)
@@ -74,7 +74,7 @@ def test_whitening_keeps_columns_centred_and_can_be_undone(small):
     kinship, table = small
     basis = np.linalg.qr(np.c_[np.ones(len(table)), table["age"]])[0]
     spectrum, run = GivenKinship(kinship).spectrum(np.arange(len(table)), Job(1)), Job(1).run()
-    null = _core.NullModel(np.arange(len(table)), table[["age"]].to_numpy(), spectrum.kernel, 0.7, [])
+    null = _core.NullModel(np.arange(len(table)), table[["age"]].to_numpy(), spectrum.kernel, 0.7, [], False)
     values = table[["a", "b"]].to_numpy()
     white = null.whiten(values, run)
     assert_allclose(basis.T @ white, 0, atol=1e-12)

@@ -77,7 +77,7 @@ def test_three_groups():
     assert "difference" not in comparison.edges
 
 
-def test_shifted_means_and_more_gaps_in_one_group_are_no_difference():
+def test_shifted_means_and_more_missing_values_in_one_group_are_no_difference():
     genes, labels = groups(0.6, 0.6, samples=1500)
     genes[labels == "y"] += 3
     genes.loc[(labels == "y") & (np.arange(3000) % 3 == 0), "d"] = np.nan
@@ -137,3 +137,12 @@ def test_no_edges_at_all(tmp_path, variants):
 def test_unusable_groups_are_refused(labels):
     with pytest.raises(InputError, match=r"groups of 20|one label for each|no trait"):
         ln.compare_networks(ln.Study(expression=groups(0.6, 0.6)[0]), labels)
+
+
+def test_samples_without_a_group_are_as_if_absent_beside_hidden_factors():
+    study = ln.simulate.propagating_network(200, 30, 30, hidden_factors=1).study
+    labels = pd.Series(np.arange(200) % 2, study.samples).mask(np.arange(200) < 10)
+    whole, part = (
+        ln.compare_networks(own, labels, hidden_factors=1) for own in (study, study.subset(samples=study.samples[10:]))
+    )
+    pd.testing.assert_frame_equal(whole.edges, part.edges, rtol=1e-5)

@@ -268,7 +268,7 @@ def test_a_gene_that_others_or_a_variant_determine(method):
         ]
 
 
-def test_genes_with_the_same_gaps_gain_few_false_edges():
+def test_genes_with_the_same_missing_values_gain_few_false_edges():
     scores = []
     for seed in range(3):
         truth = propagating_network(400, seed=seed)
@@ -280,7 +280,7 @@ def test_genes_with_the_same_gaps_gain_few_false_edges():
     assert found["tpr"] > 0.9
 
 
-def test_weights_of_genes_with_gaps_are_those_of_the_complete_samples_given_the_covariates():
+def test_weights_of_genes_with_missing_values_are_those_of_the_complete_samples_given_the_covariates():
     rng = np.random.default_rng(0)
     covariates, genes = rng.normal(size=(90, 25)), rng.normal(size=(90, 2))
     genes[:, 1] += 3 * genes[:, 0]

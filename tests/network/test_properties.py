@@ -19,9 +19,9 @@ from reference import graphs
 every_method = pytest.mark.parametrize("method", ["auto", "adjusted", "capc", "pc"])
 
 
-def tables(seed=0, gaps=0.0, **design):
+def tables(seed=0, missing_share=0.0, **design):
     study = propagating_network(150, 36, 30, **{"degree": 3, "seed": seed} | design).study
-    missing = np.random.default_rng(seed).random((150, 36)) < gaps
+    missing = np.random.default_rng(seed).random((150, 36)) < missing_share
     return study.dosages(), study.expression.mask(missing).copy()
 
 
@@ -34,7 +34,9 @@ def baseline(method, **case):
     return learn(*tables(**case), method)
 
 
-CASES = pytest.mark.parametrize("case", [{}, {"seed": 1, "hidden_factors": 2}, {"seed": 2, "gaps": 0.1}], ids=str)
+CASES = pytest.mark.parametrize(
+    "case", [{}, {"seed": 1, "hidden_factors": 2}, {"seed": 2, "missing_share": 0.1}], ids=str
+)
 
 
 @every_method
@@ -78,7 +80,7 @@ def test_signs_change_nothing_where_many_factors_are_close(real_data):
 
 @every_method
 def test_threads_change_nothing(method):
-    calls, expression = tables(hidden_factors=1, gaps=0.05)
+    calls, expression = tables(hidden_factors=1, missing_share=0.05)
     one, three = (learn(calls, expression, method, resamples=3, threads=threads) for threads in (1, 3))
     for table in ("edges", "eqtls", "factors"):
         assert_frame_equal(getattr(one, table), getattr(three, table), check_exact=True)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import locusnet as ln
 from locusnet import _core
+from reference import real
 from reference.posterior import RUN, sampler_of, tiny_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::locusnet.errors.ConvergenceWarning")
@@ -86,6 +88,36 @@ def test_a_file_of_version_1_opens_and_goes_on_with_the_same_draws(model, twelft
     resumed, unbroken = (ln.sample_posterior(stored_study(), **options, draws=12, checkpoint=f) for f in (file, None))
     for name, table in unbroken.tables().items():
         assert_frame_equal(resumed.tables()[name], table, rtol=1e-6)
+
+
+def test_a_file_of_version_1_resumes_without_the_adjustments_that_came_later(tmp_path):
+    rng, file = np.random.default_rng(0), tmp_path / "chains.npz"
+    calls, line = real.replicates(rng, lines=40, m=200)
+    study = ln.Study(
+        genotypes=calls, expression=real.named(rng.normal(size=(40, 4))[line], calls.index) + rng.normal(size=(120, 4))
+    )
+    sample = partial(ln.sample_posterior, study, chains=2, burn_in=5)
+    earlier = ["dominance", "duplicates", "kinship", "sex", "weights"]
+    sample(draws=4, skip=earlier, checkpoint=file)
+    arrays = dict(np.load(file))
+    header = json.loads(arrays["header"].tobytes()) | {"version": 1}
+    del header["options"]["skip"], header["options"]["kinship"]
+    np.savez(file, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+
+    resumed = sample(draws=10, checkpoint=file)
+    assert_frame_equal(resumed.traces, sample(draws=10, skip=earlier).traces)
+    assert not resumed.traces.equals(sample(draws=10).traces)
+    with pytest.raises(ln.InputError, match="was made with kinship=None"):
+        sample(draws=12, checkpoint=file, kinship="genotypes")
+
+
+def test_a_file_of_version_2_opens_and_goes_on_with_the_same_draws(tmp_path):
+    file = shutil.copy(Path(__file__).with_name("jdag_version_2.npz"), tmp_path)
+    kinship = pd.DataFrame(np.kron(np.eye(10), np.ones((3, 3))) + np.eye(30), *[stored_study().samples] * 2) / 2
+    options = {"chains": 2, "burn_in": 10, "hidden_factors": 0, "kinship": kinship}
+    assert ln.sample_posterior(stored_study(), **options, draws=4, checkpoint=file).draws == 6
+    resumed, unbroken = (ln.sample_posterior(stored_study(), **options, draws=12, checkpoint=f) for f in (file, None))
+    assert_frame_equal(resumed.traces, unbroken.traces, rtol=1e-6)
 
 
 def test_any_other_file_is_refused_and_left_alone(truth, sample, tmp_path):

@@ -37,7 +37,7 @@ def without_positions(tables):
     return {name: table for name, table in tables.items() if name not in ("variants", "genes")}
 
 
-def with_gaps(table, share, seed=0):
+def with_missing(table, share, seed=0):
     return table.mask(np.random.default_rng(seed).random(table.shape) < share)
 
 

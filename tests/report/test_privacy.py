@@ -104,7 +104,7 @@ def test_a_page_is_the_same_whatever_the_samples_are_called_and_has_every_warnin
     (first, warned), *others = (messy_run(tmp_path / f"my run {n}", ids, capsys) for n, ids in enumerate(shapes))
     assert [text == first for text, _ in others] == [True, True]
     assert not re.search("cow_|aardvark|forebear|my run", first)
-    opening = re.findall("<li>(.*?)</li>", html.unescape(first[: first.index('id="data"')]))
+    opening = re.findall("<li>(.*?)</li>", html.unescape(first[: first.index("What was allowed for")]))
     assert sorted(opening) == sorted(re.sub(r" \('cow_.*\)", "", warning) for warning in warned)
     assert len(opening) == 4
     assert "('cow_050', " in "".join(warned)

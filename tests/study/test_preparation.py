@@ -37,11 +37,16 @@ def test_hardy_weinberg_matches_enumeration(rare):
 
 
 def test_each_filter_drops_and_names_its_variant():
-    calls = population(200, 50).assign(gappy=[np.nan] * 30 + [0, 1] * 85, rare=[1] + [2] * 199, x=[0, 2] * 100)
+    calls = population(200, 50).assign(uncalled=[np.nan] * 30 + [0, 1] * 85, rare=[1] + [2] * 199, x=[0, 2] * 100)
     calls = calls.assign(unbalanced=[0] * 25 + [1] * 50 + [2] * 25 + [0, 2] * 50)
     variants = pd.DataFrame({"chr": ["X" if name == "x" else "1" for name in calls]}, index=calls.columns)
     study = Study(genotypes=calls, variants=variants)
-    expected = {"sex chromosomes": ("x",), "call rate": ("gappy",), "MAF": ("rare",), "Hardy-Weinberg": ("unbalanced",)}
+    expected = {
+        "sex chromosomes": ("x",),
+        "call rate": ("uncalled",),
+        "MAF": ("rare",),
+        "Hardy-Weinberg": ("unbalanced",),
+    }
     assert removed(steps.prepare(study)) == expected
     assert "unbalanced" in steps.prepare(study, controls=study.samples[:100]).variants.index
     with_sex = Study(
@@ -153,7 +158,7 @@ def test_swaps_planted_in_a_real_cross(real_data):
 
 def test_check_names_what_would_be_set_aside():
     calls = population(40, 5).assign(fixed=2.0, twin=lambda t: t["v0000"])
-    values = population(41, 3, seed=1).assign(flat=0.0, copy=lambda t: t["v0001"], gappy=[1, 2] + [np.nan] * 39)
+    values = population(41, 3, seed=1).assign(flat=0.0, copy=lambda t: t["v0001"], uncalled=[1, 2] + [np.nan] * 39)
     traits = pd.DataFrame({"status": ["case", "control"] * 20, "y": [*map(str, range(39)), "<LOD"]}, calls.index)
     check = steps.check_study(
         Study(genotypes=calls, expression=values.rename(columns={"v0002": "2-Sep"}), traits=traits)
@@ -168,7 +173,7 @@ def test_check_names_what_would_be_set_aside():
         "twin",
         "flat",
         "copy",
-        "gappy",
+        "uncalled",
         "<LOD",
         "2-Sep",
     }

@@ -48,7 +48,7 @@ struct Candidates {
   std::vector<int> cis = {};    ///< Sorted. Never screened, and penalised apart from the others in the refit.
   bool all_trans = true;        ///< Otherwise only those in `trans`.
   std::vector<int> trans = {};  ///< Sorted.
-  /// How many there were of each kind before any screening, which sets their penalties. At least as many as given.
+  /// How many distinct ones there were of each kind before any screening, which sets their penalties. 0: as given.
   Index cis_count = 0, trans_count = 0;
   double screen = 0;  ///< For the lasso: the |r| that a trans column must reach, as in `screen_columns`.
 };

@@ -22,6 +22,9 @@ struct NullOptions {
   double h2 = 0;                         ///< At which columns are whitened.
   std::span<const double> weights = {};  ///< The inverse of each sample's relative variance. Empty means equal.
   std::span<const int> families = {};    ///< Labels from 0. No family is split between folds.
+  /// Ranks bend a large additive effect, which then cannot be removed. With this, a column is ranked after the fixed
+  /// effects are removed if they explain most of it, and more of it than of its ranks.
+  bool rank_residuals = false;
 };
 
 class LOCUSNET_API NullModel {
@@ -58,12 +61,14 @@ class LOCUSNET_API NullModel {
   std::vector<int> folds(int count = 10, std::uint64_t seed = 0) const;
 
  private:
+  Adjusted scores(TableView table, std::span<const int> sources, const Context& context) const;
   void turn(Matrix& columns, MatrixView source, MatrixView target, const Context& context) const;
 
   std::vector<int> rows_, families_;
   std::vector<double> root_weights_;
   Spectrum kinship_;
   double h2_;
+  bool rank_residuals_;
   Matrix basis_, white_basis_, overlap_inverse_;
 };
 

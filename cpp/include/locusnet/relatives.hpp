@@ -26,8 +26,8 @@ struct Relatives {
 
 /// `markers` are a few thousand standardised variants with a minor allele frequency of about 0.05 or more, none
 /// repeated. Under 50 are no evidence of anything. `chromosomes` is empty or has each one's label from 0, or -1 if it
-/// is unknown; those are grouped by their linkage. What the covariates in `basis` explain is not found again. O(n m (n
-/// + m)).
+/// is unknown; those are grouped by their linkage. What the covariates in `basis` explain is not found again.
+/// O(n m (n + m)).
 LOCUSNET_API Relatives find_relatives(MatrixView markers, std::span<const int> chromosomes, MatrixView basis,
                                       const Context& context = {});
 
@@ -35,7 +35,7 @@ LOCUSNET_API Relatives find_relatives(MatrixView markers, std::span<const int> c
 /// share beyond their genes, which is 1 within a family. If families hold repeated genotypes, half of it is theirs.
 class LOCUSNET_API MarkerKinship {
  public:
-  /// The arguments are those of `Relatives`. It keeps a view of `markers`.
+  /// It keeps a view of `markers`, which have mean 0 and variance 1. The other arguments are those of `Relatives`.
   MarkerKinship(MatrixView markers, std::vector<int> groups, std::vector<int> families, std::vector<int> copies,
                 const Context& context = {});
 

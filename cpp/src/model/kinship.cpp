@@ -147,7 +147,7 @@ void Spectrum::add_combinations(MatrixView coordinates, double* columns, Index s
 }
 
 Matrix Spectrum::whiten(MatrixView columns, double h2, double power, const Context& context) const {
-  require_rows(columns, samples(), "the columns");
+  require_rows(columns, samples(), "the columns"), require_finite(columns, "the columns");
   require(h2 >= 0 && h2 < 1 && std::isfinite(power), "h2 must be from 0 to below 1, and the power finite");
   Matrix result = copy_of(columns);
   if (h2 == 0 || axes_ == 0) return result;

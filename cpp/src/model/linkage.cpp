@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <optional>
 
 #include "locusnet/null_model.hpp"
 #include "runtime/blas.hpp"
@@ -12,41 +13,72 @@
 namespace locusnet {
 namespace {
 
-constexpr double median_chi_squared = 0.454936;
+constexpr double median_chi_squared = 0.454936, tight_r2 = 0.5;
 
 // The r^2 that the most correlated of so many unlinked markers stay under. Relatives and ancestry raise it.
 double chance_r2(Index markers, Index df, double inflation) {
   return -std::expm1(-inflation * 2 * std::log(5.0 * markers * markers) / df);
 }
 
-void join_linked(MatrixView markers, std::vector<int> chromosomes, Index df, DisjointSets& sets,
-                 const Context& context) {
+struct LinkedPair {
+  float r2;
+  int first, second;
+};
+
+// The pairs with an unplaced marker that are correlated beyond chance, the closest first.
+std::vector<LinkedPair> links_of_unplaced(MatrixView markers, std::span<const int> chromosomes, Index df,
+                                          const Context& context) {
   const Index n = markers.rows, m = markers.cols;
   std::vector<int> unplaced;
   for (int marker = 0; marker < m; ++marker) {
     if (chromosomes[marker] < 0) unplaced.push_back(marker);
   }
-  if (unplaced.empty()) return;
+  if (unplaced.empty()) return {};
   // In one small region most pairs are linked, and that must not pass for inflation.
   const double inflated = chance_r2(m, df, 1.5 * std::fmax(median_inflation(markers, {}, df, context), 1));
-  const double least = n * std::sqrt(std::max(chance_r2(m, df, 1), std::min(inflated, 0.5)));
+  const double least = std::max(chance_r2(m, df, 1), std::min(inflated, tight_r2));
 
   const Dense<float> all = in_single_precision(markers), own = in_single_precision(take_columns(markers, unplaced));
   constexpr Index width = 1024;
-  Dense<float> products(m, width);
+  Dense<float> r(m, width);
+  std::vector<LinkedPair> links;
   for (Index first = 0; first < own.cols(); first += width) {
     const Index count = std::min(width, own.cols() - first);
-    cross_product(all.view(), own.view().columns(first, count), products.col(0), m, 1.0f, context);
+    cross_product(all.view(), own.view().columns(first, count), r.col(0), m, 1.0f / n, context);
     for (Index j = 0; j < count; ++j) {
-      for (int other = 0; other < m; ++other) {
-        if (std::abs(products(other, j)) < least) continue;
-        const int a = sets.find(unplaced[first + j]), b = sets.find(other);
-        if (a == b || (chromosomes[a] >= 0 && chromosomes[b] >= 0)) continue;
-        const int known = std::max(chromosomes[a], chromosomes[b]);
-        chromosomes[sets.join(a, b)] = known;
+      for (int marker = unplaced[first + j], other = 0; other < m; ++other) {
+        const float r2 = r(other, j) * r(other, j);
+        if (r2 >= least && (other < marker || chromosomes[other] >= 0)) links.push_back({r2, marker, other});
       }
     }
   }
+  std::ranges::stable_sort(links, std::greater(), &LinkedPair::r2);
+  return links;
+}
+
+// Single linkage. Among many samples even weak structure links all chromosomes into one group, so the loosest links
+// are left out if they alone make a group of over a third of the markers.
+DisjointSets joined(DisjointSets sets, std::vector<int> chromosomes, std::span<const LinkedPair> links,
+                    bool may_split) {
+  const auto has_giant = [&] {
+    std::vector<std::size_t> sizes(chromosomes.size());
+    return std::ranges::any_of(sets.labels(), [&](int group) { return 3 * ++sizes[group] > sizes.size(); });
+  };
+  std::optional<DisjointSets> before;
+  auto link = links.begin();
+  for (const double least : {tight_r2, 0.35, 0.25, 0.15, 0.0}) {
+    for (; link != links.end() && link->r2 >= least; ++link) {
+      const int a = sets.find(link->first), b = sets.find(link->second),
+                known = std::max(chromosomes[a], chromosomes[b]);
+      if (a != b && std::min(chromosomes[a], chromosomes[b]) < 0) chromosomes[sets.join(a, b)] = known;
+    }
+    if (!has_giant()) {
+      before = sets;
+    } else if (before && may_split) {
+      return *before;
+    }
+  }
+  return sets;
 }
 
 }  // namespace
@@ -74,7 +106,7 @@ double median_inflation(MatrixView markers, std::span<const int> groups, Index d
 }
 
 std::vector<int> linkage_groups(MatrixView markers, std::span<const int> chromosomes, Index df,
-                                const Context& context) {
+                                double effective_markers, const Context& context) {
   const Index n = markers.rows, m = markers.cols;
   std::vector<int> known(chromosomes.begin(), chromosomes.end());
   known.resize(m, -1);
@@ -83,7 +115,8 @@ std::vector<int> linkage_groups(MatrixView markers, std::span<const int> chromos
   for (int marker = 0; marker < m; ++marker) {
     if (known[marker] >= 0) sets.join(first_on.emplace(known[marker], marker).first->second, marker);
   }
-  join_linked(markers, known, df, sets, context);
+  // Under a hundred independent markers may well be one region, whose pieces would pass for unlinked.
+  sets = joined(sets, known, links_of_unplaced(markers, known, df, context), effective_markers >= 100);
 
   // Groups of one size are ordered by a number that the order of the markers and of the samples does not affect.
   std::vector<int> groups = sets.labels();

@@ -40,7 +40,8 @@ std::vector<int> evenly_spaced(Index total, Index count);
 double median_inflation(MatrixView markers, std::span<const int> groups, Index df, const Context& context);
 
 /// Each marker's group, numbered by size. See `find_relatives` for `chromosomes`.
-std::vector<int> linkage_groups(MatrixView markers, std::span<const int> chromosomes, Index df, const Context& context);
+std::vector<int> linkage_groups(MatrixView markers, std::span<const int> chromosomes, Index df,
+                                double effective_markers, const Context& context);
 
 /// Pools groups that are numbered by size into so many of about equal size.
 std::vector<int> pooled_groups(std::span<const int> groups, int count);

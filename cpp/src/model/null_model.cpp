@@ -1,6 +1,7 @@
 #include "locusnet/null_model.hpp"
 
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "locusnet/expression.hpp"
@@ -29,7 +30,8 @@ NullModel::NullModel(Index samples, const NullOptions& options)
     : rows_(options.rows.begin(), options.rows.end()),
       families_(options.families.begin(), options.families.end()),
       kinship_(options.kinship.samples() > 0 ? options.kinship : Spectrum(samples)),
-      h2_(options.h2) {
+      h2_(options.h2),
+      rank_residuals_(options.rank_residuals) {
   require_rows(options.fixed, samples, "the fixed effects");
   for (const Index size : {std::ssize(rows_), std::ssize(families_), std::ssize(options.weights), kinship_.samples()}) {
     require(size == 0 || size == samples, "rows, kinship, weights and families must have an entry for each sample");
@@ -89,6 +91,28 @@ Matrix NullModel::unwhiten(MatrixView white, const Context& context) const {
   return columns;
 }
 
+Adjusted NullModel::scores(TableView table, std::span<const int> sources, const Context& context) const {
+  const Index n = samples(), count = std::ssize(sources);
+  Matrix ranked = normal_scores(table, rows_, sources, 0.5, context);
+  const TableView view = {ranked.col(0), n, count};
+  Adjusted adjusted = adjust(view, basis_, {}, {}, context);
+  if (!rank_residuals_ || covariates() == 0) return adjusted;
+
+  const Matrix mean = covariate_basis({nullptr, n, 0});
+  Adjusted residuals = adjust(table, basis_, rows_, sources, context);
+  const auto of_values = adjust(table, mean, rows_, sources, context).scale;
+  const auto of_scores = adjust(view, mean, {}, {}, context).scale;
+  bool changed = false;
+  for (Index k = 0; k < count; ++k) {
+    const double left = residuals.scale[k] / of_values[k];
+    if (!(left > 0 && left * left < 0.5 && left < adjusted.scale[k] / of_scores[k])) continue;
+    for (const int row : residuals.missing[k]) residuals.values(row, k) = std::numeric_limits<double>::quiet_NaN();
+    std::ranges::copy(normal_scores({residuals.values.col(k), n, 1}).column(0), ranked.col(k));
+    changed = true;
+  }
+  return changed ? adjust(view, basis_, {}, {}, context) : std::move(adjusted);
+}
+
 Adjusted NullModel::transform(TableView table, std::span<const int> cols, std::span<const int> ranked,
                               const Context& context) const {
   const Index n = samples();
@@ -97,9 +121,8 @@ Adjusted NullModel::transform(TableView table, std::span<const int> cols, std::s
   if (!ranked.empty()) {
     std::vector<int> sources;
     for (const int j : ranked) sources.push_back(cols.empty() ? j : cols[j]);
-    const Matrix scores = normal_scores(table, rows_, sources, 0.5, context);
-    const Adjusted adjusted = adjust({scores.col(0), n, scores.cols()}, basis_, {}, {}, context);
-    for (Index k = 0; k < scores.cols(); ++k) {
+    const Adjusted adjusted = scores(table, sources, context);
+    for (Index k = 0; k < std::ssize(ranked); ++k) {
       if (adjusted.scale[k] == 0) continue;  // The fixed effects determine the ranks, but not the values.
       std::ranges::copy(adjusted.values.column(k), columns.values.col(ranked[k]));
       columns.scale[ranked[k]] = adjusted.scale[k];

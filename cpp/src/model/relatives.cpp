@@ -1,6 +1,7 @@
 #include "locusnet/relatives.hpp"
 
 #include <cmath>
+#include <optional>
 #include <tuple>
 
 #include "locusnet/adjust.hpp"
@@ -14,11 +15,13 @@
 namespace locusnet {
 namespace {
 
-constexpr Index fewest_markers = 50, fewest_samples = 20, most_pcs = 10, most_groups = 24;
-// Independent markers' worth that must remain beyond genotype PCs. One chromosome of a cross, or one region of a
-// population, has fewer, and its leading components are its haplotypes.
-constexpr double least_effective_markers = 30;
+constexpr Index fewest_markers = 50, fewest_samples = 20, fewest_of_one_ancestry = 4, most_pcs = 10, most_groups = 24;
+// Independent markers' worth. One chromosome of a cross, or one region of a population, has fewer: its leading
+// components are its haplotypes, and without a map its pieces may pass for unlinked.
+constexpr double least_effective_markers = 40, least_for_replicates = 12;
 constexpr double second_degree = 0.3, identical = 0.95;  // Correlations between two samples' genotypes.
+
+bool is_mapped(std::span<const int> chromosomes) { return !chromosomes.empty() && std::ranges::min(chromosomes) >= 0; }
 
 Matrix adjusted_markers(MatrixView markers, MatrixView basis, const Context& context) {
   return adjust({markers.data, markers.rows, markers.cols}, basis, {}, {}, context).values;
@@ -102,7 +105,9 @@ Index components_above_gap(const Components& components, Index df) {
   for (Index count = std::min(most_pcs, df / 10); count > 0; --count) {
     const double last = components.value(count - 1), next = components.value(count),
                  later = components.value(count + 5);
-    if (later > 0 && (last > 1.5 * next || last - next > std::max(2 * (next - later), 0.05 * next))) return count;
+    // Haplotypes of a few linkage groups fall off steadily, where ancestry stands above a level floor.
+    if (next < 1.8 * later && (last > 1.5 * next || last - next > std::max(2 * (next - later), 0.05 * next)))
+      return count;
   }
   return 0;
 }
@@ -129,14 +134,35 @@ Matrix shown_by_both_halves(MatrixView axes, MatrixView markers, std::span<const
   return take_columns(axes, shown);
 }
 
+// An axis that rests on a few samples is their kinship, or a sample that was taken twice.
+Matrix spread_over_samples(MatrixView axes) {
+  std::vector<int> spread;
+  for (int k = 0; k < axes.cols; ++k) {
+    double fourth_powers = 0;
+    for (Index i = 0; i < axes.rows; ++i) fourth_powers += std::pow(axes(i, k), 4);
+    if (1 / fourth_powers >= fewest_of_one_ancestry) spread.push_back(k);
+  }
+  return take_columns(axes, spread);
+}
+
 Matrix genotype_pcs(MatrixView markers, std::span<const int> chromosomes, MatrixView basis, const Context& context) {
   const Index df = markers.rows - basis.cols;
   const Components components(markers, context);
-  Matrix axes = components.leading(components_above_gap(components, df));
+  Matrix axes = spread_over_samples(components.leading(components_above_gap(components, df)));
   if (axes.cols() == 0) return axes;
   const Matrix wider = side_by_side(basis, axes), rest = adjusted_markers(markers, wider, context);
-  if (Profiles(rest, wider, context).effective_markers() < least_effective_markers) return Matrix(markers.rows, 0);
-  return shown_by_both_halves(axes, markers, linkage_groups(rest, chromosomes, df - axes.cols(), context), df, context);
+  const double effective = Profiles(rest, wider, context).effective_markers();
+  if (!is_mapped(chromosomes) && effective < least_effective_markers) return Matrix(markers.rows, 0);
+  const std::vector<int> groups = linkage_groups(rest, chromosomes, df - axes.cols(), effective, context);
+  return shown_by_both_halves(axes, markers, groups, df, context);
+}
+
+// Lines from a few founders have few independent markers too, but many once the founders' axes are removed.
+bool is_genome_beyond_leading_axes(MatrixView markers, MatrixView basis, const Context& context) {
+  const Index count = std::min(most_pcs, (markers.rows - basis.cols) / 4);
+  const Matrix wider = side_by_side(basis, Components(markers, context).leading(count));
+  const Matrix rest = adjusted_markers(markers, wider, context);
+  return Profiles(rest, wider, context).effective_markers() >= 2 * least_effective_markers;
 }
 
 // Chernoff's bound for markers of two equally common values, which make identical samples soonest.
@@ -161,21 +187,26 @@ Relatives find_relatives(MatrixView markers, std::span<const int> chromosomes, M
   const Matrix fixed = side_by_side(basis, found.genotype_pcs);
   if (fixed.cols() > basis.cols) adjusted = adjusted_markers(markers, fixed, context);
   const Index df = std::max<Index>(n - fixed.cols(), 2);
-  const std::vector<int> groups = linkage_groups(adjusted, chromosomes, df, context);
+  const std::optional<Profiles> profiles = enough ? std::optional(Profiles(adjusted, fixed, context)) : std::nullopt;
+  const double effective = profiles ? profiles->effective_markers() : 0;
+  const std::vector<int> groups = linkage_groups(adjusted, chromosomes, df, effective, context);
   found.groups = pooled_groups(groups, most_groups);
   found.inflation = median_inflation(adjusted, groups, df, context);
   DisjointSets sets(n);
   found.families = found.copies = sets.labels();
   if (!enough) return found;
 
-  const Profiles profiles(adjusted, fixed, context);
-  const std::vector<Profiles::Pair> pairs = profiles.nearest_pairs();
-  // The usual tolerance of genomic control, four standard errors, and some neighbours whose linkage went unnoticed.
-  const double chance = 1.05 + 10 / profiles.effective_markers() + 20.0 / m;
-  found.related = found.inflation > chance || is_beyond_chance(std::get<0>(pairs[0]), profiles.effective_markers(), n);
+  const std::vector<Profiles::Pair> pairs = profiles->nearest_pairs();
+  // The usual tolerance of genomic control, several standard errors, and some neighbours whose linkage went unnoticed.
+  const double chance = 1.05 + 20 / effective + 20.0 / m;
+  const std::vector<int> copies = profiles->clusters(pairs, identical, sets);
+  const bool replicated = 3 * (std::ranges::max(copies) + 1) <= 2 * n && effective >= least_for_replicates;
+  const bool unlinked = is_mapped(chromosomes) || replicated || effective >= least_effective_markers ||
+                        (found.inflation > 2 * chance && is_genome_beyond_leading_axes(adjusted, fixed, context));
+  found.related = (unlinked && found.inflation > chance) || is_beyond_chance(std::get<0>(pairs[0]), effective, n);
   if (!found.related) return found;
-  found.copies = profiles.clusters(pairs, identical, sets);
-  found.families = profiles.clusters(pairs, std::clamp(3 * profiles.spread(), second_degree, identical), sets);
+  found.copies = copies;
+  found.families = profiles->clusters(pairs, std::clamp(3 * profiles->spread(), second_degree, identical), sets);
   return found;
 }
 

@@ -21,6 +21,7 @@ struct Genes {
       : values(adjust({table.data, table.rows, table.cols}, basis, {}, {}, context)), seen(table.rows, table.cols) {
     const Matrix ranked = normal_scores({table.data, table.rows, table.cols}, {}, {}, 0.5, context);
     scores = adjust({ranked.col(0), table.rows, table.cols}, basis, {}, {}, context).values;
+    first = first_copies(values.values, 1e-6, context);
     for (const std::vector<int>& missing : values.missing) observed.push_back(table.rows - std::ssize(missing));
     std::transform(table.data, table.col(table.cols), seen.col(0), [](double value) { return !std::isnan(value); });
   }
@@ -28,7 +29,7 @@ struct Genes {
   Adjusted values;
   Matrix scores;
   Dense<char> seen;
-  std::vector<int> observed;
+  std::vector<int> observed, first;  // A gene that repeats another is no further evidence.
 };
 
 Matrix weighted(MatrixView columns, std::span<const double> variances) {
@@ -50,7 +51,8 @@ std::pair<Matrix, std::vector<int>> usable_columns(const Genes& genes, std::span
   for (int j = 0; j < columns.cols(); ++j) {
     const bool ranked = of_values[j].heavy_tailed();
     if (ranked) std::ranges::copy(scores.column(j), columns.col(j));
-    if (genes.values.scale[j] > 0 && !(ranked && of_scores[j].heavy_tailed())) usable.push_back(j);
+    if (genes.values.scale[j] > 0 && genes.first[j] == j && !(ranked && of_scores[j].heavy_tailed()))
+      usable.push_back(j);
   }
   return {take_columns(columns, usable), usable};
 }

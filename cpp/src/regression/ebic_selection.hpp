@@ -12,14 +12,16 @@
 
 namespace locusnet {
 
+inline Index count_or(Index stated, Index given) { return stated > 0 ? stated : given; }
+
 struct EbicSelection {
   using ByKind = std::array<double, 2>;  ///< Trans, then cis.
 
   /// `columns` counts those among the `candidates`.
   EbicSelection(Index rows, Index covariates, const Candidates& candidates, Index columns)
       : n(static_cast<double>(rows - covariates)),
-        pool{static_cast<double>(std::max(candidates.trans_count, columns - std::ssize(candidates.cis))),
-             static_cast<double>(std::max(candidates.cis_count, std::ssize(candidates.cis)))} {}
+        pool{static_cast<double>(count_or(candidates.trans_count, columns - std::ssize(candidates.cis))),
+             static_cast<double>(count_or(candidates.cis_count, std::ssize(candidates.cis)))} {}
 
   double n;
   ByKind pool;

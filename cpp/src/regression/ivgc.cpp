@@ -7,6 +7,7 @@
 #include "locusnet/adjust.hpp"
 #include "locusnet/regress.hpp"
 #include "locusnet/stepwise.hpp"
+#include "regression/ebic_selection.hpp"
 #include "regression/tuning.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/formulas.hpp"
@@ -65,8 +66,8 @@ FirstStage by_lasso(const Study& study, std::span<const Candidates> candidates, 
 Candidates shortlisted(const StepwiseFit& found, const Candidates& whole, std::span<const int> listed, Index variants) {
   const Index cis = std::ssize(whole.cis), trans = whole.all_trans ? variants - cis : std::ssize(whole.trans);
   Candidates own = {.all_trans = false,
-                    .cis_count = std::max(whole.cis_count, cis),
-                    .trans_count = std::max(whole.trans_count, trans)};
+                    .cis_count = count_or(whole.cis_count, cis),
+                    .trans_count = count_or(whole.trans_count, trans)};
   if (found.fit.columns.empty()) return own;
   for (const int variant : found.shortlist) {
     (std::ranges::binary_search(whole.cis, variant) ? own.cis : own.trans).push_back(index_in(listed, variant));

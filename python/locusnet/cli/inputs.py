@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,18 +20,18 @@ from locusnet.io.kinship_files import kinship_paths
 from locusnet.io.log import warn
 from locusnet.io.sample_tables import SampleTable
 from locusnet.io.tables import Table
+from locusnet.model.adjustments import skipped_by
 from locusnet.runtime import Job
 from locusnet.study import (
     GraphMatch,
     Study,
     choose_genes,
-    kinship_from_genotypes,
     match_graph,
     prepare,
     read_kinship,
     read_study,
 )
-from locusnet.study.given_kinship import FROM_GENOTYPES, is_from_genotypes, match_kinship
+from locusnet.study.given_kinship import FROM_GENOTYPES, match_kinship
 
 Files = dict[str, list[Path]]
 
@@ -55,18 +54,15 @@ class Prepared:
     window: float | None
     cautions: list[str]
     """What was decided for the user."""
-    threads: int | None
+    skip: list[str]
 
     @property
     def variant_options(self) -> dict[str, Any]:
         return {"candidates": self.candidates, "window": self.window}
 
-    @cached_property
-    def relationships(self) -> Any:
-        """`kinship` as one matrix. A genomic one is of all variants, whichever of them a step is given."""
-        if is_from_genotypes(self.kinship):
-            return kinship_from_genotypes(self.study, threads=self.threads)
-        return self.kinship
+    @property
+    def adjustments(self) -> dict[str, Any]:
+        return {"kinship": self.kinship, "skip": self.skip}
 
 
 def input_files(request: Request) -> Files:
@@ -147,12 +143,12 @@ def prepared(study: Study, request: Request, *, check_swaps: bool = True) -> Pre
         candidates, decision = limits.candidates_for(study, genes, request[o.Candidates].candidates)
     steps = {name: value for name, value in vars(preparation).items() if name not in o.GeneList.options}
     with Job(threads) as job:  # It also reins in the BLAS.
-        study, kinship = _with_kinship(study, request[o.Relatives], job)
+        study, kinship = with_kinship(study, request[o.Relatives], job)
         if kinship is not None and target.preset == "paper":
             raise InputError("--preset paper takes no account of kinship. Leave out one of the two.")
         steps["controls"] = preparation.controls and _controls(study, preparation.controls)
-        study = prepare(study, **steps, check_swaps=check_swaps)
-    return Prepared(study, kinship, candidates, window, [decision] if decision else [], threads)
+        study = prepare(study, **steps, check_swaps=check_swaps, keep_sex_chromosomes=keeps_sex(request))
+    return Prepared(study, kinship, candidates, window, [decision] if decision else [], skipped(request))
 
 
 def _window(study: Study, typed: str | None) -> float | None:
@@ -181,7 +177,17 @@ def _controls(study: Study, path: Path) -> pd.Index:
     return controls
 
 
-def _with_kinship(study: Study, relatives: o.Relatives, job: Job) -> tuple[Study, Any]:
+def skipped(request: Request) -> list[str]:
+    names = [name.lower() for name in listed(request[o.Adjusting].skip)]
+    skipped_by(names)
+    return names
+
+
+def keeps_sex(request: Request) -> bool:
+    return "sex" in skipped_by(skipped(request))
+
+
+def with_kinship(study: Study, relatives: o.Relatives, job: Job) -> tuple[Study, Any]:
     """The study on the samples that the kinship has, and what to pass as `kinship=`."""
     if relatives.kinship and relatives.genomic_kinship:
         raise InputError("Give --kinship or --genomic-kinship, not both.")

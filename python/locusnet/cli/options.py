@@ -70,10 +70,16 @@ class Preparation(GeneList):
 
 
 class Relatives(Group):
-    panel = "Related samples"
+    panel = "What to allow for"
     kinship: Path | None = file("A pedigree, a PLINK fam file, or a relationship matrix (square, pairs, GCTA).")
     kinship_ids: Path | None = file("The samples of a matrix that has no IDs: a fam file, or one ID a line.")
-    genomic_kinship: bool = switch("Take the kinship from --genotypes.")
+    genomic_kinship: bool = switch("Take a kinship from --genotypes even if they show no relatives.")
+
+
+class Adjusting(Relatives):
+    skip: list[str] | None = names(
+        "Turn off any of kinship, sex, weights, ranks, dominance and duplicates, or all. Default: the data decide."
+    )
 
 
 class Window(Group):

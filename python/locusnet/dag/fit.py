@@ -16,6 +16,7 @@ from locusnet.io.graphs import GraphLike
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
 
 
 def fit_dag(
@@ -31,6 +32,8 @@ def fit_dag(
     gamma: float = 1.0,
     search: str = "auto",
     starts: int = 10,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     preset: str = "default",
     seed: int = 0,
     threads: int | None = None,
@@ -48,9 +51,12 @@ def fit_dag(
     max_edges: in place of a penalty, take the most likely graph with at most so many edges. The result's `path` and
         `with_edges` then give every smaller bound too.
     search: "auto" is "exact" up to 20 nodes, and beyond that an "order" search from so many `starts`.
+    kinship, skip: what to allow for, as in `learn_network`. The nodes enter by their values, never by ranks.
     preset: "paper" has equal variances and seeks no instruments, as in Li, Shen and Pan (2020).
     """
-    options = DagOptions.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
+    options = DagOptions.of(
+        nodes, variances, instruments, window, tiers, forbidden, search, starts, kinship, skip, preset, seed
+    )
     gamma = require_between(gamma, "gamma", 0, 1000)
     with Job(threads) as job:
         setup = set_up(study, options, (), job)

@@ -109,7 +109,7 @@ def gather(
         windows = cis_windows(study, window)
         lists = [windows[gene] for gene in genes.indices] if windows else lists
     wanted = np.arange(count) if source == "peeling" else np.unique(np.concatenate(lists))
-    if isinstance(source, str) and (count := len(wanted)) > MOST_CANDIDATES:
+    if isinstance(source, str) and (count := len(null.distinct_among(wanted))) > MOST_CANDIDATES:
         wanted = _screened(null, genes, source, window, seed)
         notes.append(f"Instruments were sought among the {len(wanted):,} of {count:,} variants that the lasso kept.")
     elif source == "cis" and not count:
@@ -131,7 +131,7 @@ def gather(
         if crowded := [name for name, at in zip(study.genes.index[genes.indices], own, strict=True) if len(at) > most]:
             raise InputError(f"{examples(crowded)} would have over {most} instruments. Keep the strongest.")
         return Instruments("given", variants.take(distinct), own, notes=tuple(notes))
-    sizes = [len(near) for near in lists if len(near)]
+    sizes = [len(null.distinct_among(near)) for near in lists if len(near)]
     cis_penalty = _core.ebic_term_penalty(samples, sum(sizes) / len(sizes)) if sizes else 0.0
     trans_penalty = _core.ebic_term_penalty(samples, count)
     return Instruments(source, variants.take(distinct), own, cis_penalty, trans_penalty, tuple(notes))

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from locusnet.errors import InputError, caution, examples
-from locusnet.model.null import Columns, NullModel, left_out, plain_model
-from locusnet.runtime import Job
+from locusnet.model.dominance import with_heterozygote_terms
+from locusnet.model.mixed import whitened_alike, whitening_note
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.study import Study
 from locusnet.study.nodes import default_nodes, node_values, origins_of, with_nodes_as_genes
 from locusnet.study.study import require_study
@@ -37,8 +38,9 @@ def with_nodes(study: Study, nodes: Iterable[str] | None, named: Iterable[str]) 
     return study if are_genes else with_nodes_as_genes(study, node_values(study, origins)), notes
 
 
-def complete_null(study: Study, named: Iterable[str], job: Job) -> tuple[NullModel, Columns, pd.DataFrame, list[str]]:
+def complete_null(null: NullModel, named: Iterable[str]) -> tuple[NullModel, Columns, pd.DataFrame, list[str]]:
     """The samples that have every usable node, those nodes, every status, and notes. The `named` must be usable."""
+    study = null.study
     absent = np.isnan(study.expression.to_numpy())
     kept, rows, notes = np.ones(absent.shape[1], dtype=bool), np.arange(len(absent)), []
     if absent.any():
@@ -53,7 +55,7 @@ def complete_null(study: Study, named: Iterable[str], job: Job) -> tuple[NullMod
             )
         note = f"Left out {lost:,} of {len(absent):,} samples that lack a node. Most missing values are in {worst}."
         notes.append(caution(note, stacklevel=4))
-    null = plain_model(study, job, rows, least=FEWEST_SAMPLES)
+    null = null.subset(rows, FEWEST_SAMPLES)
     values = study.expression
     if not kept.all():
         values = values.mask(np.broadcast_to(~kept, values.shape))
@@ -65,4 +67,8 @@ def complete_null(study: Study, named: Iterable[str], job: Job) -> tuple[NullMod
                 f"These nodes cannot be analysed: {examples(needed)}. Check them, or choose other `nodes`."
             )
         caution(unusable[0], stacklevel=4)
-    return null, usable, table, notes + unusable
+    null, residuals = with_heterozygote_terms(null, usable, ranks=False)
+    null = whitened_alike(null, residuals)
+    if null.h2 or null.heterozygote_terms:
+        usable = null.expression(usable.indices)
+    return null, usable, table, [*null.notes, *whitening_note(null), *notes, *unusable]

@@ -10,6 +10,8 @@ from locusnet._types import PathLike, Tiers
 from locusnet.arguments import require_choice, require_count, require_flag, require_seed
 from locusnet.errors import InputError
 from locusnet.io.graphs import GraphLike
+from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
+from locusnet.study.kinship import KinshipLike
 
 InstrumentsLike = pd.DataFrame | pd.Series | Mapping[str, str | Iterable[str]] | PathLike | None
 UNIVERSAL = ("universal", "split")
@@ -28,6 +30,8 @@ class DagOptions:
     forbidden: GraphLike | None
     search: str
     starts: int
+    kinship: KinshipLike | None
+    skip: frozenset[str]
     paper: bool
     seed: int
 
@@ -42,6 +46,8 @@ class DagOptions:
         forbidden: GraphLike | None,
         search: str,
         starts: int,
+        kinship: KinshipLike | None,
+        skip: str | Iterable[str],
         preset: str,
         seed: int,
     ) -> Self:
@@ -53,7 +59,21 @@ class DagOptions:
             instruments = None
         search = require_choice(search, "search", "auto", "exact", "order")
         starts = require_count(starts, "starts", 1, 10_000)
-        return cls(nodes, equal, instruments, window, tiers, forbidden, search, starts, paper, require_seed(seed))
+        skipped = skipped_by(skip) | (ADJUSTMENTS if paper else set())
+        return cls(
+            nodes,
+            equal,
+            instruments,
+            window,
+            tiers,
+            forbidden,
+            search,
+            starts,
+            kinship,
+            skipped,
+            paper,
+            require_seed(seed),
+        )
 
 
 @dataclass(frozen=True, eq=False)

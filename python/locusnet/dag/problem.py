@@ -10,10 +10,11 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.dag.instruments import Instruments, gather, resolve
-from locusnet.dag.nodes import complete_null, possible_nodes, with_nodes
+from locusnet.dag.nodes import FEWEST_SAMPLES, complete_null, possible_nodes, with_nodes
 from locusnet.dag.options import DagOptions
 from locusnet.errors import InputError, caution, examples
 from locusnet.graph.knowledge import Knowledge
+from locusnet.model.decide import nodes_model
 from locusnet.model.null import Columns, NullModel
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
@@ -178,12 +179,13 @@ def set_up(study: Study, options: DagOptions, named: Sequence[str], job: Job) ->
     """The `named` genes or traits are nodes in any case."""
     known, search, window = possible_nodes(study), options.search, options.window
     knowledge = Knowledge.of(known, None, options.forbidden, options.tiers)
-    study, passed_over = with_nodes(study, options.nodes, [*named, *(knowledge.tiers if options.nodes is None else ())])
-    source = resolve(options.instruments, study, known, passed_over)
+    nodes, passed_over = with_nodes(study, options.nodes, [*named, *(knowledge.tiers if options.nodes is None else ())])
+    source = resolve(options.instruments, nodes, known, passed_over)
     if window is not None and source != "cis":
         raise InputError("A window applies only to cis instruments, which need genotypes and positions. Leave it out.")
 
-    null, usable, table, notes = complete_null(study, named, job)
+    null = nodes_model(study, nodes.expression, job, options.kinship, options.skip, FEWEST_SAMPLES)
+    null, usable, table, notes = complete_null(null, named)
     indices = usable.indices
     if search == "exact" and len(indices) > _core.most_exact_genes:
         raise InputError(
@@ -205,7 +207,7 @@ def set_up(study: Study, options: DagOptions, named: Sequence[str], job: Job) ->
 def _looks_standardised(null: NullModel, nodes: Columns) -> bool:
     """Whether the standard deviations agree far better than sampling would let them."""
     spreads = nodes.scale
-    if null.covariates or null.n < len(null.study.samples):
+    if null.covariates or null.whitens or null.n < len(null.study.samples):
         spreads = np.nanstd(null.study.expression.to_numpy()[:, nodes.indices], axis=0)
     chance = 0.3 * 0.01 ** (1 / max(len(nodes) - 1, 1)) / math.sqrt(null.n)
     return bool(np.ptp(spreads) < chance * spreads.mean())

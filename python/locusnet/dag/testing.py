@@ -19,6 +19,7 @@ from locusnet.model.linear import partial_covariance
 from locusnet.runtime import Job
 from locusnet.statistics import holm
 from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
 
 
 def edge_test(
@@ -38,6 +39,8 @@ def edge_test(
     forbidden: GraphLike | None = None,
     search: str = "auto",
     starts: int = 10,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     preset: str = "default",
     seed: int = 0,
     threads: int | None = None,
@@ -55,7 +58,9 @@ def edge_test(
 
     The other arguments are those of `fit_dag`. A tested trait becomes a node.
     """
-    options = DagOptions.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
+    options = DagOptions.of(
+        nodes, variances, instruments, window, tiers, forbidden, search, starts, kinship, skip, preset, seed
+    )
     procedure = Procedure.of(options, directed, method, check, splits, draws)
     return _test(study, named_edges(edges, directed), procedure, Job(threads), pathway=False)
 
@@ -77,6 +82,8 @@ def path_test(
     forbidden: GraphLike | None = None,
     search: str = "auto",
     starts: int = 10,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     preset: str = "default",
     seed: int = 0,
     threads: int | None = None,
@@ -86,7 +93,9 @@ def path_test(
     The path may also be written "A -> B -> C", or given as its edges in order. The p-value is that of the weakest
     link, which the result names.
     """
-    options = DagOptions.of(nodes, variances, instruments, window, tiers, forbidden, search, starts, preset, seed)
+    options = DagOptions.of(
+        nodes, variances, instruments, window, tiers, forbidden, search, starts, kinship, skip, preset, seed
+    )
     procedure = Procedure.of(options, directed, method, check, splits, draws)
     return _test(study, named_path(path, directed), procedure, Job(threads), pathway=True)
 

@@ -16,7 +16,7 @@ from locusnet.dag.likelihood import GAMMA
 from locusnet.dag.problem import Graph, Link, Problem, Setup, in_common_unit
 from locusnet.errors import InputError
 from locusnet.model.folds import drawing_order
-from locusnet.model.null import NONE, Columns, plain_model
+from locusnet.model.null import NONE, Columns
 from locusnet.runtime import Job, random_stream
 
 _FEWEST_IN_HALF = 10
@@ -50,7 +50,10 @@ def is_saturated(problem: Problem, absent: Sequence[Link]) -> bool:
 
 def _log_ratios(setup: Setup, nulls: Sequence[Sequence[Link]], held: Indices, train: Indices, job: Job) -> list[float]:
     null, options = setup.null, setup.problem.options
-    part, expression = plain_model(null.study, job, null.rows[train]), null.study.expression.to_numpy()
+    part, expression = null.unweighted().on(job).subset(null.rows[train]), null.study.expression.to_numpy()
+    if null.whitens or null.heterozygote_terms:  # Only the whitened rows are independent, as the halves must be.
+        nodes, expression = setup.problem.nodes, np.zeros(expression.shape)
+        expression[np.ix_(null.rows, setup.indices)] = (setup.problem.values * setup.problem.scale)[:, :nodes]
     trained = Problem.of(part, Columns.of(setup.indices, part.adjust(expression, setup.indices)), options)
     graph = trained.best(trained.edge_penalty(GAMMA), job, sorted({link for absent in nulls for link in absent}))
     p, found = trained.nodes, trained.instruments

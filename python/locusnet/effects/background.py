@@ -99,9 +99,9 @@ def fit_background(
 
 def _load_variants(null: NullModel, load: Callable[[Indices], Columns], instruments: Indices) -> tuple[Columns, Floats]:
     """Evenly spaced variants together with the instruments, and the former alone."""
-    ordered = null.in_map_order(np.arange(len(null.study.variants)))
+    ordered = null.in_map_order(null.distinct)
     spaced = ordered[:: -(-len(ordered) // _MOST_VARIANTS)]
-    variants = load(ordered[np.isin(ordered, np.r_[spaced, instruments])])
+    variants = load(null.in_map_order(null.distinct_among(np.r_[spaced, np.setdiff1d(instruments, spaced)])))
     variants = variants.take(np.flatnonzero(variants.scale > 0))
     return variants, variants.values[:, np.isin(variants.indices, spaced)]
 

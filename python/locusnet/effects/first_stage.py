@@ -39,6 +39,8 @@ class Shortlist:
 class Batch:
     """Neighbouring genes, and the variants that are loaded for them. One plan serves every fit of the same genes."""
 
+    null: NullModel
+    """Whitened at these genes' heritability."""
     gene_indices: Indices
     variants: Indices
     """In map order."""
@@ -46,19 +48,25 @@ class Batch:
     """For each gene, ascending indices in `variants`."""
     trans: Sequence[LocalIndices | None]
     """The same; None stands for all."""
+    counts: list[tuple[int, int]]
+    """For each gene, how many distinct variants there are in cis and in trans."""
 
     @classmethod
-    def plan(cls, null: NullModel, genes: Columns, allowed: Allowed) -> list["Batch"]:
-        if allowed.trans is None:
-            groups = iter([(np.arange(len(genes)), np.arange(len(null.study.variants)))])
+    def plan(cls, null: NullModel, genes: Columns, members: Indices, allowed: Allowed) -> list["Batch"]:
+        """For the genes at `members`."""
+        own = allowed.take(members)
+        if own.trans is None:
+            groups = iter([(np.arange(len(members)), np.arange(len(null.study.variants)))])
         else:
-            groups = batches(null.study, genes.indices, allowed.cis, allowed.trans)
+            groups = batches(null.study, genes.indices[members], own.cis, own.trans)
         plan = []
         trans: Sequence[LocalIndices | None]
         for indices, wanted in groups:
             variants = null.in_map_order(wanted)
-            trans = [None] * len(indices) if allowed.trans is None else _located(variants, allowed.trans, indices)
-            plan.append(cls(indices, variants, _located(variants, allowed.cis, indices), trans))
+            trans = [None] * len(indices) if own.trans is None else _located(variants, own.trans, indices)
+            near = [len(null.distinct_among(own.cis[index])) for index in indices]
+            counts = [(count, len(null.distinct) - count) for count in near]
+            plan.append(cls(null, members[indices], variants, _located(variants, own.cis, indices), trans, counts))
         return plan
 
 
@@ -73,30 +81,32 @@ def fit_stepwise(
 
     Flags in `constant` the variants that do not vary.
     """
-    m, total, parts = len(constant), targets.shape[1], []
+    total, parts = targets.shape[1], []
     shortlists: dict[int, Shortlist] = {}
     for batch in plan:
         run = null.job.run("Finding instruments", len(shortlists), total, len(batch.gene_indices))
-        fits = _fit_batch(null, batch, targets, constant, run)
-        for index, near, found in zip(batch.gene_indices.tolist(), batch.cis, fits, strict=True):
+        fits, scale = _fit_batch(batch, targets, constant, run)
+        for index, near, counts, found in zip(batch.gene_indices.tolist(), batch.cis, batch.counts, fits, strict=True):
             fit, listed = found.fit, found.shortlist.astype(np.intp)
-            parts.append((np.full(len(fit.columns), index), batch.variants[fit.columns], fit.coef))
+            chosen, coef = batch.variants[fit.columns], fit.coef
+            if batch.null.whitens and len(chosen):
+                coef = coef * null.variants(chosen).scale / scale[fit.columns]
+            parts.append((np.full(len(chosen), index), chosen, coef))
             cis, indices = among(near, listed), batch.variants[listed]
-            shortlists[index] = Shortlist(targets[:, index], indices[cis], indices[~cis], (len(near), m - len(near)))
+            shortlists[index] = Shortlist(targets[:, index], indices[cis], indices[~cis], counts)
     columns_by_name = zip(("gene", "variant", "coef"), map(np.concatenate, zip(*parts, strict=True)), strict=True)
     terms = pd.DataFrame(dict(columns_by_name)).sort_values("gene", kind="stable", ignore_index=True)
     return terms, [shortlists[index] for index in range(total)]
 
 
-def _fit_batch(
-    null: NullModel, batch: Batch, targets: Floats, constant: Mask, run: _core.Run
-) -> list[_core.StepwiseFit]:
-    x = np.empty((null.n, len(batch.variants)), order="F")
-    for start in range(0, x.shape[1], step := max(_CELLS_AT_ONCE // null.n, 1)):
+def _fit_batch(batch: Batch, targets: Floats, constant: Mask, run: _core.Run) -> tuple[list[_core.StepwiseFit], Floats]:
+    """Also the variants' scales."""
+    null, count = batch.null, len(batch.variants)
+    x, scale = np.empty((null.n, count), order="F"), np.empty(count)
+    for start in range(0, count, step := max(_CELLS_AT_ONCE // null.n, 1)):
         loaded = null.variants(batch.variants[start : start + step])
-        x[:, start : start + step], constant[loaded.indices] = loaded.values, loaded.scale == 0
-    choices = [
-        _core.Candidates(near, far, len(near), len(constant) - len(near))
-        for near, far in zip(batch.cis, batch.trans, strict=True)
-    ]
-    return _core.fit_stepwise(x, targets.T[batch.gene_indices].T, null.covariates, choices, run)
+        x[:, start : start + step], scale[start : start + step] = loaded.values, loaded.scale
+    constant[batch.variants] = scale == 0
+    lists = zip(batch.cis, batch.trans, batch.counts, strict=True)
+    choices = [_core.Candidates(near, far, *counts) for near, far, counts in lists]
+    return _core.fit_stepwise(x, null.whiten(targets.T[batch.gene_indices].T), null.covariates, choices, run), scale

@@ -14,6 +14,7 @@ from locusnet.eqtl.cis import describe_pairs
 from locusnet.eqtl.lasso import choose_candidates, fit_first_stage, predicted_expression
 from locusnet.model.folds import ErrorContrasts
 from locusnet.model.linear import products, residualise
+from locusnet.model.mixed import by_strongest_locus
 from locusnet.model.null import Columns, NullModel
 from locusnet.model.usable import missing_cells
 from locusnet.model.windows import cis_windows
@@ -139,9 +140,16 @@ class InstrumentSearch:
 
     @cached_property
     def _candidates(self) -> tuple[list[Batch], list[str], Mask]:
-        constant = np.zeros(len(self.null.study.variants), dtype=bool)
-        found = choose_candidates(self.null, self.genes, self.folds, self.candidates, self.window, None, constant)
-        return Batch.plan(self.null, self.genes, found[0]), found[2], constant
+        null, genes, constant = self.null, self.genes, np.zeros(len(self.null.study.variants), dtype=bool)
+        allowed, _, notes = choose_candidates(
+            null, genes, self.folds, self.candidates, self.window, None, constant, own_h2=True
+        )
+        groups = by_strongest_locus(null, genes, self.window, self.candidates == "cis")
+        return (
+            [batch for indices, white in groups for batch in Batch.plan(white, genes, indices, allowed)],
+            notes,
+            constant,
+        )
 
     def _fit_stepwise(self, targets: Floats) -> tuple[pd.DataFrame, list[Shortlist], list[str]]:
         plan, notes, constant = self._candidates

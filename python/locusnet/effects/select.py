@@ -1,9 +1,12 @@
 """select_genes: which genes change a trait."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from locusnet._types import Client, Labels, PathLike
+from locusnet._types import Client, Floats, Labels, PathLike
 from locusnet.arguments import require_choice, require_count, require_flag
 from locusnet.effects.imputed import Imputed
 from locusnet.effects.instruments import InstrumentSearch
@@ -15,11 +18,13 @@ from locusnet.effects.varying import Exposure, fit_varying
 from locusnet.eqtl import EqtlModel
 from locusnet.errors import ConvergenceWarning, InputError, caution, examples
 from locusnet.io.graphs import GraphLike
+from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
+from locusnet.model.decide import null_model
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import Columns, NullModel, left_out, plain_model, require_parts
+from locusnet.model.kinship import MarkerKinship
+from locusnet.model.null import Columns, NullModel, left_out, require_parts
 from locusnet.runtime import Job
 from locusnet.study import Study, match_graph
-from locusnet.study.given_kinship import match_kinship
 from locusnet.study.graphs import Aliases
 from locusnet.study.kinship import KinshipLike
 
@@ -38,6 +43,7 @@ def select_genes(
     resamples: int = 0,
     model: EqtlModel | PathLike | None = None,
     kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     preset: str = "default",
     candidates: str = "auto",
     window: float | None = None,
@@ -62,7 +68,9 @@ def select_genes(
     penalty: "lasso", or "mcp" or "scad" in place of |b|_1.
     resamples: repeat both stages on this many subsamples of 80%, for each gene's `stability`. 100 is usual.
     model: an `EqtlModel` of other samples, or where one was saved. The study then needs no expression.
-    kinship: the samples' relationships, as a `Kinship`, a table, a pedigree or a file. Default: from the genotypes.
+    kinship: a pedigree, a relationship matrix or "genotypes". By default relatives and ancestry are sought in the
+        genotypes. They bear on the instruments, the folds and the trait's polygenic background.
+    skip: the adjustments to turn off: "kinship", "sex", "duplicates", or "all".
     preset: "paper" is the recipe of Gao (2015), which selects confounded genes and has no tests.
     candidates, window: which variants may be instruments, as in `fit_eqtls`. "auto" is "cis" if positions are known.
     folds, families: as in `fit_eqtls`.
@@ -83,16 +91,14 @@ def select_genes(
     if by is not None and resamples:
         raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
     with Job(threads, client) as job:
-        plain_model(study, job, least=_LEAST_SAMPLES).require("genotypes")
-        if model is None:
-            require_parts(study, "expression")
-        related, unrelated = None, list[str]()
-        if kinship is not None:
-            study, related, unrelated = match_kinship(study, kinship, job)
-        imputed = None if model is None else Imputed.of(study, model, preset, candidates)
-        study = imputed.study if imputed else study
+        require_parts(study, "genotypes", *(["expression"] if model is None else []))
+        # Effects are linear in the expression's own units, and the trait's noise does not follow the expression's.
+        skipped = skipped_by(skip) | (ADJUSTMENTS if preset == "paper" else {"weights", "ranks"})
+        null = null_model(study, job, kinship=kinship, skip=skipped, least=_LEAST_SAMPLES)
+        imputed = None if model is None else Imputed.of(null.study, model, preset, candidates)
+        study = imputed.study if imputed else null.study
         exposure = None if by is None else Exposure.of(study, by, trait)
-        null, response, notes = _trait_null(study, trait, exposure, job)
+        null, response, notes = _trait_null(null.changed(study=study), trait, exposure)
         edges = pd.DataFrame(columns=["source", "target", "sign"])
         if graph is not None:
             matched = match_graph(graph, study, aliases)
@@ -111,14 +117,14 @@ def select_genes(
         links = Links.of(edges, study.genes.index[search.genes.indices], search.genes.values)
         links = links.normalised(len(search.genes)) if normalise_graph else links
         selector = Selector(search, response.values[:, 0], links, penalty, resamples, seed)
-        relationships = None if related is None else np.asarray(related.take(null.rows))
+        relationships = _relationships(null, response)
         if varying := exposure and fit_varying(selector, exposure, preset, relationships):
             found = varying.found
         else:
             found = selector.by_paper() if preset == "paper" else selector.by_default(relationships)
         table = gene_table(search, found, response, summary)
 
-    notes += unrelated + notes_on(table, found, search)
+    notes += [*null.notes, *notes_on(table, found, search)]
     if graph is not None:
         notes.append(_graph_note(links, found))
     if table["effect"].isna().all():
@@ -151,10 +157,23 @@ def _graph_note(links: Links, found: Found) -> str:
     return f"{said}; {verdict}." if used else f"{said}."
 
 
-def _trait_null(study: Study, trait: str, exposure: Exposure | None, job: Job) -> tuple[NullModel, Columns, list[str]]:
+def _relationships(null: NullModel, response: Columns) -> Floats | None:
+    """For the trait's polygenic background, where the markers alone would not describe it."""
+    kinship = null.kinship
+    if isinstance(kinship, MarkerKinship):
+        kinship = kinship.fitted_to(null.rows, response.values, null.basis, null.job)
+        if kinship.genomic_share == 1:
+            return None
+        # The background is genetic above all, so what families share has at most half of it.
+        kinship = replace(kinship, genomic_share=max(kinship.genomic_share, 0.5))
+    return None if kinship is None else kinship.matrix(null.rows, null.job)
+
+
+def _trait_null(null: NullModel, trait: str, exposure: Exposure | None) -> tuple[NullModel, Columns, list[str]]:
     """The samples that have the trait, and the trait free of the covariates."""
     if not isinstance(trait, str | int):
         raise InputError(f"trait must be the name of one trait, not a {type(trait).__name__}. Pass values as traits=.")
+    study = null.study
     values, notes, by = study.trait(trait), [], exposure.name if exposure else None
     if by is not None:
         values = values.where(study.column(by).notna())
@@ -174,7 +193,7 @@ def _trait_null(study: Study, trait: str, exposure: Exposure | None, job: Job) -
             f"{trait} has two values. Effects are risk differences: changes in the chance that it is {shown}. "
             f"Multiplied by {1 / values.var(ddof=0):.3g}, small ones are log odds ratios."
         )
-    null = plain_model(study, job, rows, _LEAST_SAMPLES)
+    null = null.subset(rows, _LEAST_SAMPLES)
     if exposure:
         null = null.with_fixed(exposure.fixed, _LEAST_SAMPLES)
     response = Columns.of(np.zeros(1, dtype=np.intp), null.adjust(values.to_numpy()[:, None]))

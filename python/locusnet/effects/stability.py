@@ -14,7 +14,7 @@ from locusnet.effects.inference import Tests
 from locusnet.effects.instruments import InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_at
 from locusnet.model.folds import drawing_order, subsample
-from locusnet.model.null import Columns, plain_model
+from locusnet.model.null import Columns
 from locusnet.runtime import Job
 
 _SHARE = 0.8
@@ -90,7 +90,7 @@ def paper_stability(
     levels = np.full(len(genes), fit.penalty * fit.l1_ratio * y.std())
 
     def selected(task: int, job: Job) -> Mask:
-        part = plain_model(null.study, job, null.rows[subsamples[task]])
+        part = null.on(job).subset(null.rows[subsamples[task]])
         adjusted = Columns.of(genes.indices, part.adjust(null.study.expression.to_numpy(), genes.indices))
         folds = np.unique(search.folds[subsamples[task]], return_inverse=True)[1]
         z = replace(search, null=part, genes=adjusted, folds=folds).fit_lasso().z

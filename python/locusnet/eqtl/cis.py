@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from locusnet._types import Indices
+from locusnet._types import Indices, Mask
 from locusnet.io.genotypes import BLOCK_CELLS
 from locusnet.model.null import NullModel
 from locusnet.model.windows import among
@@ -47,6 +47,14 @@ def block_bytes(null: NullModel, blocks: Sequence[tuple[Indices, Indices]]) -> i
     return 24 * null.n * max((len(genes) + len(variants) for genes, variants in blocks), default=1)
 
 
+def is_cis(windows: list[Indices], genes: Indices, variants: Indices) -> Mask:
+    """Of each pair."""
+    near = np.zeros(len(genes), dtype=bool)
+    for rows in pd.Series(genes).groupby(genes).indices.values():
+        near[rows] = among(windows[genes[rows[0]]], variants[rows])
+    return near
+
+
 def describe_pairs(study: Study, windows: list[Indices] | None, pairs: Any) -> pd.DataFrame:
     """Turn the gene and variant indices in a table or dict into names, and add cis, the position and the alleles."""
     columns: dict[str, Any] = {name: np.asarray(column) for name, column in pairs.items()}
@@ -56,8 +64,7 @@ def describe_pairs(study: Study, windows: list[Indices] | None, pairs: Any) -> p
     }
     near, unplaced = np.zeros(len(genes), dtype=bool), np.ones(len(genes), dtype=bool)
     if windows is not None:
-        for rows in pd.Series(genes).groupby(genes).indices.values():
-            near[rows] = among(windows[genes[rows[0]]], variants[rows])
+        near = is_cis(windows, genes, variants)
         unplaced = study.genes[["chr", "start"]].isna().any(axis=1).to_numpy()[genes]
         unplaced |= pd.isna(known["chr"]) | pd.isna(known["position"])
     columns |= {"gene": study.genes.index[genes], "variant": study.variants.index[variants]}

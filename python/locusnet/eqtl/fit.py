@@ -1,26 +1,37 @@
 """fit_eqtls: each gene's eQTLs, jointly."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Client, Indices, Labels
+from locusnet._types import Client, Labels, Mask
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, with_gene_positions
-from locusnet.eqtl.lasso import FirstStage, fit_first_stage
+from locusnet.eqtl.discoveries import passing_terms, term_p_values, with_terms
+from locusnet.eqtl.lasso import CANDIDATES, FirstStage, choose_candidates, fit_allowed
 from locusnet.eqtl.matching import codes_in
+from locusnet.eqtl.missing import on_own_samples
 from locusnet.eqtl.model import EqtlModel
+from locusnet.eqtl.rare import with_eqtl_ranks
 from locusnet.eqtl.stored import TYPES
-from locusnet.errors import InputError
+from locusnet.errors import InputError, counted
 from locusnet.io.stored import typed
+from locusnet.model.adjustments import is_plain
+from locusnet.model.decide import null_model
 from locusnet.model.folds import deal_folds
-from locusnet.model.null import Columns, NullModel, by_name, left_out
-from locusnet.model.relatives import by_heritability, related_null, with_heritability
+from locusnet.model.mixed import by_strongest_locus, with_heritability
+from locusnet.model.null import Columns, NullModel, by_name, left_out, require_parts
+from locusnet.model.ranks import ranks_note
+from locusnet.model.windows import cis_windows
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
+
+_Fit = tuple[NullModel, Columns, FirstStage]
+"""Some genes that share a null model, and their fits."""
 
 
 def fit_eqtls(
@@ -34,21 +45,28 @@ def fit_eqtls(
     folds: int | Labels = 10,
     families: Labels | None = None,
     kinship: KinshipLike | None = None,
+    fdr: float | None = None,
+    skip: str | Iterable[str] = (),
+    preset: str = "default",
     seed: int = 0,
     threads: int | None = None,
     client: Client | None = None,
 ) -> EqtlModel:
-    """Fit each gene on the variants by a cross-validated lasso, then keep the eQTLs that pass the extended BIC.
+    """Fit each gene on the variants by a cross-validated lasso, and report the eQTLs that pass two tests.
 
     The lasso minimises ``|y - G b|^2 / 2n + penalty |b|_1`` on standardised genotypes, free of the covariates.
+    Its variants are thinned by the extended BIC within each gene, and by a false discovery rate across the genes.
 
     candidates: "all", "cis" (within `window` of the gene) or "screened" (cis, and any other variant that reaches
         `screen_p` alone; the screen is redone in each fold). "auto" is "all" up to 20,000 variants, then "screened".
     penalty: "lasso", "elastic_net" (with `l1_ratio`, default 0.5), "mcp" or "scad".
     folds: their number, or each sample's fold, or the trait that holds it.
     families: each sample's family, or the trait that holds it. A family is never split between folds.
-    kinship: for related samples, whatever `read_kinship` takes or returns, or "genotypes". Each gene is then fitted
-        by generalised least squares at its own heritability.
+    kinship: a pedigree, a relationship matrix or "genotypes". By default relatives and ancestry are sought in the
+        genotypes. Under a kinship each gene is fitted by generalised least squares at its own heritability.
+    fdr: the false discovery rate among the genes with a reported eQTL. The default is 0.05, and 1 turns it off.
+    skip: the adjustments to turn off: "kinship", "sex", "weights", "ranks", "duplicates", or "all".
+    preset: "plain" is least squares on the study's covariates alone, with no false discovery rate unless one is given.
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, whose workers then take the blocks of genes.
     """
@@ -58,19 +76,33 @@ def fit_eqtls(
         solver["l1_ratio"] = 0.5 if l1_ratio is None else require_share(l1_ratio, "l1_ratio")
     elif l1_ratio is not None:
         raise InputError("l1_ratio applies only to penalty='elastic_net'.")
+    plain = is_plain(preset, skip, kinship=kinship)
+    fdr = (1.0 if plain else 0.05) if fdr is None else require_share(fdr, "fdr")
+    require_parts(study, "genotypes", "expression")
     with Job(threads, client) as job:
-        null, notes = related_null(study, kinship, job)
-        null.require("genotypes", "expression")
+        null = null_model(study, job, kinship=kinship, skip="all" if plain else skip)
         genes, table = null.genes()
-        labels, parts, said = deal_folds(null, folds, families, seed), [], []
-        for _, white, own in by_heritability(null, genes):
-            stage = fit_first_stage(
-                white, own, labels, candidates=candidates, window=window, screen_p=screen_p, **solver
+        cis_only, fits = require_choice(candidates, "candidates", *CANDIDATES) == "cis", list[_Fit]()
+        null, genes = with_eqtl_ranks(null, genes, cis_windows(study, window) if cis_only else None)
+        labels, constant = deal_folds(null, folds, families, seed), np.zeros(len(study.variants), dtype=bool)
+        allowed, windows, said = choose_candidates(
+            null, genes, labels, candidates, window, screen_p, constant, own_h2=True
+        )
+        for indices, white in by_strongest_locus(null, genes, window, cis_only):
+            own = genes if white is null else white.expression(genes.indices[indices])
+            fits.append(
+                (white, own, fit_allowed(white, own, labels, allowed.take(indices), windows, constant, **solver))
             )
-            parts.append((_summary(own, table.index, stage), *_in_units(white, own, stage)))
-            said += stage.notes
+        said += [*null.constant_note(constant), *(note for _, _, stage in fits for note in stage.notes)]
+        kept, parts = _reported(fits, fdr, cis_only), []
+        for (white, own, stage), own_kept in zip(fits, kept, strict=True):
+            values, stage = with_terms(white, own, stage, own_kept)
+            parts.append((_summary(values, table.index, stage), *_in_units(white, values, stage)))
+        if dropped := sum(int((~own_kept).sum()) for own_kept in kept):
+            why = f"passed the extended BIC, but not a false discovery rate of {fdr:g} across genes"
+            said.append(f"Left out {counted(dropped, 'eQTL')} that {why}.")
         fitted, weights, effects = (pd.concat(tables) for tables in zip(*parts, strict=True))
-        untested = fitted.index[(fitted.pop("cis") == 0) & (candidates == "cis")]
+        untested = fitted.index[(fitted.pop("cis") == 0) & cis_only]
         summary = with_heritability(table.join(fitted.drop(untested)).fillna({"eqtls": 0}), null, genes)
         summary.loc[untested, "status"] = NO_CIS
         return EqtlModel(
@@ -80,8 +112,19 @@ def fit_eqtls(
             position_unit=study.position_unit,
             codes=codes_in(null.study, np.unique(study.variants.index.get_indexer(pd.Index(weights["variant"])))),
             n=null.n,
-            notes=(*notes, *left_out(summary), *dict.fromkeys(said)),
+            notes=(*null.notes, *ranks_note(len(null.ranked)), *left_out(summary), *dict.fromkeys(said)),
         )
+
+
+def _reported(fits: list[_Fit], fdr: float, cis_only: bool) -> list[Mask]:
+    """For each fit, which of its terms pass."""
+    if fdr == 1:
+        return [np.ones(len(stage.refit), dtype=bool) for _, _, stage in fits]
+    terms = [term_p_values(*fit) for fit in fits]
+    has_cis = np.concatenate([stage.genes["cis"] for _, _, stage in fits]) > 0
+    tested = max(int(has_cis.sum()), 1) if cis_only else len(has_cis)
+    passing = passing_terms(pd.concat(terms, ignore_index=True), tested, bool(has_cis.any()) and not cis_only, fdr)
+    return np.split(passing, np.cumsum(list(map(len, terms)))[:-1])
 
 
 def _by_gene(terms: pd.DataFrame) -> pd.DataFrame:
@@ -109,37 +152,30 @@ def _in_units(null: NullModel, genes: Columns, stage: FirstStage) -> tuple[pd.Da
     for piece in null.pieces(np.arange(len(used))):
         block = null.variants(used[piece])
         mean[piece], scale[piece] = block.mean, block.scale
-        spread[piece] = null.whitened(0).variants(used[piece]).scale if null.whitens else block.scale
+        spread[piece] = null.unweighted().variants(used[piece]).scale if null.whitens else block.scale
 
     def table(terms: pd.DataFrame) -> pd.DataFrame:
         gene, at = terms["gene"].to_numpy(), np.searchsorted(used, terms["variant"])
-        # Filled-in values shrink every coefficient by their share.
+        # Filled-in values shrink every coefficient by about their share.
         units = genes.scale[gene] / scale[at] * null.n / genes.observed[gene]
         pairs = pd.DataFrame(
             {"gene": genes.indices[gene], "variant": terms["variant"], "effect": terms["coef"] * units}
         )
         if "se" in terms:
-            pairs["se"] = terms["se"] * units
-            pairs = pairs if null.whitens else _refit_incomplete(null, genes, gene, pairs)
+            pairs = _refit_incomplete(null.changed(ranked=frozenset()), pairs.assign(se=terms["se"] * units))
             pairs["n"] = genes.observed[gene]
         return describe_pairs(null.study, stage.windows, pairs).assign(mean_count=mean[at], sd_count=spread[at])
 
     return table(stage.lasso), table(stage.refit).assign(tied_with=_tied_names(null.study, stage))
 
 
-def _refit_incomplete(null: NullModel, genes: Columns, indices: Indices, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Genes with missing values, refitted on the samples that they have. `indices` ascend."""
+def _refit_incomplete(null: NullModel, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Genes with missing values, refitted on the samples that they have."""
     estimates = pairs[["effect", "se"]].to_numpy(copy=True)
-    for index in np.unique(indices[genes.observed[indices] < null.n]):
-        rows = np.arange(*np.searchsorted(indices, [index, index + 1]))
-        variants = null.variants(pairs["variant"].to_numpy()[rows])
-        y = null.study.expression.iloc[:, genes.indices[index]].to_numpy()[null.rows]
-        seen = ~np.isnan(y)
-        data = np.column_stack([y - genes.mean[index], null.basis, variants.values])[seen]
-        terms = np.arange(1, data.shape[1])
-        coef, se, _, _ = _core.regress(np.asfortranarray(data), [0], [0, len(terms)], terms, 0, False, null.job.run())
-        refit = np.column_stack([coef, se])[-len(rows) :] / variants.scale[:, None]
-        if np.isfinite(refit).all():
+    for rows, y, x, df in on_own_samples(null, pairs["gene"].to_numpy(), pairs["variant"].to_numpy()):
+        data, terms = np.asfortranarray(np.c_[y, x]), 1 + np.arange(len(rows))
+        coef, se, _, _ = _core.regress(data, [0], [0, len(rows)], terms, null.n - df, False, null.job.run())
+        if np.isfinite(refit := np.column_stack([coef, se])).all():
             estimates[rows] = refit
     return pairs.assign(effect=estimates[:, 0], se=estimates[:, 1])
 

@@ -14,14 +14,18 @@ from locusnet.eqtl.cis import batches, block_bytes
 from locusnet.errors import InputError, caution, examples
 from locusnet.model.copies import Pool
 from locusnet.model.folds import pivot_order
+from locusnet.model.mixed import by_heritability
 from locusnet.model.null import NONE, Columns, NullModel
 from locusnet.model.windows import cis_windows
 from locusnet.runtime import Job
 from locusnet.runtime.memory import memory_limit, require_memory
 
 MOST_UNSCREENED = 20_000
+CANDIDATES = "auto", "all", "cis", "screened"
 _CHANCE_CANDIDATES = 20
 """How many unrelated trans variants the default screen lets into each fit."""
+_SCREEN_STEPS = 4
+"""A screen reads the genome once for each heritability, so those are rounded to quarters."""
 _GENES_TO_A_GRAM = 500
 """How many genes are fitted as one block, which forms its own Gram matrix."""
 
@@ -70,25 +74,36 @@ class Allowed:
     screen: float | None = None
     """The |r| that a trans variant must reach, if these were screened."""
 
+    def take(self, genes: Indices) -> "Allowed":
+        trans = None if self.trans is None else [self.trans[gene] for gene in genes]
+        return Allowed([self.cis[gene] for gene in genes], trans, self.screen)
+
 
 def fit_first_stage(
+    null: NullModel, genes: Columns, folds: Indices, *, candidates: str = "auto", window: float | None = None
+) -> FirstStage:
+    """Fit each of `genes` by the lasso, all under the null model as it is."""
+    constant = np.zeros(len(null.study.variants), dtype=bool)
+    allowed, windows, notes = choose_candidates(null, genes, folds, candidates, window, None, constant)
+    stage = fit_allowed(null, genes, folds, allowed, windows, constant)
+    return replace(stage, notes=[*notes, *null.constant_note(constant), *stage.notes])
+
+
+def fit_allowed(
     null: NullModel,
     genes: Columns,
     folds: Indices,
-    *,
-    candidates: str = "auto",
-    window: float | None = None,
-    screen_p: float | None = None,
+    allowed: Allowed,
+    windows: list[Indices] | None,
+    constant: np.ndarray,
     **solver: Any,
 ) -> FirstStage:
-    """Fit each of `genes`. `solver` holds arguments of `_core.LassoOptions`."""
-    study, constant = null.study, np.zeros(len(null.study.variants), dtype=bool)
-    allowed, windows, notes = choose_candidates(null, genes, folds, candidates, window, screen_p, constant)
+    """`solver` holds arguments of `_core.LassoOptions`. Flags in `constant` the variants that do not vary."""
+    study, notes = null.study, list[str]()
     null, genes, folds = _in_pivot_order(null, genes, folds)
     gram_limit = min(MOST_UNSCREENED, int(np.sqrt(memory_limit() / 8)))
     options = {"gram_limit": gram_limit, **solver}
     lasso, refit, summary, ties = _fit(null, genes, folds, allowed, options, constant)
-    notes += null.constant_note(constant)
     if len(stuck := study.genes.index[genes.indices[~summary["converged"]]]):
         notes.append(caution(f"The fit did not converge for {examples(stuck)}.", stacklevel=3))
     return FirstStage(lasso, refit, summary, ties, windows, notes)
@@ -102,10 +117,15 @@ def choose_candidates(
     window: float | None,
     screen_p: float | None,
     constant: np.ndarray,
+    *,
+    own_h2: bool = False,
 ) -> tuple[Allowed, list[Indices] | None, list[str]]:
-    """What each gene may use, every gene's cis window, and notes. A screen flags the variants that are `constant`."""
-    require_choice(candidates, "candidates", "auto", "all", "cis", "screened")
-    study, m = null.study, len(null.study.variants)
+    """What each gene may use, every gene's cis window, and notes. A screen flags the variants that are `constant`.
+
+    With `own_h2`, the null model is not yet whitened, and the screen is at about each gene's own heritability.
+    """
+    require_choice(candidates, "candidates", *CANDIDATES)
+    study, m = null.study, len(null.distinct)
     if candidates == "auto":
         candidates = "screened" if m > MOST_UNSCREENED or screen_p is not None else "all"
     if screen_p is not None and candidates != "screened":
@@ -115,7 +135,8 @@ def choose_candidates(
 
     notes = []
     if candidates == "all":
-        require_memory(32 * null.n * m, f"Fitting all {m:,} variants at once", "Use candidates='screened' or 'cis'")
+        size, cure = 32 * null.n * len(constant), "Use candidates='screened' or 'cis'"
+        require_memory(size, f"Fitting all {len(constant):,} variants at once", cure)
         allowed = Allowed(cis, None)
     elif candidates == "cis":
         allowed = Allowed(cis, [NONE] * len(genes))
@@ -123,7 +144,13 @@ def choose_candidates(
         p = min(1e-3, _CHANCE_CANDIDATES / m) if screen_p is None else require_share(screen_p, "screen_p")
         require_memory(32 * p * m * len(genes), f"Listing the variants that pass screen_p = {p:g}", "Lower screen_p")
         threshold = float(np.sqrt(special.betainccinv(0.5, (null.n - null.covariates - 2) / 2, p)))
-        allowed = Allowed(cis, _screen(null, genes, folds, threshold, constant), threshold)
+        passing: dict[int, Indices] = {}
+        for indices, white in (
+            by_heritability(null, genes, _SCREEN_STEPS) if own_h2 else [(np.arange(len(genes)), null)]
+        ):
+            own = genes if white is null else white.expression(genes.indices[indices])
+            passing |= dict(zip(indices.tolist(), _screen(white, own, folds, threshold, constant), strict=True))
+        allowed = Allowed(cis, [passing[gene] for gene in range(len(genes))], threshold)
         notes.append(f"Variants outside a gene's cis window were candidates if they reached p < {p:.2g} alone.")
     return allowed, windows, notes
 
@@ -167,8 +194,12 @@ def _fit(
     else:
         blocks = list(batches(null.study, genes.indices, allowed.cis, allowed.trans))
 
+    rivals = np.zeros(len(genes), dtype=np.intp)
+    if allowed.screen is not None:
+        rivals += len(null.distinct) - np.array([len(null.distinct_among(own)) for own in allowed.cis])
+
     def fit_block(block: int, job: Job) -> dict[str, Any]:
-        return _fit_block(null.on(job), genes, *blocks[block], folds, allowed, options)
+        return _fit_block(null.on(job), genes, *blocks[block], folds, allowed, rivals, options)
 
     sizes, keys = [len(indices) for indices, _ in blocks], [indices for indices, _ in blocks]
     held = block_bytes(null, blocks) + 4 * min(m, options["gram_limit"]) ** 2 * (allowed.trans is None)
@@ -188,9 +219,10 @@ def _fit_block(
     wanted: Indices,
     folds: Indices,
     allowed: Allowed,
+    rivals: Indices,
     options: dict[str, Any],
 ) -> dict[str, Any]:
-    """The genes at `indices`, on the `wanted` variants."""
+    """The genes at `indices`, on the `wanted` variants. `rivals` counts each gene's trans variants before a screen."""
     loaded = null.variants(null.in_map_order(wanted))
     constant, pool = loaded.indices[loaded.scale == 0], Pool.of(loaded, null.job.run())
     x = loaded.take(pool.distinct).values
@@ -199,10 +231,9 @@ def _fit_block(
     cis = [allowed.cis[index] for index in indices]
     trans = None if allowed.trans is None else [allowed.trans[index] for index in indices]
     near, far = pool.columns(cis), [None] * len(indices) if trans is None else pool.columns(trans)
-    rivals = [0 if allowed.screen is None else len(null.study.variants) - len(own) for own in cis]
     choices = [
         _core.Candidates(a, b, trans_count=c, screen=allowed.screen or 0)
-        for a, b, c in zip(near, far, rivals, strict=True)
+        for a, b, c in zip(near, far, rivals[indices].tolist(), strict=True)
     ]
     run, y = null.job.run("Fitting eQTLs"), genes.take(indices).values
     fits = _core.cross_validate_lasso(x, y, folds, _core.LassoOptions(**options), choices, run, null.basis)

@@ -9,9 +9,11 @@ from scipy import special
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.eqtl.cis import MOST_GENES_AT_ONCE, batches, block_bytes
+from locusnet.eqtl.missing import tested_alone
+from locusnet.eqtl.significance import with_tests
 from locusnet.io.genotypes import BLOCK_CELLS
 from locusnet.model.folds import drawing_order
-from locusnet.model.null import Columns, NullModel
+from locusnet.model.null import NullModel
 from locusnet.model.windows import indices_in
 from locusnet.runtime import Job, random_stream
 from locusnet.runtime.memory import require_memory
@@ -19,7 +21,7 @@ from locusnet.statistics import log10_p_of_t
 
 
 def permutation_tests(
-    null: NullModel, genes: Columns, cis: list[Indices] | None, permutations: int, seed: int
+    null: NullModel, genes: Indices, cis: list[Indices] | None, permutations: int, seed: int
 ) -> pd.DataFrame:
     """A row for each gene with a candidate that varies: the best pair, variants, p_permutation and p.
 
@@ -29,18 +31,17 @@ def permutation_tests(
     require_memory(size * permutations, f"Making {permutations:,} permutations", "Ask for fewer")
     null = null.reordered(drawing_order(null))
     stream = int(random_stream(seed).integers(2**63))
-    indices = genes.indices
     if cis is None:
         everywhere = null.in_map_order(np.arange(len(null.study.variants)))
         shares = np.array_split(np.arange(len(genes)), -(-len(genes) // MOST_GENES_AT_ONCE))
         blocks = [(local_indices, everywhere) for local_indices in shares]
     else:
-        blocks = list(batches(null.study, indices, cis))
+        blocks = list(batches(null.study, genes, cis))
 
     def permute_block(block: int, job: Job) -> pd.DataFrame:
         local_indices, wanted = blocks[block]
         windows = None if cis is None else [cis[index] for index in local_indices]
-        return _permute(null.on(job), indices[local_indices], wanted, windows, permutations, stream)
+        return _permute(null.on(job), genes[local_indices], wanted, windows, permutations, stream)
 
     sizes, keys = [len(local_indices) for local_indices, _ in blocks], [local_indices for local_indices, _ in blocks]
     held = size * permutations + (32 * BLOCK_CELLS if cis is None else block_bytes(null, blocks))
@@ -51,7 +52,7 @@ def permutation_tests(
 def _permute(
     null: NullModel, genes: Indices, variants: Indices, windows: list[Indices] | None, permutations: int, stream: int
 ) -> pd.DataFrame:
-    responses = null.adjust(null.study.expression.to_numpy(), genes)
+    responses = null.adjust_genes(genes)
     pieces = list(null.pieces(variants)) if windows is None else [null.in_map_order(variants)]
     r2, permuted = np.full(len(genes), -1.0), np.zeros((permutations, len(genes)))
     best: dict[str, np.ndarray] = {}
@@ -66,10 +67,18 @@ def _permute(
         r2, permuted = np.where(better, top, r2), np.fmax(permuted, tops)
 
     part = pd.DataFrame(best).assign(gene=genes, variants=len(variants) if windows is None else list(map(len, windows)))
+    if not null.is_plain:
+        # Permuted, a gene's missing values no longer meet the variant's. So it claims no more than its own samples do.
+        tested = np.flatnonzero(r2 >= 0)
+        for pairs, found, df in tested_alone(null, genes[tested], best["variant"][tested]):
+            z2 = np.nan_to_num(df * np.log1p((found[:, 0] / found[:, 1]) ** 2 / df))
+            r2[tested[pairs]] = np.minimum(r2[tested[pairs]], -np.expm1(-z2 / (null.n - null.covariates - 2)))
     # Ties are common with few genotype classes, and their sums run in another order.
     part["p_permutation"] = (1 + (permuted >= r2 * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
     part["p"] = _beta_approximation(r2, permuted, null.n - null.covariates - 2)
-    return part.fillna({"p": part["p_permutation"]})[r2 >= 0]
+    tests = with_tests(null, part.fillna({"p": part["p_permutation"]})[r2 >= 0])
+    # Far out in the tail the fitted shape can claim more, but the best of several is no rarer than one of them.
+    return tests.assign(p=np.maximum(tests["p"], 10 ** np.maximum(tests["log10_p"], -300)))
 
 
 @lru_cache(maxsize=1)
@@ -94,7 +103,4 @@ def _beta_approximation(r2: Floats, permuted: Floats, df: int) -> Floats:
             determinant = curve_a * curve_b - both**2
             a = np.maximum(a + (curve_b * slope_a + both * slope_b) / determinant, a / 2)
             b = np.maximum(b + (curve_a * slope_b + both * slope_a) / determinant, b / 2)
-        alone = special.betainc(df / 2, 0.5, np.maximum(1 - r2, 0))
-        p: Floats = special.betainc(a, b, alone)
-    # Far out in the tail the fitted shape can claim more, but the best of several is no rarer than one of them.
-    return np.maximum(p, np.maximum(alone, 1e-300))
+        return np.asarray(special.betainc(a, b, special.betainc(df / 2, 0.5, np.maximum(1 - r2, 0))))

@@ -49,11 +49,11 @@ def variant_pool(
     null: NullModel, genes: Columns, cis: list[Indices], options: SearchOptions
 ) -> tuple[Columns, Indices, int, list[str]]:
     """The variants that may be parents, each one's first copy, and (if they are a selection) out of how many."""
-    m, capacity = len(null.study.variants), variant_capacity(len(genes))
-    allowed = np.full(m, options.candidates != "cis")
+    m, capacity = len(null.distinct), variant_capacity(len(genes))
+    allowed = np.full(len(null.study.variants), options.candidates != "cis")
     for window in cis if options.candidates == "cis" else []:
         allowed[window] = True
-    if allowed.sum() <= max(capacity, MOST_UNSCREENED):
+    if len(null.distinct_among(np.flatnonzero(allowed))) <= max(capacity, MOST_UNSCREENED):
         variants, first = _load(null, np.flatnonzero(allowed))
         if len(np.unique(first)) <= capacity:
             return variants, first, 0, []

@@ -1,34 +1,35 @@
 """scan_eqtls: every variant against every gene, one pair at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from locusnet import _core
 from locusnet._types import Client, Indices
 from locusnet.arguments import require_count, require_flag, require_seed, require_share
-from locusnet.eqtl.cis import NO_CIS, batches, block_bytes, describe_pairs, with_gene_positions
+from locusnet.eqtl.cis import NO_CIS, describe_pairs, is_cis, with_gene_positions
+from locusnet.eqtl.cis_factors import CisFactors, cis_factors
+from locusnet.eqtl.pairs import PairSearch
 from locusnet.eqtl.permutation import permutation_tests
+from locusnet.eqtl.rare import with_eqtl_ranks
 from locusnet.errors import InputError
 from locusnet.io.chromosomes import chromosome_spans
-from locusnet.model.null import Columns, NullModel, left_out, ranks_by_name
-from locusnet.model.relatives import by_chromosome, by_heritability, related_null, with_heritability
-from locusnet.model.windows import among, cis_windows, indices_in
+from locusnet.model.adjustments import is_plain
+from locusnet.model.decide import null_model
+from locusnet.model.mixed import by_heritability, by_strongest_locus, cis_groups, leaving_out, with_heritability
+from locusnet.model.null import Columns, NullModel, left_out, ranks_by_name, require_parts
+from locusnet.model.ranks import ranks_note
+from locusnet.model.windows import cis_windows
 from locusnet.results import Result
 from locusnet.runtime import Job
-from locusnet.runtime.memory import memory_limit
-from locusnet.statistics import log10_p_of_t, q_values
+from locusnet.statistics import q_values
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_BYTES_PER_PAIR = 400
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,7 +37,7 @@ class EqtlScan(Result):
     """Effects are per copy of the counted allele, in the expression's own units."""
 
     pairs: pd.DataFrame
-    """The pairs with p <= max_p, strongest first. Each is least squares on its complete cases."""
+    """The pairs with p <= max_p, strongest first. If its gene is `ranked`, t and log10_p are of the ranks."""
     genes: pd.DataFrame
     """One row for every gene: status, n and position; after permutations also its best variant, with p and q."""
     max_p: float
@@ -95,6 +96,9 @@ def scan_eqtls(
     window: float | None = None,
     permutations: int | None = None,
     kinship: KinshipLike | None = None,
+    hidden_factors: int | None = None,
+    skip: str | Iterable[str] = (),
+    preset: str = "default",
     seed: int = 0,
     threads: int | None = None,
     client: Client | None = None,
@@ -105,53 +109,77 @@ def scan_eqtls(
     window: how far cis reaches, in the study's `position_unit`. By default, `study.cis_window`.
     permutations: how many to use for each gene's p-value and q-value. Where positions are known the test is of the
         cis window, and the default is 1,000. Elsewhere it is of all variants, and made only on request.
-    kinship: for related samples, whatever `read_kinship` takes or returns. Each gene then has a mixed model with its
-        own heritability. "genotypes" takes the kinship from the study, without the tested chromosome.
+    kinship: a pedigree, a relationship matrix or "genotypes". By default relatives and ancestry are sought in the
+        genotypes. Under a kinship each gene has a mixed model with its own heritability.
+    hidden_factors: how many the cis tests allow for. By default, the number that finds the most cis eQTLs.
+    skip: the adjustments to turn off: "kinship", "sex", "weights", "ranks", "duplicates", or "all".
+    preset: "plain" is least squares on the study's covariates alone, as in PLINK and MatrixEQTL.
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, whose workers then take the blocks of variants and genes.
     """
     max_p = require_share(max_p, "max_p")
     require_flag(cis_only, "cis_only")
     require_seed(seed)
+    if hidden_factors is not None:
+        require_count(hidden_factors, "hidden_factors")
+    if is_plain(preset, skip, kinship=kinship, hidden_factors=hidden_factors or None):
+        skip, hidden_factors = "all", 0
+    require_parts(study, "genotypes", "expression")
+    windows = cis_windows(
+        study, window, needed_for="cis_only" if cis_only else "hidden_factors" if hidden_factors else ""
+    )
+    if permutations is None:
+        permutations = 1000 if windows else 0
+    if 0 < require_count(permutations, "permutations") < 100:
+        raise InputError(f"permutations is {permutations}. Give 0, or at least 100.")
+
     with Job(threads, client) as job:
-        null, notes = related_null(study, kinship, job, least=6)
-        study = null.study
-        null.require("genotypes", "expression")
-        windows = cis_windows(study, window, needed_for="cis_only" if cis_only else "")
-        if permutations is None:
-            permutations = 1000 if windows else 0
-        if 0 < require_count(permutations, "permutations") < 100:
-            raise InputError(f"permutations is {permutations}. Give 0, or at least 100.")
+        null = null_model(study, job, kinship=kinship, skip=skip, least=6)
         genes, table = null.genes()
-        notes += left_out(table)
+        null, genes = with_eqtl_ranks(null, genes, windows if cis_only else None)
+        notes = [*null.notes, *ranks_note(len(null.ranked)), *left_out(table)]
         table = with_heritability(table, null, genes)
+        if null.ranked:
+            table["ranked"] = table.index.isin(null.ranked)
 
-        scanner, tests = _Scanner(null, genes, windows if cis_only else None, max_p), []
-        for variants, related in by_chromosome(null, kinship):
-            for _, white, own in by_heritability(related, _near(genes, windows, variants) if cis_only else genes):
-                scanner.scan(white, own, variants)
-                if permutations and windows and len(own := _near(own, windows, variants)):
-                    tests.append(permutation_tests(white, own, [windows[g] for g in own.indices], permutations, seed))
-        if permutations and not windows:
-            groups = by_heritability(null, genes)
-            tests = [permutation_tests(white, own, None, permutations, seed) for _, white, own in groups]
+        tested = [windows[gene] for gene in genes.indices] if windows and cis_only else None
+        search = PairSearch(null, max_p, len(genes) * len(study.variants) if tested is None else sum(map(len, tested)))
+        found, tests = [] if cis_only else [search.everywhere(null, genes)], []
+        if windows:
+            factors = cis_factors(null, genes, windows, hidden_factors)
+            notes += factors.notes
+            if factors.factors and found:
+                found = [found[0][~is_cis(windows, found[0]["gene"].to_numpy(), found[0]["variant"].to_numpy())]]
+            for white, own in (
+                _cis_models(null, genes, windows, factors) if cis_only or factors.factors or permutations else ()
+            ):
+                cis = [windows[gene] for gene in own]
+                if cis_only or factors.factors:
+                    found.append(search.in_windows(white, own, cis))
+                if permutations:
+                    tests.append(permutation_tests(white, own, cis, permutations, seed))
+        elif permutations:
+            for indices, white in by_strongest_locus(null, genes, None, cis_only=False):
+                tests.append(permutation_tests(white, genes.indices[indices], None, permutations, seed))
+        if not found:
+            raise InputError("cis_only leaves nothing to test: the genes that have cis variants are all left out.")
 
-        pairs = _with_tests(scanner.pairs(), null, table)
-        notes += null.constant_note(scanner.constant)
-        pairs = describe_pairs(study, windows, _strongest_first(study, pairs[pairs["log10_p"] <= np.log10(max_p)]))
-        if windows and (cis_only or permutations):
-            untested = [scanner.constant[windows[gene]].all() for gene in genes.indices]
-            table.loc[table.index[genes.indices[untested]], "status"] = NO_CIS
-        if permutations:
-            best = _with_tests(pd.concat(tests, ignore_index=True), null, table)
-            best = describe_pairs(study, windows, best.assign(q=q_values(best["p"])))
-            table = table.join(best.set_index("gene").drop(columns=["n", "cis"]))
+    pairs, varies = pd.concat(found, ignore_index=True), ~search.constant
+    notes += null.constant_note(search.constant)
+    pairs = describe_pairs(study, windows, _strongest_first(study, pairs))
+    if windows and (cis_only or permutations):
+        untested = [not varies[windows[gene]].any() for gene in genes.indices]
+        table.loc[table.index[genes.indices[untested]], "status"] = NO_CIS
+    if tests:
+        best = pd.concat(tests, ignore_index=True)
+        best = describe_pairs(study, windows, best.assign(q=q_values(best["p"])))
+        table = table.join(best.set_index("gene").drop(columns=["n", "cis"]))
     table = with_gene_positions(table, study)
     return EqtlScan(
         pairs=pairs,
         genes=table,
         max_p=max_p,
-        tests=scanner.tests(genes),
+        tests=len(genes) * int(varies.sum()) if tested is None else sum(int(varies[own].sum()) for own in tested),
         chromosomes=chromosome_spans(study.variants),
         position_unit=study.position_unit,
         n=null.n,
@@ -159,84 +187,21 @@ def scan_eqtls(
     )
 
 
-def _near(genes: Columns, windows: list[Indices] | None, variants: Indices) -> Columns:
-    """The genes whose windows, each on one chromosome, lie among these variants."""
-    if windows is None:
-        return genes
-    return genes.take(np.flatnonzero([among(variants, windows[gene][:1]).all() for gene in genes.indices]))
-
-
-class _Scanner:
-    """Collects the pairs that may reach `max_p`, within each gene's window if `windows` are given."""
-
-    def __init__(self, null: NullModel, genes: Columns, windows: list[Indices] | None, max_p: float) -> None:
-        m = len(null.study.variants)
-        self.constant = np.zeros(m, dtype=bool)
-        """The variants that were found not to vary."""
-        self._windows, self._parts = windows, list[pd.DataFrame]()
-        # Missing values leave a pair fewer degrees of freedom, so this bound lets through all that pass.
-        self._min_t = -special.stdtrit(null.n - null.covariates - 2, max(max_p, 1e-100) / 2) * (1 - 1e-6)
-        self._capacity = int(memory_limit() / _BYTES_PER_PAIR)
-        self._too_many = InputError(
-            f"More than {self._capacity:,} pairs would pass max_p = {max_p:g}, and need over "
-            f"{memory_limit() / 1e9:.3g} GB "
-            "of memory. Lower max_p, use cis_only=True, or raise the limit with LOCUSNET_MEMORY_GB."
-        )
-        total = m * len(genes) if windows is None else sum(len(windows[gene]) for gene in genes.indices)
-        if total * max_p > self._capacity:
-            raise self._too_many
-
-    def scan(self, null: NullModel, genes: Columns, variants: Indices) -> None:
-        indices, min_t, capacity, too_many = genes.indices, self._min_t, self._capacity, self._too_many
-        cis = None if self._windows is None else [self._windows[gene] for gene in indices]
-        groups = [(np.arange(len(genes)), variants)] if cis is None else batches(null.study, indices, cis)
-        blocks = [
-            (local_indices, piece)
-            for local_indices, wanted in groups
-            for piece in null.pieces(wanted, len(local_indices))
-        ]
-
-        def scan_block(block: int, job: Job) -> tuple[pd.DataFrame, Indices]:
-            (local_indices, piece), own_null = blocks[block], null.on(job)
-            responses = own_null.adjust(null.study.expression.to_numpy(), indices[local_indices])
-            calls = own_null.adjust_variants(piece)
-            own = [] if cis is None else indices_in(piece, [cis[index] for index in local_indices])
-            if (found := _core.scan(calls, responses, null.basis, min_t, capacity, own, job.run("Scanning"))) is None:
-                raise too_many
-            gene, variant = found["gene"], found["variant"]
-            found |= {
-                "gene": indices[local_indices[gene]],
-                "variant": piece[variant],
-                "mean_count": calls.mean[variant],
-            }
-            return pd.DataFrame(found), piece[calls.scale == 0]
-
-        for pairs, constant in null.job.spread(
-            "Scanning",
-            scan_block,
-            len(blocks),
-            sizes=[len(local_indices) * len(piece) for local_indices, piece in blocks],
-            bytes_each=block_bytes(null, blocks),
-            keys=[np.append(local_indices, piece) for local_indices, piece in blocks],
-            check=self._take_capacity,
-        ):
-            self._parts.append(pairs)
-            self.constant[constant] = True
-
-    def _take_capacity(self, block: tuple[pd.DataFrame, Indices]) -> None:
-        self._capacity -= len(block[0])
-        if self._capacity < 0:
-            raise self._too_many
-
-    def tests(self, genes: Columns) -> int:
-        if self._windows is None:
-            return len(genes) * int((~self.constant).sum())
-        return sum(int((~self.constant[self._windows[gene]]).sum()) for gene in genes.indices)
-
-    def pairs(self) -> pd.DataFrame:
-        if not self._parts:
-            raise InputError("cis_only leaves nothing to test: the genes that have cis variants are all left out.")
-        return pd.concat(self._parts, ignore_index=True)
+def _cis_models(
+    null: NullModel, genes: Columns, windows: list[Indices], factors: CisFactors
+) -> Iterator[tuple[NullModel, Indices]]:
+    """The genes that have cis variants (as the study's indices), in groups that share a null model."""
+    genes = genes.take(np.flatnonzero([len(windows[gene]) for gene in genes.indices]))
+    counts = factors.counts[genes.indices]
+    parts = np.where(counts > 0, factors.parts[genes.indices], 0)
+    keys = pd.DataFrame({"group": cis_groups(null, genes, windows), "part": parts, "count": counts})
+    for _, members in sorted(keys.groupby(list(keys)).indices.items()):
+        group, part, count = keys.iloc[members[0]]
+        given, own = factors.given(leaving_out(null, group), part, count), genes.take(np.asarray(members))
+        if count and null.kinship is not None:
+            own = given.expression(own.indices)
+        for indices, white in by_heritability(given, own):
+            yield white, own.indices[indices]
 
 
 def _strongest_first(study: Study, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -244,15 +209,3 @@ def _strongest_first(study: Study, pairs: pd.DataFrame) -> pd.DataFrame:
     variants = ranks_by_name(study.variants.index, pairs["variant"].to_numpy())
     # Identical variants differ in the last bits at most; rounding lets their names decide.
     return pairs.iloc[np.lexsort((variants, genes, pairs["log10_p"].round(7)))]
-
-
-def _with_tests(pairs: pd.DataFrame, null: NullModel, genes: pd.DataFrame) -> pd.DataFrame:
-    if null.kinship is not None:
-        # Whitening leaves a gene's missing values filled, which shrinks its effects by their share.
-        observed = genes["n"].to_numpy()[pairs["gene"]]
-        units = np.where(pairs["n"] == null.n, null.n / observed, 1)
-        pairs = pairs.assign(effect=pairs["effect"] * units, se=pairs["se"] * units, n=np.minimum(pairs["n"], observed))
-    t = pairs["effect"] / pairs["se"]
-    pairs.insert(4, "t", t)
-    pairs.insert(5, "log10_p", log10_p_of_t(t, pairs.pop("df")))
-    return pairs

@@ -40,13 +40,16 @@ class _White:
         plain, null, h2 = nodes.null, nodes.null, None
         if isinstance(plain.kinship, GivenKinship) and fixed:
             published = GivenKinship(plain.kinship.kinship, _FAMILY_CONSTANT)
-            null = plain.changed(fixed=None, kinship=published).whitened(1 - 1e-6)
+            null = plain.changed(kinship=published).whitened(1 - 1e-6)
         elif plain.kinship is not None:
             h2 = plain.heritabilities(nodes.columns.values).h2
             null = plain.whitened(float(h2.mean()))
         columns = null.expression(nodes.columns.indices) if null.whitens else nodes.columns
-        tested, spectrum = (columns, Spectrum.of_unrelated(plain.n)) if fixed else (nodes.columns, plain.spectrum)
-        tests = PairTests(tested.values, plain.basis, spectrum, plain.job.threads, columns.values)
+        if fixed:
+            tested = columns.values, plain.basis, Spectrum.of_unrelated(plain.n)
+        else:
+            tested = plain.weigh(plain.unwhitened(nodes.columns.values)), plain.weigh(plain.basis), plain.spectrum
+        tests = PairTests(*tested, plain.job.threads, columns.values)
         return cls(null, columns, _core.correlation(columns.values, plain.job.run()), tests, h2)
 
     def in_input_units(self, precision: Floats) -> Floats:
@@ -68,9 +71,9 @@ class _Choice:
         return replace(self, first=self.first[~dropped], second=self.second[~dropped], edge_columns=columns)
 
 
-def estimate(nodes: Nodes, options: GraphOptions, seed: int, notes: list[str]) -> GraphicalModel:
+def estimate(nodes: Nodes, options: GraphOptions, seed: int) -> GraphicalModel:
     white, table, penalty = _White.of(nodes, fixed=options.fixed), nodes.table, options.penalty
-    notes = [*notes, *nodes.notes]
+    notes = list(nodes.notes)
     if isinstance(penalty, str):
         choice = _choose(nodes, white, options, seed)
         fit, said = glasso.refitted(white.correlation, choice.first, choice.second, nodes.null.job)

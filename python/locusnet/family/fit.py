@@ -11,17 +11,20 @@ from locusnet.arguments import require_count, require_flag, require_seed
 from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import InputError
 from locusnet.family.estimate import estimate
-from locusnet.family.nodes import Nodes, NodeTable, as_study
+from locusnet.family.nodes import FEWEST_SAMPLES, Nodes, NodeTable, as_study
 from locusnet.family.options import GraphOptions
 from locusnet.family.result import GraphicalModel
+from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
+from locusnet.model.decide import nodes_model
+from locusnet.model.dominance import with_heterozygote_terms
 from locusnet.model.factors import estimate_factors, removal_note
-from locusnet.model.null import plain_model
-from locusnet.model.relatives import describe
+from locusnet.model.kinship import GivenKinship, MarkerKinship
+from locusnet.model.mixed import variant_groups
+from locusnet.model.null import NullModel
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
-from locusnet.study import Kinship, Study
-from locusnet.study.genomic_kinship import GenomicMarkers
-from locusnet.study.given_kinship import is_from_genotypes, match_kinship
+from locusnet.study import Kinship, Study, kinship_from_genotypes
+from locusnet.study.given_kinship import is_from_genotypes
 from locusnet.study.kinship import KinshipLike
 from locusnet.study.nodes import listed_names
 
@@ -40,6 +43,7 @@ def graphical_model(
     relatedness: str | None = None,
     adjust_eqtls: bool | None = None,
     hidden_factors: int | None = None,
+    skip: str | Iterable[str] = (),
     preset: str = "default",
     seed: int = 0,
     threads: int | None = None,
@@ -47,7 +51,8 @@ def graphical_model(
     """An undirected graph in which two nodes are joined if they depend on each other given all the others.
 
     table: a DataFrame, array or file with a column for each node, or a Study. Samples that lack a node are left out.
-    kinship: for related samples, whatever `read_kinship` takes or returns, or "genotypes".
+    kinship: a pedigree, a relationship matrix or "genotypes". By default relatives and ancestry are sought in a
+        Study's genotypes.
     penalty: how to choose the graph. "ebic" (the default), "stars" (glasso) or "cv" (neighbourhood). A number, or a
         table with one for each pair, gives the graphical lasso's own estimate from the correlation matrix S: it
         minimises ``-log det P + tr(S P) + sum over i != j of penalty |P_ij|``.
@@ -60,43 +65,56 @@ def graphical_model(
     weight: the "partial" correlation, or the "max", "min" or "mean" of the two ends' standardised coefficients.
     relatedness: "estimated" heritabilities, or "fixed": the published K + 0.1 within families, for every node.
     adjust_eqtls, hidden_factors: for a Study's genes. By default their eQTLs and hidden factors are removed first.
+    skip: the adjustments to turn off, as in `learn_network`.
     preset: "paper" is fixed relatedness, cross-validated neighbourhoods and the larger coefficient.
     """
     options = GraphOptions.of(method, penalty, rule, weight, fdr, relatedness, preset, related=kinship is not None)
-    seed = require_seed(seed)
+    seed, skipped = require_seed(seed), skipped_by(skip) | (ADJUSTMENTS if options.paper else {"ranks"})
     adjust_eqtls = None if adjust_eqtls is None else require_flag(adjust_eqtls, "adjust_eqtls")
     hidden_factors = None if hidden_factors is None else require_count(hidden_factors, "hidden_factors")
     study = as_study(table, covariates)
     nodes = None if nodes is None else listed_names(nodes)
     with Job(threads) as job:
-        study, matched, notes = _related(study, kinship, nodes, job)
         given = NodeTable.of(study, nodes)
         require_memory(64 * len(given.origins) ** 2, f"A graph of {len(given.origins):,} nodes", "Choose fewer")
         has_genes = len(given.named("gene")) > 0
         if (adjust_eqtls or hidden_factors) and not has_genes:
             raise InputError("adjust_eqtls and hidden_factors apply to genes. Give a Study with expression.")
-        factors = None
+        if options.fixed and is_from_genotypes(kinship):
+            kinship = _published_kinship(study, given.named("variant"), job)
+        null = nodes_model(study, given.values, job, kinship, skipped, FEWEST_SAMPLES)
+        null, given = _apart_from_variants(null, given.named("variant")), replace(given, values=null.study.expression)
+        on_genes = null.changed(
+            study=study.subset(samples=null.study.samples) if null.n < len(study.samples) else study
+        )
         if has_genes and hidden_factors != 0 and (hidden_factors is not None or not options.paper):
-            found = estimate_factors(plain_model(study, job), hidden_factors, variant_pool, seed=seed)
-            factors, notes = found.to_numpy(), notes + removal_note(found)
+            found = estimate_factors(on_genes, hidden_factors, variant_pool, seed=seed)
+            null = null.with_fixed(found.to_numpy()).with_note(*removal_note(found))
         if adjust_eqtls is None:
             adjust_eqtls = has_genes and len(study.variants) > 0 and given.named("variant").empty and not options.paper
         if adjust_eqtls:
-            given = given.without_eqtls(study, matched, seed, job)
-        prepared = Nodes.of(study, given, matched, factors, job)
+            genes = null.expression(given.values.columns.get_indexer(given.named("gene")))
+            null = with_heterozygote_terms(null, genes, ranks=False)[0]
+            asked = null.kinship.kinship if isinstance(null.kinship, GivenKinship) else kinship
+            given = given.without_eqtls(on_genes.study, asked, skipped, seed, job)
+        prepared = Nodes.of(null, given)
         if options.method == "auto":
             options = replace(options, method="glasso" if (prepared.kinds == "continuous").all() else "neighbourhood")
-        return estimate(prepared, options, seed, notes)
+        return estimate(prepared, options, seed)
 
 
-def _related(
-    study: Study, kinship: KinshipLike | None, nodes: list[str] | None, job: Job
-) -> tuple[Study, Kinship | None, list[str]]:
-    if kinship is None:
-        return study, None, []
-    if is_from_genotypes(kinship):  # A variant that is a node must not also be taken for relatedness.
-        markers, own = GenomicMarkers(study, job), study.variants["chr"].reindex(nodes or []).dropna().unique()
-        matched, notes = markers.kinship(own if markers.can_spare(own) else ()), list[str]()
-    else:
-        study, matched, notes = match_kinship(study, kinship, job)
-    return study, matched, [*notes, describe(matched)]
+def _published_kinship(study: Study, variants: pd.Index, job: Job) -> Kinship:
+    """VanRaden's, without the chromosomes of the variants that are nodes, if half of the genome is left."""
+    own = study.variants["chr"].reindex(variants).dropna().unique()
+    return kinship_from_genotypes(
+        study, without=own if study.variants["chr"].isin(own).mean() <= 0.5 else (), threads=job.threads
+    )
+
+
+def _apart_from_variants(null: NullModel, variants: pd.Index) -> NullModel:
+    """A variant that is a node must not also be taken for relatedness, so the kinship leaves out its linkage group."""
+    if not isinstance(null.kinship, MarkerKinship) or variants.empty:
+        return null
+    return null.changed(
+        kinship=null.kinship.without_groups(variant_groups(null)[null.study.variants.index.get_indexer(variants)])
+    )

@@ -10,10 +10,11 @@ from locusnet._types import Floats, Indices, PathLike, TableLike
 from locusnet.errors import InputError
 from locusnet.family.nodes import FEWEST_SAMPLES, NodeTable, as_study
 from locusnet.family.result import HeritabilityTable
+from locusnet.model.decide import null_model
 from locusnet.model.null import NullModel
-from locusnet.model.relatives import related_null
 from locusnet.runtime import Job
-from locusnet.study import Study
+from locusnet.study import Study, kinship_from_genotypes
+from locusnet.study.given_kinship import is_from_genotypes
 from locusnet.study.kinship import KinshipLike, indices_by_label
 
 _MOST_MISSING = 50
@@ -36,7 +37,10 @@ def heritability(
     if kinship is None:
         raise InputError("A heritability needs a kinship: a pedigree, a matrix, or 'genotypes' with a Study.")
     with Job(threads) as job:
-        null, notes = related_null(as_study(table, covariates), kinship, job)
+        study = as_study(table, covariates)
+        # A heritability is defined by its kinship, so this is the usual one of all variants, and nothing is added.
+        given_kinship = kinship_from_genotypes(study, threads=job.threads) if is_from_genotypes(kinship) else kinship
+        null = null_model(study, job, kinship=given_kinship, skip="all")
         given = NodeTable.of(null.study, traits)
         values = given.values
         seen = values.notna().to_numpy()
@@ -46,7 +50,7 @@ def heritability(
             job.report("Heritability", done, patterns.max() + 1)
             parts.append(_estimates(null, values.iloc[:, indices], np.flatnonzero(seen[:, indices[0]])))
     estimates = pd.concat(parts).reindex(values.columns, columns=["heritability", "se", "p", "n", "status"])
-    return HeritabilityTable(estimates=estimates.rename_axis("trait"), n=null.n, notes=(*notes, *given.notes))
+    return HeritabilityTable(estimates=estimates.rename_axis("trait"), n=null.n, notes=(*null.notes, *given.notes))
 
 
 def _estimates(null: NullModel, values: pd.DataFrame, rows: Indices) -> pd.DataFrame:

@@ -8,8 +8,8 @@ from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.family.nodes import Nodes
 from locusnet.model.folds import random_folds, rows_by_data
+from locusnet.model.mixed import by_h2
 from locusnet.model.null import NONE, NullModel
-from locusnet.model.relatives import by_h2
 from locusnet.runtime import random_stream
 
 _FOLDS = 10

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from locusnet._types import Floats, Indices, PathLike, TableLike
+from locusnet._types import Indices, PathLike, TableLike
 from locusnet.eqtl import fit_eqtls
 from locusnet.errors import InputError, caution
-from locusnet.model.kinship import GivenKinship
-from locusnet.model.null import Columns, NullModel, left_out, plain_model
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.model.usable import HARMLESS_SHARE
 from locusnet.runtime import Job
-from locusnet.study import Kinship, Study, read_study
+from locusnet.study import Study, read_study
+from locusnet.study.kinship import KinshipLike
 from locusnet.study.nodes import default_nodes, node_values, origins_of, with_nodes_as_genes
 
 FEWEST_SAMPLES = 10
@@ -56,10 +56,12 @@ class NodeTable:
     def named(self, origin: str) -> pd.Index:
         return self.origins.index[self.origins == origin]
 
-    def without_eqtls(self, study: Study, kinship: Kinship | None, seed: int, job: Job) -> "NodeTable":
+    def without_eqtls(
+        self, study: Study, kinship: KinshipLike | None, skip: frozenset[str], seed: int, job: Job
+    ) -> "NodeTable":
         """Each gene less its predicted expression, as the cross-validated lasso gives it."""
         genes = self.named("gene")
-        model = fit_eqtls(study.subset(genes=genes), kinship=kinship, seed=seed, threads=job.threads)
+        model = fit_eqtls(study.subset(genes=genes), kinship=kinship, skip=skip, fdr=1, seed=seed, threads=job.threads)
         values = self.values.copy()
         values[genes] -= (model.predict(study, min_share=1e-6) - model.genes["mean"]).fillna(0)
         return NodeTable(
@@ -98,10 +100,9 @@ class Nodes:
     notes: list[str]
 
     @classmethod
-    def of(cls, study: Study, given: NodeTable, kinship: Kinship | None, factors: Floats | None, job: Job) -> "Nodes":
+    def of(cls, null: NullModel, given: NodeTable) -> "Nodes":
         (rows, notes), values = given.complete_rows(), given.values
-        null = plain_model(with_nodes_as_genes(study, values), job, rows, FEWEST_SAMPLES)
-        null = null.changed(fixed=factors, kinship=kinship and GivenKinship(kinship)).checked(FEWEST_SAMPLES)
+        null = null.changed(study=with_nodes_as_genes(null.study, values)).subset(rows, FEWEST_SAMPLES)
         columns, table = null.genes(values, distinct=True, noun="node")
         for note in left_out(table, "nodes"):
             notes.append(caution(note, stacklevel=4))
@@ -111,7 +112,7 @@ class Nodes:
         levels = 1 + (np.diff(ordered) > 0).sum(axis=1)
         complete = ~np.isnan(ordered[:, -1]) & (given.origins != "variant").to_numpy()
         kind = np.select([(levels == 2) & complete, levels <= 3], ["binary", "count"], "continuous")
-        return cls(null, columns, table.assign(kind=kind).rename_axis("node"), [*given.notes, *notes])
+        return cls(null, columns, table.assign(kind=kind).rename_axis("node"), [*null.notes, *given.notes, *notes])
 
     @property
     def names(self) -> pd.Index:

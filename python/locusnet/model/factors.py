@@ -7,8 +7,10 @@ import pandas as pd
 
 from locusnet._types import Floats
 from locusnet.errors import counted
+from locusnet.model.adjustments import Adjustment
 from locusnet.model.false_factors import fewer_factors, in_doubt
-from locusnet.model.hotspots import MOST_SEARCHED, evenly, possible_hotspots
+from locusnet.model.hotspots import MOST_SEARCHED, possible_hotspots
+from locusnet.model.markers import evenly
 from locusnet.model.null import Columns, NullModel, by_name
 from locusnet.model.search import joint_search
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions, VariantPool
@@ -28,7 +30,7 @@ def estimate_factors(
         table = table.iloc[:, evenly(by_name(table.columns), _MOST_GENES)]
     whole = study.evolve([], expression=table, genes=study.genes.reindex(table.columns))
     genes, _ = null.changed(study=whole).genes(table, distinct=True)
-    if len(study.variants) > MOST_SEARCHED:
+    if len(null.distinct) > MOST_SEARCHED:
         whole = whole.subset(variants=study.variants.index[possible_hotspots(null, genes.values)])
     null = null.changed(study=whole)
     options = SearchOptions("joint", "none", correlation=correlation, factors=count, seed=seed)
@@ -50,10 +52,11 @@ def without_factors(null: NullModel, genes: Columns, factors: pd.DataFrame) -> t
     """The null model with the factors as further fixed effects, and the genes adjusted for them."""
     if not factors.shape[1]:
         return null, genes
-    null = null.with_fixed(factors.to_numpy(), FEWEST_SAMPLES)
+    null = null.with_fixed(factors.reindex(null.study.samples).to_numpy(), FEWEST_SAMPLES)
     return null, null.expression(genes.indices)
 
 
 def removal_note(factors: pd.DataFrame) -> list[str]:
     count = factors.shape[1]
-    return [f"Removed {counted(count, 'hidden factor')}."] if count else []
+    removed = counted(count, "hidden factor")
+    return [Adjustment(f"Removed {removed}.", f"{removed} among the genes")] if count else []

@@ -50,7 +50,8 @@ def fewer_factors(
     genes = _with_values(null, genes, residualise(basis, genes.values))
     if not len(genes):
         return None
-    if len((study := null.study).variants) > variant_capacity(len(genes)):
+    study = null.study
+    if len(null.distinct) > variant_capacity(len(genes)):
         null = null.changed(study=study.subset(variants=study.variants.index[np.unique(acting)]))
     only_factors = SearchOptions("joint", "none", correlation="pearson", seed=options.seed)
     again = joint_search(null, _without_eqtls(null, genes, options.seed), only_factors, pool).factors

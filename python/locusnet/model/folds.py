@@ -49,7 +49,10 @@ class ErrorContrasts:
 
 
 def deal_folds(null: NullModel, folds: int | Labels, families: Labels | None, seed: int) -> Indices:
-    """Each row's fold: `folds` is their number or each sample's label, and `families` keeps relatives together."""
+    """Each row's fold: `folds` is their number or each sample's label, and `families` keeps relatives together.
+
+    Without either, the null model's own families stay together.
+    """
     labels = _deal(null, folds, families, seed)
     if null.n - null.covariates - np.bincount(ErrorContrasts.of(null).folds(labels)).max() < 3:
         raise InputError(
@@ -71,7 +74,8 @@ def _deal(null: NullModel, folds: int | Labels, families: Labels | None, seed: i
     count = min(require_count(folds, "folds", 2), null.n)
     order = drawing_order(null)
     if families is None:
-        return random_folds(null.n, count, stream)[np.argsort(order)]
+        found = None if null.families is None else pd.factorize(null.families[null.rows[order]])[0]
+        return random_folds(null.n, count, stream, found)[np.argsort(order)]
     groups = _codes(null.reordered(order), families, "families")[np.argsort(order)]
     if null.n - np.bincount(groups).max() < 3:
         raise InputError("Nearly all samples are of one family, so none can be held out. Leave families out.")
@@ -118,7 +122,7 @@ def drawing_order(null: NullModel) -> Indices:
     if not study.samples.isin(np.arange(len(study.samples)).astype(str)).all():
         return indices
     # Genotypes come first, so that a gene's folds do not depend on which other genes there are.
-    signatures = np.zeros(null.n)
+    signatures, null = np.zeros(null.n), null.unweighted()
     if len(study.variants) <= 2 * BLOCK_CELLS // null.n:
         signatures = _row_signatures(null.variants(np.arange(len(study.variants))).values, null.job.run())
     if len(np.unique(signatures)) == null.n:

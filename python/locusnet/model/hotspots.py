@@ -5,6 +5,7 @@ from scipy import special
 
 from locusnet import _core
 from locusnet._types import Floats, Indices
+from locusnet.model.markers import evenly
 from locusnet.model.null import NullModel
 
 MOST_SEARCHED = 4000
@@ -49,18 +50,13 @@ def possible_hotspots(null: NullModel, genes: Floats) -> Indices:
     cross = _core.correlation(np.asfortranarray(genes.T) if wide else genes, null.job.run())
     leading = np.linalg.eigh(cross)[1][:, -min(20, null.n // 4) :]
     components = np.linalg.qr(leading if wide else genes @ leading)[0]
-    m, strengths = len(null.study.variants), []
-    for piece in null.pieces(np.arange(m)):
-        null.job.report("Looking for hotspots", int(piece[0]), m)
+    ordered, strengths = null.in_map_order(null.distinct), list[Floats]()
+    for piece in null.pieces(ordered):
+        null.job.report("Looking for hotspots", sum(map(len, strengths)), len(ordered))
         strengths.append(((components.T @ null.variants(piece).values) ** 2).sum(axis=0))
-    null.job.report("Looking for hotspots", m, m)
-    ordered = null.in_map_order(np.arange(m))
-    strongest = ordered[np.argsort(-np.concatenate(strengths)[ordered].round(6), kind="stable")[: MOST_SEARCHED // 2]]
+    null.job.report("Looking for hotspots", len(ordered), len(ordered))
+    strongest = ordered[np.argsort(-np.concatenate(strengths).round(6), kind="stable")[: MOST_SEARCHED // 2]]
     return np.union1d(strongest, evenly(ordered, MOST_SEARCHED // 2))
-
-
-def evenly(indices: Indices, count: int) -> Indices:
-    return indices.take(np.linspace(0, len(indices) - 1, count).astype(np.intp))
 
 
 def summed_chi2(genes: Floats, variants: Floats, df: int) -> Floats:

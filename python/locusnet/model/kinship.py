@@ -41,19 +41,25 @@ class MarkerKinship:
     variants: Indices
     """The study's columns that serve as markers."""
     markers: Floats
-    """Standardised, with a row for every sample of the study."""
+    """Of mean 0 and variance 1, with a row for every sample of the study."""
     groups: Indices
     """Each marker's linkage group."""
     families: Indices
     copies: Indices
     """Each sample's family, and its set of identical genotypes."""
-    genomic_share: float = 1.0
+    genomic_share: float
     without: int = WHOLE
     memo: Memo = field(default_factory=Memo)
     """Shared by all kinships that derive from one, so that each decomposition is made once."""
 
     def leaving_out(self, group: int) -> "MarkerKinship":
         return replace(self, without=group)
+
+    def without_groups(self, groups: Indices) -> "MarkerKinship":
+        """For a model that holds variants of several groups. It stays whole unless half of the markers are left."""
+        if not 0 < (gone := np.isin(self.groups, groups)).mean() <= 0.5:
+            return self
+        return replace(self, groups=gone.astype(np.intp), without=1, memo=Memo())
 
     def fitted_to(self, rows: Indices, responses: Floats, fixed: Floats, job: Job) -> "MarkerKinship":
         """With the share of the two components that suits these responses."""

@@ -12,7 +12,9 @@ from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.errors import Caution, InputError, caution, examples
 from locusnet.io.genotypes import BLOCK_CELLS
+from locusnet.model.adjustments import ADJUSTMENTS
 from locusnet.model.kinship import Relationships
+from locusnet.model.markers import survey
 from locusnet.model.spectrum import Heritabilities, Spectrum
 from locusnet.runtime import Job
 from locusnet.runtime.memo import Memo
@@ -20,8 +22,6 @@ from locusnet.study import Study
 from locusnet.study.study import require_study
 
 NONE = np.empty(0, dtype=np.intp)
-ADJUSTMENTS = ("kinship", "sex", "weights", "ranks", "dominance")
-"""What the data may call for, by the names under which users turn it off."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +83,14 @@ class NullModel:
     """Folds keep them whole."""
     ranked: frozenset[str] = frozenset()
     """The genes for which their normal scores stand."""
+    rank_residuals: bool = False
+    """Whether a gene that the fixed effects mostly explain is ranked after their removal."""
+    normal_given_eqtl: Mapping[str, float] = field(default_factory=dict)
+    """Genes whose heavy tails a rare variant explains, with the chance that a gene has them for another reason."""
     heterozygote_terms: Mapping[str, Floats] = field(default_factory=dict)
     """For a gene with non-additive eQTLs: their allele counts and then, as many, their heterozygote indicators."""
+    left_out: Mask | None = None
+    """The variants that follow sex. The model's study has no calls for them."""
     skipped: frozenset[str] = frozenset()
     """The adjustments that are turned off."""
     notes: tuple[str, ...] = ()
@@ -104,6 +110,10 @@ class NullModel:
     def covariates(self) -> int:
         """The degrees of freedom that fixed effects take, besides the intercept."""
         return int(self.basis.shape[1]) - 1
+
+    @property
+    def is_plain(self) -> bool:
+        return self.skipped == ADJUSTMENTS
 
     @property
     def whitens(self) -> bool:
@@ -143,9 +153,9 @@ class NullModel:
                 fixed = np.column_stack([fixed, self.fixed])
             weights = np.empty(0) if self.weights is None else self.weights[self.rows]
             kinship = spectrum.kernel if spectrum else None
-            return _core.NullModel(self.rows, fixed[self.rows], kinship, self.h2, weights)
+            return _core.NullModel(self.rows, fixed[self.rows], kinship, self.h2, weights, self.rank_residuals)
 
-        parts = self.study.covariates, self.rows, self.fixed, spectrum, self.h2, self.weights
+        parts = self.study.covariates, self.rows, self.fixed, spectrum, self.h2, self.weights, self.rank_residuals
         return self._memo.get(("kernel", spectrum is None), parts, build)
 
     def changed(self, **parts: Any) -> "NullModel":
@@ -158,9 +168,12 @@ class NullModel:
 
     def whitened(self, h2: float) -> "NullModel":
         """The null model in which columns of this heritability have independent rows."""
-        if h2:
-            _ = self.spectrum  # Made here, it serves every heritability.
-        return self.changed(h2=float(h2))
+        return (self.with_spectrum() if h2 else self).changed(h2=float(h2))
+
+    def with_spectrum(self) -> "NullModel":
+        """Itself, with the kinship decomposed now, for all copies that follow."""
+        _ = self.spectrum
+        return self
 
     def with_fixed(self, columns: Floats, least: int = 10) -> "NullModel":
         """With these as further fixed effects, such as hidden factors or loci."""
@@ -201,6 +214,10 @@ class NullModel:
         """Columns that are only free of the fixed effects, as `adjust` would give them but for their scale."""
         return self.kernel.whiten(columns, self.job.run()) if self.whitens else columns
 
+    def weigh(self, columns: Floats) -> Floats:
+        """Each row times the root of its weight."""
+        return columns if self.weights is None else columns * np.sqrt(self.weights[self.rows, None])
+
     def unwhitened(self, columns: Floats) -> Floats:
         return self.kernel.unwhiten(columns, self.job.run()) if self.whitens and columns.size else columns
 
@@ -224,10 +241,15 @@ class NullModel:
         table = self.study.expression if table is None else table
         genes = Columns.of(indices, self.adjust_genes(indices, table))
         if self.whitens:
-            genes = replace(genes, observed=self.n - np.isnan(table.to_numpy())[np.ix_(self.rows, indices)].sum(axis=0))
+            genes = replace(genes, observed=self.observed(indices, table))
         if self.heterozygote_terms:
             self._subtract_dominance(genes, table)
         return genes
+
+    def observed(self, indices: Indices, table: pd.DataFrame | None = None) -> Indices:
+        """How many values each of these genes has."""
+        values = (self.study.expression if table is None else table).to_numpy()
+        return np.asarray(self.n - np.isnan(values[:, indices])[self.rows].sum(axis=0))
 
     def _subtract_dominance(self, genes: Columns, table: pd.DataFrame) -> None:
         """In place. Only what the allele counts leave of the heterozygote terms goes, so additive effects stay."""
@@ -241,8 +263,9 @@ class NullModel:
             y -= deviations @ np.linalg.solve(
                 deviations.T @ deviations + 1e-9 * np.eye(len(deviations.T)), y @ deviations
             )
-            spread = np.sqrt(y @ y / self.n)
-            genes.values[seen, gene], genes.scale[gene] = y / spread, genes.scale[gene] * spread
+            genes.values[seen, gene] = y
+            genes.values[:, gene] /= (spread := np.sqrt(np.mean(genes.values[:, gene] ** 2)))
+            genes.scale[gene] *= spread
 
     def variants(self, indices: Indices) -> Columns:
         """The given variants, in that order."""
@@ -253,14 +276,30 @@ class NullModel:
 
     def pieces(self, indices: Indices, genes: int = 1) -> Iterator[Indices]:
         """Variants in pieces that are small enough to adjust at once, and yet worth preparing so many genes for."""
-        step = max(BLOCK_CELLS // self.n, min(genes, 4000))
+        step = self.piece_size(genes)
         return (indices[start : start + step] for start in range(0, len(indices), step))
+
+    def piece_size(self, genes: int = 1) -> int:
+        return max(BLOCK_CELLS // self.n, min(genes, 4000))
+
+    @property
+    def distinct(self) -> Indices:
+        """The variants that count towards the size of a search: the first of each set with the same calls."""
+        if "duplicates" in self.skipped:
+            return np.arange(len(self.study.variants))
+        return survey(self.study, self.job).distinct
+
+    def distinct_among(self, indices: Indices) -> Indices:
+        """Likewise, of some variants."""
+        if "duplicates" in self.skipped:
+            return indices
+        return indices[np.sort(np.unique(survey(self.study, self.job).labels[indices], return_index=True)[1])]
 
     def constant_note(self, constant: NDArray[np.bool_]) -> list[str]:
         """A note on the flagged variants, if there are any. It is an error if all are."""
         if constant.all():
             raise InputError("No variant varies between the samples, given the covariates. Check the genotype codes.")
-        names = sorted(self.study.variants.index[constant])
+        names = sorted(self.study.variants.index[constant if self.left_out is None else constant & ~self.left_out])
         return [f"Passed over {len(names):,} constant variants: {examples(names)}."] if names else []
 
     def in_map_order(self, indices: Indices) -> Indices:
@@ -300,9 +339,7 @@ def plain_model(study: Study, job: Job, rows: Indices | None = None, least: int 
     """Least squares on the study's covariates, for the chosen samples (default: all)."""
     require_study(study)
     everyone = np.arange(len(study.samples))
-    return NullModel(study, job, everyone, skipped=frozenset(ADJUSTMENTS)).subset(
-        everyone if rows is None else rows, least
-    )
+    return NullModel(study, job, everyone, skipped=ADJUSTMENTS).subset(everyone if rows is None else rows, least)
 
 
 def require_parts(study: Study, *parts: str) -> None:

@@ -7,13 +7,16 @@ import pandas as pd
 
 from locusnet._types import Floats, Indices
 from locusnet.model.copies import Pool
-from locusnet.model.factors import estimate_factors, removal_note, without_factors
+from locusnet.model.dominance import with_heterozygote_terms
+from locusnet.model.factors import estimate_factors, removal_note
+from locusnet.model.mixed import whitened_alike, whitening_note
 from locusnet.model.null import Columns, NullModel, left_out
-from locusnet.model.ranks import tame_tails
+from locusnet.model.ranks import ranks_note, tame_tails
 from locusnet.model.search import imputed_by_network
-from locusnet.model.structure import VariantPool
+from locusnet.model.structure import FEWEST_SAMPLES, VariantPool
 from locusnet.model.usable import has_many_missing, usable_genes
 from locusnet.runtime.memory import require_memory
+from locusnet.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +56,9 @@ class Data:
     notes: list[str]
 
 
-def require_memory_for_variants(null: NullModel) -> None:
-    count, cure = len(null.study.variants), "Keep fewer variants, or prune them with max_r2"
-    require_memory(24 * null.n * count, f"Holding {count:,} variants", cure)
+def require_memory_for_variants(study: Study) -> None:
+    count, cure = len(study.variants), "Keep fewer variants, or prune them with max_r2"
+    require_memory(24 * len(study.samples) * count, f"Holding {count:,} variants", cure)
 
 
 def prepare(
@@ -63,12 +66,14 @@ def prepare(
 ) -> Data:
     """With `raw`, columns get back their means and units."""
     genes, status = usable_genes(null, correlation)
+    null, residuals = with_heterozygote_terms(null, genes, ranks=correlation == "auto")
+    null = whitened_alike(null, residuals)
     factors = estimate_factors(null, hidden_factors, pool, correlation=correlation, seed=seed)
-    null, genes = without_factors(null, genes, factors)
-    notes = [*left_out(status), *removal_note(factors)]
+    # Hidden factors lower a heritability, so it is estimated again beside them.
+    null = whitened_alike(null.with_fixed(factors.to_numpy(), FEWEST_SAMPLES), residuals)
+    genes = null.expression(genes.indices)
     genes, heavy = tame_tails(null, genes) if correlation == "auto" else (genes, 0)
-    if heavy:
-        notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered by their ranks.")
+    notes = [*null.notes, *whitening_note(null), *left_out(status), *removal_note(factors), *ranks_note(heavy)]
     if has_many_missing(null, genes):
         genes = imputed_by_network(null, genes, seed, pool)
         notes.append("Many values are missing. They were drawn once, from each gene's neighbours.")

@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet import _core
-from locusnet.model.null import Columns, NullModel
+from locusnet.errors import counted
+from locusnet.model.adjustments import Adjustment
+from locusnet.model.null import NONE, Columns, NullModel
 from locusnet.statistics import normal_scores
 from locusnet.study import Study
 
@@ -32,14 +35,33 @@ def nearly_constant(null: NullModel, genes: Columns) -> NDArray[np.bool_]:
     return flat
 
 
-def tame_tails(null: NullModel, genes: Columns) -> tuple[Columns, int]:
-    """The genes, with normal scores for those of clearly more than normal kurtosis; and how many those are.
+def with_ranks(null: NullModel, genes: Columns, table: pd.DataFrame | None = None) -> tuple[NullModel, Columns]:
+    """The null model in which normal scores stand for the genes of clearly more than normal kurtosis, and the genes.
 
-    One sample that is extreme in two genes is enough for a Gaussian score to join them.
+    One extreme sample is enough to give such a gene a rare allele as its eQTL, or to join it to another.
     """
-    heavy = np.flatnonzero(_core.normality(genes.values, genes.observed)[0])
+    heavy = NONE if "ranks" in null.skipped else np.flatnonzero(_core.normality(genes.values, genes.observed)[0])
+    names = (null.study.expression if table is None else table).columns[genes.indices]
+    heavy = heavy[~names[heavy].isin(list(null.normal_given_eqtl))]
+    null = null.changed(ranked=frozenset(names[heavy]))
     if not len(heavy):
-        return genes, 0
-    values, indices = genes.values.copy(order="F"), genes.indices[heavy]
-    values[:, heavy] = null.changed(ranked=frozenset(null.study.genes.index[indices])).expression(indices).values
-    return replace(genes, values=values), len(heavy)
+        return null, genes
+    scores, values, scale = (
+        null.expression(genes.indices[heavy], table),
+        genes.values.copy(order="F"),
+        genes.scale.copy(),
+    )
+    values[:, heavy], scale[heavy] = scores.values, scores.scale
+    return null, replace(genes, values=values, scale=scale)
+
+
+def tame_tails(null: NullModel, genes: Columns) -> tuple[Columns, int]:
+    """The genes of `with_ranks` for a search, which keep their own scale; and how many are ranked."""
+    ranked, scores = with_ranks(null.changed(skipped=null.skipped - {"ranks"}), genes)
+    return replace(scores, scale=genes.scale), len(ranked.ranked)
+
+
+def ranks_note(count: int) -> list[str]:
+    genes = counted(count, "gene")
+    sentence = f"Ranks were used for {genes} with outliers or heavy tails, since a few samples could carry a test."
+    return [Adjustment(sentence, f"heavy tails ({genes})")] if count else []

@@ -1,73 +1,121 @@
-"""eQTLs among relatives: each gene is whitened by its own heritability, together with the genes of a like one."""
+"""Ancestry, relatives and repeated genotypes, as a study's own markers show them."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from locusnet import _core
 from locusnet._types import Floats, Indices
-from locusnet.model.kinship import GivenKinship
-from locusnet.model.null import Columns, NullModel, plain_model
+from locusnet.errors import counted
+from locusnet.model.adjustments import Adjustment
+from locusnet.model.kinship import WHOLE, MarkerKinship
+from locusnet.model.null import NullModel, plain_model
 from locusnet.runtime import Job
 from locusnet.study import Kinship, Study
-from locusnet.study.genomic_kinship import GenomicMarkers
-from locusnet.study.given_kinship import is_from_genotypes, match_kinship
-from locusnet.study.kinship import KinshipLike
-from locusnet.study.study import require_study
+from locusnet.study.linkage import standardised
 
-_STEPS = 20
-"""Heritabilities are rounded to 1 / _STEPS, about their standard error among a thousand relatives."""
+_SEGMENTS, _WINDOWS_TO_A_SEGMENT = 10, 10
+_SECOND_DEGREE = 0.3
 
 
-def related_null(study: Study, kinship: KinshipLike | None, job: Job, least: int = 10) -> tuple[NullModel, list[str]]:
-    """The null model on the samples that `kinship` has (if given), not yet whitened, and notes on that."""
-    require_study(study)
-    if kinship is None:
-        return plain_model(study, job, least=least), []
-    study, matched, notes = match_kinship(study, kinship, job)
-    return plain_model(study, job, least=least).changed(kinship=GivenKinship(matched)), [*notes, describe(matched)]
+@dataclass(frozen=True, eq=False)
+class Relatives:
+    kinship: MarkerKinship
+    genotype_pcs: Floats
+    """With a row for every sample of the study."""
+    related: bool
+    inflation: float
+
+    def ancestry_note(self) -> Adjustment:
+        pcs = counted(self.genotype_pcs.shape[1], "genotype PC")
+        why = "the samples differ along the same axes on different chromosomes"
+        return Adjustment(f"Allowed for ancestry with {pcs}, since {why}.", f"ancestry ({pcs})")
+
+    def kinship_note(self) -> Adjustment:
+        if not self.related:
+            return Adjustment("Relatedness was modelled with the kinship from the genotypes.", "a genomic kinship")
+        signs, brief = [], "relatives"
+        sizes, copies = np.bincount(self.kinship.families), np.bincount(self.kinship.copies)
+        if (sizes > 1).any():
+            signs.append(
+                f"{sizes[sizes > 1].sum():,} samples form {counted((sizes > 1).sum(), 'group')} of close relatives"
+            )
+            brief = f"relatives ({counted((sizes > 1).sum(), 'group')})"
+        if repeats := (copies - 1).sum():
+            signs.append(f"another sample's genotypes are repeated in {counted(repeats, 'sample')}")
+        if self.inflation > 1.05:
+            signs.append(f"tests between unlinked markers are inflated by a factor of {self.inflation:.2f}")
+        why = "; ".join(signs) or "some samples resemble each other beyond chance"
+        return Adjustment(f"Allowed for relatives with a kinship from the genotypes: {why}.", brief)
 
 
-def describe(kinship: Kinship) -> str:
-    source = {"pedigree": "the pedigree", "genotypes": "the genotypes", "matrix": "the given matrix"}[kinship.source]
-    return f"Relatedness was modelled with the kinship from {source}."
+def find_relatives(study: Study, variants: Indices, job: Job) -> Relatives:
+    """From these common variants, beyond what the study's covariates explain."""
+    null = plain_model(study, job, least=0)
+    markers = standardised(study.genotypes.read(variants)) * np.sqrt(len(study.samples))
+    chromosomes = _chromosome_labels(study, variants)[variants]
+    found = _core.find_relatives(
+        np.asfortranarray(markers[null.rows]), chromosomes, null.basis, job.run("Looking for relatives")
+    )
+    back = np.argsort(null.rows)
+    share = 0.5 if np.bincount(found.families).max() > 1 else 1.0
+    groups, families, copies = (labels.astype(np.intp) for labels in (found.groups, found.families, found.copies))
+    kinship = MarkerKinship(variants, markers, groups, families[back], copies[back], share)
+    return Relatives(kinship, found.genotype_pcs[back], found.related, found.inflation)
 
 
-def by_h2(null: NullModel, h2: Floats) -> Iterator[tuple[Indices, NullModel]]:
-    """The indices of the columns that have a like heritability, with the null model whitened by it."""
-    rounded = np.minimum(np.round(h2 * _STEPS) / _STEPS, 0.99)
-    for level in np.unique(rounded):
-        yield np.flatnonzero(rounded == level), null.whitened(level)
+def linkage_groups(null: NullModel, kinship: MarkerKinship) -> Indices:
+    """Each variant's group: its chromosome's or, without one, that of the marker that it follows most closely."""
+    return kinship.memo.get("groups", (), lambda: _linkage_groups(null, kinship))
 
 
-def by_heritability(null: NullModel, genes: Columns) -> Iterator[tuple[Indices, NullModel, Columns]]:
-    """Groups of genes (as indices), each with its null model and its values there. Without a kinship, one group."""
-    if null.kinship is None:
-        yield np.arange(len(genes)), null, genes
-        return
-    for indices, white in by_h2(null, null.heritabilities(genes.values).h2):
-        yield indices, white, white.expression(genes.indices[indices])
+def _linkage_groups(null: NullModel, kinship: MarkerKinship) -> Indices:
+    labels = _chromosome_labels(null.study, kinship.variants)
+    group_of = np.full(labels.max() + 2, WHOLE)
+    group_of[labels[kinship.variants]] = kinship.groups
+    groups: Indices = group_of[labels]
+    groups[kinship.variants], labels[kinship.variants] = kinship.groups, 0
+    markers = kinship.markers.astype(np.float32)
+    for unplaced in np.array_split(rest := np.flatnonzero(labels < 0), len(rest) // 2000 + 1):
+        if len(unplaced):
+            calls = standardised(null.study.genotypes.read(unplaced)).astype(np.float32)
+            groups[unplaced] = kinship.groups[np.abs(calls.T @ markers).argmax(axis=1)]
+    return groups
 
 
-def by_chromosome(null: NullModel, kinship: KinshipLike | None) -> Iterator[tuple[Indices, NullModel]]:
-    """Groups of variants, each with the null model to test them in.
+def _chromosome_labels(study: Study, markers: Indices) -> Indices:
+    """A number for each variant, and -1 if it has no chromosome.
 
-    A kinship from the genotypes leaves out the tested chromosome, whose own effect it would take for relatedness.
+    A chromosome that holds most of the `markers` is cut into segments, if they can be long beside the reach of linkage.
     """
-    study, rest = null.study, np.ones(len(null.study.variants), dtype=bool)
-    if is_from_genotypes(kinship):
-        markers = GenomicMarkers(study, null.job)
-        for name, variants in sorted(study.variants.groupby("chr").indices.items()):
-            if markers.can_spare([str(name)]):
-                rest[variants] = False
-                others = markers.kinship([str(name)])
-                yield np.asarray(variants), null.changed(kinship=GivenKinship(others))
-    if rest.any():
-        yield np.flatnonzero(rest), null
+    labels = pd.factorize(study.variants["chr"], sort=True)[0].astype(np.intp)
+    sizes = np.bincount(labels[markers] + 1, minlength=2)[1:]
+    if 2 * sizes.max() > len(markers) and not study.is_cross:
+        positions = study.variants["position"].to_numpy(dtype=float)
+        if (own := (labels == sizes.argmax()) & ~np.isnan(positions)).any():
+            along = positions[own] - positions[own].min()
+            count = np.clip(along.max() // (_WINDOWS_TO_A_SEGMENT * study.cis_window), 1, _SEGMENTS)
+            labels[own] = labels.max() + 1 + np.minimum(along * count // max(along.max(), 1e-9), count - 1)
+    return labels
 
 
-def with_heritability(table: pd.DataFrame, null: NullModel, genes: Columns) -> pd.DataFrame:
-    """The table of all genes, with each one's heritability if there is a kinship."""
-    if null.kinship is None:
-        return table
-    return table.assign(heritability=pd.Series(null.heritabilities(genes.values).h2, table.index[genes.indices]))
+def close_families(kinship: Kinship) -> Indices:
+    """Each sample's group of close relatives under a given kinship, by average linkage."""
+    from scipy.cluster.hierarchy import average, fcluster
+    from scipy.spatial.distance import squareform
+
+    labels = np.arange(len(kinship))
+    for members, matrix in kinship.blocks:
+        if len(members) > 1:
+            order = np.argsort(kinship.samples[members].to_numpy(dtype=str))  # Names break the ties.
+            root = np.sqrt(matrix.diagonal())
+            distance = np.maximum(1 - matrix / np.outer(root, root), 0)[np.ix_(order, order)]
+            own = fcluster(average(squareform(distance, checks=False)), 1 - _SECOND_DEGREE, "distance")
+            labels[members[order]] = members[own - 1]
+    return labels
+
+
+def fold_families(*groupings: Indices) -> Indices | None:
+    """The first of these groupings that joins some samples, and leaves enough to train on when its largest is out."""
+    return next((labels for labels in groupings if 1 < np.bincount(labels).max() <= len(labels) / 3), None)

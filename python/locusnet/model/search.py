@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -43,9 +44,7 @@ def _search(method: Method, null: NullModel, genes: Columns, options: SearchOpti
     if options.model != "none" and has_many_missing(null, genes):
         structure = method(null, imputed(null, genes, structure, options.seed), options)
         structure.notes.append("Many values are missing. For the search they were drawn from each gene's neighbours.")
-    if heavy:
-        structure.notes.append(f"{heavy:,} genes have outliers or heavy tails, and entered the search by their ranks.")
-    return structure
+    return replace(structure, ranked=heavy)
 
 
 def constraints_of(null: NullModel, genes: Columns, options: SearchOptions) -> _core.Constraints:
@@ -69,7 +68,7 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
     require_network_memory(joint_memory(null.n, p, len(distinct)), p)
 
     near = [indices[variants.scale[indices] > 0] for indices in indices_in(variants.indices, cis)]
-    cis_pairs = sum(map(len, cis)) if count else 0
+    cis_pairs = sum(len(null.distinct_among(own)) for own in cis) if count else 0
     found = _core.joint_network(
         variants.take(distinct).values,
         genes.values,

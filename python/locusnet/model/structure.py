@@ -29,6 +29,7 @@ class SearchOptions:
     """How many hidden factors to remove; None to find their number."""
     candidates: str = "auto"
     window: float | None = None
+    skip: frozenset[str] = frozenset()
     seed: int = 0
     eqtls: pd.DataFrame | None = None
     """A first stage that is already fitted; see `given_terms`."""
@@ -49,3 +50,5 @@ class Structure:
     """Genes and their variants."""
     factors: Floats | None = None
     notes: list[str] = field(default_factory=list)
+    ranked: int = 0
+    """How many genes entered by their ranks."""

@@ -1,5 +1,7 @@
 """fit_mssl: eQTLs and an undirected gene graph, as one posterior mode."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -9,14 +11,16 @@ from locusnet.arguments import require_choice, require_count, require_seed
 from locusnet.eqtl.cis import describe_pairs
 from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, InputError, caution
-from locusnet.model.null import NullModel, plain_model
+from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
+from locusnet.model.decide import null_model
+from locusnet.model.null import NullModel, require_parts
 from locusnet.model.prepared import Data, prepare, require_memory_for_variants
-from locusnet.model.usable import without_empty_samples
 from locusnet.model.windows import cis_windows
 from locusnet.mssl.result import MsslFit
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
 
 _FEWEST_SAMPLES = 12
 _MATRICES = {"dcpe": 12, "dpe": 50}
@@ -29,6 +33,8 @@ def fit_mssl(
     *,
     preset: str = "default",
     hidden_factors: int | None = None,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     seed: int = 0,
     threads: int | None = None,
 ) -> MsslFit:
@@ -39,21 +45,24 @@ def fit_mssl(
         the two ladders, and needs more samples than genes.
     preset: "paper" is the method as published, whose answer depends on the genes' units.
     hidden_factors: how many to remove. By default their number is found from the data, as in `learn_network`.
+    kinship, skip: what to allow for, as in `learn_network`.
     """
     require_choice(search, "search", "dcpe", "dpe")
     paper = require_choice(preset, "preset", "default", "paper") == "paper"
-    study, notes = without_empty_samples(study)
+    require_parts(study, "expression")
+    skipped, notes = skipped_by(skip) | (ADJUSTMENTS if paper else set()), list[str]()
     factors = (0 if paper else None) if hidden_factors is None else require_count(hidden_factors, "hidden_factors")
     with Job(threads) as job:
-        null = plain_model(study, job, least=_FEWEST_SAMPLES)
-        null.require("expression")
         count = len(study.genes)
         require_memory(
             8 * _MATRICES[search] * count**2, f"A graph of {count:,} genes", "Choose fewer genes (see choose_genes)"
         )
-        require_memory_for_variants(null)
+        require_memory_for_variants(study)
+        null = null_model(study, job, kinship=kinship, skip=skipped, joint=True, least=_FEWEST_SAMPLES)
         _require_samples(null, search, 0)
-        data = prepare(null, factors, "pearson" if paper else "auto", False, require_seed(seed), variant_pool)
+        data = prepare(
+            null, factors, "pearson" if "ranks" in skipped else "auto", False, require_seed(seed), variant_pool
+        )
         _require_samples(data.null, search, data.genes.width)
         # Coordinate ascent takes the genes in turn, so their values set the order, and not their names.
         order = np.argsort((data.genes.values**4).mean(axis=0).round(8), kind="stable")
@@ -76,7 +85,7 @@ def fit_mssl(
         search=search,
         converged=not trouble,
         n=null.n,
-        notes=(*notes, *data.notes),
+        notes=(*data.notes, *notes),
     )
 
 

@@ -4,7 +4,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,18 +16,20 @@ from locusnet.eqtl.model import EqtlsLike
 from locusnet.errors import DataWarning, InputError, examples
 from locusnet.graph import GraphResult
 from locusnet.io.graphs import GraphLike
+from locusnet.model.decide import null_model
 from locusnet.model.folds import sample_labels
-from locusnet.model.null import Columns, NullModel, plain_model
+from locusnet.model.null import NullModel
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions
-from locusnet.model.usable import without_empty_samples
 from locusnet.network.hotspots import locus_columns
 from locusnet.network.learn import as_searched, learn_under
 from locusnet.network.options import search_options
 from locusnet.network.result import Network
 from locusnet.network.weights import eqtl_system
 from locusnet.runtime import Job
-from locusnet.statistics import q_values
+from locusnet.statistics import normal_scores, q_values
 from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
+from locusnet.study.study import require_study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,6 +83,8 @@ def compare_networks(
     candidates: str = "auto",
     window: float | None = None,
     eqtls: EqtlsLike | None = None,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     resamples: int = 0,
     seed: int = 0,
     threads: int | None = None,
@@ -95,11 +98,13 @@ def compare_networks(
     hidden_factors: how many to remove. They are found once, in all samples.
     required, forbidden, tiers: what is known of the arrows, as in `learn_network`.
     candidates, window, eqtls: which variants may act on a gene, as in `learn_network`.
+    kinship, skip: what to allow for, as in `learn_network`. It is decided once, in all samples.
     resamples: how many subsamples to search again, for the edges' frequencies in `pooled` and `networks`.
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, as in `learn_network`.
     """
-    study, labels, notes = _labelled(study, group)
+    require_study(study)
+    labels = sample_labels(study, group, "group")
     options = search_options(
         study,
         method,
@@ -114,64 +119,71 @@ def compare_networks(
         candidates=candidates,
         window=window,
         eqtls=eqtls,
+        skip=skip,
         seed=seed,
     )
     require_count(resamples, "resamples")
     with Job(threads, client) as job:
-        learn = partial(_learn, job, resamples)
-        pooled = learn(study, pd.get_dummies(labels, dtype=float), options)
+        null = null_model(as_searched(study, options), job, kinship=kinship, skip=options.skip, joint=True)
+        labels, notes = _usable_labels(labels.loc[null.study.samples])
+        rows = {name: np.flatnonzero(labels == name) for name in sorted(set(labels.dropna()))}
+        null = null.subset(np.concatenate(list(rows.values())))
+        with job.within(len(study.genes)):
+            pooled, found = learn_under(
+                null.with_fixed(pd.get_dummies(labels, dtype=float).to_numpy()), options, resamples
+            )
+        factors = pooled.factors.reindex(null.study.samples).to_numpy()
+        null = null.changed(heterozygote_terms=found.heterozygote_terms, notes=()).with_fixed(factors)
 
         # The groups share the pooled network's model and hidden factors.
         model = (pooled.model or "best") if pooled.method == "joint" else options.model
         shared = replace(options, model=model, factors=0)
+        groups = {name: null.subset(own) for name, own in rows.items()}
+        if options.correlation == "spearman":
+            groups = {name: _with_own_scores(own) for name, own in groups.items()}
         with warnings.catch_warnings():
             # The pooled fit has warned, and each group's notes have the rest.
             warnings.simplefilter("ignore", DataWarning)
-            networks = {name: learn(part, pooled.factors, shared) for name, part in _split(study, labels).items()}
+            networks = {name: _learn(own, shared, resamples) for name, own in groups.items()}
 
         edges = _union(pooled, networks)
         acting = _eqtls_to_allow_for(edges, pooled, networks)
         loci = study.variants.index.get_indexer(pd.Index(pooled.hotspots, dtype=object))
-        nulls = {
-            name: _null_model(part, pooled.factors, job).with_fixed(locus_columns(part, loci), FEWEST_SAMPLES)
-            for name, part in _split(as_searched(study, options), labels).items()
-        }
+        null = null.with_fixed(locus_columns(null.study, loci), FEWEST_SAMPLES)
+        nulls = {name: null.subset(own, FEWEST_SAMPLES).whitened(found.h2) for name, own in rows.items()}
         fits = {name: _weights(null, edges, acting) for name, null in nulls.items()}
     fewest = min(null.n - null.covariates for null in nulls.values())
     table = _test(edges, fits, fewest, int((pooled.genes["status"] == "ok").sum()))
     return NetworkComparison(
-        edges=table, genes=pooled.genes, networks=networks, pooled=pooled, n=len(labels), notes=(*notes, *pooled.notes)
+        edges=table, genes=pooled.genes, networks=networks, pooled=pooled, n=null.n, notes=(*notes, *pooled.notes)
     )
 
 
-def _labelled(study: Study, group: Labels) -> tuple[Study, pd.Series, list[str]]:
-    """The study on the samples that can be used, their labels as text, and notes on the others."""
-    usable, notes = without_empty_samples(study)
-    labels = sample_labels(study, group, "group").loc[usable.samples].dropna().astype(object)
-    labels = labels.map(lambda label: f"{label:.15g}" if isinstance(label, float) else str(label))
+def _usable_labels(labels: pd.Series) -> tuple[pd.Series, list[str]]:
+    """As text, and a note on the samples that have none."""
+    labels = labels.astype(object).map(
+        lambda label: f"{label:.15g}" if isinstance(label, float) else str(label), na_action="ignore"
+    )
     sizes = labels.value_counts().sort_index()
     if not 2 <= len(sizes) <= _MOST_GROUPS or sizes.min() < _FEWEST_IN_GROUP:
         found = examples(f"{label}: {size}" for label, size in sizes.items())
         raise InputError(
             f"Give 2 to {_MOST_GROUPS} groups of {_FEWEST_IN_GROUP} or more samples each. These have {found}."
         )
-    if lacking := len(usable.samples) - len(labels):
-        notes.append(f"Left out {lacking:,} samples with no group.")
-    return usable.subset(samples=labels.index), labels, notes
+    lacking = int(labels.isna().sum())
+    return labels, [f"Left out {lacking:,} samples with no group."] if lacking else []
 
 
-def _split(study: Study, labels: pd.Series) -> dict[str, Study]:
-    return {name: study.subset(samples=labels.index[labels == name]) for name in sorted(set(labels))}
+def _with_own_scores(null: NullModel) -> NullModel:
+    """The normal scores of all samples are not normal within a group whose mean differs."""
+    scores = normal_scores(null.study.all_expression.iloc[null.rows]).reindex(null.study.samples)
+    study = null.study.evolve([], expression=scores[null.study.genes.index], all_expression=scores)
+    return null.changed(study=study)
 
 
-def _null_model(study: Study, columns: pd.DataFrame, job: Job) -> NullModel:
-    """The study's null model, with these as further fixed effects. They are matched by sample ID."""
-    return plain_model(study, job).with_fixed(columns.loc[study.samples].to_numpy())
-
-
-def _learn(job: Job, resamples: int, study: Study, fixed: pd.DataFrame, options: SearchOptions) -> Network:
-    with job.within(len(study.genes)):
-        return learn_under(_null_model(as_searched(study, options), fixed, job), options, resamples, [])
+def _learn(null: NullModel, options: SearchOptions, resamples: int) -> Network:
+    with null.job.within(len(null.study.genes)):
+        return learn_under(null, options, resamples)[0]
 
 
 def _union(pooled: Network, networks: dict[str, Network]) -> pd.DataFrame:
@@ -214,7 +226,7 @@ def _weights(null: NullModel, edges: pd.DataFrame, eqtls: pd.DataFrame) -> Float
         return np.empty((2, 0))
     study, names = null.study, pd.Index(sorted({*edges["source"], *edges["target"]}))
     indices = study.genes.index.get_indexer(names)
-    genes = Columns.of(indices, null.adjust(study.expression.to_numpy(), indices))
+    genes = null.expression(indices)
     gene, variant = (
         names.get_indexer(pd.Index(eqtls["gene"])),
         study.variants.index.get_indexer(pd.Index(eqtls["variant"])),

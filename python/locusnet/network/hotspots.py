@@ -30,15 +30,15 @@ def unexplained_loci(
     if most < 1 or structure.model is None or options.method != "joint" or options.candidates == "cis":
         return NONE
     genes = tame_tails(null, genes)[0] if options.correlation == "auto" else genes
-    left, m = residuals(null, genes, structure), len(null.study.variants)
+    left, m = residuals(null, genes, structure), len(null.distinct)
     left = _standardised(np.where(np.isnan(left), 0, left) if (genes.observed < null.n).any() else left)
-    df, indices = null.n - null.covariates - 1, np.arange(m)
+    df, indices = null.n - null.covariates - 1, null.distinct
     if m > MOST_SEARCHED:  # Reading a whole genome takes long, and is of no use where the residuals are mere noise.
         indices = possible_hotspots(null, left) if _has_pattern(left, df) else np.unique(structure.eqtls[1])
     if not len(indices):
         return NONE
     variants = null.variants(indices := null.in_map_order(indices)).values
-    children = np.bincount(structure.eqtls[1], minlength=m)
+    children = np.bincount(structure.eqtls[1], minlength=len(null.study.variants))
     used = null.in_map_order(np.flatnonzero(children >= 5))  # An eQTL of fewer genes hardly changes a sum.
     parents, children = null.variants(used).values if len(used) else variants[:, :0], children[used]
 

@@ -1,5 +1,6 @@
 """learn_network: how the genes drive one another."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +10,17 @@ from locusnet._types import Client, Indices, Tiers
 from locusnet.arguments import require_count
 from locusnet.eqtl.model import EqtlsLike
 from locusnet.eqtl.pool import variant_pool
-from locusnet.errors import examples
 from locusnet.io.graphs import GraphLike
+from locusnet.model.decide import null_model
+from locusnet.model.dominance import with_heterozygote_terms
 from locusnet.model.factors import estimate_factors, factor_table, removal_note, without_factors
 from locusnet.model.false_factors import fewer_factors
+from locusnet.model.mixed import whitened_alike, whitening_note
 from locusnet.model.null import NONE, Columns, NullModel, left_out
-from locusnet.model.ranks import with_normal_scores
-from locusnet.model.relatives import related_null
+from locusnet.model.ranks import ranks_note, with_normal_scores
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions, Structure
-from locusnet.model.usable import usable_genes, without_empty_samples
+from locusnet.model.usable import usable_genes
+from locusnet.network.dependence import dependence_note
 from locusnet.network.hotspots import loci_note, locus_columns, unexplained_loci
 from locusnet.network.options import search_options
 from locusnet.network.resampling import with_frequencies
@@ -48,6 +51,7 @@ def learn_network(
     window: float | None = None,
     eqtls: EqtlsLike | None = None,
     kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     resamples: int = 0,
     seed: int = 0,
     threads: int | None = None,
@@ -59,7 +63,7 @@ def learn_network(
         and keeps the better; name one to fit it alone. "capc" is PC on the per-gene lasso's residuals, and "pc"
         is PC on the genes.
     alpha, fdr, max_depth: for "capc" and "pc". By default edges pass a false discovery rate of 0.05. Passing `alpha`
-        gives the published method: tests at that level, with no ranks and no hidden factors unless asked for.
+        gives the published method: tests at that level, with no adjustment that is not asked for.
     hidden_factors: how many to remove. By default their number is found from the data.
     required, forbidden: arrows, as (source, target) pairs or as any graph. An undirected one is forbidden both ways.
     tiers: lists of genes, earliest first. No arrow points to an earlier tier.
@@ -69,8 +73,9 @@ def learn_network(
     candidates, window: which variants may act on a gene, as in `fit_eqtls`.
     eqtls: the result of `fit_eqtls`, or a table of gene and variant. If the variants are too many to search, they are
         chosen from this, and no lasso is fitted.
-    kinship: for related samples, as in `fit_eqtls`. All genes are whitened alike, by the mean heritability of what
-        their parents and eQTLs leave.
+    kinship: a pedigree, a relationship matrix or "genotypes". By default relatives and ancestry are sought in the
+        genotypes. All genes are whitened alike, by the mean heritability of what their parents and eQTLs leave.
+    skip: the adjustments to turn off: "kinship", "sex", "weights", "ranks", "dominance", "duplicates", or "all".
     resamples: how many subsamples to search again, for each edge's `frequency` and `arrow_frequency`.
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, whose workers then take the subsamples, and the per-gene lasso.
@@ -89,42 +94,46 @@ def learn_network(
         candidates=candidates,
         window=window,
         eqtls=eqtls,
+        skip=skip,
         seed=seed,
     )
     require_count(resamples, "resamples")
-    study, notes = without_empty_samples(study)
     # The command line fits as many genes as the memory allows, so a resumed run may bring others.
     with Job(threads, client) as job, job.within(len(study.genes)):
-        null, said = related_null(as_searched(study, options), kinship, job)
-        return learn_under(null, options, resamples, [*notes, *said])
+        null = null_model(as_searched(study, options), job, kinship=kinship, skip=options.skip, joint=True)
+        return learn_under(null, options, resamples)[0]
 
 
 def as_searched(study: Study, options: SearchOptions) -> Study:
     return with_normal_scores(study) if options.correlation == "spearman" else study
 
 
-def learn_under(null: NullModel, options: SearchOptions, resamples: int, notes: list[str]) -> Network:
-    """The network of the null model's study, which `as_searched` has prepared."""
+def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tuple[Network, NullModel]:
+    """The network of the null model's study, which `as_searched` has prepared.
+
+    Also the null model with the heterozygote terms and the heritability that were found.
+    """
     genes, table = usable_genes(null, options.correlation)
     options.knowledge.require_usable(table)
-    if null.kinship is None:
-        fit = _Fit.of(null, genes, options)
-    else:
-        # A gene's eQTLs and heritable parents raise its heritability, and hidden factors lower it. What counts is
-        # that of its residual, which a first search reveals.
-        h2 = float(null.heritabilities(genes.values).h2.mean())
-        fit = _Fit.of(null.whitened(h2), genes, options)
-        if abs((residual_h2 := fit.residual_h2()) - h2) > 0.03:
-            fit = _Fit.of(null.whitened(h2 := residual_h2), genes, options)
-        notes = [*notes, f"All genes were whitened at a heritability of {h2:.2f}."]
+    residuals = null.unwhitened(genes.values) if null.kinship else genes.values
+    if options.method != "pc" and not null.heterozygote_terms:
+        known = None if options.eqtls is None else options.eqtls["variant"].to_numpy()
+        null, residuals = with_heterozygote_terms(null, genes, ranks=options.correlation == "auto", known=known)
+    null = whitened_alike(null, residuals)
+    fit = _Fit.of(null, genes, options)
+    # Heritable parents raise a gene's heritability, and hidden factors lower it. What counts is that of its residual,
+    # which a first search reveals.
+    if null.kinship is not None and abs((h2 := fit.residual_h2()) - null.h2) > 0.03:
+        fit = _Fit.of(null := null.whitened(h2), genes, options)
     genes, factors, structure, system, edges = fit.genes, fit.factors, fit.structure, fit.system, fit.edges
     if resamples:
         same_model = replace(options, factors=0, model=structure.model or options.model)
         edges = with_frequencies(edges, fit.null, genes, same_model, resamples)
     hotspots = tuple(null.study.variants.index[fit.loci])
-    notes = [*notes, *left_out(table), *structure.notes, *_exact_relations(edges)]
+    notes = [*null.notes, *whitening_note(null), *left_out(table), *structure.notes]
+    notes += [*ranks_note(structure.ranked), *dependence_note(null, genes.indices, edges)]
     notes += [*removal_note(factors), *loci_note(hotspots)]
-    return Network(
+    network = Network(
         edges=edges,
         genes=table.assign(**_degrees(system, genes, len(table))),
         eqtls=fit.eqtls,
@@ -136,6 +145,7 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int, notes: 
         notes=tuple(notes),
         _system=system,
     )
+    return network, null
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +162,7 @@ class _Fit:
 
     @classmethod
     def of(cls, null: NullModel, genes: Columns, options: SearchOptions) -> "_Fit":
-        genes = null.expression(genes.indices) if null.whitens else genes
+        genes = null.expression(genes.indices) if null.whitens or null.heterozygote_terms else genes
         # Like the hidden factors, the loci may take a quarter of the samples, and they leave room for those asked for.
         df = null.n - null.covariates - 1
         most, loci = min(df // 4, df - 4 * (options.factors or 0)), NONE
@@ -197,10 +207,3 @@ def _degrees(system: LinearSystem, genes: Columns, count: int) -> dict[str, Indi
     source, target = system.arrows[:, system.arrows[0] < len(genes)]
     roles = {"parents": target, "children": source, "undirected": system.links.ravel()}
     return {name: np.bincount(genes.indices[members], minlength=count) for name, members in roles.items()}
-
-
-def _exact_relations(edges: pd.DataFrame) -> list[str]:
-    exact = edges["target"][np.abs(edges["partial_r"].to_numpy()) > 1 - 1e-7]
-    if not len(exact):
-        return []
-    return [f"Other genes determine {examples(exact.unique())} exactly, so the edges around them are arbitrary."]

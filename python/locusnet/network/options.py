@@ -1,5 +1,7 @@
 """The checks of what `learn_network` and `compare_networks` are asked."""
 
+from collections.abc import Iterable
+
 from locusnet._types import Tiers
 from locusnet.arguments import require_choice, require_count, require_seed, require_share
 from locusnet.eqtl.model import EqtlsLike
@@ -7,6 +9,7 @@ from locusnet.eqtl.pool import given_terms
 from locusnet.errors import InputError
 from locusnet.graph.knowledge import Knowledge
 from locusnet.io.graphs import GraphLike
+from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
 from locusnet.model.null import require_parts
 from locusnet.model.structure import SearchOptions
 from locusnet.study import Study
@@ -27,6 +30,7 @@ def search_options(
     candidates: str,
     window: float | None,
     eqtls: EqtlsLike | None,
+    skip: str | Iterable[str],
     seed: int,
 ) -> SearchOptions:
     """See `learn_network`. The result also serves any subset of the study's samples."""
@@ -45,9 +49,12 @@ def search_options(
     if alpha is not None and require_share(alpha, "alpha") == 1:
         raise InputError("alpha is 1, which keeps every edge. Give a level below 1.")
 
+    skipped = skipped_by(skip)
     if alpha is not None:  # The published method, unless the caller asks for more.
         fdr, hidden_factors = 1.0 if fdr is None else fdr, 0 if hidden_factors is None else hidden_factors
-        correlation = "pearson" if correlation == "auto" else correlation
+        skipped = ADJUSTMENTS
+    if "ranks" in skipped and correlation == "auto":
+        correlation = "pearson"
 
     require_parts(study, "expression")
     if method not in ("auto", "pc"):
@@ -63,6 +70,7 @@ def search_options(
         factors=None if hidden_factors is None else require_count(hidden_factors, "hidden_factors"),
         candidates=candidates,
         window=window,
+        skip=skipped,
         seed=require_seed(seed),
         eqtls=None if eqtls is None else given_terms(study, eqtls),
     )

@@ -1,6 +1,7 @@
 """sample_posterior: a probability for every edge and every eQTL."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,8 @@ from locusnet._types import Client, Floats, PathLike
 from locusnet.arguments import require_count, require_seed, require_share
 from locusnet.eqtl.pool import variant_pool
 from locusnet.errors import ConvergenceWarning, caution
+from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
+from locusnet.model.decide import null_model
 from locusnet.model.null import NullModel, plain_model
 from locusnet.model.prepared import Data, prepare, require_memory_for_variants
 from locusnet.model.usable import without_empty_samples
@@ -25,6 +28,8 @@ from locusnet.posterior.result import Posterior
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
+from locusnet.study.given_kinship import is_from_genotypes, match_kinship
+from locusnet.study.kinship import KinshipLike
 
 _FIRST_DRAWS, _MOST_DRAWS, _MOST_PAIR_DRAWS = 500, 32_000, 7e7
 _MOST_WORK = 2e6
@@ -47,6 +52,8 @@ def sample_posterior(
     correlation: str | None = None,
     prior: Mapping[str, float] | None = None,
     n0: str = "common",
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     checkpoint: PathLike | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -69,22 +76,38 @@ def sample_posterior(
     correlation: by default ("auto") genes with outliers or heavy tails enter by their ranks; "pearson" uses values.
     prior: values for any of eqtl_rate, edge_rate, effect_scale and noise_scale, which are otherwise learned.
     n0: for "obfbf", "minimal" gives each model its own training size. That rewards null variants.
-    checkpoint: a file in which the chains are saved as they run. If it exists, they go on from there.
+    kinship, skip: what to allow for, as in `learn_network`.
+    checkpoint: a file in which the chains are saved as they run. If it exists, they go on from there, and unless
+        `skip` is given, without the adjustments that they began without.
     client: a `dask.distributed.Client`, whose workers then take the chains.
     """
     study, notes = without_empty_samples(study)
+    skipped = skipped_by(skip)
+    if "ranks" in skipped and correlation in (None, "auto"):
+        correlation = "pearson"
     options = PosteriorOptions.of(study, model, sparsity, order, preset, hidden_factors, correlation, prior, n0)
+    skipped = (ADJUSTMENTS if options.paper else skipped) - {"ranks"}  # The correlation stands for that one.
     running = {"chains": require_count(chains, "chains", 1), "burn_in": require_count(burn_in, "burn_in")}
     running["seed"] = require_seed(seed)
     draws = None if draws is None else require_count(draws, "draws", 4)
     fdr, group_r2 = require_share(fdr, "fdr"), require_share(group_r2, "group_r2")
 
     with Job(threads, client) as job:
+        if kinship is not None and not is_from_genotypes(kinship):
+            study, kinship, said = match_kinship(study, kinship, job)
+            notes, kinship = notes + said, replace(kinship, notes=())
         null = plain_model(study, job)
         null.require("expression")
         _require_capacity(null, chains, draws)
-        file = None if checkpoint is None else Checkpoint.of(checkpoint, null, vars(options) | running)
+        file = (
+            None if checkpoint is None else Checkpoint.of(checkpoint, null, vars(options) | running, kinship, skipped)
+        )
         saved = file.load() if file else None
+        if file and file.skipped != skipped:
+            notes.append(
+                f"The checkpoint was made without these adjustments, and goes on so: {', '.join(sorted(file.skipped))}."
+            )
+        null = null_model(study, job, kinship=kinship, skip=file.skipped if file else skipped)
         data = prepare(null, options.hidden_factors, options.correlation, options.paper, seed, variant_pool)
         hotspots = find_hotspots(data) if options.seeks_hotspots else []
         build = partial(options.sampler, data, hotspots, burn_in, seed)
@@ -130,7 +153,7 @@ def sample_posterior(
 
 def _require_capacity(null: NullModel, chains: int, draws: int | None) -> None:
     """Chains tally each eQTL and edge that they ever held. At first a gene meets one or two new ones in every draw."""
-    require_memory_for_variants(null)
+    require_memory_for_variants(null.study)
     genes = len(null.study.genes)
     met = min(draws or _FIRST_DRAWS, _FIRST_DRAWS, genes + len(null.study.variants))
     cure = "Choose fewer genes (see choose_genes)"

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 from locusnet.errors import Caution
+from locusnet.model.adjustments import Adjustment
 from locusnet.report.privacy import Censor
 from locusnet.report.section import Section
 from locusnet.report.sections import describe, truth
@@ -41,7 +42,14 @@ class Findings:
     def summary(self) -> dict[str, str]:
         """A line for each topic."""
         sizes = ", ".join(counted(count, nouns[:-1]) for nouns, count in self.sizes().items() if count)
-        return {"Study": sizes} | {section.topic: section.summary for section in self.sections}
+        allowed = ", ".join(dict.fromkeys(note.brief for note in self.adjustments()))
+        lines = {"Study": sizes} | ({"Adjusted": f"for {allowed}"} if allowed else {})
+        return lines | {section.topic: section.summary for section in self.sections}
+
+    def adjustments(self) -> list[Adjustment]:
+        """What the analyses allowed for, and why."""
+        notes = (note for result in self.results for note in result.notes)
+        return list(dict.fromkeys(note for note in notes if isinstance(note, Adjustment)))
 
     def scores(self) -> dict[str, dict[str, float | None]]:
         """Against the truth, as JSON can hold them."""

@@ -28,7 +28,7 @@ def methods_paragraph(findings: Findings, censor: Censor, preset: str | None = N
     said += [section.methods for section in sections if section.methods]
     if preset == "paper" and not any(isinstance(result, GeneEffects) for result in findings.results):
         said.append("The settings were those of the published recipe, not locusnet's defaults.")
-    said += [note for section in sections for note in section.notes if note.startswith("Relatedness was")]
+    said += map(censor, findings.adjustments())
     return " ".join(dict.fromkeys(said))
 
 

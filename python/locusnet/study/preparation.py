@@ -6,7 +6,6 @@ from locusnet._types import PathLike
 from locusnet.arguments import require_count, require_flag
 from locusnet.io.log import Step, warn
 from locusnet.study import expression, redundancy, variants
-from locusnet.study.positions import on_sex_chromosome
 from locusnet.study.study import Study, require_study
 from locusnet.study.swaps import swap_report
 from locusnet.study.variants import MIN_CALL_RATE, MIN_HWE_P, MIN_MAF
@@ -28,10 +27,9 @@ def prepare(
     top_genes: int | None = None,
     differing: str | None = None,
     check_swaps: bool = True,
+    keep_sex_chromosomes: bool = False,
 ) -> Study:
     """Filter the variants, transform the expression and choose genes. Each step adds its counts to `study.log`.
-
-    Variants on sex chromosomes are left out unless sex is a covariate.
 
     min_call_rate, min_maf, min_hwe_p, controls: as in `filter_variants`.
     group_identical: keep one of each set of variants with the same calls.
@@ -41,14 +39,15 @@ def prepare(
     inverse_normal: replace each gene's values by normal scores.
     genes, top_genes, differing: keep only some genes, as `choose_genes` does with `genes`, `top` and `differing`.
     check_swaps: warn of samples that seem swapped; see `find_swaps`. They stay in the study.
+    keep_sex_chromosomes: keep their variants even though sex is not a covariate, as in a study of one sex.
     """
     require_study(study)
     flags = {"group_identical": group_identical, "counts": counts, "inverse_normal": inverse_normal}
-    for name, flag in (flags | {"check_swaps": check_swaps}).items():
+    for name, flag in (flags | {"check_swaps": check_swaps, "keep_sex_chromosomes": keep_sex_chromosomes}).items():
         require_flag(flag, name)
     if len(study.variants):
-        if variants.lacks_sex(study):
-            failed = on_sex_chromosome(study.variants["chr"]).to_numpy()
+        if variants.lacks_sex(study) and not keep_sex_chromosomes:
+            failed = variants.sex_chromosome_variants(study)
             study = variants.drop_variants(study, failed, "sex chromosomes", "on them, since sex is not a covariate")
         study = variants.filter_variants(
             study, min_call_rate=min_call_rate, min_maf=min_maf, min_hwe_p=min_hwe_p, controls=controls

@@ -14,6 +14,7 @@ from locusnet.arguments import require_names, require_unique
 from locusnet.errors import InputError, counted
 from locusnet.io.genotypes import GenotypeData, Genotypes
 from locusnet.io.log import Step, dropped, warn
+from locusnet.runtime.memo import Memo
 from locusnet.study.covariates import encode_covariates, trait_values
 from locusnet.study.frames import (
     dosage_frame,
@@ -72,6 +73,8 @@ class Study:
     log: tuple[Step, ...]
     """What reading and preparation did."""
     _linkage: Linkage
+    _memo: Memo
+    """What analyses have decided about this study and those derived from it."""
 
     def __init__(
         self,
@@ -131,6 +134,7 @@ class Study:
             genes=genes,
             position_unit=unit,
             log=(*log, *encoding, *placing),
+            _memo=Memo(),
             _linkage=Linkage(source, variants, declared_cross=bool(stored and stored.is_cross)),
         )
 
@@ -229,6 +233,10 @@ class Study:
     def _where(self, part: str) -> str:
         """How a message names a part: by its file, if it came from one."""
         return f"{part} ({self.sources[part][0]})" if self.sources.get(part) else part
+
+
+def memo_of(study: Study) -> Memo:
+    return study._memo
 
 
 def require_study(study: object) -> None:

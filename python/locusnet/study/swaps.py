@@ -8,6 +8,7 @@ from locusnet._types import Floats, Indices
 from locusnet.errors import counted
 from locusnet.io.log import Step
 from locusnet.runtime.memory import require_memory
+from locusnet.statistics import normal_scores
 from locusnet.study.linkage import SERIAL, mean_only, standardised
 from locusnet.study.study import Study, require_study
 
@@ -28,6 +29,9 @@ def find_swaps(study: Study) -> pd.DataFrame:
     require_study(study)
     n = len(study.samples)
     expression = standardised(study.expression.to_numpy())
+    # An outlier that carries a rare allele would pass for a strong eQTL.
+    heavy = _core.normality(expression, study.expression.count().to_numpy())[0]
+    expression[:, heavy] = standardised(normal_scores(study.expression.loc[:, heavy]).to_numpy()) if heavy.any() else 0
     basis = np.linalg.qr(standardised(study.covariates.to_numpy()))[0]
     genes, calls = _strong_eqtls(study, standardised(expression - basis @ (basis.T @ expression)))
     table = pd.DataFrame({"best_match": study.samples, "own_distance": 0.0, "best_distance": 0.0}, study.samples)

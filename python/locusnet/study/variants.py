@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Floats
+from locusnet._types import Floats, Mask
 from locusnet.arguments import require_between, require_names
 from locusnet.errors import InputError
 from locusnet.io.log import Step, warn
 from locusnet.study.components import principal_components
 from locusnet.study.covariates import encode_covariates
 from locusnet.study.linkage import SERIAL
-from locusnet.study.positions import on_sex_chromosome
+from locusnet.study.positions import map_order, on_sex_chromosome
 from locusnet.study.study import Study, require_study
 
 NO_SEX = (
@@ -26,10 +26,34 @@ MIN_CALL_RATE, MIN_MAF, MIN_HWE_P = 0.9, 0.01, 1e-6
 """The default thresholds."""
 
 
+def has_sex_covariate(study: Study) -> bool:
+    return any(re.search(r"(?i)sex|gender|male", name) for name in study.covariate_table.columns)
+
+
 def lacks_sex(study: Study) -> bool:
     """Whether there are variants on a sex chromosome but no covariate for sex."""
-    has_sex = any(re.search(r"(?i)sex|gender|male", name) for name in study.covariate_table.columns)
-    return not has_sex and bool(on_sex_chromosome(study.variants["chr"]).any())
+    return not has_sex_covariate(study) and bool(sex_chromosome_variants(study).any())
+
+
+def sex_chromosome_variants(study: Study) -> Mask:
+    """Those of `on_sex_chromosome`, unless the calls show that chromosomes 23 and 24 are autosomes, as in sheep."""
+    chromosomes = study.variants["chr"]
+    named = on_sex_chromosome(chromosomes).to_numpy(dtype=bool, copy=True)
+    if not {"23", "24"} <= set(chromosomes[named]):
+        return named
+
+    def heterozygosity(on: Mask) -> float:
+        """Over that of Hardy-Weinberg proportions. A missing call counts as homozygous, as a female's Y should."""
+        columns = np.flatnonzero(on)[map_order(study.variants[on])]
+        calls = study.genotypes.read(columns[:: -(-len(columns) // 300)])
+        none, one, two = _core.summarise_calls(np.asfortranarray(calls), SERIAL)[:, 4:].T
+        frequency = (one / 2 + two) / np.maximum(none + one + two, 1)
+        return float(one.sum() / max((2 * len(calls) * frequency * (1 - frequency)).sum(), 1e-9))
+
+    numbered = [chromosomes.isin([name]).to_numpy() for name in ("23", "24")]
+    if min(map(heterozygosity, numbered)) >= 0.75 * heterozygosity(~named):
+        named &= ~(numbered[0] | numbered[1])
+    return named
 
 
 def variant_statistics(study: Study, controls: Iterable[str] | None = None) -> pd.DataFrame:

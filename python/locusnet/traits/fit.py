@@ -6,6 +6,7 @@ from locusnet._types import Client, Labels, Tiers
 from locusnet.arguments import require_flag
 from locusnet.runtime import Job
 from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
 from locusnet.traits.lines import Lines
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
@@ -23,6 +24,8 @@ def trait_network(
     polygenic: bool = False,
     ld_arcs: bool = False,
     families: Labels | None = None,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     alpha: float = 0.01,
     max_depth: int | None = 3,
     gamma: float | None = None,
@@ -52,6 +55,9 @@ def trait_network(
     polygenic: give each trait's equation a GBLUP term, for the many loci too small to be arcs.
     ld_arcs: also learn arcs between the markers. They describe LD, and change no prediction or query.
     families: each line's family, or the column that holds it. Resamples and inner folds keep families whole.
+    kinship: without `families`, close relatives and repeated genotypes form the families. By default they are sought in
+        the genotypes; this names a pedigree or a relationship matrix instead. GBLUP always uses the markers.
+    skip: "kinship" turns that search off.
     alpha, max_depth: the level of the tests, and the largest conditioning set (None for no limit).
     gamma: the extra penalty of a marker's arc. The default is 0.5, and 0 is the plain BIC.
     ridge: False fits the weights by least squares.
@@ -80,6 +86,8 @@ def trait_network(
         min_call_rate=min_call_rate,
         min_maf=min_maf,
         max_r2=max_r2,
+        kinship=kinship,
+        skip=skip,
         preset=preset,
         seed=seed,
     )
@@ -97,6 +105,8 @@ def fit_traits(
     tiers: Tiers | None = None,
     traits: Iterable[str] | None = None,
     families: Labels | None = None,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     alpha: float = 0.01,
     max_depth: int | None = 3,
     gamma: float | None = None,
@@ -134,6 +144,8 @@ def fit_traits(
         min_call_rate=min_call_rate,
         min_maf=min_maf,
         max_r2=max_r2,
+        kinship=kinship,
+        skip=skip,
         preset=preset,
         seed=seed,
     )

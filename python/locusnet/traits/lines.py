@@ -11,13 +11,18 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats, Indices, Labels, Tiers
 from locusnet.arguments import require_names, require_unique
-from locusnet.errors import InputError, caution, examples
+from locusnet.errors import InputError, caution, counted, examples
 from locusnet.graph.knowledge import tier_levels
+from locusnet.model.adjustments import ADJUSTMENTS, Adjustment
+from locusnet.model.decide import null_model
 from locusnet.model.folds import drawing_order, sample_labels
-from locusnet.model.null import by_name, plain_model
+from locusnet.model.null import NullModel, by_name, plain_model
+from locusnet.model.relatives import close_families, fold_families
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
-from locusnet.study import Study, filter_variants, prune_ld
+from locusnet.study import Kinship, Study, filter_variants, prune_ld
+from locusnet.study.given_kinship import is_from_genotypes, match_kinship
+from locusnet.study.kinship import KinshipLike
 from locusnet.study.linkage import SERIAL
 from locusnet.study.nodes import covariate_names, measured_traits
 from locusnet.study.positions import map_order
@@ -68,9 +73,14 @@ class Lines:
             raise InputError("The study has no genotypes. Pass genotypes= to Study or read_study.")
         if options.adjust_families and families is None:
             raise InputError("adjust_families needs each line's family. Give families.")
+        if families is not None and options.kinship is not None:
+            raise InputError("families and kinship both say which lines to keep together. Give one of them.")
         labels = [role for role in (families, *roles) if isinstance(role, str)]
         tier_of = tier_levels(tiers, study.traits.columns, "trait")
         family_of = None if families is None else sample_labels(study, families, "families")
+        kinship, said = options.kinship, list[str]()
+        if kinship is not None and not is_from_genotypes(kinship):
+            study, kinship, said = match_kinship(study, kinship, job)
         table, notes = _trait_table(study, traits, tier_of, labels)
         used = table.notna().all(axis=1) if options.complete_lines else table.notna().any(axis=1)
         if used.sum() < FEWEST_VALUES:
@@ -91,6 +101,10 @@ class Lines:
         require_memory(24 * n * m, f"Fitting {m:,} markers on {n:,} lines", "Thin the markers first, with max_r2")
         null = plain_model(study, job)
         rows = null.rows[drawing_order(null)]
+        codes = None if family_of is None else _family_codes(family_of[used].iloc[rows])
+        if codes is None and (kinship is not None or options.seeks_relatives):
+            codes = _close_relatives(null, kinship, rows)
+            notes += [*said, *_folds_note(codes)]
         variants, unlinked = _pruned(study, options.max_r2)
         if unlinked < m:
             notes.append(
@@ -116,7 +130,7 @@ class Lines:
             variants=variants.assign(mean_count=np.nan_to_num(markers.mean), sd_count=markers.scale),
             terms=terms,
             covariates=encode_covariates(covariates, terms),
-            families=None if family_of is None else _family_codes(family_of[used].iloc[rows]),
+            families=codes,
             notes=notes,
         )
 
@@ -198,3 +212,23 @@ def _family_codes(labels: pd.Series) -> Indices:
     if np.bincount(codes).max() > len(codes) - FEWEST_VALUES // 2:
         raise InputError("Nearly all lines are of one family, so none can be held out. Leave families out.")
     return codes
+
+
+def _close_relatives(null: NullModel, kinship: KinshipLike | None, rows: Indices) -> Indices | None:
+    """A label for each of the rows, if any are close relatives."""
+    if isinstance(kinship, Kinship):
+        labels = fold_families(close_families(kinship.subset(null.study.samples)))
+    else:
+        labels = null_model(null.study, null.job, skip=ADJUSTMENTS - {"kinship"}, least=0).families
+    return None if labels is None else pd.factorize(labels[rows])[0]
+
+
+def _folds_note(families: Indices | None) -> list[str]:
+    if families is None:
+        return []
+    sizes = np.bincount(families)
+    groups = counted(int((sizes > 1).sum()), "group")
+    why = f"{sizes[sizes > 1].sum():,} lines form {groups} of close relatives or repeated genotypes"
+    return [
+        Adjustment(f"Folds and resamples keep relatives together, since {why}.", f"relatives in the folds ({groups})")
+    ]

@@ -1,11 +1,13 @@
 """The options that all trait models share, checked and with their defaults filled in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from locusnet.arguments import require_between, require_choice, require_count, require_flag, require_seed, require_share
 from locusnet.errors import InputError
+from locusnet.model.adjustments import skipped_by
+from locusnet.study.kinship import KinshipLike
 
 METHODS = ("network", "polygenic", "gblup", "multi_gblup", "elastic_net", "mean", "stack")
 NETWORKS = METHODS[:2]
@@ -28,6 +30,8 @@ class TraitOptions:
     min_call_rate: float
     min_maf: float
     max_r2: float
+    kinship: KinshipLike | None
+    seeks_relatives: bool
     paper: bool
     seed: int
 
@@ -48,6 +52,8 @@ class TraitOptions:
         min_call_rate: float,
         min_maf: float,
         max_r2: float,
+        kinship: KinshipLike | None,
+        skip: str | Iterable[str],
         preset: str,
         seed: int,
     ) -> Self:
@@ -70,6 +76,8 @@ class TraitOptions:
             min_call_rate=require_between(min_call_rate, "min_call_rate", 0, 1),
             min_maf=require_between(min_maf, "min_maf", 0, 1),
             max_r2=1.0 if set(methods) <= _UNPRUNED else max_r2,
+            kinship=kinship,
+            seeks_relatives="kinship" not in skipped_by(skip) and not paper,
             paper=paper,
             seed=require_seed(seed),
         )

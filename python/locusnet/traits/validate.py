@@ -13,6 +13,7 @@ from locusnet.model.folds import sample_labels
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
 from locusnet.traits.linear import from_others, from_parents
 from locusnet.traits.lines import Lines
 from locusnet.traits.methods import Methods
@@ -30,6 +31,8 @@ def cross_validate_traits(
     folds: int | Labels = 10,
     repeats: int | None = None,
     families: Labels | None = None,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
     alpha: float = 0.01,
     max_depth: int | None = 3,
     gamma: float | None = None,
@@ -73,6 +76,8 @@ def cross_validate_traits(
         min_call_rate=min_call_rate,
         min_maf=min_maf,
         max_r2=max_r2,
+        kinship=kinship,
+        skip=skip,
         preset=preset,
         seed=seed,
     )
@@ -103,7 +108,7 @@ def cross_validate_traits(
         scores=pd.concat([score_table(key, observed, own, lines) for key, own in predicted.items()], ignore_index=True),
         folds=pd.DataFrame(np.transpose(dealt)[back], samples).rename_axis(columns="repeat"),
         observed=pd.DataFrame(observed[0][np.ix_(back, lines.shown)], samples, names),
-        whole_families=families is not None and isinstance(folds, int | np.integer),
+        whole_families=lines.families is not None and isinstance(folds, int | np.integer),
         _predicted={key: own[0][:, back][..., lines.shown] for key, own in predicted.items()},
         n=len(samples),
         notes=tuple(lines.notes),

@@ -57,7 +57,7 @@ class Testing(Group):
     draws: int = count("For peeling: the most perturbations.", 500, least=1)
 
 
-_SHARED = (Instruments, o.Window, o.Knowledge, o.Preparation, o.Machine)
+_SHARED = (Instruments, o.Window, o.Knowledge, o.Adjusting, o.Preparation, o.Machine)
 
 
 @subcommand(o.Inputs, o.Nodes, Model, Sparsity, *_SHARED, needs="expression|traits")
@@ -69,7 +69,7 @@ def dag(work: "Work") -> None:
     options = _options(work) | vars(work[Sparsity])
     data = work.prepare()
     with work.step("Fitting the DAG"):
-        work.add(ln.fit_dag(data.study, window=data.window, **options))
+        work.add(ln.fit_dag(data.study, window=data.window, **data.adjustments, **options))
 
 
 @subcommand(o.Inputs, Hypothesis, Testing, o.Nodes, Model, *_SHARED, needs="expression|traits edge|edges|path")
@@ -84,7 +84,7 @@ def test(work: "Work") -> None:
     options.update(directed=not asked.undirected, check=not asked.no_check)
     data = work.prepare()
     with work.step("Testing"):
-        work.add(analysis(data.study, links, window=data.window, **options))
+        work.add(analysis(data.study, links, window=data.window, **data.adjustments, **options))
 
 
 def _links(asked: Hypothesis) -> list[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """locusnet scan, fit and predict: which variants move which genes."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import locusnet as ln
 from locusnet.cli import options as o
@@ -17,6 +17,23 @@ class Scanning(Group):
     panel = o.Window.panel
     max_p: float = share("The scan keeps the pairs with a p-value up to this.", 1e-5)
     permutations: int | None = count("For each gene's p and q. Default: 1,000 if positions are known, else none.")
+
+
+class CisFactors(Group):
+    panel = o.Adjusting.panel
+    hidden_factors: int | None = count("How many the cis tests allow for. Default: as many as help.")
+
+
+class Preset(Group):
+    panel = o.Adjusting.panel
+    preset: Literal["default", "plain"] = option(
+        "Plain is least squares on the given covariates alone, as in PLINK and MatrixEQTL.", "default"
+    )
+
+
+class Reporting(Group):
+    panel = o.Window.panel
+    eqtl_fdr: float | None = share("The false discovery rate among the genes of eqtls.tsv; 1 for none. Default: 0.05.")
 
 
 class Fitting(Group):
@@ -36,15 +53,33 @@ class Predicting(Group):
 
 
 @subcommand(
-    o.Inputs, o.Candidates, o.Window, Scanning, o.Relatives, o.Preparation, o.Machine, needs="genotypes expression"
+    o.Inputs,
+    o.Candidates,
+    o.Window,
+    Scanning,
+    o.Adjusting,
+    CisFactors,
+    Preset,
+    o.Preparation,
+    o.Machine,
+    needs="genotypes expression",
 )
 def scan(work: "Work") -> None:
     """Test each variant against each gene, and list hotspots."""
-    scan_step(work, work.prepare())
+    scan_step(work, work.prepare(), work[CisFactors].hidden_factors)
 
 
 @subcommand(
-    o.Inputs, o.Candidates, o.Window, Fitting, o.Relatives, o.Preparation, o.Machine, needs="genotypes expression"
+    o.Inputs,
+    o.Candidates,
+    o.Window,
+    Fitting,
+    Reporting,
+    o.Adjusting,
+    Preset,
+    o.Preparation,
+    o.Machine,
+    needs="genotypes expression",
 )
 def fit(work: "Work") -> None:
     """Fit each gene's eQTLs jointly, and save the model."""
@@ -66,13 +101,13 @@ def predict(work: "Work") -> None:
         work.closing["Genes"] += f"; {flat:,} of them as a constant, since their model has no variant"
 
 
-def scan_step(work: "Work", data: "Prepared") -> None:
-    options, cis_only = work.arguments(Scanning), data.candidates == "cis"
+def scan_step(work: "Work", data: "Prepared", hidden_factors: int | None) -> None:
+    options: dict[str, Any] = work.arguments(Scanning, Preset) | data.adjustments | {"hidden_factors": hidden_factors}
     with work.step("Scanning for eQTLs"):
-        work.add(ln.scan_eqtls(data.study, cis_only=cis_only, window=data.window, kinship=data.kinship, **options))
+        work.add(ln.scan_eqtls(data.study, cis_only=data.candidates == "cis", window=data.window, **options))
 
 
 def fit_step(work: "Work", data: "Prepared") -> "ln.EqtlModel":
-    options = work.arguments(Fitting) | data.variant_options
+    options: dict[str, Any] = work.arguments(Fitting, Preset) | data.variant_options | {"fdr": work[Reporting].eqtl_fdr}
     with work.step("Fitting eQTLs"):
-        return work.add(ln.fit_eqtls(data.study, kinship=data.relationships, **options))
+        return work.add(ln.fit_eqtls(data.study, **data.adjustments, **options))

@@ -55,9 +55,7 @@ def kinship(work: "Work") -> None:
         return
     data = work.prepare()
     with work.step("Computing the kinship"):
-        matrix = work.add(
-            data.relationships if relatives.kinship else ln.kinship_from_genotypes(data.study, threads=threads)
-        )
+        matrix = work.add(data.kinship if relatives.kinship else ln.kinship_from_genotypes(data.study, threads=threads))
     if inputs.traits or inputs.expression:
         traits = listed(work[Heritable].trait_columns) or None
         with work.step("Estimating heritabilities"):
@@ -70,7 +68,7 @@ def kinship(work: "Work") -> None:
     Graph,
     o.Factors,
     GraphExtras,
-    o.Relatives,
+    o.Adjusting,
     o.Preparation,
     o.Machine,
     needs="traits|expression|genotypes",
@@ -85,6 +83,6 @@ def graph(work: "Work") -> None:
         options["penalty"] = float(options["penalty"])
     options |= {"nodes": listed(work[o.Nodes].nodes) or None, "adjust_eqtls": False if extras.keep_eqtls else None}
     with work.step("Learning the graph"):
-        model = work.add(ln.graphical_model(data.study, data.kinship, **options))
+        model = work.add(ln.graphical_model(data.study, **data.adjustments, **options))
         if extras.all_pairs:
             work.write("pairs.tsv", model.pairs())

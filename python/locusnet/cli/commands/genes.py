@@ -28,7 +28,7 @@ class Estimating(Group):
 
 
 @subcommand(
-    *(o.Inputs, o.Target, Estimating, o.Candidates, o.Window, o.Relatives, o.Preparation, o.Machine),
+    *(o.Inputs, o.Target, Estimating, o.Candidates, o.Window, o.Adjusting, o.Preparation, o.Machine),
     needs="genotypes expression|model",
 )
 def genes(work: "Work") -> None:
@@ -53,5 +53,5 @@ def select_step(work: "Work", data: "Prepared", trait: str, network: "ln.Network
         options["graph"] = network
         note = "No gene graph was given." if network is None else "The gene graph was the learned network."
     with work.step("Selecting genes"):
-        effects = ln.select_genes(data.study, kinship=data.relationships, **options)
+        effects = ln.select_genes(data.study, **data.adjustments, **options)
     work.add(replace(effects, notes=(note, *effects.notes)))

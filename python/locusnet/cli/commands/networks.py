@@ -52,7 +52,7 @@ class Grouping(Group):
 _SEARCH = (Search, o.Factors, Required, o.Knowledge, o.Candidates, o.Window)
 
 
-@subcommand(o.Inputs, *_SEARCH, Extras, o.Relatives, o.Preparation, o.Machine, needs="expression")
+@subcommand(o.Inputs, *_SEARCH, Extras, o.Adjusting, o.Preparation, o.Machine, needs="expression")
 def network(work: "Work") -> None:
     """Learn the directed gene network.
 
@@ -70,9 +70,7 @@ def network(work: "Work") -> None:
     require_names(raised, data.study.genes.index, "gene")
     options = _search_options(work, data)
     with work.step("Learning the network"):
-        learned = work.add(
-            ln.learn_network(data.study, kinship=data.relationships, resamples=extras.resamples, **options)
-        )
+        learned = work.add(ln.learn_network(data.study, **data.adjustments, resamples=extras.resamples, **options))
     if "graphml" in formats:
         learned.to_graphml(work.folder / "network.graphml")
     if "sif" in formats:
@@ -86,13 +84,13 @@ def network(work: "Work") -> None:
         work.write("total_effects.tsv", pd.concat(effects, names=["source", "target"]).reset_index())
 
 
-@subcommand(o.Inputs, Grouping, *_SEARCH, o.Preparation, o.Machine, needs="expression group")
+@subcommand(o.Inputs, Grouping, *_SEARCH, o.Adjusting, o.Preparation, o.Machine, needs="expression group")
 def compare(work: "Work") -> None:
     """Test which edges differ between groups of samples."""
     data = work.prepare()
     options = _search_options(work, data)
     with work.step("Comparing networks"):
-        work.add(ln.compare_networks(data.study, work[Grouping].group, **options))
+        work.add(ln.compare_networks(data.study, work[Grouping].group, **data.adjustments, **options))
 
 
 def _search_options(work: "Work", data: "Prepared") -> dict[str, Any]:

@@ -40,7 +40,7 @@ class Mode(o.Factors):
     preset: Literal["default", "paper"] = option("Paper is the method as published, which depends on units.", "default")
 
 
-@subcommand(o.Inputs, Model, Chains, o.Preparation, o.Machine, needs="expression")
+@subcommand(o.Inputs, Model, Chains, o.Adjusting, o.Preparation, o.Machine, needs="expression")
 def posterior(work: "Work") -> None:
     """Give every edge and every eQTL a probability.
 
@@ -49,7 +49,8 @@ def posterior(work: "Work") -> None:
     from locusnet.cli.inputs import read_names
     from locusnet.cli.terminal import progress_lines
 
-    study, options, checkpoint = work.prepare().study, work.arguments(Model, Chains), work[Chains].checkpoint
+    data, checkpoint = work.prepare(), work[Chains].checkpoint
+    study, options = data.study, work.arguments(Model, Chains) | data.adjustments
     if options["order"]:
         order = read_names(options["order"])
         options["order"] = order[1:] if order[:1] == ["gene"] and "gene" not in study.genes.index else order
@@ -62,12 +63,12 @@ def posterior(work: "Work") -> None:
         raise
 
 
-@subcommand(o.Inputs, Mode, o.Preparation, o.Machine, needs="expression")
+@subcommand(o.Inputs, Mode, o.Adjusting, o.Preparation, o.Machine, needs="expression")
 def mssl(work: "Work") -> None:
     """Select eQTLs and an undirected gene graph together.
 
     It finds one posterior mode of the multivariate spike-and-slab lasso. Genotypes are optional.
     """
-    study = work.prepare().study
+    data = work.prepare()
     with work.step("Seeking the mode"):
-        work.add(ln.fit_mssl(study, **work.arguments(Mode)))
+        work.add(ln.fit_mssl(data.study, **data.adjustments, **work.arguments(Mode)))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import locusnet as ln
 from locusnet.cli import options as o
-from locusnet.cli.commands.eqtls import Scanning, fit_step, scan_step
+from locusnet.cli.commands.eqtls import Reporting, Scanning, fit_step, scan_step
 from locusnet.cli.commands.genes import select_step
 from locusnet.cli.commands.networks import Method
 from locusnet.cli.option import Group, count
@@ -25,8 +25,8 @@ class NetworkSize(Group):
 
 
 @subcommand(
-    *(o.Inputs, o.Target, o.Candidates, o.Window, Scanning, Method, o.Factors, NetworkSize),
-    *(o.Relatives, o.Preparation, o.Machine),
+    *(o.Inputs, o.Target, o.Candidates, o.Window, Scanning, Reporting, Method, o.Factors, NetworkSize),
+    *(o.Adjusting, o.Preparation, o.Machine),
     needs="genotypes expression",
 )
 def run(work: "Work") -> None:
@@ -46,7 +46,8 @@ def main_job(work: "Work") -> None:
     data = work.prepare(study)
     capacity, peak = plan(data.study, work.request)
     work.estimate(peak)
-    scan_step(work, data)
+    # A number of hidden factors is the network's. Only 0, which asks for none, holds for the cis tests too.
+    scan_step(work, data, 0 if work[o.Factors].hidden_factors == 0 else None)
     network = _network_step(work, data, fit_step(work, data), capacity)
     if trait is not None:
         select_step(work, data, trait, network)
@@ -90,4 +91,4 @@ def _network_step(work: "Work", data: "Prepared", model: "ln.EqtlModel", capacit
     if method not in ("pc", "capc"):
         options["eqtls"] = model
     with work.step("Learning the network"):
-        return work.add(ln.learn_network(study, method, kinship=data.relationships, **options))
+        return work.add(ln.learn_network(study, method, **data.adjustments, **options))

@@ -75,7 +75,7 @@ class Predicting(Group):
     min_share: float = share("A trait is missing if less of its model's variance rests on markers present.", 0.8)
 
 
-_LINES = (o.Genotypes, o.Traits, o.Layout, o.Matching, Choice)
+_LINES = (o.Genotypes, o.Traits, o.Layout, o.Matching, Choice, o.Adjusting)
 
 
 @subcommand(*_LINES, Method, NetworkOptions, Filters, o.Machine, needs="genotypes")
@@ -89,7 +89,8 @@ def traits(work: "Work") -> None:
     method, ld_arcs = work[Method].method, work[Method].ld_arcs
     if ld_arcs and method not in NETWORKS:
         raise InputError(f"--ld-arcs is for networks, not for --method {method}. Leave one of them out.")
-    study, options = _training_set(work), _options(work)
+    study, adjustments = _training_set(work)
+    options = _options(work) | adjustments
     with work.step("Fitting the traits"):
         if method in NETWORKS:
             work.add(ln.trait_network(study, polygenic=method == "polygenic", ld_arcs=ld_arcs, **options))
@@ -106,7 +107,8 @@ def validate_traits(work: "Work") -> None:
     asked = work[Validation]
     if asked.folds and asked.fold_column:
         raise InputError("Give --folds or --fold-column, not both.")
-    study, options = _training_set(work), _options(work)
+    study, adjustments = _training_set(work)
+    options = _options(work) | adjustments
     chosen = {"methods": listed(asked.methods), "folds": asked.fold_column or asked.folds, "repeats": asked.repeats}
     options.update({name: value for name, value in chosen.items() if value})
     with work.step("Cross-validating"):
@@ -131,14 +133,22 @@ def predict_traits(work: "Work") -> None:
     work.closing["Traits"] = f"{counted(predicted.shape[1], 'trait')} predicted for {lines}"
 
 
-def _training_set(work: "Work") -> "ln.Study":
-    """The analyses filter the markers themselves, inside each fold. Only the sex chromosomes are seen to here."""
+def _training_set(work: "Work") -> tuple["ln.Study", dict[str, Any]]:
+    """The analyses filter the markers themselves, inside each fold. Only the sex chromosomes are seen to here.
+
+    Also the arguments `kinship` and `skip`.
+    """
+    from locusnet.cli.inputs import keeps_sex, skipped, with_kinship
+    from locusnet.runtime import Job
     from locusnet.study import prepare
     from locusnet.study.variants import lacks_sex
 
-    if lacks_sex(study := work.read()):
-        work.findings.study = prepare(study, min_call_rate=0, min_maf=0, min_hwe_p=0, group_identical=False)
-    return work.findings.study
+    with Job(work[o.Running].threads) as job:
+        study, kinship = with_kinship(work.read(), work[o.Relatives], job)
+    if lacks_sex(study) and not keeps_sex(work.request):
+        study = prepare(study, min_call_rate=0, min_maf=0, min_hwe_p=0, group_identical=False)
+    work.findings.study = study
+    return study, {"kinship": kinship, "skip": skipped(work.request)}
 
 
 def _options(work: "Work") -> dict[str, Any]:

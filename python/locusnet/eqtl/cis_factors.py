@@ -1,0 +1,149 @@
+"""Hidden factors for the cis tests: principal components of the expression, as many as help.
+
+A gene's factors come from the genes elsewhere in the genome. With its neighbours among them, they would carry those
+genes' eQTLs into its test. For the same reason it does without the factors that its own locus moves: they would take
+away the eQTL of a gene that drives a hotspot, and give one to its neighbours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from locusnet import _core
+from locusnet._types import Floats, Indices
+from locusnet.errors import InputError, counted
+from locusnet.model.adjustments import Adjustment
+from locusnet.model.markers import evenly
+from locusnet.model.null import NONE, Columns, NullModel, by_name
+from locusnet.model.ranks import with_ranks
+from locusnet.model.spectrum import Spectrum
+
+_PARTS = 10
+"""The genome is left out in so many parts, of whole chromosomes if it has enough."""
+_MOST_GENES, _TRIED_GENES, _TRIED_VARIANTS = 2000, 400, 100
+_COUNTS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60])
+_LEVEL, _SIGN = 0.05, 1.645
+"""The p-value, over a window's variants, at which one moves the factors; and the z that is then a sign of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class CisFactors:
+    parts: Indices
+    """For each gene of the study, the part of the genome that it lies in."""
+    factors: dict[int, Floats]
+    """For the genes of each part: the study's samples by factors."""
+    counts: Indices
+    """For each gene of the study, how many of them it takes."""
+    notes: list[str]
+
+    def given(self, null: NullModel, part: int, count: int) -> NullModel:
+        return null.with_fixed(self.factors[part][:, :count], least=6) if count else null
+
+
+def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: int | None) -> CisFactors:
+    """`count` of them, or by default the number that finds the most genes with a cis eQTL."""
+    study, df = null.study, null.n - null.covariates - 1
+    none = CisFactors(zeros := np.zeros(len(study.genes), dtype=np.intp), {}, zeros, [])
+    if count == 0:
+        return none
+    table = study.all_expression.iloc[:, evenly(by_name(study.all_expression.columns), _MOST_GENES)]
+    sources = with_ranks(null, null.expression(np.arange(table.shape[1]), table), table)[1]
+    sources = sources.take(np.flatnonzero((sources.scale > 0) & (2 * sources.observed >= null.n)))
+    parts = _parts_of_genome(study.genes)
+    part_of = pd.Series(parts, study.genes.index).reindex(table.columns[sources.indices], fill_value=-1).to_numpy()
+    most = min(df // 4, (len(sources) - np.bincount(part_of + 1)[1:].max(initial=0)) // 2)
+    if count is not None and count > most:
+        raise InputError(f"hidden_factors is {count}, but these genes and samples allow {most}.")
+    if not (limit := count or min(most, _COUNTS[-1], _components_above_noise(sources.values, df))):
+        return none
+
+    def components(part: int, _: object) -> Floats:
+        axes = Spectrum.of_markers(sources.values[:, part_of != part]).axes[:, ::-1][:, :limit]
+        return np.pad(axes, ((0, 0), (0, limit - axes.shape[1])))
+
+    axes = null.job.map("Finding hidden factors", components, parts.max() + 1)
+    why = "as asked"
+    if count is None:
+        count, why = _best_count(null, genes, windows, parts, axes), "the number that finds the most cis eQTLs"
+    if not count:
+        return none
+    factors = {part: null.unwhitened(own[:, :count])[np.argsort(null.rows)] for part, own in enumerate(axes)}
+    removed, counts = counted(count, "hidden factor"), zeros.copy()
+    for part, own in enumerate(axes):
+        members = np.array([gene for gene in genes.indices if parts[gene] == part and len(windows[gene])], dtype=int)
+        counts[members] = _unmoved_counts(null, own[:, :count], [windows[gene] for gene in members])
+    sentence = f"The cis tests allow for {removed}, {why}. The other tests do not, so that trans hotspots stay."
+    if fewer := sum(counts[gene] < count and len(windows[gene]) > 0 for gene in genes.indices):
+        sentence += f" Fewer were used for {counted(fewer, 'gene')} whose own locus moves a factor."
+    return CisFactors(parts, factors, counts, [Adjustment(sentence, f"{removed} in cis")])
+
+
+def _unmoved_counts(null: NullModel, factors: Floats, windows: list[Indices]) -> list[int]:
+    """For each window, all `factors` or, if one of its variants moves them, the leading ones with no sign of it."""
+    counts = np.union1d(_COUNTS[factors.shape[1] > _COUNTS], factors.shape[1])
+    variants, tried = np.unique(np.concatenate([NONE, *windows])), counts[1:]
+    strongest, unmoved = np.empty(len(variants)), np.empty(len(variants), dtype=np.intp)
+    for piece in null.pieces(np.arange(len(variants))):
+        null.job.report("Choosing hidden factors", 0, 0)
+        r2 = np.cumsum((null.variants(variants[piece]).values.T @ factors) ** 2, axis=1)[:, tried - 1] / null.n
+        # Bartlett's chi-squared, made normal as by Wilson and Hilferty.
+        squares = -(null.n - null.covariates - 2 - tried / 2) * np.log1p(-np.minimum(r2, 1 - 1e-12))
+        z = (np.cbrt(squares / tried) - 1 + 2 / (9 * tried)) * np.sqrt(4.5 * tried)
+        strongest[piece], unmoved[piece] = z.max(axis=1), counts[(z > _SIGN).argmax(axis=1)]
+    chosen = []
+    for window in windows:
+        own = np.searchsorted(variants, window)
+        moving = strongest[own] > -special.ndtri(_LEVEL / len(np.unique(strongest[own].round(7))))
+        chosen.append(unmoved[own[moving]].min(initial=counts[-1]))
+    return chosen
+
+
+def _parts_of_genome(genes: pd.DataFrame) -> Indices:
+    """-1 for a gene that is not placed. A chromosome that holds most genes is cut into pieces of equal length."""
+    labels = pd.factorize(genes["chr"], sort=True)[0].astype(np.intp)
+    placed = np.flatnonzero(labels >= 0)
+    sizes = np.bincount(labels[placed])
+    if 2 * sizes.max() > len(placed):
+        own = np.flatnonzero(labels == sizes.argmax())
+        along = np.nan_to_num((start := genes["start"].to_numpy(dtype=float)[own]) - np.nanmin(start))
+        labels[own] = len(sizes) + np.minimum(along * _PARTS // max(along.max(), 1e-9), _PARTS - 1)
+    used, labels[placed] = np.unique(labels[placed], return_inverse=True)
+    if len(used) > _PARTS:
+        labels[placed] = _core.deal_families(labels[placed], _PARTS, np.arange(len(used)))
+    return labels
+
+
+def _components_above_noise(genes: Floats, df: int) -> int:
+    """By the Marchenko-Pastur edge of the variance that each leaves."""
+    n, p = genes.shape
+    values = np.linalg.eigvalsh(genes.T @ genes if p < n else genes @ genes.T)[::-1][: min(p, df) - 1]
+    taken, left = np.arange(len(values)), n * p - np.cumsum(values) + values
+    edges = 1.05 * left / ((df - taken) * (p - taken)) * (np.sqrt(df - taken) + np.sqrt(p - taken)) ** 2
+    return int(np.append(values > edges, False).argmin())
+
+
+def _best_count(null: NullModel, genes: Columns, windows: list[Indices], parts: Indices, axes: list[Floats]) -> int:
+    """Tried on a sample of the genes and of their windows. Any number must beat none by more than chance."""
+    counts = np.union1d(_COUNTS[axes[0].shape[1] > _COUNTS], axes[0].shape[1])
+    df, found = null.n - null.covariates - 1 - counts, [np.zeros(len(counts))]
+    tried = evenly(np.flatnonzero([len(windows[gene]) for gene in genes.indices]), _TRIED_GENES)
+    for done, gene in enumerate(tried):
+        null.job.report("Choosing hidden factors", done, len(tried))
+        window = null.in_map_order(null.distinct_among(windows[genes.indices[gene]]))
+        x, y = null.variants(evenly(window, _TRIED_VARIANTS)).values, genes.values[:, gene]
+        x_along, y_along = x.T @ (factors := axes[parts[genes.indices[gene]]]), y @ factors
+
+        def left(whole: Floats | float, along: Floats) -> Floats:
+            taken = np.cumsum(np.insert(along, 0, 0, axis=-1), axis=-1)[..., counts]
+            return np.asarray(np.expand_dims(whole, -1) - taken)
+
+        squares = left(np.full(x.shape[1], null.n), x_along**2) * left(null.n, y_along**2)
+        r2 = np.minimum(left(y @ x, x_along * y_along) ** 2 / np.maximum(squares, 1e-6), 1 - 1e-12).max(axis=0)
+        # A smooth count of the genes that would pass at p = 0.01, were a third of their variants independent.
+        z, bar = np.sqrt(-(df - 1.5) * np.log1p(-r2)), -special.ndtri(0.005 / max(x.shape[1] / 3, 1))
+        found.append(special.ndtr(2 * (z - bar)))
+    gains = np.array(found) - np.array(found)[:, :1]
+    total = gains.sum(axis=0)
+    return int(counts[np.where(total > np.maximum(np.linalg.norm(gains, axis=0), 0.5), total, 0).argmax()])

@@ -1,0 +1,131 @@
+"""The search for the gene-variant pairs that pass a threshold, in blocks that threads or workers share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from locusnet import _core
+from locusnet._types import Indices
+from locusnet.eqtl.cis import batches, block_bytes
+from locusnet.eqtl.significance import with_tests
+from locusnet.errors import InputError
+from locusnet.model.mixed import by_h2, leaving_out, rounded_h2, variant_groups
+from locusnet.model.null import Columns, NullModel
+from locusnet.model.windows import indices_in
+from locusnet.runtime import Job
+from locusnet.runtime.memory import memory_limit
+
+_BYTES_PER_PAIR = 400
+_FILLED_IN = 0.9
+"""The share of its t that a pair must show while its gene's missing values are filled in."""
+_PIECES_TO_A_KINSHIP = 4
+"""A block of this many shares one decomposition and one estimate of the heritabilities."""
+
+Found = tuple[pd.DataFrame, Indices]
+"""A block's pairs, and its variants that do not vary."""
+
+
+class PairSearch:
+    """Each search gives the pairs that reach `max_p`, with their tests. Together they may fill the memory."""
+
+    def __init__(self, null: NullModel, max_p: float, tests: int) -> None:
+        self.constant = np.zeros(len(null.study.variants), dtype=bool)
+        """The variants that were found not to vary."""
+        # Missing values and hidden factors leave a pair fewer degrees of freedom, so this lets through all that pass.
+        self._min_t = -special.stdtrit(null.n - null.covariates - 2, max(max_p, 1e-100) / 2) * (1 - 1e-6)
+        if (null.whitens or null.kinship is not None) and null.study.expression.isna().any(axis=None):
+            self._min_t *= _FILLED_IN
+        self._max_log10_p = np.log10(max_p)
+        self._capacity = int(memory_limit() / _BYTES_PER_PAIR)
+        self._too_many = InputError(
+            f"More than {self._capacity:,} pairs would pass max_p = {max_p:g}, and need over "
+            f"{memory_limit() / 1e9:.3g} GB of memory. Lower max_p, use cis_only=True, or raise the limit with "
+            "LOCUSNET_MEMORY_GB."
+        )
+        if tests * max_p > self._capacity:
+            raise self._too_many
+
+    def in_windows(self, null: NullModel, genes: Indices, cis: list[Indices] | None) -> pd.DataFrame:
+        """Each gene against its `cis` variants or, without these, all. The null model is already whitened."""
+        min_t, capacity, too_many = self._min_t, self._capacity, self._too_many
+        everything = [(np.arange(len(genes)), np.arange(len(self.constant)))]
+        groups = everything if cis is None else batches(null.study, genes, cis)
+        blocks = [(indices, piece) for indices, wanted in groups for piece in null.pieces(wanted, len(indices))]
+
+        def scan_block(block: int, job: Job) -> Found:
+            (indices, piece), own = blocks[block], null.on(job)
+            responses, calls = own.adjust_genes(genes[indices]), own.adjust_variants(piece)
+            lists = [] if cis is None else indices_in(piece, [cis[index] for index in indices])
+            if (found := _core.scan(calls, responses, own.basis, min_t, capacity, lists, job.run("Scanning"))) is None:
+                raise too_many
+            return with_tests(own, _in_study_indices(found, genes[indices], piece, calls)), piece[calls.scale == 0]
+
+        return self._collect(null, scan_block, blocks, block_bytes(null, blocks))
+
+    def everywhere(self, null: NullModel, genes: Columns) -> pd.DataFrame:
+        """Each gene against all variants. Under a kinship, each is at its own heritability."""
+        if null.kinship is None:
+            return self.in_windows(null, genes.indices, None)
+        min_t, capacity, too_many = self._min_t, self._capacity, self._too_many
+        groups, size = variant_groups(null), _PIECES_TO_A_KINSHIP * null.piece_size(len(genes))
+        members = (np.flatnonzero(groups == group) for group in np.unique(groups))
+        blocks = [(genes.indices, own[start : start + size]) for own in members for start in range(0, len(own), size)]
+        # Those that share the whole kinship must not each decompose it.
+        null = null.whitened(0) if len(np.unique(groups)) > 1 else null.with_spectrum()
+
+        def scan_block(block: int, job: Job) -> Found:
+            variants = blocks[block][1]
+            related = leaving_out(null.on(job), groups[variants[0]])
+            h2, plain = rounded_h2(related.heritabilities(genes.values).h2), related.unweighted()
+            responses, parts, constant = plain.adjust_genes(genes.indices), [], []
+            for piece in null.pieces(variants, len(genes)):
+                calls, run = plain.adjust_variants(piece), job.run("Scanning")
+                found = _core.mixed_scan(related.kernel_with_kinship, calls, responses, h2, min_t, capacity, run)
+                if found is None:
+                    raise too_many
+                parts.append(_in_study_indices(found, genes.indices, piece, calls).assign(h2=h2[found["gene"]]))
+                constant.append(piece[calls.scale == 0])
+            pairs = pd.concat(parts, ignore_index=True)
+            return _with_mixed_tests(related, pairs, pairs.pop("h2").to_numpy()), np.concatenate(constant)
+
+        held = 24 * null.n * (2 * len(genes) + null.piece_size(len(genes))) + 40 * null.n * min(null.n, 5000)
+        return self._collect(null, scan_block, blocks, held)
+
+    def _collect(
+        self, null: NullModel, task: Callable[[int, Job], Found], blocks: Sequence[tuple[Indices, Indices]], held: int
+    ) -> pd.DataFrame:
+        max_log10_p = self._max_log10_p
+
+        def passing(block: int, job: Job) -> Found:
+            pairs, constant = task(block, job)
+            return pairs[(pairs["log10_p"] <= max_log10_p) & pairs["effect"].notna()], constant
+
+        sizes = [len(genes) * len(variants) for genes, variants in blocks]
+        keys = [np.append(genes, variants) for genes, variants in blocks]
+        parts = null.job.spread(
+            "Scanning", passing, len(blocks), sizes=sizes, bytes_each=held, keys=keys, check=self._count
+        )
+        for _, constant in parts:
+            self.constant[constant] = True
+        return pd.concat([pairs for pairs, _ in parts], ignore_index=True)
+
+    def _count(self, block: Found) -> None:
+        self._capacity -= len(block[0])
+        if self._capacity < 0:
+            raise self._too_many
+
+
+def _in_study_indices(found: dict[str, Any], genes: Indices, variants: Indices, calls: _core.Adjusted) -> pd.DataFrame:
+    gene, variant = found["gene"], found["variant"]
+    return pd.DataFrame(found | {"gene": genes[gene], "variant": variants[variant], "mean_count": calls.mean[variant]})
+
+
+def _with_mixed_tests(null: NullModel, pairs: pd.DataFrame, h2: np.ndarray) -> pd.DataFrame:
+    """Only the genes that are ranked or have missing values are estimated again, and need their own whitening."""
+    used, column = np.unique(pairs["gene"].to_numpy(), return_inverse=True)
+    again = (null.is_ranked(used) | (null.observed(used) < null.n))[column]
+    parts = [with_tests(white, pairs[again].iloc[indices]) for indices, white in by_h2(null, h2[again])]
+    return pd.concat([with_tests(null, pairs[~again]), *parts], ignore_index=True)
