@@ -4,6 +4,7 @@ import warnings
 
 import accuracy_calibration
 import accuracy_dag
+import accuracy_defaults
 import accuracy_family
 import accuracy_genes
 import accuracy_joint
@@ -16,6 +17,7 @@ from common import arguments, show
 from locusnet import DataWarning
 
 PARTS = {
+    "defaults": accuracy_defaults.run,
     "capc": accuracy_pc.published,
     "sweeps": accuracy_pc.sweeps,
     "joint": accuracy_joint.designs,

@@ -62,7 +62,7 @@ def thirty_nodes(replicates: int) -> Tables:
         related, real = {"kinship": truth.kinship}, _pairs(truth.edges)
         rules = {
             "default": related,
-            "relatedness ignored": {},
+            "relatedness ignored": {"skip": "kinship"},
             "fixed relatedness": related | {"relatedness": "fixed"},
             "StARS": related | {"penalty": "stars"},
             "neighbourhoods": related | {"method": "neighbourhood"},
@@ -158,11 +158,14 @@ def eqtls_and_networks(replicates: int) -> Tables:
         shares = np.resize([0, 0.3, 0.6, 0.9], 50)
         null = ln.simulate.family_network(degree=0, eqtl_share=0, heritability=shares, seed=seed)
         truth, counts = ln.simulate.family_network(heritability=shares, seed=seed), {}
-        for name, kinship in (("relatedness ignored", None), ("pedigree", truth.kinship), ("genotypes", "genotypes")):
-            given = {"kinship": kinship, "threads": 1}
+        for name, given in (
+            ("ignored", {"skip": "kinship"}),
+            ("default", {}),
+            ("pedigree", {"kinship": truth.kinship}),
+        ):
             p = 10 ** ln.scan_eqtls(null.study, 0.01, **given).pairs["log10_p"]
             score = ln.metrics.score_graph(ln.learn_network(truth.study, **given), truth.equivalence_class())
-            false_eqtls = len(ln.fit_eqtls(null.study, **given).effects)
+            false_eqtls = len(ln.fit_eqtls(null.study, fdr=1, **given).effects)
             counts[name] = [len(p) / 25_000, (p < 0.001).sum() / 25_000, false_eqtls, score.tpr, score.false_positives]
         return counts
 

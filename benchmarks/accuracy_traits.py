@@ -15,6 +15,8 @@ PUBLISHED = {
     ("published GBLUP", "genetic"): [0.10, 0.15, 0.19, 0.22, 0.32, 0.21, 0.12, 0.19],
     ("published elastic net", "genetic"): [0.15, 0.30, 0.48, 0.39, 0.59, 0.21, 0.27, 0.34],
 }
+AT_RANDOM: dict[str, Any] = {"skip": "kinship"}
+"""Relatives fall into different folds, as in the published figures."""
 PAPER: dict[str, Any] = {"preset": "paper", "max_r2": 1}
 
 
@@ -32,7 +34,7 @@ def published(_: int) -> Tables:
     genotypes, traits = complete_wheat()
     study = ln.Study(genotypes=genotypes, traits=traits)
     runs = {
-        f"network, {name}": ln.cross_validate_traits(study, WHEAT_TIERS, methods="network", **options)
+        f"network, {name}": ln.cross_validate_traits(study, WHEAT_TIERS, methods="network", **options, **AT_RANDOM)
         for name, options in {"paper": PAPER, "alpha 0.05": PAPER | {"alpha": 0.05}, "default": {}}.items()
     }
     table = pd.concat({name: run.summary.loc["network"] for name, run in runs.items()}, names=["method"])
@@ -52,17 +54,17 @@ def methods(replicates: int) -> Tables:
     repeats, runs = max(replicates // 10, 1), {}
     genotypes, traits = tables_of("wheat_magic")
     study = ln.Study(genotypes=genotypes, traits=traits.drop(columns="FUNNEL"))
-    runs["wheat"] = ln.cross_validate_traits(study, WHEAT_TIERS, methods="all", repeats=repeats)
+    runs["wheat"] = ln.cross_validate_traits(study, WHEAT_TIERS, methods="all", repeats=repeats, **AT_RANDOM)
     runs["wheat, funnels whole"] = ln.cross_validate_traits(
         study, WHEAT_TIERS, methods="all", repeats=1, families=traits["FUNNEL"]
     )
     genotypes, traits = tables_of("arabidopsis_magic")
     study = ln.Study(genotypes=genotypes, traits=traits)
-    runs["arabidopsis"] = ln.cross_validate_traits(study, methods="all", repeats=repeats)
+    runs["arabidopsis"] = ln.cross_validate_traits(study, methods="all", repeats=repeats, **AT_RANDOM)
     genotypes, traits = tables_of("mouse_hs")
     measured = traits.filter(regex=r"^(Obesity|Biochem)\.(?!Date|Age)").columns.drop("Biochem.EndNormalBW")
     study = ln.Study(genotypes=genotypes, traits=traits, covariate_columns=["GENDER"])
-    runs["mice"] = ln.cross_validate_traits(study, traits=measured, methods="all", folds=5, repeats=1)
+    runs["mice"] = ln.cross_validate_traits(study, traits=measured, methods="all", folds=5, repeats=1, **AT_RANDOM)
     yield "Mean predictive correlation", pd.DataFrame({name: run.summary["mean"] for name, run in runs.items()})
 
 
@@ -73,11 +75,15 @@ def nulls(replicates: int) -> Tables:
         permuted = genotypes.set_axis(np.random.default_rng(seed).permutation(genotypes.index))
         study, row = ln.Study(genotypes=permuted, traits=traits), {}
         for name, options in {"default": {}, "paper": PAPER}.items():
-            run = ln.cross_validate_traits(study, WHEAT_TIERS, methods="network", repeats=2, seed=seed, **options)
-            averaged = ln.trait_network(study, WHEAT_TIERS, resamples=100, seed=seed, **options)
+            run = ln.cross_validate_traits(
+                study, WHEAT_TIERS, methods="network", repeats=2, seed=seed, **options, **AT_RANDOM
+            )
+            averaged = ln.trait_network(study, WHEAT_TIERS, resamples=100, seed=seed, **options, **AT_RANDOM)
             row[f"network r, {name}"] = run.summary["mean"]["network", "genetic"]
             row[f"marker arcs, {name}"] = (averaged.edges["kind"] == "variant").sum()
-        run = ln.cross_validate_traits(study, WHEAT_TIERS, methods=["gblup", "stack"], folds=5, repeats=1, seed=seed)
+        run = ln.cross_validate_traits(
+            study, WHEAT_TIERS, methods=["gblup", "stack"], folds=5, repeats=1, seed=seed, **AT_RANDOM
+        )
         rows.append(row | {f"{method} r": r for (method, _), r in run.summary["mean"].items()})
     yield "Wheat with permuted genotypes", pd.DataFrame(rows)
 
@@ -87,13 +93,15 @@ def stability(replicates: int) -> Tables:
     for seed in range(replicates):
         permuted = genotypes.set_axis(np.random.default_rng(seed).permutation(genotypes.index))
         study = ln.Study(genotypes=permuted, traits=traits)
-        edges = ln.trait_network(study, WHEAT_TIERS, resamples=100, max_r2=1, seed=seed).edges
+        edges = ln.trait_network(study, WHEAT_TIERS, resamples=100, max_r2=1, seed=seed, **AT_RANDOM).edges
         kept.append((edges["kind"] == "variant").sum())
     counts = pd.Series(kept, name="marker arcs").value_counts().sort_index().to_frame("permutations")
     yield "Averaging on wheat with permuted genotypes", counts
 
     study = ln.Study(genotypes=genotypes, traits=traits)
-    fits = {gamma: ln.trait_network(study, WHEAT_TIERS, resamples=100, gamma=gamma).edges for gamma in (0, 0.5)}
+    fits = {
+        gamma: ln.trait_network(study, WHEAT_TIERS, resamples=100, gamma=gamma, **AT_RANDOM).edges for gamma in (0, 0.5)
+    }
     strengths = {f"gamma {gamma}": edges.set_index(["source", "target"])["strength"] for gamma, edges in fits.items()}
     yield "Averaging on wheat: the strengths of the arcs kept", pd.DataFrame(strengths)
 

@@ -19,7 +19,7 @@ import locusnet as ln
 import speed_eqtls
 import speed_networks
 from common import Tables, arguments, show, timed
-from speed_eqtls import lasso, peak, scan
+from speed_eqtls import kinship, lasso, peak, scan
 from speed_genes import groups
 from speed_networks import glasso, pc, search
 from speed_posterior import large_posterior, posterior
@@ -55,7 +55,7 @@ def threads(repeats: int) -> Tables:
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, peak, threads, traits)}
-    parts |= {"posterior": posterior, "large-posterior": large_posterior}
+    parts |= {"kinship": kinship, "posterior": posterior, "large-posterior": large_posterior}
     chosen = arguments(__doc__, parts, repeats=3)
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"{platform.machine()}, {os.cpu_count()} cores, SIMD {ln.simd_level()}, BLAS kernel {', '.join(kernels)}")

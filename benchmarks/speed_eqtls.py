@@ -23,6 +23,8 @@ from locusnet.simulate.simulation import draw_genotypes
 
 PEER_GENES = 10
 WINDOW = 1000
+PLAIN: dict[str, Any] = {"preset": "plain", "threads": 1}
+"""The model that the peers fit."""
 
 
 def cis_tables(samples: int, variants: int, genes: int) -> dict[str, Any]:
@@ -65,7 +67,7 @@ def lasso(repeats: int) -> Tables:
     steps = [len(fit.penalties) for fit in fits]
     rows = compare(
         "5,000 SNPs for all genes",
-        lambda: ln.fit_eqtls(ln.Study(genotypes=calls, expression=expression), folds=folds, threads=1),
+        lambda: ln.fit_eqtls(ln.Study(genotypes=calls, expression=expression), folds=folds, **PLAIN),
         {
             "cv.glmnet": partial(peers.run, "r", "glmnet", calls, few, folds + 1),
             "cv.glmnet, given our path": partial(peers.run, "r", "glmnet_cut", calls, few, folds + 1, steps),
@@ -74,7 +76,7 @@ def lasso(repeats: int) -> Tables:
     )
     rows += compare(
         "1,001 cis SNPs for each gene",
-        lambda: ln.fit_eqtls(ln.Study(**tables), candidates="cis", window=WINDOW / 2, folds=folds, threads=1),
+        lambda: ln.fit_eqtls(ln.Study(**tables), candidates="cis", window=WINDOW / 2, folds=folds, **PLAIN),
         {"cv.glmnet": windows_by_glmnet},
     )
     yield "Lasso, n = 500, 1,000 genes", pd.DataFrame(rows)
@@ -92,13 +94,15 @@ def scan(repeats: int) -> Tables:
     calls, expression = rng.binomial(2, 0.3, (100_000, 500)).T.astype(float), rng.standard_normal((500, 2000))
 
     def ours(genotypes: np.ndarray = calls, **parts: Any) -> tuple[float, ln.EqtlScan]:
-        return timed(lambda: ln.scan_eqtls(ln.Study(genotypes=genotypes, expression=expression, **parts), threads=1))
+        return timed(lambda: ln.scan_eqtls(ln.Study(genotypes=genotypes, expression=expression, **parts), **PLAIN))
 
     runs = [(bare_product(500, 100_000, 2000), *ours()) for _ in range(repeats)]
     bare, plain, found = min(run[0] for run in runs), min(run[1] for run in runs), runs[0][2]
     theirs, count = peers.run("r", "matrixeqtl", calls, expression)
     rows = [row("calls", "MatrixEQTL", theirs, plain, f"{count[0]:,.0f} and {len(found.pairs):,} pairs")]
     rows.append(row("calls", "one bare float32 product", bare, plain, ""))
+    default = timed(lambda: ln.scan_eqtls(ln.Study(genotypes=calls, expression=expression), threads=1), repeats=repeats)
+    rows.append(row("calls, with the default's checks", "MatrixEQTL", theirs, default[0], ""))
     for workload, parts in {
         "10 covariates": lambda: {"covariates": rng.standard_normal((500, 10))},
         "dosages": lambda: {"genotypes": 0.9 * calls + 0.2 * rng.random((100_000, 500)).T},
@@ -110,6 +114,34 @@ def scan(repeats: int) -> Tables:
     yield "Scan, n = 500, 100,000 SNPs, 2,000 genes", pd.DataFrame(rows)
 
 
+def kinship(repeats: int) -> Tables:
+    """Each run has a study of its own, so that none finds its decisions already made."""
+    rng, tables = np.random.default_rng(0), cis_tables(500, 100_000, 2000)
+    tables["variants"]["chr"] = np.arange(100_000) // 5000 + 1
+    tables["genes"]["chr"] = (tables["genes"]["start"] - 1) // 5000 + 1
+    related = np.kron(np.eye(100), np.ones((5, 5))) / 2 + np.eye(500) / 2
+    tables["expression"] += np.linalg.cholesky(related) @ rng.standard_normal((500, 2000))
+    dense = 0.9 * related + 0.1 * np.corrcoef(rng.standard_normal((500, 1000)))
+    choices: dict[str, dict[str, Any]] = {
+        "plain": {"preset": "plain"},
+        "default, which finds no relatives": {},
+        "a pedigree's kinship": {"kinship": related},
+        "a dense kinship": {"kinship": dense},
+        "a genomic kinship, without each of 20 chromosomes": {"kinship": "genotypes"},
+    }
+
+    def scanned(permutations: int, options: dict[str, Any]) -> ln.EqtlScan:
+        return ln.scan_eqtls(ln.Study(**tables), window=WINDOW / 2, permutations=permutations, threads=1, **options)
+
+    seconds = {
+        f"{count:,} permutations (s)": {
+            name: timed(scanned, count, options, repeats=repeats)[0] for name, options in choices.items()
+        }
+        for count in (0, 1000)
+    }
+    yield "Scan under a kinship, n = 500, 100,000 SNPs, 2,000 genes", pd.DataFrame(seconds).rename_axis("model")
+
+
 def _screen(study: ln.Study, threads: int) -> pd.Series:
     with Job(threads) as job:
         null, constant = plain_model(study, job), np.zeros(len(study.variants), dtype=bool)
@@ -119,12 +151,12 @@ def _screen(study: ln.Study, threads: int) -> pd.Series:
 
 def kernels(study: ln.Study, few: int, window: float) -> dict[str, Callable[[int], pd.DataFrame | pd.Series]]:
     """Each as a function of the number of threads. Those with a cis window take only `few` of the genes."""
-    some = study.subset(genes=study.genes.index[:few])
+    some, cis = study.subset(genes=study.genes.index[:few]), dict[str, Any](window=window / 2, preset="plain")
     return {
-        "scan": lambda threads: ln.scan_eqtls(study, permutations=0, window=0, threads=threads).pairs,
+        "scan": lambda threads: ln.scan_eqtls(study, permutations=0, window=0, preset="plain", threads=threads).pairs,
         "screen": partial(_screen, study),
-        "permutations": lambda threads: ln.scan_eqtls(some, cis_only=True, window=window / 2, threads=threads).genes,
-        "cis lasso": lambda threads: ln.fit_eqtls(some, candidates="cis", window=window / 2, threads=threads).weights,
+        "permutations": lambda threads: ln.scan_eqtls(some, cis_only=True, **cis, threads=threads).genes,
+        "cis lasso": lambda threads: ln.fit_eqtls(some, candidates="cis", **cis, threads=threads).weights,
     }
 
 

@@ -22,7 +22,7 @@ def traits(repeats: int) -> Tables:
         for options in ({}, PAPER | {"max_depth": None, "ridge": False, "min_maf": 0}):
             start = time.process_time()
             study = ln.Study(genotypes=genotypes, traits=table)
-            run = ln.cross_validate_traits(study, WHEAT_TIERS, methods="network", threads=1, **options)
+            run = ln.cross_validate_traits(study, WHEAT_TIERS, methods="network", skip="kinship", threads=1, **options)
             ours.append(time.process_time() - start)
         theirs = []
         for fold in range(3):
