@@ -52,6 +52,7 @@ nav:
       - preparation.md
       - stored-formats.md
   - Methods:
+      - adjustments.md
       - eqtls.md
       - networks.md
       - causal-genes.md
@@ -74,6 +75,7 @@ nav:
       - performance.md
       - Accuracy:
           - Overview: accuracy/index.md
+          - What is allowed for: accuracy/adjustments.md
           - eQTLs: accuracy/eqtls.md
           - Networks: accuracy/networks.md
           - Causal genes: accuracy/causal-genes.md
