@@ -73,6 +73,7 @@ Matrix NullModel::weigh(MatrixView columns) const {
 
 Matrix NullModel::whiten(MatrixView adjusted, const Context& context) const {
   Matrix white = weigh(adjusted);
+  require_finite(white, "the columns");
   if (h2_ > 0) white = kinship_.whiten(white, h2_, -0.5, context);
   if (whitens()) turn(white, white_basis_, basis_, context);
   return white;
