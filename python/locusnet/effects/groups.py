@@ -75,9 +75,10 @@ def find_ld_neighbours(terms: Terms, labels: Indices, selected_genes: list[int],
     return ld_neighbours
 
 
-def is_apart(z: Floats, gene: int, others: list[int]) -> bool:
-    """Whether the gene's instrument is linked to none of the others'."""
-    return bool(((_unit(z[:, [gene]]).T @ _unit(z[:, others])) ** 2 < LINKED).all())
+def is_apart(terms: Terms, gene: int, others: list[int]) -> bool:
+    """Whether neither the gene's instrument nor its expression follows the instrument of any of the others."""
+    own = np.column_stack([terms.z[:, gene], terms.x[:, gene]])
+    return bool(((_unit(own).T @ _unit(terms.z[:, others])) ** 2 < LINKED).all())
 
 
 def _unit(z: Floats) -> Floats:

@@ -106,7 +106,7 @@ def _stepwise_genes(terms: Terms, backed: Mask, own_p: Floats, start: list[int])
     clear, quieter = np.flatnonzero(own_p * np.isfinite(own_p).sum() < LEVEL), list(selected_genes)
     for gene in clear[np.argsort(own_p[clear], kind="stable")][: terms.df // 20]:
         if (
-            is_apart(terms.z, gene, quieter)
+            is_apart(terms, gene, quieter)
             and terms.equation([*quieter, gene]).squares < terms.equation(quieter).squares
         ):
             quieter.append(int(gene))

@@ -9,6 +9,9 @@ from locusnet.eqtl.missing import tested_alone
 from locusnet.model.null import NullModel
 from locusnet.statistics import log10_p_of_t
 
+_BEYOND_CHANCE = -30
+"""Below this log10 p, it is the eQTL itself that makes the gene depart from normal, and t ranks the pair better."""
+
 
 def log10_p_of_pairs(null: NullModel, gene: Indices, variant: Indices, t: Floats, df: Indices) -> Floats:
     """By the t distribution or, for a gene that is not normal even in ranks, by a saddlepoint if that gives more.
@@ -26,7 +29,8 @@ def log10_p_of_pairs(null: NullModel, gene: Indices, variant: Indices, t: Floats
         z = t[pairs] * np.sqrt((df[pairs] + 1) / (df[pairs] + t[pairs] ** 2))
         calls = null.study.genotypes.read(variants)[null.rows]
         exact = _core.saddlepoint_log_p(calls, genes.values, place, column[pairs], z, null.job.run()) / np.log(10)
-        log10_p[pairs] = np.maximum(log10_p[pairs], exact + np.log10(share[column[pairs]]))
+        exact = np.where(exact < _BEYOND_CHANCE, -np.inf, exact + np.log10(share[column[pairs]]))
+        log10_p[pairs] = np.maximum(log10_p[pairs], exact)
     return log10_p
 
 
@@ -53,8 +57,23 @@ def with_tests(null: NullModel, pairs: pd.DataFrame) -> pd.DataFrame:
         for own, found, _ in tested_alone(unranked, gene[filled], variant[filled]):
             estimates[filled[own]] = found
     tested = {"gene": gene, "variant": variant, "effect": estimates[:, 0], "se": estimates[:, 1]}
-    tested |= {"t": t, "log10_p": log10_p, "n": np.minimum(n, null.observed(used)[column])}
+    tested |= {"t": t, "log10_p": log10_p, "n": n}
+    if null.whitens or null.kinship is not None:
+        tested["n"] = _complete_cases(null, gene, variant)
     return pd.DataFrame(tested | {name: pairs[name].to_numpy() for name in pairs if name not in {*tested, "df"}})
+
+
+def _complete_cases(null: NullModel, gene: Indices, variant: Indices) -> Indices:
+    """How many samples have both the gene and the call. Whitening fills in the others, so the kernel cannot tell."""
+    used, column = np.unique(gene, return_inverse=True)
+    n = null.observed(used)[column]
+    for variants, pairs, place in _by_piece(null, variant, np.arange(len(gene))):
+        uncalled, has_gaps = np.isnan(null.study.genotypes.read(variants))[null.rows], n[pairs] < null.n
+        n[pairs] -= uncalled.sum(axis=0)[place]
+        for row in np.flatnonzero(uncalled.any(axis=1)) if has_gaps.any() else ():
+            lacking = pairs[has_gaps][uncalled[row, place[has_gaps]]]
+            n[lacking] += np.isnan(null.study.expression.to_numpy()[null.rows[row], gene[lacking]])
+    return n
 
 
 def _by_piece(null: NullModel, variant: Indices, pairs: Indices) -> list[tuple[Indices, Indices, Indices]]:
