@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 
 import pytest
 from distributed import Client, Future
@@ -128,7 +129,7 @@ def test_a_client_must_be_one(genome):
 
 @pytest.mark.usefixtures("small_blocks")
 def test_a_worker_may_be_killed_midway(cluster, genome):
-    """Last, because it leaves one worker."""
+    """Late, because it leaves one worker."""
     living, left = cluster.run(os.getpid), []
 
     def kill_a_busy_worker(stage, done, total):
@@ -142,3 +143,16 @@ def test_a_worker_may_be_killed_midway(cluster, genome):
     assert left[0] > 0
     assert len(cluster.nthreads()) == 1
     assert_frame_equal(there.weights, ln.fit_eqtls(genome[1], candidates="cis").weights, check_exact=True)
+
+
+def test_the_loss_of_the_last_worker_is_told(cluster):
+    """Last, because it leaves none."""
+    living = cluster.run(os.getpid).values()
+
+    def kill_all(_):
+        for worker in living:
+            os.kill(worker, signal.SIGKILL)
+
+    with warnings.catch_warnings(), pytest.raises(RuntimeWarning, match="no workers left"):  # noqa: PT012
+        warnings.simplefilter("error", RuntimeWarning)
+        Job(1, cluster).spread("Testing", lambda *_: time.sleep(0.2), 5, check=kill_all)

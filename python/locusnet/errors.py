@@ -21,6 +21,10 @@ class Caution(str):
     """A note that the reader must not miss. A report opens with every one, whatever its wording."""
 
 
+class Reading(str):
+    """A note on how the input was read, without which a result could be misunderstood. Summaries repeat it."""
+
+
 def caution(sentence: str, kind: type[Warning] = DataWarning, *, names: Iterable[str] = (), stacklevel: int) -> Caution:
     """Warns, and gives the sentence for a result's notes.
 

@@ -112,10 +112,11 @@ def test_inverse_normal_with_ties_and_missing_values():
 def test_raw_counts_are_noticed_and_depth_is_removed():
     rng = np.random.default_rng(0)
     counts = rng.poisson(rng.uniform(0.3, 3, (100, 1)) * rng.uniform(50, 500, 200))
-    with pytest.warns(DataWarning, match="raw read counts"):
-        study = read_study(expression=counts)
+    study = read_study(expression=counts)
     assert study.expression.corr().to_numpy().mean() > 0.9
-    assert abs(steps.prepare(study, counts=True).expression.corr().to_numpy().mean()) < 0.02
+    assert abs(steps.prepare(study).expression.corr().to_numpy().mean()) < 0.02
+    with pytest.warns(DataWarning, match="raw read counts"):
+        assert steps.prepare(study, counts=False).expression.equals(study.expression)
 
 
 def test_choosing_genes(tmp_path):

@@ -101,7 +101,7 @@ def test_awkward_traits_are_fitted(method):
     odd = np.arange(150) % 2 == 1
     traits = traits.assign(a=traits["a"][odd], c=traits["a"][~odd], copy=traits["b"], sum=traits["a"] + traits["b"])
     study = ln.Study(genotypes=calls.assign(flat=1, twin=calls["m0"]), traits=traits)
-    model = ln.fit_traits(study, method, ridge=False)
+    model = ln.fit_traits(study, method, ridge=method in ("gblup", "multi_gblup", "elastic_net"))
     assert model.predict(study).notna().all(axis=None)
     assert model.predict(study, "conditional")["copy"].corr(traits["b"]) > 0.99
     if method == "network":

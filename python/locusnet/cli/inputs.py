@@ -90,7 +90,9 @@ def read(request: Request) -> Study:
         raise InputError("There is nothing to read. Give --genotypes, --expression or --traits.")
     columns, log = listed(inputs.covariate_columns), []
     if (trait := request[o.Target].trait) and inputs.covariates and not columns:
-        measured = SampleTable(Table(inputs.covariates), by_position=inputs.by_position).measurements
+        heading = _pairs(inputs.id_columns, "--id-columns", "traits=ear_tag").get("covariates")
+        table = SampleTable(Table(inputs.covariates), "covariates", by_position=inputs.by_position, id_heading=heading)
+        measured = table.measurements
         if trait in measured and (columns := [name for name in measured if name != trait]):
             detail = (
                 "the table holds the trait too, and all its other columns are used; choose with --covariate-columns"
@@ -101,6 +103,10 @@ def read(request: Request) -> Study:
         "samples_in": _pairs(inputs.samples_in, "--samples-in", "expression=columns"),
         "covariate_columns": columns or None,
         "categorical": listed(inputs.categorical),
+        "quantitative": listed(inputs.quantitative),
+        "id_columns": _pairs(inputs.id_columns, "--id-columns", "traits=ear_tag"),
+        "sex_chromosomes": inputs.sex_chromosomes
+        and [n for n in listed(inputs.sex_chromosomes) if n.lower() != "none"],
     }
     study = read_study(**vars(inputs) | parsed).evolve(log)
     for option, name in request.changed():

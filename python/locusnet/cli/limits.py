@@ -1,7 +1,12 @@
 """What a study will cost, and what to do with one that is too large to analyse whole. Decided before the long work."""
 
+import math
+from dataclasses import dataclass
+
+from locusnet.effects.background import MOST_BACKGROUND_VARIANTS
 from locusnet.errors import InputError
 from locusnet.io.genotypes import BLOCK_CELLS
+from locusnet.model.markers import most_markers
 from locusnet.network.size import network_memory
 from locusnet.runtime.memory import memory_limit
 from locusnet.study import Study
@@ -39,33 +44,59 @@ def held_bytes(study: Study, max_p: float) -> float:
     return _PROGRAM_BYTES + _VARIANT_BYTES * m + 24 * n * p + _PAIR_BYTES * (max_p * m + 30) * p
 
 
-def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, threads: int) -> float:
-    """Of the main job. Blocks run side by side only as far as they fit, so threads cannot push it past the cap."""
+@dataclass(frozen=True)
+class Demands:
+    """What the steps of the main job will hold beside the network. The defaults are those of the least demanding."""
+
+    fits_all_variants: bool = False
+    selects_genes: bool = False
+    related: int = 0
+    """The size of the kinship that is decomposed."""
+
+
+def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, threads: int, demands: Demands) -> float:
+    """Of the main job. Blocks run side by side only as far as they fit, so threads cannot push it past the cap.
+
+    The bytes for each cell were fitted to the measured peaks of each step.
+    """
     n, m, held = len(study.samples), len(study.variants), held_bytes(study, max_p)
+    markers = min(m, most_markers(n))
     block = 24 * (min(max(2 * BLOCK_CELLS, n * min(len(study.genes), 4000)), n * m) + n * len(study.genes))
-    blocks = max(block, min(threads * block, memory_limit()))
-    return held + max(blocks, network_memory(n, network_genes, m, method))
+    steps = [max(block, min(threads * block, memory_limit())), 24 * n * markers]
+    steps.append((48 if demands.related else 32) * n * m if demands.fits_all_variants else 0)
+    steps.append(32 * n * min(m, MOST_BACKGROUND_VARIANTS) if demands.selects_genes else 0)
+    steps.append(network_memory(n, network_genes, m, method))
+    peak = held + 16 * n * markers + max(steps) + 90 * demands.related**2
+    # Decompositions for the chromosomes are kept while they take under a sixteenth of the cap.
+    return peak + min(200 * n * demands.related, max(peak / 15, memory_cap() / 16))
 
 
-def network_capacity(study: Study, asked: int | None, max_p: float, method: str) -> int:
+def network_capacity(study: Study, asked: int | None, max_p: float, method: str, demands: Demands | None = None) -> int:
     """How many genes the network may hold."""
-    genes, capacity = min(asked or MOST_NETWORK_GENES, len(study.genes)), memory_cap() - held_bytes(study, max_p)
+    genes = min(asked or MOST_NETWORK_GENES, len(study.genes))
+    least = peak_bytes(study, max_p, 0, method, 1, demands := demands or Demands())
 
     def fits(count: int) -> bool:
-        return network_memory(len(study.samples), count, len(study.variants), method) <= min(capacity, memory_limit())
+        is_table_small = network_memory(len(study.samples), count, len(study.variants), method) <= memory_limit()
+        return is_table_small and peak_bytes(study, max_p, count, method, 1, demands) <= max(memory_cap(), least)
 
     while asked is None and genes > 100 and not fits(genes):
         genes = (genes - 1) // 100 * 100
     return genes
 
 
-def require_peak(study: Study, max_p: float, network_genes: int, method: str, threads: int) -> float:
-    """The estimate for the main job, which is refused if even one thread would pass the cap."""
-    least = peak_bytes(study, max_p, network_genes, method, 1)
-    least = max(least, 2 * network_memory(len(study.samples), network_genes, len(study.variants), method))
+def require_peak(
+    study: Study, max_p: float, network_genes: int, method: str, threads: int, demands: Demands | None = None
+) -> float:
+    """The estimate for the main job, which is refused if even one thread, or any one table, would pass the cap."""
+    n, m, demands = len(study.samples), len(study.variants), demands or Demands()
+    tables = [network_memory(n, network_genes, m, method), 40 * demands.related**2]
+    tables.append(32 * n * m if demands.fits_all_variants else 0)
+    least = max(peak_bytes(study, max_p, network_genes, method, 1, demands), 2 * max(tables))
     if least > memory_cap():
         raise InputError(
-            f"This run needs about {least / 1e9:.2g} GB of memory, and has {memory_cap() / 1e9:.2g}. Raise --memory, "
-            "or take fewer genes (--network-genes, --top-genes) or pairs (--max-p)."
+            f"This run needs more than its {memory_cap() / 1e9:.3g} GB of memory. It would fit in --memory "
+            f"{math.ceil(1.01 * least / 1e8) / 10:g}. Or take fewer variants (--candidates cis, --max-r2), genes "
+            "(--network-genes, --top-genes) or pairs (--max-p)."
         )
-    return min(peak_bytes(study, max_p, network_genes, method, threads), memory_cap())
+    return min(peak_bytes(study, max_p, network_genes, method, threads, demands), memory_cap())

@@ -30,6 +30,11 @@ class Option:
         return flag(self.name)
 
     @property
+    def negation(self) -> str | None:
+        """Of a switch that is neither on nor off unless it is given."""
+        return flag(f"no_{self.name}") if self.kind is bool and self.default is None else None
+
+    @property
     def repeats(self) -> bool:
         return get_origin(self._type) is list
 

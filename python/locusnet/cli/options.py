@@ -8,14 +8,15 @@ from locusnet.cli.option import Group, column, count, file, names, option, share
 
 class Genotypes(Group):
     panel = "Input"
-    genotypes: list[Path] | None = file("PLINK, VCF, BCF, R/qtl or a table. May be several, one a chromosome.")
+    genotypes: list[Path] | None = file("PLINK, VCF, BCF, BGEN, R/qtl or a table. May be several, one a chromosome.")
     variants: Path | None = file("The marker map: chromosomes and positions, if the genotypes lack them.")
 
 
 class Expression(Group):
     panel = "Input"
     expression: Path | None = file("A table either way round, phenotype BED, GCT or h5ad.")
-    genes: Path | None = file("The genes' chromosomes and positions, to tell cis from trans.")
+    genes: Path | None = file("The genes' positions, to tell cis from trans: a table, BED, GTF or GFF3.")
+    repeated_genes: Literal["sum", "mean", "keep"] | None = option("What to do with genes that have the same name.")
 
 
 class Traits(Group):
@@ -25,7 +26,10 @@ class Traits(Group):
     covariate_columns: list[str] | None = names(
         "Adjust for just these columns of --covariates or, without that file, of --traits."
     )
-    categorical: list[str] | None = names("Covariates whose numbers are labels, such as a batch.")
+    categorical: list[str] | None = names(
+        "Covariates whose numbers are labels, such as a batch. Default: the data tell."
+    )
+    quantitative: list[str] | None = names("Covariates whose whole numbers are a quantity, such as an age.")
 
 
 class Layout(Group):
@@ -37,6 +41,10 @@ class Layout(Group):
     samples_in: list[str] | None = option(
         "Which way round a table is, as in expression=columns. Default: told from the IDs.", metavar="PART=SIDE"
     )
+    id_columns: list[str] | None = option(
+        "Which column holds the sample IDs, as in traits=ear_tag. Default: the one that matches.", metavar="PART=NAME"
+    )
+    sex_chromosomes: list[str] | None = names("Their names, or none. Default: told from their names and calls.")
 
 
 class Matching(Group):
@@ -58,11 +66,12 @@ class GeneList(Group):
 class Preparation(GeneList):
     top_genes: int | None = count("Analyse only so many of the most variable genes.", least=1)
     differing: str | None = column("Rank --top-genes by their difference between these groups.")
-    counts: bool = switch("The expression is raw read counts: normalise it.")
+    counts: bool | None = option("Whether the expression is read counts, to be normalised. Default: its values tell.")
     inverse_normal: bool = switch("Replace each gene by its normal scores.")
     min_call_rate: float = share("Drop variants called in a smaller share of samples.", 0.9)
     min_maf: float = share("Drop variants with a rarer minor allele.", 0.01)
-    min_hwe_p: float = share("Drop variants with a smaller Hardy-Weinberg p (never in a cross).", 1e-6)
+    min_hwe_p: float = share("Drop variants with a smaller Hardy-Weinberg p, if they stand out from the rest.", 1e-6)
+    keep_filtered: bool = switch("Keep the variants that failed a FILTER of the VCF.")
     controls: Path | None = file("The samples in which to test Hardy-Weinberg, one ID a line. Default: all.")
     group_identical: bool = switch("Keep one of each group of variants with the same calls.")
     max_r2: float | None = share("Prune variants in stronger LD than this. Default: no pruning.")

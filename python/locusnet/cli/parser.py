@@ -70,7 +70,8 @@ def _register(app: typer.Typer, command: Subcommand, topic: str) -> None:
 def _parameter(option: Option) -> inspect.Parameter:
     """None is required of the parser, since --config may bring it."""
     limits: dict[str, Any] = {"min": option.least, "max": option.most, "metavar": option.metavar}
-    default = typer.Option(option.default, option.flag, help=option.help, rich_help_panel=option.panel, **limits)
+    flags = "/".join(filter(None, (option.flag, option.negation)))
+    default = typer.Option(option.default, flags, help=option.help, rich_help_panel=option.panel, **limits)
     return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=option.annotation)
 
 
@@ -168,6 +169,8 @@ def needs_of(command: Subcommand) -> str:
 
 
 def usage_of(option: Option) -> str:
+    if option.negation:
+        return f"{option.flag} / {option.negation}"
     return f"{option.flag} {option.metavar or '|'.join(option.choices)}".rstrip()
 
 

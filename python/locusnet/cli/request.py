@@ -76,5 +76,6 @@ class Request:
         for option, value in self.changed():
             if option.name not in ("force", *Repeating.options):
                 shown = value.absolute() if absolute and isinstance(value, Path) else value
-                words += [option.flag] if value is True else [option.flag, str(shown)]
+                word = option.negation if value is False and option.negation else option.flag
+                words += [word] if isinstance(value, bool) else [word, str(shown)]
         return shlex.join(words)

@@ -5,7 +5,7 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,9 +25,9 @@ class Unfinished:
     def __post_init__(self) -> None:
         self._inherited = self.has_blocks()
 
-    def store(self, fingerprint: str) -> BlockStore:
+    def store(self, fingerprint: str, check_inputs: Callable[[], None]) -> BlockStore:
         """Each command has its own, so that a mistyped one costs the right one nothing."""
-        return BlockStore(self.folder / f"blocks-{fingerprint}")
+        return BlockStore(self.folder / f"blocks-{fingerprint}", check_inputs)
 
     def has_blocks(self) -> bool:
         return any(self.folder.glob("blocks-*/*.npz"))

@@ -1,6 +1,7 @@
 """The library's messages name Python arguments. At the command line, the cure is an option."""
 
 import re
+import shlex
 
 from locusnet.cli.option import Group, flag
 
@@ -14,6 +15,7 @@ _RENAMED = {
 _PHRASES = {
     "a `sample_map`": "--sample-map",
     "as `genes`": "as --gene-list",
+    "ridge is for": "--least-squares is for",
     "directed=False": "--undirected",
     "candidates='screened' or 'cis'": "--candidates screened or cis",
     "candidates and window": "--candidates and --cis-window",
@@ -62,5 +64,6 @@ def _reworded(found: re.Match[str]) -> str:
     if name not in _RENAMED and name not in Group.declared:
         return found[0]
     option = _RENAMED.get(name) or flag(name)
-    pairs = re.sub(r"[' ]", "", found["pairs"] or "").replace(":", "=").replace("None", "NA")
+    pairs = re.sub(r"'|(?<=[:,]) ", "", found["pairs"] or "").replace(":", "=").replace("None", "NA")
+    pairs = shlex.quote(pairs) if pairs else ""
     return f"{option} {found['text'] or pairs}".rstrip()

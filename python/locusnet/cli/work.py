@@ -1,5 +1,6 @@
 """One subcommand's work, from claiming the output folder to the closing summary."""
 
+import errno
 import json
 import os
 import resource
@@ -25,6 +26,7 @@ from locusnet.cli.terminal import announce, progress, say
 from locusnet.cli.unfinished import Unfinished
 from locusnet.cli.wording import with_options
 from locusnet.errors import ConvergenceWarning, DataWarning, caution, note_of
+from locusnet.io.files import Stamp
 from locusnet.io.log import warn
 from locusnet.report import Findings, render_report
 from locusnet.results import Result, write_table
@@ -47,6 +49,8 @@ class Work:
     """Where to write. Its files reach `out` only if all goes well."""
     _unfinished: Unfinished
     _stack: ExitStack
+    _stamps: list[Stamp]
+    """Of the inputs, from before any was read."""
     findings: Findings = field(init=False)
     record: dict[str, Any] = field(init=False)
     seconds: dict[str, float] = field(default_factory=dict)
@@ -86,11 +90,16 @@ class Work:
         for name, paths in study.sources.items():
             files[name] = list(dict.fromkeys([*files.get(name, []), *paths]))
         self.findings, self.record = Findings(study), describe_run(self.request, files, self.out, self.folder)
-        store = self._unfinished.store(fingerprint(self.request, files))
+        store = self._unfinished.store(fingerprint(self.request, files), self.check_inputs)
+        self.check_inputs()
         self._stack.enter_context(setting(block_store, store))
         if count := len(list(store.folder.glob("*.npz"))):
             announce(f"Going on from the {count:,} finished blocks of an earlier run.")
         return study
+
+    def check_inputs(self) -> None:
+        for stamp in self._stamps:
+            stamp.require_unchanged()
 
     @contextmanager
     def step(self, title: str, *, logged: bool = True) -> Iterator[None]:
@@ -119,13 +128,15 @@ class Work:
 def working(request: Request) -> Iterator[Work]:
     """If the block ends well, its results are written with the report and the record of the run."""
     output = request[o.Output]
-    out, read = output.out, chain(*inputs.input_files(request).values())
+    out, read = output.out, list(chain(*inputs.input_files(request).values()))
     with ExitStack() as stack:
+        stack.enter_context(_naming_a_full_disk(out))
         stage, unfinished = stack.enter_context(results_folder(out, force=output.force, inputs=read))
         stack.enter_context(_machine(request[o.Machine]))
-        work = Work(request, out, stage, unfinished, stack)
+        work = Work(request, out, stage, unfinished, stack, list(map(Stamp.of, read)))
         with _noting_warnings() as raised:
             yield work
+        work.check_inputs()
         work.findings.cautions += [note for note in raised if note not in work.findings.warnings()]
         with progress("Writing the results"):
             work.record["command"] = request.command_line(absolute=True)  # The demo has replaced its request.
@@ -135,7 +146,17 @@ def working(request: Request) -> Iterator[Work]:
         lines["Repeat"] = _agreement(work.record["outputs"], request.repeats)
     lines["Results"] = f"{out}{os.sep}{REPORT if work.findings.results else ''}"
     for topic, line in lines.items():
-        say(line.replace("\n", "\n" + " " * 9), f"{topic:<9}")
+        say((with_options(line) if topic == "Read" else line).replace("\n", "\n" + " " * 9), f"{topic:<9}")
+
+
+@contextmanager
+def _naming_a_full_disk(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            error.filename = out
+        raise
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from locusnet.model.linear import products, residualise
 from locusnet.model.null import Columns, NullModel
 from locusnet.model.spectrum import Spectrum
 
-_MOST_VARIANTS, _MOST_GENES = 3000, 1000
+MOST_BACKGROUND_VARIANTS, _MOST_GENES = 3000, 1000
 _LINKED = 0.1  # An r^2.
 _AT_A_TIME = 60  # Variants that join the contest in one round.
 _MOST_PCS, _GAP = 10, 1.5
@@ -100,7 +100,7 @@ def fit_background(
 def _load_variants(null: NullModel, load: Callable[[Indices], Columns], instruments: Indices) -> tuple[Columns, Floats]:
     """Evenly spaced variants together with the instruments, and the former alone."""
     ordered = null.in_map_order(null.distinct)
-    spaced = ordered[:: -(-len(ordered) // _MOST_VARIANTS)]
+    spaced = ordered[:: -(-len(ordered) // MOST_BACKGROUND_VARIANTS)]
     variants = load(null.in_map_order(null.distinct_among(np.r_[spaced, np.setdiff1d(instruments, spaced)])))
     variants = variants.take(np.flatnonzero(variants.scale > 0))
     return variants, variants.values[:, np.isin(variants.indices, spaced)]

@@ -82,8 +82,7 @@ def plot_qq(effects: "GeneEffects") -> Figure:
 
 
 def effect_axis(effects: "GeneEffects") -> str:
-    risk = "the risk of " if effects.scale == "risk difference" else ""
-    return f"Change in {risk}{label(effects.trait)} per unit of expression"
+    return f"Change in {label(effects.outcome)} per unit of expression"
 
 
 def _row_names(genes: pd.DataFrame) -> list[str]:

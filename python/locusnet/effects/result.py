@@ -40,6 +40,8 @@ class GeneEffects(Result):
     """Its name."""
     scale: str
     """What an effect is measured in, for one unit of expression: "trait units" or "risk difference"."""
+    case: str | None = None
+    """The level of a binary trait whose chance the effects change."""
     preset: str
     """"default" or "paper"."""
     penalty: float
@@ -60,8 +62,16 @@ class GeneEffects(Result):
             counts += f", {(genes['q'] < 0.05).sum():,} with q < 0.05"
         if lone := (genes["status"] == "one locus").sum():
             counts += f", {lone:,} on one locus only"
-        trait = f"{self.trait}, as a {self.scale}" if self.scale == "risk difference" else self.trait
+        trait = self.trait if self.case is None else f"{self.trait} = {self.case}, as a {self.scale}"
         return f"GeneEffects({trait}: {counts}; {len(genes):,} genes, {self.n:,} samples)"
+
+    @property
+    def outcome(self) -> str:
+        """What the effects change, in words: the trait or, if it is binary, the chance of its `case`."""
+        if self.case is None:
+            return self.trait
+        is_plain = self.case.isalpha() and len(self.case) > 4
+        return f"the chance of {self.case} ({self.trait})" if is_plain else f"the chance of {self.trait} = {self.case}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"genes.tsv": self.genes, "instruments.tsv": self.instruments}

@@ -25,6 +25,7 @@ from locusnet.model.kinship import MarkerKinship
 from locusnet.model.null import Columns, NullModel, left_out, require_parts
 from locusnet.runtime import Job
 from locusnet.study import Study, match_graph
+from locusnet.study.covariates import case_of
 from locusnet.study.graphs import Aliases
 from locusnet.study.kinship import KinshipLike
 
@@ -138,6 +139,7 @@ def select_genes(
         instruments=search.describe(found.instruments),
         trait=str(trait),
         scale=scale,
+        case=case_of(study.column(trait)),
         preset=preset,
         penalty=found.fit.penalty,
         l1_ratio=found.fit.l1_ratio,

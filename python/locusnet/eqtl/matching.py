@@ -69,9 +69,11 @@ def match_variants(wanted: pd.DataFrame, position_unit: str, study: Study) -> pd
 
 def codes_in(study: Study, columns: Indices) -> tuple[int, ...]:
     """The genotype codes in use at these variants, such as (0, 1, 2). Dosages count as the nearest code."""
+    if study.ploidy and study.ploidy > 2:
+        return 0, study.ploidy
     codes: set[float] = set()
     for _, block in study.genotypes.blocks(columns):
-        codes.update(pd.unique(np.rint(block).ravel("K")).tolist())
+        codes.update(pd.unique(np.rint(block).clip(max=study.ploidy or np.inf).ravel("K")).tolist())
     whole = sorted(int(code) for code in codes if not np.isnan(code))
     return tuple(whole if len(whole) <= 3 else (whole[0], whole[-1]))
 
@@ -82,6 +84,7 @@ def mirror_sum(ours: tuple[int, ...], study: Study, columns: Indices) -> int:
     if not ours or not theirs:
         return 0
     low, high = min(ours + theirs), max(ours + theirs)
+    _require_same_ploidy(ours, study, columns)
     shifted = max(ours[-1] - ours[0], theirs[-1] - theirs[0]) <= 2 < high - low
     # Among few calls, a code may be absent by chance.
     if shifted or ({ours, theirs} == {(0, 1), (0, 2)} and (samples >= 10 or samples * len(columns) >= 200)):
@@ -90,6 +93,19 @@ def mirror_sum(ours: tuple[int, ...], study: Study, columns: Indices) -> int:
             f"{'/'.join(map(str, theirs))}. Recode them as the model's were."
         )
     return low + high
+
+
+def _require_same_ploidy(ours: tuple[int, ...], study: Study, columns: Indices) -> None:
+    """A polyploid's heterozygote would pass for a diploid's homozygote. Only its highest codes give it away."""
+    highest = np.hstack([np.fmax.reduce(block, axis=0) for _, block in study.genotypes.blocks(columns)])
+    is_polyploid = study.ploidy > 2 if study.ploidy else (highest > 2.5).mean() > 0.02
+    is_diploid = study.ploidy == 2 or (not is_polyploid and len(study.samples) * len(columns) >= 200)
+    differs = is_diploid or ours[-1] > (study.ploidy or np.inf) if ours[-1] > 2 else is_polyploid
+    if differs and ours[0] == 0 and (study.ploidy or not np.nanmin(study.genotypes.read(columns[:200])) > 0):
+        raise InputError(
+            f"The model was fitted on genotypes that count up to {ours[-1]} copies, and these count up to "
+            f"{study.ploidy or np.nanmax(highest):g}: the ploidy differs. Call or scale them as the model's were."
+        )
 
 
 def _alleles(*pair: Any) -> tuple[str, ...]:

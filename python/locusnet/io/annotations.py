@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from locusnet._types import PathLike
-from locusnet.errors import InputError
+from locusnet.errors import InputError, examples
 from locusnet.io.cells import is_number, numeric_column
 from locusnet.io.files import existing_file, format_suffix, open_text, reading
+from locusnet.io.gene_models import read_gene_models
 from locusnet.io.headings import find_column
 from locusnet.io.plink import read_bim
 from locusnet.io.tables import Table
@@ -17,12 +18,12 @@ from locusnet.runtime.memory import require_memory
 
 
 def read_positions(path: Path) -> pd.DataFrame:
-    """A table of variants or genes with its headings as they are; also PLINK bim and map, BED and GTF."""
+    """A table of variants or genes with its headings as they are; also PLINK bim and map, BED, GTF and GFF3."""
     suffix = format_suffix(path)
     if suffix in (".bim", ".map"):
         return read_bim(path)
-    if suffix == ".gtf":
-        return _read_gtf(path)
+    if suffix in (".gtf", ".gff", ".gff3"):
+        return read_gene_models(path)
     table = Table(path)
     if len(table.header) == 1:
         raise InputError(f"{path} lists names but no positions. To analyse only some genes, use choose_genes.")
@@ -52,11 +53,17 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
 
 
 def read_anndata(source: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """X of an AnnData object or h5ad file as samples by genes, and its table of genes."""
+    """X, or else the only layer, of an AnnData object or h5ad file as samples by genes, and its table of genes."""
     if not isinstance(source, Path):
         what = f"Holding {source.n_obs:,} samples by {source.n_vars:,} genes"
         require_memory(16 * source.n_obs * source.n_vars, what, "Sum the cells of each donor, or take fewer genes")
-        return (source.to_memory() if source.isbacked else source).to_df(), source.var
+        source = source.to_memory() if source.isbacked else source
+        layers = [name for name in source.layers if name is not None]
+        if source.X is None and len(layers) != 1:
+            raise InputError(
+                f"The AnnData has no X, and the layers {examples(layers)}. Give one, as data.to_df(layer)."
+            )
+        return source.to_df(layers[0] if source.X is None else None), source.var
     try:
         import anndata
     except ImportError:
@@ -67,15 +74,3 @@ def read_anndata(source: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
             return read_anndata(data)
         finally:
             data.file.close()
-
-
-def _read_gtf(path: Path) -> pd.DataFrame:
-    genes = []
-    with open_text(path, "GTF") as (text, _):
-        for fields in (line.split("\t") for line in text if "\tgene\t" in line):
-            chromosome, _source, _feature, start, end, *_rest, attributes = fields
-            names = dict(re.findall(r'(gene_id|gene_name) "([^"]*)"', attributes))
-            genes.append(names | {"chr": chromosome, "start": start, "end": end})
-    if not genes:
-        raise InputError(f"{path} has no lines of type 'gene'. Give a table with the columns gene, chr, start, end.")
-    return pd.DataFrame(genes)

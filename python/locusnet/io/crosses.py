@@ -1,4 +1,4 @@
-"""Genotypes as text in a fixed layout: the files of R/qtl and R/qtl2, and PLINK's ped."""
+"""The files of R/qtl and R/qtl2."""
 
 import zipfile
 from dataclasses import replace
@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from locusnet.arguments import require_unique
-from locusnet.errors import InputError
+from locusnet.errors import InputError, examples
 from locusnet.io.cells import is_number
-from locusnet.io.codes import Codes, decode_text
-from locusnet.io.files import existing_file, open_text, reading
+from locusnet.io.code_map import NO_CALLS, Codes
+from locusnet.io.codes import decode_text
+from locusnet.io.files import open_text, reading
 from locusnet.io.genotypes import GenotypeData
 from locusnet.io.headings import find_column
-from locusnet.io.log import Step
-from locusnet.io.plink import plink_ids, read_bim, read_fields
+from locusnet.io.log import Step, decided
 from locusnet.io.tables import Table
 
+_YAML_TRUE = ("true", "yes", "y", "on")
 _MANY_FOUNDERS = ("4way", "do", "hs", "magic19", "risib4", "risib8", "riself4", "riself8", "riself16", "gen")
 
 
@@ -55,7 +56,8 @@ def read_qtl2(path: Path, codes: Codes | None) -> GenotypeData:
         control_file = _control_file(path) if path.suffix == ".zip" else path
         with open_text(control_file, "an R/qtl2 control file") as (text, _):
             control = yaml.load(text.read().expandtabs(), yaml.BaseLoader)  # Builds only text, lists and mappings.
-        files = [path]
+        files, absent = [path], control.get("na.strings", [])
+        absent = [absent] if isinstance(absent, str) else absent
 
         def tables(key: str) -> list[pd.DataFrame]:
             names = control.get(key, [])
@@ -65,11 +67,17 @@ def read_qtl2(path: Path, codes: Codes | None) -> GenotypeData:
             frames = [frame.set_index(frame.columns[0]) for frame in (Table(file).text() for file in paths)]
             for file, frame in zip(paths, frames, strict=True):
                 require_unique(frame.index, "ID", file)
-            return [frame.T if control.get(f"{key}_transposed", "").lower() == "true" else frame for frame in frames]
+            frames = [frame.mask(frame.isin(absent), "") for frame in frames]
+            return [
+                frame.T if control.get(f"{key}_transposed", "").lower() in _YAML_TRUE else frame for frame in frames
+            ]
 
         if not (calls := tables("geno")):
             raise InputError(f"{path} names no `geno` file, so it is no R/qtl2 cross.")
-        data = decode_text(pd.concat(calls, axis=1), codes or _qtl2_codes(control, path), path)
+        letters = pd.concat(calls, axis=1)
+        found = set(pd.unique(letters.fillna("").to_numpy().ravel()))
+        meaning, log = (codes, []) if codes else _qtl2_codes(control, found, path)
+        data = decode_text(letters, meaning, path)
         two_parents = not control["crosstype"].startswith(_MANY_FOUNDERS)
         other, counted = control.get("alleles", "AB") if two_parents else "AB"
         variants = data.variants.assign(counted_allele=counted, other_allele=other)
@@ -79,22 +87,7 @@ def read_qtl2(path: Path, codes: Codes | None) -> GenotypeData:
                 variants = variants.assign(chr=positions.iloc[:, 0], **{unit: positions.iloc[:, 1]})
         measured = [*tables("pheno"), *tables("covar")]
         traits = pd.concat(measured, axis=1) if measured else None
-    return replace(data, variants=variants, files=files, traits=traits, is_cross=two_parents)
-
-
-def read_ped(path: Path, codes: Codes | None) -> GenotypeData:
-    """A ped file with its map."""
-    files = [existing_file(path.with_suffix(suffix)) for suffix in (".ped", ".map")]
-    fields, positions = read_fields(files[0], 8), read_bim(files[1])
-    if fields.shape[1] != 6 + 2 * len(positions):
-        raise InputError(
-            f"{files[0]} does not hold two alleles for each of the {len(positions):,} variants of its map."
-        )
-    samples, spellings = plink_ids(fields[0], fields[1])
-    pairs = fields.to_numpy()[:, 6::2] + " " + fields.to_numpy()[:, 7::2]
-    data = decode_text(pd.DataFrame(pairs, index=samples, columns=positions.index), codes, path)
-    variants = positions.assign(**{str(name): column.array for name, column in data.variants.items()})
-    return replace(data, variants=variants, files=files, spellings=spellings)
+    return replace(data, variants=variants, files=files, traits=traits, log=[*data.log, *log], is_cross=two_parents)
 
 
 def _phenotype_count(chromosomes: list[str]) -> int:
@@ -115,14 +108,19 @@ def _control_file(path: Path) -> zipfile.Path:
     return zipfile.Path(archive, names[0])
 
 
-def _qtl2_codes(control: Any, path: Path) -> Codes:
-    """R/qtl2 numbers genotypes from 1; in an intercross 4 and 5 are partly informative."""
+def _qtl2_codes(control: Any, found: set[str], path: Path) -> tuple[Codes | None, list[Step]]:
+    """R/qtl2 numbers genotypes from 1; in an intercross 4 and 5 are partly informative. Other codes are missing."""
     kind = control["crosstype"]
     if kind == "4way":
         raise InputError(f"{path}: the genotypes of a four-way cross are not counts of one allele. Give SNP calls.")
     counts = {"1": 0, "2": 2} if kind in ("riself", "risib", "dh") else {"1": 0, "2": 1, "3": 2}
-    absent = control.get("na.strings", [])
-    numbers = control.get("genotypes") or {number: number for number in counts}
-    return dict.fromkeys([absent] if isinstance(absent, str) else absent) | {
-        c: counts.get(n) for c, n in numbers.items()
-    }
+    if not (numbers := control.get("genotypes")):
+        if not all(map(is_number, found - NO_CALLS)):
+            return None, []  # The usual letters.
+        numbers = {number: number for number in "12345"}
+    meaning: dict[str, float | None] = {code: counts.get(number) for code, number in numbers.items()}
+    unlisted = sorted(found - meaning.keys() - NO_CALLS)
+    if unlisted and not found & meaning.keys():
+        raise InputError(f"{path} lists the genotypes {examples(meaning)}, but its table has {examples(unlisted)}.")
+    detail = f"read {examples(unlisted)}, which the control file does not list, as missing, as R/qtl2 does"
+    return meaning | dict.fromkeys(unlisted), [decided("genotype codes", detail)] if unlisted else []

@@ -12,17 +12,26 @@ import pandas as pd
 from locusnet._types import Floats, Indices, PathLike
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError, examples
-from locusnet.io.codes import Codes
-from locusnet.io.crosses import is_rqtl, read_ped, read_qtl2, read_rqtl
-from locusnet.io.files import existing_file, format_suffix
+from locusnet.io.code_map import Codes
+from locusnet.io.crosses import is_rqtl, read_qtl2, read_rqtl
+from locusnet.io.files import companion, existing_file, format_suffix
 from locusnet.io.genotypes import GenotypeData, Genotypes
+from locusnet.io.illumina import is_final_report, read_final_report
 from locusnet.io.log import Step, dropped
+from locusnet.io.oxford import read_bgen, read_gen
 from locusnet.io.plink import read_bed, read_pgen
+from locusnet.io.plink_text import read_ped, read_tped
 from locusnet.io.tables import Table
 from locusnet.io.vcf import read_vcf
 
-_MAIN_SUFFIXES = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen", ".map": ".ped"}
-_BYSTANDERS = (".tbi", ".csi", ".log", ".nosex", ".hh", ".pvar.zst")
+_MAIN_SUFFIXES = {
+    **dict.fromkeys((".bim", ".fam"), (".bed", ".pgen")),
+    **dict.fromkeys((".pvar", ".psam"), (".pgen",)),
+    ".map": (".ped",),
+    ".tfam": (".tped",),
+    ".sample": (".bgen", ".gen"),
+}
+_BYSTANDERS = (".tbi", ".csi", ".bgi", ".log", ".nosex", ".hh", ".pvar.zst")
 
 
 def genotype_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -33,11 +42,18 @@ def genotype_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
     paths: list[Path] = []
     for item in given if isinstance(given, list | tuple) else [given]:
         path = Path(str(item)).expanduser()
-        exact = [file for file in (path, Path(f"{path}.bed"), Path(f"{path}.pgen")) if file.is_file()]
+        exact = [
+            file for file in (Path(f"{path}{end}") for end in ("", ".bed", ".pgen", ".ped", ".tped")) if file.is_file()
+        ]
         paths += exact[:1] or [existing_file(file) for file in glob.glob(str(path)) or [str(path)]]  # noqa: PTH207
     paths = [path for path in paths if not path.name.endswith(_BYSTANDERS)] or paths
-    sets = {path.with_suffix(_MAIN_SUFFIXES[path.suffix]) if path.suffix in _MAIN_SUFFIXES else path for path in paths}
+    sets = set(map(_main_file, paths))
     return sorted(sets, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path)))
+
+
+def _main_file(path: Path) -> Path:
+    files = [companion(path, suffix) for suffix in _MAIN_SUFFIXES.get(path.suffix, ())] or [path]
+    return next(filter(Path.is_file, files), files[0])
 
 
 def open_genotypes(path: Path, codes: Codes | None) -> GenotypeData | Table:
@@ -45,16 +61,24 @@ def open_genotypes(path: Path, codes: Codes | None) -> GenotypeData | Table:
     match format_suffix(path):
         case ".bed" if path.suffix.lower() != ".bed":
             raise InputError(f"{path} is compressed. Unpack a PLINK bed; give a phenotype BED as the expression.")
-        case ".bed" | ".bim" | ".fam":
+        case ".bed":
             data = read_bed(path)
-        case ".pgen" | ".pvar" | ".psam":
+        case ".pgen":
             data = read_pgen(path)
         case ".vcf" | ".bcf":
             data = read_vcf(path)
-        case ".ped" | ".map":
+        case ".bgen":
+            data = read_bgen(path)
+        case ".gen":
+            data = read_gen(path)
+        case ".ped":
             return read_ped(path, codes)
+        case ".tped":
+            return read_tped(path, codes)
         case ".zip" | ".yaml" | ".yml" | ".json":
             return read_qtl2(path, codes)
+        case _ if is_final_report(path):
+            return read_final_report(path, codes)
         case _:
             table = Table(path)
             return read_rqtl(table, codes) if is_rqtl(table) else table
@@ -70,6 +94,9 @@ def join_genotypes(parts: Sequence[GenotypeData], paths: Sequence[Path]) -> Geno
     data = parts[0]
     if len(parts) > 1:
         _require_different_variants(parts, paths)
+        if len(ploidies := {part.ploidy: path for part, path in zip(parts, paths, strict=True) if part.ploidy}) > 1:
+            listed = ", and ".join(f"{path} has a ploidy of {ploidy}" for ploidy, path in ploidies.items())
+            raise InputError(f"{listed}. Join them into one VCF, in which all calls are put on one scale.")
         samples = everyone = data.samples
         for part, path in zip(parts, paths, strict=True):
             samples, everyone = samples[samples.isin(part.samples)], everyone.union(part.samples)

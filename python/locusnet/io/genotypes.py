@@ -96,6 +96,8 @@ class GenotypeData:
     """Phenotypes that came in the same file."""
     log: Sequence[Step] = ()
     is_cross: bool = False
+    ploidy: int | None = None
+    """The count of a homozygote, if the format tells it."""
 
 
 @dataclass(frozen=True, eq=False)

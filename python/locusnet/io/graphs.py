@@ -1,7 +1,6 @@
 """Gene graphs: edge lists, STRING, SIF, KGML and GraphML, as one plain edge table."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import product
 from pathlib import Path
@@ -14,10 +13,11 @@ from typing_extensions import TypeAliasType
 
 from locusnet._types import PathLike
 from locusnet.arguments import require_between
-from locusnet.errors import InputError, examples
-from locusnet.io.cells import is_number, numeric_column, text_column
+from locusnet.errors import InputError
+from locusnet.io.cells import is_number
+from locusnet.io.edges import EDGE_COLUMNS, GeneCount, edge_table, endpoint_columns
 from locusnet.io.files import existing_file, format_suffix, open_text, reading
-from locusnet.io.headings import find_column, heading_key
+from locusnet.io.headings import find_column
 from locusnet.io.tables import Table
 
 if TYPE_CHECKING:
@@ -28,12 +28,6 @@ if TYPE_CHECKING:
 GraphLike = TypeAliasType("GraphLike", "Result | pd.DataFrame | nx.Graph[Any] | Iterable[tuple[str, str]] | PathLike")
 """A result with `edges`, a table with source and target, a networkx graph, (source, target) pairs, or a file."""
 
-EDGE_COLUMNS = ["source", "target", "directed", "weight", "sign"]
-
-_SOURCES = ("source", "from", "regulator", "tf", "parent", "cause")
-_TARGETS = ("target", "to", "targetgene", "child")
-_ENDPOINT = re.compile(r"(gene|node|protein|interactor|symbol)[12ab]")
-_KINDS = ("sign", "kind", "interaction", "type", "relation", "mode")
 _STRING_MEDIUM_CONFIDENCE = 0.4
 
 
@@ -42,7 +36,10 @@ def read_graph(path: PathLike, *, min_score: float | None = None) -> pd.DataFram
 
     `min_score` drops edges of lower absolute weight. STRING scores become weights from 0 to 1, cut at 0.4 by default.
     """
-    min_score = None if min_score is None else require_between(min_score, "min_score", 0)
+    return _read(path, None if min_score is None else require_between(min_score, "min_score", 0), None)
+
+
+def _read(path: PathLike, min_score: float | None, known: GeneCount | None) -> pd.DataFrame:
     file = existing_file(path)
     suffix = format_suffix(file)
     if suffix == ".gmt":
@@ -53,17 +50,17 @@ def read_graph(path: PathLike, *, min_score: float | None = None) -> pd.DataFram
         table = _read_xml(file)
     else:
         table = _read_edge_list(file)
-    edges = edge_table(table, file)
+    edges = edge_table(table, file, known)
     if find_column(table, ["combinedscore"]):
         edges["weight"] /= 1000 if edges["weight"].max() > 1 else 1
         min_score = _STRING_MEDIUM_CONFIDENCE if min_score is None else min_score / (1000 if min_score > 1 else 1)
     return edges if min_score is None else edges[edges["weight"].abs() >= min_score].reset_index(drop=True)
 
 
-def edges_of(graph: GraphLike, name: str = "graph") -> pd.DataFrame:
+def edges_of(graph: GraphLike, name: str = "graph", known: GeneCount | None = None) -> pd.DataFrame:
     """The standard edge table of whatever was passed as the argument `name`."""
     if isinstance(graph, str | os.PathLike):
-        return read_graph(graph)
+        return _read(graph, None, known)
     table = networkx_edges(graph) if hasattr(graph, "is_directed") else getattr(graph, "edges", graph)
     if isinstance(table, Set | Sequence | Iterator | np.ndarray):
         pairs = list(table)
@@ -74,40 +71,7 @@ def edges_of(graph: GraphLike, name: str = "graph") -> pd.DataFrame:
         raise InputError("A graph must be a file, a table with source and target, a networkx graph, or a result.")
     if len(table) and set(table.index) == set(table.columns) and table.index.dtype.kind == "O":
         raise InputError("The graph looks like an adjacency matrix. Give a table with source and target instead.")
-    return edge_table(table.reset_index(drop=True), name)
-
-
-def edge_table(table: pd.DataFrame, where: object) -> pd.DataFrame:
-    """Any table of edges in the standard columns. Unless it says otherwise, "source" and "target" imply direction."""
-    source, target = find_column(table, _SOURCES), find_column(table, _TARGETS)
-    named = source is not None and target is not None
-    if table.shape[1] < 2:
-        raise InputError(f"{where}: a graph needs the columns source and target, but has {examples(table.columns)}.")
-    if not named:
-        source, target = table.columns[:2]
-    edges = pd.DataFrame({"source": text_column(table[source]), "target": text_column(table[target])})
-    edges = edges.assign(directed=named, weight=1.0, sign=0)
-    if weight := find_column(table, ("weight", "combinedscore", "score", "coefficient")):
-        edges["weight"] = numeric_column(table[weight], where).fillna(1.0)
-        if (edges["weight"] < 0).any():
-            edges["sign"] = np.sign(edges["weight"]).astype(int)
-    if kind := find_column(table, _KINDS):
-        kinds = table[kind].astype(str).str.lower().fillna("")
-        signs = kinds.map({word: _sign(word) for word in kinds.unique()}).astype(int)
-        edges["sign"] = signs.where(signs != 0, edges["sign"])
-        undirected = kinds.str.contains(r"^(?:pp|line|undirected)$|bind|interact|complex")
-        edges["directed"] = (edges["directed"] | (signs != 0)) & ~undirected
-    if directed := find_column(table, ["directed"]):
-        edges["directed"] = _is_true(table[directed])
-    if len(edges) and edges.dropna().empty:
-        raise InputError(f"{where}: no row has both {source!r} and {target!r}. Name the two genes of each edge.")
-    if selected := find_column(table, ["selected"]):  # A posterior lists every pair.
-        edges = edges[_is_true(table[selected])]
-    return edges.dropna().reset_index(drop=True)
-
-
-def _is_true(column: pd.Series) -> pd.Series:
-    return text_column(column).str.lower().isin(["true", "t", "yes", "1"])
+    return edge_table(table.reset_index(drop=True), name, known)
 
 
 def networkx_edges(graph: Any) -> pd.DataFrame:
@@ -117,14 +81,6 @@ def networkx_edges(graph: Any) -> pd.DataFrame:
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=EDGE_COLUMNS)
 
 
-def _sign(kind: str) -> int:
-    if is_number(kind):
-        return int(np.sign(float(kind.replace(",", "."))))
-    if re.search(r"inhib|repress|inactiv|negative|^-$", kind):
-        return -1
-    return 1 if re.search(r"activ|^expression|stimul|positive|arrow|^\+$", kind) else 0
-
-
 def _read_edge_list(path: Path) -> pd.DataFrame:
     table = Table(path)
     if not table.header[0] and len(table.header) > 2:  # Row names.
@@ -132,8 +88,7 @@ def _read_edge_list(path: Path) -> pd.DataFrame:
             raise InputError(f"{path} is an adjacency matrix, whose direction is ambiguous. List source and target.")
         table = table.select(list(range(1, len(table.header))))
     first, edges = table.header, table.text()
-    named = find_column(first, _SOURCES) and find_column(first, _TARGETS)
-    if named or all(_ENDPOINT.fullmatch(heading_key(cell)) for cell in first[:2]):
+    if endpoint_columns(first):
         return edges
     if len(first) > 2 and len(edges) and not is_number(first[2]) and is_number(str(edges.iloc[0, 2])):
         return edges  # Text above a column of numbers is a heading too.
@@ -188,5 +143,6 @@ def _kgml_edges(pathway: Element) -> pd.DataFrame:
     for relation in pathway.findall("relation"):
         kind = " ".join(subtype.get("name", "") for subtype in relation.findall("subtype"))
         ends = (genes.get(relation.attrib[end], []) for end in ("entry1", "entry2"))
-        edges += [(source, target, kind) for source, target in product(*ends)]
+        if "missing interaction" not in kind:  # One that a mutation abolishes.
+            edges += [(source, target, kind) for source, target in product(*ends)]
     return pd.DataFrame(edges, columns=["source", "target", "kind"]).drop_duplicates()

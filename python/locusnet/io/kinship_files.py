@@ -13,13 +13,14 @@ from locusnet._types import Floats, Indices
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import MISSING, is_number, numeric_column, text_column
-from locusnet.io.files import existing_file, open_text, reading
-from locusnet.io.headings import find_column
+from locusnet.io.files import existing_file, format_suffix, open_text, reading
+from locusnet.io.headings import find_column, heading_key
 from locusnet.io.plink import plink_ids, read_fields
 from locusnet.io.tables import Table
 from locusnet.runtime.memory import require_memory
 
-_WITH_ID_FILE = re.compile(r"(?i)(.*\.(?:grm|rel))(\.bin|\.gz|\.sp|\.id|\.N\.bin)?")
+_WITH_ID_FILE = re.compile(r"(?i)(.*\.(?:grm|rel|king))(\.bin|\.gz|\.sp|\.id|\.N\.bin)?")
+_THIRD_DEGREE = 2**-3.5
 _PAIR_HEADINGS = (("id1", "iid1"), ("id2", "iid2"), ("relationship", "kinship", "value", "grm", "a", "k"))
 
 
@@ -31,6 +32,8 @@ class Listed:
     values: Floats
     pairs: Indices | None = None
     spellings: dict[str, str] = field(default_factory=dict)
+    is_pairwise: bool = False
+    """Whether each pair was estimated on its own, so that together they may not quite be a covariance."""
 
 
 def has_id_file(path: Path) -> bool:
@@ -48,6 +51,13 @@ def kinship_paths(path: Path) -> list[Path]:
     """The files that are read for this name: the matrix, and then its .id file if it has one."""
     if path.is_dir():
         return [path / "kinship.tsv"]
+    if not path.exists():  # A prefix.
+        path = next((own for end in ("grm", "rel", "king") if (own := Path(f"{path}.{end}.id")).is_file()), path)
+    if path.suffix in (".kin", ".kin0"):  # KING lists the pairs within families and those between them apart.
+        return [
+            path,
+            *(own for end in (".kin", ".kin0") if end != path.suffix and (own := path.with_suffix(end)).is_file()),
+        ]
     if not has_id_file(path):
         return [path]
     stem = _WITH_ID_FILE.sub(r"\1", path.name)
@@ -58,7 +68,7 @@ def kinship_paths(path: Path) -> list[Path]:
 
 
 def read_with_id_file(path: Path) -> Listed:
-    """GCTA's .grm.bin, .grm.gz and .grm.sp, and PLINK's .rel, each beside its .id file."""
+    """GCTA's .grm.bin, .grm.gz and .grm.sp, and PLINK's .rel and .king, each beside its .id file."""
     file, id_file = kinship_paths(path)
     ids, spellings = read_ids(id_file)
     file, stem, n = existing_file(file), id_file.stem, len(ids)
@@ -69,18 +79,62 @@ def read_with_id_file(path: Path) -> Listed:
             raise InputError(f"{file} numbers samples that {stem}.id lacks. The two do not belong together.")
         return Listed(ids, rows[:, -1], rows[:, :2].T.astype(np.intp) - (file.suffix != ".sp"), spellings)
     require_memory(24 * n * n, f"Reading {file}", "Give a sparse matrix (gcta --make-bK-sparse)")
+    is_king = stem.lower().endswith(".king")  # Its triangle has no diagonal.
+    triangle = np.tri(n, k=-is_king, dtype=bool)
     if file.suffix == ".bin":
         with reading(file, "a binary matrix"):
-            values = np.fromfile(file, "<f8" if file.stat().st_size in (8 * n * n, 4 * n * (n + 1)) else "<f4")
+            values = np.fromfile(file, "<f8" if file.stat().st_size in (8 * n * n, 8 * triangle.sum()) else "<f4")
     else:
         with open_text(file, "a PLINK matrix") as (text, _):
             values = np.hstack([np.array(line.split(), dtype=float) for line in text])
-    if len(values) not in (n * n, n * (n + 1) // 2):
+    if len(values) not in (n * n, triangle.sum()):
         raise InputError(f"{file} holds {len(values):,} numbers, which does not fit the {n:,} samples of {stem}.id.")
     matrix = np.zeros((n, n))
-    matrix[np.ones((n, n), dtype=bool) if len(values) == n * n else np.tri(n, dtype=bool)] = values
-    is_triangle = not np.triu(matrix, 1).any()
-    return Listed(ids, matrix + is_triangle * np.tril(matrix, -1).T, None, spellings)
+    matrix[np.ones((n, n), dtype=bool) if len(values) == n * n else triangle] = values
+    if not np.triu(matrix, 1).any():
+        matrix += np.tril(matrix, -1).T
+    if is_king:
+        matrix = _close_relationships(2 * matrix)
+        np.fill_diagonal(matrix, 1)
+    return Listed(ids, matrix, None, spellings, is_pairwise=is_king)
+
+
+def is_estimate_of_pairs(path: Path) -> bool:
+    return format_suffix(path) in (".kin", ".kin0", ".genome")
+
+
+def read_estimates_of_pairs(paths: Sequence[Path]) -> Listed:
+    """KING's .kin and .kin0, and PLINK's .genome. They pair no sample with itself, and may list only relatives."""
+    parts = []
+    for path in paths:
+        table = Table(path)
+        ids = [find_column(table.header, keys) for keys in _PAIR_HEADINGS[:2]]
+        families = [find_column(table.header, (f"fid{side}", "fid")) or name for side, name in enumerate(ids, 1)]
+        if None in ids or not (value := find_column(table.header, ("kinship", "pihat", "propibd"))):
+            raise InputError(
+                f"{path} needs the columns ID1, ID2 and Kinship or PI_HAT, but has {examples(table.header)}."
+            )
+        cells = (
+            table.select([table.header.index(name) for name in (*families, *ids, value)])
+            .text()
+            .set_axis(range(5), axis=1)
+        )
+        cells[4] = numeric_column(cells[4], path) * (2 if heading_key(value) == "kinship" else 1)
+        parts.append(cells)
+    cells = pd.concat(parts)
+    ends = pd.DataFrame({key: cells[pair].to_numpy().T.ravel() for key, pair in (("family", [0, 1]), ("id", [2, 3]))})
+    indices, people = ends.groupby(["family", "id"], sort=False).ngroup().to_numpy(), ends.drop_duplicates()
+    if not len(people):
+        raise InputError(f"{paths[0]} lists no pairs, so no samples are related. Leave out the kinship.")
+    names, spellings = plink_ids(people["family"], people["id"])
+    pairs = np.hstack([indices.reshape(2, -1), np.tile(np.arange(len(names)), (2, 1))])
+    values = np.append(_close_relationships(cells[4].to_numpy()), np.ones(len(names)))
+    return Listed(names, values, pairs, spellings, is_pairwise=True)
+
+
+def _close_relationships(values: Floats) -> Floats:
+    """Beyond the third degree, such estimates are noise or ancestry."""
+    return np.where(values > _THIRD_DEGREE, np.minimum(values, 1), 0)
 
 
 def pair_columns(headings: Sequence[Any]) -> list[Any]:

@@ -20,6 +20,8 @@ class Step:
     """The samples, variants, genes or covariates concerned."""
     warning: bool = False
     """Whether it needs the user's attention."""
+    decision: bool = False
+    """Whether it chose one reading of the input, where another was conceivable. Summaries list these."""
 
     @property
     def sentence(self) -> str:
@@ -34,6 +36,10 @@ def dropped(step: str, names: Iterable[str], what: str) -> list[Step]:
     """The step that records a removal, or no step if nothing was removed."""
     gone = tuple(names)
     return [Step(step, f"dropped {len(gone):,} {what}", len(gone), gone)] if gone else []
+
+
+def decided(step: str, detail: str, names: Iterable[str] = ()) -> Step:
+    return Step(step, detail, 0, tuple(names), decision=True)
 
 
 def warn(step: str, detail: str, names: Iterable[str] = ()) -> Step:

@@ -10,7 +10,7 @@ from locusnet.arguments import require_names
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import text_column
 from locusnet.io.files import existing_file, format_suffix
-from locusnet.io.headings import SAMPLE_IDS, find_column, heading_key
+from locusnet.io.headings import SAMPLE_IDS, find_column, heading_key, heading_words
 from locusnet.io.plink import read_fields
 from locusnet.io.tables import Table
 
@@ -30,6 +30,10 @@ _HEADINGS = {
 
 def names_parents(headings: Any) -> bool:
     return find_column(headings, _HEADINGS["mother"]) is not None
+
+
+def names_a_parent(heading: object) -> bool:
+    return bool(heading_words(heading) & {"father", "mother", "sire", "dam", "parent"})
 
 
 def pedigree_columns(given: Any, named: dict[str, str | None]) -> tuple[pd.DataFrame, str]:

@@ -1,6 +1,9 @@
 """PLINK's binary files, read by block through bed-reader and pgenlib."""
 
+import csv
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
@@ -11,11 +14,13 @@ import pandas as pd
 
 from locusnet._types import Floats, Indices
 from locusnet.errors import InputError
-from locusnet.io.files import existing_file, open_text, reading
+from locusnet.io.files import Stamp, companion, existing_file, format_suffix, open_text, reading
 from locusnet.io.genotypes import GenotypeData, Genotypes
+from locusnet.io.vcf import QUALITY_KEYS
 from locusnet.runtime.memory import require_memory
 
 _BED_MAGIC = b"\x6c\x1b"
+_OLDER_SUFFIXES = {".pvar": ".bim", ".psam": ".fam"}
 _BIM_COLUMNS = ["chr", "id", "cM", "bp", "counted_allele", "other_allele"]
 
 
@@ -41,33 +46,41 @@ def read_bed(path: Path) -> GenotypeData:
         last_bytes = np.frombuffer(file.read(min(size, 10_000_000)), np.uint8)[2 + (n + 3) // 4 :: (n + 3) // 4]
     if n % 4 and len(np.unique(last_bytes >> 2 * (n % 4))) > 1:  # What should be padding holds calls.
         raise InputError(f"{bed} holds more samples than the {n:,} of {fam}. Restore it, and use plink --remove.")
-    reader = _Bed(bed, open_bed(bed.resolve(), iid_count=n, sid_count=m, num_threads=1))
+    reader = _Bed(Stamp.of(bed), open_bed(bed.resolve(), iid_count=n, sid_count=m, num_threads=1))
     samples, spellings = plink_ids(people[0], people[1])
-    return GenotypeData(Genotypes.of(reader, n, m), samples, variants, files, spellings)
+    return GenotypeData(Genotypes.of(reader, n, m), samples, variants, files, spellings, ploidy=2)
 
 
 def read_pgen(path: Path) -> GenotypeData:
-    """A pgen file with its pvar and psam. Alleles other than REF are counted, as dosages where there are any."""
+    """A pgen file with its pvar and psam, or bim and fam. Alleles other than REF are counted, as dosages if any."""
     import pgenlib
 
-    pgen, psam = existing_file(path.with_suffix(".pgen")), existing_file(path.with_suffix(".psam"))
-    compressed = path.with_suffix(".pvar.zst")
-    pvar = compressed if compressed.is_file() else existing_file(path.with_suffix(".pvar"))
+    pgen = existing_file(path.with_suffix(".pgen"))
+    pvar, psam = (
+        existing_file(older if not own.is_file() and older.is_file() else own)
+        for own, older in ((companion(path, new), companion(path, old)) for new, old in _OLDER_SUFFIXES.items())
+    )
     with reading(pvar, "PLINK pvar", RuntimeError), pgenlib.PvarReader(os.fsencode(pvar)) as sites:
         _require_capacity(sites.get_variant_ct(), pvar)
         records = [_site(sites, at) for at in range(sites.get_variant_ct())]
         offsets = sites.get_allele_idx_offsets() if sites.get_max_allele_ct() > 2 else None
     variants = pd.DataFrame(records, columns=["id", "chr", "bp", "counted_allele", "other_allele"]).set_index("id")
+    variants = _without_placeholders(variants).assign(**_qualities(pvar))
     samples, spellings = _read_psam(psam)
-    reader = _Pgen(pgen.resolve(), len(samples), len(variants), offsets)
+    reader = _Pgen(Stamp.of(pgen.resolve()), len(samples), len(variants), offsets)
     reader(np.array([len(variants) - 1]))  # Meets a truncated file now, not in the middle of an analysis.
     genotypes = Genotypes.of(reader, len(samples), len(variants))
-    return GenotypeData(genotypes, samples, _without_placeholders(variants), [pgen, pvar, psam], spellings)
+    return GenotypeData(genotypes, samples, variants, [pgen, pvar, psam], spellings, ploidy=2)
 
 
 def read_bim(path: Path) -> pd.DataFrame:
     """A bim file, or a map file, which lacks the alleles."""
-    fields = read_fields(path, 4 if path.suffix == ".map" else 6).iloc[:, :6]
+    fields = read_fields(path, 4 if format_suffix(path) == ".map" else 6).iloc[:, :6]
+    return as_map(fields, path)
+
+
+def as_map(fields: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """The first four or six columns of a bim file."""
     variants = fields.set_axis(_BIM_COLUMNS[: fields.shape[1]], axis=1).set_index("id")
     with reading(path, "a PLINK map"):
         return _without_placeholders(variants.astype({"cM": float, "bp": float}))
@@ -110,6 +123,30 @@ def _site(sites: Any, at: int) -> tuple[str, str, int, str, str]:
     return name, chromosome, sites.get_variant_pos(at), ",".join(others), reference
 
 
+def _qualities(pvar: Path) -> dict[str, Any]:
+    """The FILTER and the imputation r2 that a pvar keeps from its VCF. pgenlib gives neither."""
+    with open_text(pvar, "PLINK pvar") as (text, _):
+        header = next((line for line in text if not line.startswith("##")), "").split()
+        if not (wanted := [name for name in ("FILTER", "INFO") if name in header]):
+            return {}
+        pieces = pd.read_csv(
+            text, sep="\t", names=header, usecols=wanted, dtype=object, quoting=csv.QUOTE_NONE, chunksize=200_000
+        )
+        found = pd.concat(_qualities_in(piece) for piece in pieces).dropna(axis=1, how="all")
+    return {str(name): column.to_numpy() for name, column in found.items()}
+
+
+def _qualities_in(sites: pd.DataFrame) -> pd.DataFrame:
+    found = pd.DataFrame({"filter": None, "imputation_r2": np.nan}, index=sites.index)
+    if "FILTER" in sites:
+        found["filter"] = sites["FILTER"].mask(sites["FILTER"].isin(["PASS", "."]))
+    for key in QUALITY_KEYS if "INFO" in sites else ():
+        if found["imputation_r2"].hasnans and f"{key}=" in "".join(sites["INFO"].dropna()):
+            given = sites["INFO"].str.extract(rf"(?:^|;){key}=([^;]*)", expand=False)
+            found["imputation_r2"] = found["imputation_r2"].fillna(pd.to_numeric(given, errors="coerce"))
+    return found
+
+
 def _read_psam(path: Path) -> tuple[pd.Index, dict[str, str]]:
     with open_text(path, "PLINK psam") as (text, _):
         lines = dropwhile(lambda line: line.startswith("#") and line[1:4] not in ("FID", "IID"), text)
@@ -121,13 +158,22 @@ def _read_psam(path: Path) -> tuple[pd.Index, dict[str, str]]:
     return plink_ids(people[0], people[1])
 
 
+@contextmanager
+def _reading_unchanged(stamp: Stamp, form: str) -> Iterator[None]:
+    try:
+        with reading(stamp.path, form, RuntimeError):
+            yield
+    finally:
+        stamp.require_unchanged()
+
+
 @dataclass(frozen=True)
 class _Bed:
-    path: Path
+    stamp: Stamp
     file: Any
 
     def __call__(self, columns: Indices) -> Floats:
-        with reading(self.path, "PLINK bed"):
+        with _reading_unchanged(self.stamp, "PLINK bed"):
             return np.asarray(self.file.read(np.s_[:, columns], dtype="float64"))
 
 
@@ -135,7 +181,7 @@ class _Bed:
 class _Pgen:
     """Opens the file for each block, because a pgenlib reader can be neither pickled nor shared by threads."""
 
-    path: Path
+    stamp: Stamp
     n_samples: int
     n_variants: int
     allele_offsets: Any
@@ -146,8 +192,8 @@ class _Pgen:
         values = np.empty((len(columns), self.n_samples))
         shape = {"raw_sample_ct": self.n_samples, "variant_ct": self.n_variants}
         with (
-            reading(self.path, "the pgen of its pvar and psam", RuntimeError),
-            pgenlib.PgenReader(os.fsencode(self.path), allele_idx_offsets=self.allele_offsets, **shape) as file,
+            _reading_unchanged(self.stamp, "the pgen of its pvar and psam"),
+            pgenlib.PgenReader(os.fsencode(self.stamp.path), allele_idx_offsets=self.allele_offsets, **shape) as file,
         ):
             file.read_dosages_list(columns.astype(np.uint32), values, allele_idx=0)
         return np.where(values < 0, np.nan, 2 - values).T

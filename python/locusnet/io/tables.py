@@ -6,6 +6,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Self
@@ -17,19 +18,26 @@ from locusnet._types import Floats, PathLike
 from locusnet.errors import InputError
 from locusnet.io.cells import decimal_mark, first_text, plain_number, text_error, to_floats
 from locusnet.io.files import existing_file, format_suffix, open_text
-from locusnet.io.layout import extent, find_header, find_separator
+from locusnet.io.layout import extent, find_header, find_margin, find_separator
+from locusnet.io.parquet import parquet_rows
 from locusnet.io.workbooks import read_sheet
 from locusnet.runtime.memory import require_memory
 
 _CONVERSIONS = {
-    ".bgen": "Convert it with plink2 --bgen FILE ref-first --make-pgen",
-    **dict.fromkeys((".xls", ".ods", ".numbers", ".parquet", ".feather", ".h5"), "Save it as xlsx or CSV"),
-    **dict.fromkeys((".zip", ".tar", ".7z", ".zst"), "Unpack it, and name the table"),
+    **dict.fromkeys((".xls", ".ods", ".numbers", ".feather", ".h5"), "Save it as xlsx or CSV"),
+    **dict.fromkeys((".zip", ".tar", ".7z"), "Unpack it, and name the table"),
     **dict.fromkeys((".rds", ".rdata", ".rda"), "Save the table with write.csv"),
 }
 _HEAD_ROWS = 50
-_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "__no_feature")
-_MORE_TOTALS = re.compile(r"sd|se|sem|st\.? ?dev|std|median|min|max|n|count|__\w+")  # Some are also names of genes.
+_TOTALS = (
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "mean",
+    "average",
+)
+_MORE_TOTALS = re.compile(r"sd|se|sem|st\.? ?dev|std|median|min|max|n|count")  # Some are also names of genes.
 _METADATA = ("##", "!Series_", "!Sample_", "!series_")
 
 
@@ -42,17 +50,28 @@ class Table:
         if suffix in _CONVERSIONS:
             raise InputError(f"{self.path}: {suffix} files are not read. {_CONVERSIONS[suffix]}.")
         self._sheet = read_sheet(Path(str(self.path))) if suffix in (".xlsx", ".xlsm") else None
-        self._separator = "\t"
+        self._is_parquet = suffix == ".parquet"
+        self._separator, self._margin = "\t", 0
         self._share_read: Callable[[], float] = lambda: 1.0
-        if self._sheet is None:
+        if self._sheet is None and not self._is_parquet:
             with open_text(self.path, "a table") as (text, _):
                 self._separator = find_separator(list(islice(filter(_has_content, text), _HEAD_ROWS)))
         head = list(islice(self._filled_rows(), _HEAD_ROWS))
         if not head:
             raise InputError(f"{self.path} is empty.")
-        at, self.header = find_header([cells for _, cells in head])
+        if margin := find_margin([cells for _, cells in head]):
+            self._margin = margin
+            head = list(islice(self._filled_rows(), _HEAD_ROWS))
+        at, self.header = (0, head[0][1]) if self._is_parquet else find_header([row for _, row in head], self.path)
         self._header_line, self._written_header = head[at][0], self.header
         self._columns: list[int] | None = None
+
+    def headed_by(self, cells: list[str]) -> Self:
+        """The same table with one of its rows for the header, and its first line as a row."""
+        table = copy.copy(self)
+        table.header = table._written_header = cells
+        table._header_line -= 1
+        return table
 
     def without_header(self, *names: str) -> Self:
         """The same table with its first line read as a row, and its columns headed `names`, then column1..."""
@@ -69,7 +88,7 @@ class Table:
         table._columns = columns if self._columns is None else [self._columns[at] for at in columns]
         return table
 
-    def rows(self, cell_bytes: int = 70) -> Iterator[list[str]]:
+    def rows(self, cell_bytes: int = 110) -> Iterator[list[str]]:
         """The rows below the header, with numbers spelled plainly. `cell_bytes` is what the caller keeps of a cell."""
         width, mark = len(self._written_header), ""
         for count, (line, cells) in enumerate(self._body(), start=1):
@@ -109,14 +128,22 @@ class Table:
             yield cells[:labels], values
 
     def _filled_rows(self) -> Iterator[tuple[int, list[str]]]:
-        for line, cells in enumerate(self._sheet if self._sheet is not None else self._split_lines(), start=1):
-            cells = list(map(str.strip, cells))
+        source = (
+            self._sheet if self._sheet is not None else self._parquet() if self._is_parquet else self._split_lines()
+        )
+        for line, cells in enumerate(source, start=1):
+            cells = list(map(str.strip, cells[self._margin :]))
             if not (joined := "".join(cells)).isascii():
                 cells = [unicodedata.normalize("NFC", cell) for cell in cells]
             if "'" in joined:  # As `write_table` guards a name that looks like a formula.
                 cells = [cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell for cell in cells]
             if any(cells) and not cells[0].startswith(_METADATA):
                 yield line, cells
+
+    def _parquet(self) -> Iterator[list[str]]:
+        for cells, share in parquet_rows(Path(str(self.path))):
+            self._share_read = partial(float, share)
+            yield cells
 
     def _split_lines(self) -> Iterator[list[str]]:
         with open_text(self.path, "a table") as (text, share_read):

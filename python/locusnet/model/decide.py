@@ -19,12 +19,14 @@ from locusnet.model.sex import sex_linked, without_calls
 from locusnet.model.usable import without_empty_samples
 from locusnet.runtime import Job
 from locusnet.study import Study
+from locusnet.study.counts import RAW_COUNTS, looks_like_counts
 from locusnet.study.given_kinship import is_from_genotypes, match_kinship
 from locusnet.study.kinship import KinshipLike
-from locusnet.study.nodes import with_nodes_as_genes
+from locusnet.study.nodes import case_notes, with_nodes_as_genes
 from locusnet.study.study import memo_of, require_study
 
 _GENES_FOR_WEIGHTS, _GENES_FOR_KINSHIP = 2000, 300
+_LEAST_SAMPLES = 10
 
 
 def null_model(
@@ -34,7 +36,7 @@ def null_model(
     kinship: KinshipLike | None = None,
     skip: str | Iterable[str] = (),
     joint: bool = False,
-    least: int = 10,
+    least: int = _LEAST_SAMPLES,
 ) -> NullModel:
     """The study's covariates, and whichever of ancestry, a kinship and sample weights its data call for.
 
@@ -44,8 +46,12 @@ def null_model(
     """
     require_study(study)
     skipped, notes, given = skipped_by(skip), list[str](), None
+    is_raw = memo_of(study).get("counts", (study.all_expression,), lambda: looks_like_counts(study.all_expression))
+    if is_raw and not any(step.detail == RAW_COUNTS for step in study.log):
+        notes.append(caution(f"expression: {RAW_COUNTS}.", stacklevel=3))
     if joint:
-        study, notes = without_empty_samples(study)
+        study, said = without_empty_samples(study)
+        notes += said
     if kinship is not None and not is_from_genotypes(kinship):
         study, matched, said = match_kinship(study, kinship, job)
         source = {"pedigree": "the pedigree", "genotypes": "the genotypes", "matrix": "the given matrix"}[
@@ -67,6 +73,20 @@ def null_model(
     return null
 
 
+def kinship_size(study: Study, job: Job, *, kinship: KinshipLike | None, skip: Iterable[str]) -> int:
+    """The side of the matrix that `null_model` will decompose, or 0. Nothing is decomposed yet."""
+    skipped, n = skipped_by(skip), len(study.samples)
+    if kinship is not None and not is_from_genotypes(kinship):
+        return n
+    if n < _LEAST_SAMPLES + study.covariates.shape[1] or (kinship is None and "kinship" in skipped):
+        return 0
+    null = plain_model(study, job)
+    found = _with_relatives(null if "sex" in skipped else _without_sex_linked(null), asked=kinship is not None).kinship
+    if not isinstance(found, MarkerKinship):
+        return 0
+    return n if found.genomic_share < 1 else min(n, len(found.variants))
+
+
 def nodes_model(
     study: Study, values: pd.DataFrame, job: Job, kinship: KinshipLike | None, skip: frozenset[str], least: int
 ) -> NullModel:
@@ -74,6 +94,8 @@ def nodes_model(
     are_genes = bool(values.columns.isin(study.genes.index).all())
     # How noisy a sample's expression is says nothing of its traits.
     null = null_model(study, job, kinship=kinship, skip=skip if are_genes else skip | {"weights"}, least=least)
+    if not are_genes:
+        null = null.changed(notes=(*null.notes, *case_notes(study, values.columns)))
     if not values.columns.equals(study.genes.index):
         null = null.changed(study=with_nodes_as_genes(null.study, values.loc[null.study.samples]))
     return null if are_genes else with_kinship_for(null, null.study.expression)

@@ -9,7 +9,7 @@ from locusnet import _core
 from locusnet._types import Indices
 from locusnet.runtime import Job
 from locusnet.study import Study
-from locusnet.study.positions import map_order, on_sex_chromosome
+from locusnet.study.positions import map_order
 from locusnet.study.study import memo_of
 
 _MIN_MAF, _MIN_CALL_RATE = 0.05, 0.8
@@ -36,6 +36,10 @@ def survey(study: Study, job: Job) -> Survey:
     return memo_of(study).get(("survey", len(study.variants)), parts, lambda: _survey(study, job))
 
 
+def most_markers(samples: int) -> int:
+    return _MOST_MARKERS if samples <= _MANY_SAMPLES else _MOST_MARKERS // 2
+
+
 def evenly(indices: Indices, count: int) -> Indices:
     """Up to `count` of them, evenly spaced."""
     return indices.take(np.linspace(0, len(indices) - 1, min(count, len(indices))).astype(np.intp))
@@ -54,11 +58,10 @@ def _survey(study: Study, job: Job) -> Survey:
     distinct = order[np.sort(np.unique(labels[order], return_index=True)[1])]
 
     called, total, lowest, highest = summary[distinct, :4].T
-    varies = (highest > lowest) & ~on_sex_chromosome(study.variants["chr"]).to_numpy()[distinct]
+    varies = (highest > lowest) & ~study.on_sex_chromosome[distinct]
     with np.errstate(invalid="ignore", divide="ignore"):
         frequency = (total / called - lowest) / (highest - lowest)
     common = (np.abs(frequency - 0.5) <= 0.5 - _MIN_MAF + 1e-9) & (called >= _MIN_CALL_RATE * len(study.samples))
-    most = _MOST_MARKERS if len(study.samples) <= _MANY_SAMPLES else _MOST_MARKERS // 2
     carriers = summary[:, 0] - summary[:, 4:].max(axis=1)
     rare = np.flatnonzero((carriers >= 2) & (carriers <= _MOST_CARRIERS))
-    return Survey(labels, np.sort(distinct), evenly(distinct[varies & common], most), rare)
+    return Survey(labels, np.sort(distinct), evenly(distinct[varies & common], most_markers(len(study.samples))), rare)

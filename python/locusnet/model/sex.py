@@ -11,7 +11,7 @@ from locusnet.model.markers import evenly
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.linkage import standardised
-from locusnet.study.variants import has_sex_covariate, sex_chromosome_variants
+from locusnet.study.sex import has_sex_covariate, tells_sex
 
 _FEWEST_MARKERS, _RAREST_SEX = 3, 0.15
 _ERROR_RATE = 0.03
@@ -19,10 +19,10 @@ _ERROR_RATE = 0.03
 
 
 def sex_linked(study: Study, markers: Indices, job: Job) -> Mask:
-    """The variants on a chromosome that is named for sex, and those whose calls split the samples as sex does."""
+    """The variants on a sex chromosome, and any others whose calls split the samples as sex does."""
     if has_sex_covariate(study):
         return np.zeros(len(study.variants), dtype=bool)
-    linked = sex_chromosome_variants(study)
+    linked = study.on_sex_chromosome
     if (hemizygous := _hemizygous_samples(study, markers, job)) is None:
         return linked
     for columns, block in study.genotypes.blocks():
@@ -79,9 +79,4 @@ def _hemizygous_samples(study: Study, markers: Indices, job: Job) -> Mask | None
     together = (own := standardised(heterozygous)).T @ own
     if not (apart := np.triu(apart, 1)).any() or together[apart].mean() < max(0.1, 2 / np.sqrt(n)):
         return None
-    for column in study.covariates.to_numpy(dtype=float).T:
-        if len(levels := np.unique(column)) == 2:
-            sides = (hemizygous[column == level] for level in levels)
-            if any(side.mean() >= 1 - _ERROR_RATE and len(side) > hemizygous.sum() / 2 for side in sides):
-                return None
-    return hemizygous
+    return None if tells_sex(study, hemizygous) else hemizygous

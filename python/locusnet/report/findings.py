@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from locusnet.errors import Caution
+from locusnet.errors import Caution, Reading
 from locusnet.model.adjustments import Adjustment
 from locusnet.report.privacy import Censor
 from locusnet.report.section import Section
@@ -43,8 +43,17 @@ class Findings:
         """A line for each topic."""
         sizes = ", ".join(counted(count, nouns[:-1]) for nouns, count in self.sizes().items() if count)
         allowed = ", ".join(dict.fromkeys(note.brief for note in self.adjustments()))
-        lines = {"Study": sizes} | ({"Adjusted": f"for {allowed}"} if allowed else {})
+        read = "\n".join(self.decisions())
+        lines = (
+            {"Study": sizes} | ({"Read": read} if read else {}) | ({"Adjusted": f"for {allowed}"} if allowed else {})
+        )
         return lines | {section.topic: section.summary for section in self.sections}
+
+    def decisions(self) -> list[str]:
+        """How the input was read, wherever another reading was conceivable."""
+        said = [f"{step.step}: {step.detail}" for step in self.study.log if step.decision]
+        said += [note for result in self.results for note in result.notes if isinstance(note, Reading)]
+        return list(dict.fromkeys(said))
 
     def adjustments(self) -> list[Adjustment]:
         """What the analyses allowed for, and why."""

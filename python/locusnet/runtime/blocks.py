@@ -19,7 +19,9 @@ T = TypeVar("T")
 class BlockStore:
     """The folder belongs to one set of inputs and options. Within it, a block is known by when it comes up."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, check_inputs: Callable[[], None] = lambda: None) -> None:
+        """`check_inputs` raises if a block may no longer be one of those inputs."""
+        self._check_inputs = check_inputs
         self.folder, self.reused, self._scope, self._calls = folder, 0, "", 0
 
     def files(self, keys: Sequence[ArrayLike]) -> list[Path]:
@@ -48,6 +50,7 @@ class BlockStore:
 
     def save(self, file: Path, value: Any) -> None:
         """Arrays, tables of numbers and plain values, in tuples, lists and dicts. The file is whole or absent."""
+        self._check_inputs()
         arrays: dict[str, Any] = {}
         arrays["outline"] = np.array(json.dumps(_outline(value, arrays)))
         self.folder.mkdir(exist_ok=True)

@@ -1,5 +1,6 @@
 """Tasks on the workers of a Dask cluster."""
 
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -12,6 +13,7 @@ from locusnet.errors import InputError
 
 T = TypeVar("T")
 
+_SECONDS_A_CHECK = 3
 _LOST = "The Dask scheduler is gone, or cancelled the work. Start it again, or run without it"
 
 
@@ -55,7 +57,7 @@ def run_on(client: Any, task: Callable[[int], T], indices: Sequence[int]) -> Gen
         shared = client.submit(_unpack, cloudpickle.dumps(task), __version__, pure=False)
         futures = {client.submit(_call, shared, index, pure=False): index for index in indices}
     try:
-        for future in as_completed(list(futures), loop=client.loop):
+        for future in _watching_workers(client, as_completed(list(futures), loop=client.loop)):
             yield futures[future], future.result()
             del futures[future]
     except KilledWorker as error:
@@ -64,6 +66,19 @@ def run_on(client: Any, task: Callable[[int], T], indices: Sequence[int]) -> Gen
         raise ConnectionError(_LOST) from error
     finally:
         client.cancel([*futures, shared])
+
+
+def _watching_workers(client: Any, finishing: Any) -> Iterator[Any]:
+    """The futures as they finish. Workers may come back, so their loss is no error, but it is not met in silence."""
+    while not finishing.is_empty():
+        checked, is_told = time.monotonic(), False
+        while not finishing.has_ready():
+            time.sleep(0.005)
+            if not is_told and time.monotonic() - checked > _SECONDS_A_CHECK and client.status == "running":
+                if is_told := not client.nthreads():
+                    warnings.warn("The scheduler has no workers left. The run will wait for them.", RuntimeWarning, 2)
+                checked = time.monotonic()
+        yield next(finishing)
 
 
 def _unpack(task: bytes, version: str) -> Any:

@@ -18,6 +18,7 @@ from locusnet._types import Client
 from locusnet.arguments import require_count, require_seed
 from locusnet.runtime.blocks import BlockStore
 from locusnet.runtime.cluster import require_client, run_on
+from locusnet.runtime.machine import cores
 from locusnet.runtime.memory import memory_limit
 
 Listener = Callable[[str, int, int], object]
@@ -56,7 +57,7 @@ def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
 def thread_count(threads: int | None) -> int:
     """`threads`, or the number of cores that this process may use."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return cores()
     return min(require_count(threads, "threads", 1), 1024)
 
 

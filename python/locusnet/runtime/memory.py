@@ -3,31 +3,19 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
 
 from locusnet.errors import InputError
-
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+from locusnet.runtime.machine import memory_bytes
 
 
 def memory_limit() -> float:
-    """Bytes that one table may take: LOCUSNET_MEMORY_GB, else half of what the machine or container has."""
+    """Bytes that one table may take: LOCUSNET_MEMORY_GB, else half of what the machine, container or job has."""
     if setting := os.environ.get("LOCUSNET_MEMORY_GB"):
         with suppress(ValueError):
             if 0 < (size := float(setting) * 1e9) < 1e30:
                 return size
         raise InputError(f"LOCUSNET_MEMORY_GB is {setting!r}. Set it to a number, such as 16.")
-    return _machine_memory() / 2
-
-
-@cache
-def _machine_memory() -> float:
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")] if hasattr(os, "sysconf") else []
-    for file in _CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # Absent, or "max".
-            limits.append(int(Path(file).read_text()))
-    return min(limits, default=16e9)
+    return memory_bytes() / 2
 
 
 @contextmanager

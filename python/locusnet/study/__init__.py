@@ -3,7 +3,8 @@
 from locusnet.io.log import Step
 from locusnet.study.check import StudyCheck, check_study
 from locusnet.study.components import principal_components
-from locusnet.study.expression import choose_genes, inverse_normal, normalise_counts
+from locusnet.study.counts import normalise_counts
+from locusnet.study.expression import choose_genes, inverse_normal
 from locusnet.study.genomic_kinship import kinship_from_genotypes
 from locusnet.study.given_kinship import read_kinship
 from locusnet.study.graphs import GraphMatch, match_graph

@@ -11,12 +11,21 @@ from locusnet.arguments import require_flag
 from locusnet.errors import InputError
 from locusnet.io.cells import is_number
 from locusnet.io.log import Step
+from locusnet.study.counts import RAW_COUNTS, looks_like_counts
 from locusnet.study.covariates import levels_of
-from locusnet.study.expression import RAW_COUNTS, looks_like_counts
 from locusnet.study.redundancy import column_digests, fingerprints
+from locusnet.study.sex import NO_SEX, lacks_sex
 from locusnet.study.study import Study
 from locusnet.study.swaps import swap_report
-from locusnet.study.variants import MIN_CALL_RATE, MIN_HWE_P, MIN_MAF, NO_SEX, lacks_sex, variant_statistics
+from locusnet.study.variants import (
+    MIN_CALL_RATE,
+    MIN_HWE_P,
+    MIN_IMPUTATION_R2,
+    MIN_MAF,
+    by_label,
+    failed_filters,
+    variant_statistics,
+)
 
 _DATE = re.compile(r"(?i)\d{1,2}-(mar|sep|oct|dec|feb|apr|nov)|(mar|sep|oct|dec)-\d\d|\d{4}-\d\d-\d\d.*")
 
@@ -82,8 +91,15 @@ def _variant_findings(study: Study, table: pd.DataFrame) -> Iterator[Step]:
         "repeat the calls of another, and cannot be told from it": varies & pd.Index(fingerprints(study)).duplicated(),
         f"are called in under {MIN_CALL_RATE:.0%} of samples; {goes}": table["call_rate"] < MIN_CALL_RATE,
         f"have a minor allele frequency below {MIN_MAF:g}; {goes}": varies & (table["maf"] < MIN_MAF - 1e-12),
-        f"have a Hardy-Weinberg p below {MIN_HWE_P:g}; {goes}": table["hwe_p"] < MIN_HWE_P,
+        f"have a Hardy-Weinberg p below {MIN_HWE_P:g}; {goes}": (table["hwe_p"] < MIN_HWE_P) & table["hwe_outlier"],
     }
+    if "filter" in study.variants:
+        labels, steps = failed_filters(study)
+        flags[f"failed a filter of the VCF{by_label(labels)}; {goes}"] = labels.notna()
+        yield from steps
+    if "imputation_r2" in study.variants:
+        poor = study.variants["imputation_r2"].astype(float) < MIN_IMPUTATION_R2
+        flags[f"have an imputation r2 below {MIN_IMPUTATION_R2:g}; {goes}"] = poor
     yield from _flagged("variants", table.index, flags)
     if lacks_sex(study):
         yield Step("variants", NO_SEX, warning=True)
@@ -106,7 +122,7 @@ def _gene_findings(study: Study) -> Iterator[Step]:
     if varies.sum() >= 10:
         twins = pd.Index(column_digests(values.to_numpy().T)).duplicated(keep=False)
         yield from _flagged("samples", study.samples, {"have the same expression as another": twins}, warning=True)
-    if looks_like_counts(values):
+    if looks_like_counts(study.all_expression):
         yield Step("expression", RAW_COUNTS, warning=True)
     if study.has_positions:
         alone = [len(near) == 0 for near in study.cis_variants()]

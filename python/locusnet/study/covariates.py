@@ -8,21 +8,43 @@ import pandas as pd
 
 from locusnet.errors import InputError, counted, examples
 from locusnet.io.cells import is_number, numeric_column, text_column
-from locusnet.io.log import Step, dropped
+from locusnet.io.log import Step, decided, dropped
 from locusnet.study.frames import mixed_frame
+from locusnet.study.units import refuse_mixed_units, without_units
 
 _RANK_TOLERANCE = 1e-7
-_BATCH = re.compile(r"(?i).*(batch|plate|site|centre|center|cohort|lane|flowcell|cage)[\W_]?(id|no|number)?")
-_BASELINES = frozenset({"control", "controls", "ctrl", "healthy", "unaffected", "normal", "low", "no", "wt", "absent"})
+_BASELINES = frozenset(
+    {"control", "controls", "ctrl", "healthy", "unaffected", "normal", "low", "wt", "wildtype", "absent", "placebo"}
+    | {"no", "n", "none", "never", "false", "negative", "neg", "-"}
+)
+_NEGATION = re.compile(r"(?:non[-_. ]?|(?:not?|never|without)[-_. ])\w.*|.+[-_. ](?:free|neg|negative)|.+\w-")
+_NEGATING = ("un", "not", "no", "in", "a")
 
 
 def levels_of(column: pd.Series) -> list[str]:
-    """The distinct values, baseline first: a word such as "control" or "low", else the first in the alphabet."""
-    return sorted(column.dropna().unique(), key=lambda level: (level.lower() not in _BASELINES, level))
+    """The distinct values, baseline first: a word such as "control", a negation, or the first in the alphabet."""
+    levels = {level: level.lower() for level in column.dropna().unique()}
+    negations = {prefix + word for word in levels.values() if len(word) > 3 for prefix in _NEGATING}
+
+    def rank(level: str) -> tuple[bool, bool, str]:
+        word = levels[level]
+        return word not in _BASELINES, not (word in negations or _NEGATION.fullmatch(word)), level
+
+    return sorted(levels, key=rank)
+
+
+def case_of(column: pd.Series) -> str | None:
+    """The level of a binary trait that counts as 1. None for any other trait."""
+    if column.nunique() != 2:
+        return None
+    if column.dtype.kind == "f" or any(map(is_number, column.dropna().unique())):
+        return f"{numeric_column(column, 'traits').max():g}"
+    return levels_of(column)[1]
 
 
 def refuse_stray_text(column: pd.Series, where: str) -> None:
     """A column of measurements with a few entries such as "<LOD" must not pass for categories."""
+    refuse_mixed_units(column, where)
     values = column.dropna()
     numbers = values[values.map(is_number).astype(bool)]
     if numbers.nunique() > 10 or (2 * len(numbers) > len(values) and numbers.nunique() > len(numbers) / 2):
@@ -33,6 +55,7 @@ def trait_values(column: pd.Series, where: str) -> pd.Series:
     """A trait as numbers. Two text levels become 0 and 1."""
     if column.dtype.kind == "f":
         return column
+    refuse_mixed_units(column, where)
     levels = levels_of(column)
     if any(map(is_number, levels)):
         return numeric_column(column, where)
@@ -44,18 +67,36 @@ def trait_values(column: pd.Series, where: str) -> pd.Series:
     return column.map({levels[0]: 0.0, levels[1]: 1.0}).astype(float)
 
 
-def covariate_table(frame: pd.DataFrame, categorical: Collection[str], where: str) -> pd.DataFrame:
+def covariate_table(
+    frame: pd.DataFrame, categorical: Collection[str], quantitative: Collection[str], where: str
+) -> tuple[pd.DataFrame, list[Step]]:
     """Quantities as float64 and categories as text."""
-    categories = [n for n, dtype in frame.dtypes.items() if n in categorical or isinstance(dtype, pd.CategoricalDtype)]
-    table = mixed_frame(frame, where)
+    given = [n for n, dtype in frame.dtypes.items() if n in categorical or isinstance(dtype, pd.CategoricalDtype)]
+    categories = [str(name) for name in given if name not in quantitative]
+    table, log = without_units(mixed_frame(frame, where), categories, "covariates")
     for name, column in table.items():
         if column.isna().all():
             raise InputError(f"{where}: covariate {name!r} has no values. Remove it.")
-        if column.dtype.kind != "f" and name not in categories:
+        if name in quantitative:
+            numeric_column(column, where)
+        elif column.dtype.kind != "f" and name not in categories:
             refuse_stray_text(column, f"{where} (name the column in `categorical` if it holds categories)")
-        elif _BATCH.fullmatch(str(name)) and name not in categories and _is_numbering(column):
-            categories.append(name)
-    return table.assign(**{str(name): text_column(table[name]) for name in categories})
+    return table.assign(**{name: text_column(table[name]) for name in categories}), log
+
+
+def without_remarks(table: pd.DataFrame, categorical: Collection[str]) -> tuple[pd.DataFrame, list[Step]]:
+    """Less the columns of text that is mostly blank, or is phrases that seldom repeat. Neither is a category."""
+    remarks = [
+        str(name)
+        for name, column in table.items()
+        if column.dtype.kind != "f" and name not in categorical and len(column) >= 10
+        if column.count() < len(column) / 2
+        or (column.nunique() > len(column) / 2 and column.str.contains(" ").mean() > 0.5)
+    ]
+    if not remarks or len(remarks) == table.shape[1]:
+        return table, []
+    detail = f"passed over {examples(remarks)} as remarks; `covariate_columns` chooses the covariates"
+    return table.drop(columns=remarks), [decided("covariates", detail)]
 
 
 def encode_covariates(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Step]]:
@@ -85,10 +126,6 @@ def encode_covariates(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Step]]:
         )
     steps += dropped("covariates", redundant, "columns that are constant or follow from the others")
     return design.drop(columns=redundant), steps
-
-
-def _is_numbering(column: pd.Series) -> bool:
-    return 2 < column.nunique() <= len(column) / 3 and bool((column.dropna() % 1 == 0).all())
 
 
 def _redundant_columns(design: pd.DataFrame) -> list[str]:

@@ -17,37 +17,12 @@ from locusnet.study.graphs import find_genes
 from locusnet.study.linkage import standardised
 from locusnet.study.study import Study, require_study
 
-RAW_COUNTS = (
-    "the values look like raw read counts, in which sequencing depth makes all genes correlate; "
-    "normalise them first, as with prepare(study, counts=True)"
-)
-
-
-def looks_like_counts(expression: pd.DataFrame) -> bool:
-    """Values that are never negative, mostly whole and reach beyond 100."""
-    values = expression.to_numpy()[:, :: 1 + expression.shape[1] // 2000]
-    values = values[~np.isnan(values) & (values != 0)]
-    return len(values) > 0 and values.min() > 0 and values.max() > 100 and bool((values % 1 == 0).mean() > 0.8)
-
-
-def normalise_counts(study: Study) -> Study:
-    """log2(1 + count / depth), where a sample's depth is its median ratio to the genes' geometric means."""
-    require_study(study)
-    counts = study.all_expression.to_numpy()
-    everywhere = (counts > 0).all(axis=0)
-    if (counts < 0).any() or not everywhere.any():
-        raise InputError("Read counts must not be negative, and some gene must have reads in every sample.")
-    logs = np.log(counts[:, everywhere])
-    depth = np.exp(np.median(logs - logs.mean(axis=0), axis=1))
-    step = Step("read counts", f"divided by depth, which varies {depth.max() / depth.min():.1f}-fold, then log2(1 + x)")
-    return _with_expression(study, np.log2(1 + counts / depth[:, None]), step)
-
 
 def inverse_normal(study: Study) -> Study:
     """Replace each gene's values by the normal quantiles of rank / (n + 1). Ties share their mean rank."""
     require_study(study)
     step = Step("inverse normal", f"transformed {study.all_expression.shape[1]:,} genes")
-    return _with_expression(study, normal_scores(study.all_expression, offset=0).to_numpy(), step)
+    return with_expression(study, normal_scores(study.all_expression, offset=0).to_numpy(), step)
 
 
 def choose_genes(
@@ -119,6 +94,6 @@ def _keep(study: Study, genes: Iterable[str], reason: str) -> Study:
     return study.evolve([step], expression=study.expression.loc[:, kept], genes=study.genes[kept])
 
 
-def _with_expression(study: Study, values: Floats, step: Step) -> Study:
+def with_expression(study: Study, values: Floats, step: Step) -> Study:
     everything = pd.DataFrame(values, index=study.samples, columns=study.all_expression.columns)
     return study.evolve([step], all_expression=everything, expression=everything[study.genes.index])

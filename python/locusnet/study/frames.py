@@ -10,7 +10,9 @@ from locusnet._types import TableLike
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError
 from locusnet.io.cells import numeric_column, typed_column
+from locusnet.io.genotypes import Genotypes
 from locusnet.io.headings import SAMPLE_IDS, heading_key
+from locusnet.io.numeric_codes import end_code_meaning
 
 
 @lru_cache(maxsize=16)
@@ -99,6 +101,11 @@ def dosage_frame(frame: pd.DataFrame, where: str) -> pd.DataFrame:
             code = highest
         if too_high or code in (-9, -99, -127, -128, -999) or (code, highest) == (-1, 2):
             raise InputError(f"{where} hold the value {code:g}, a code for a missing call. Replace it with NaN.")
+        if (code, highest) == (-1, 1) and end_code_meaning(Genotypes.in_memory(values), -1, 0) == "missing":
+            raise InputError(
+                f"{where} hold the value -1 too seldom, or too evenly, for a homozygote. If it marks a missing call, "
+                "replace it with NaN; if not, add 1 to every call."
+            )
     return calls
 
 

@@ -12,7 +12,7 @@ from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study.kinship import Kinship
 from locusnet.study.linkage import mean_only
-from locusnet.study.positions import map_order, on_sex_chromosome
+from locusnet.study.positions import map_order
 from locusnet.study.study import Study, require_study
 from locusnet.study.variants import MIN_MAF, variant_statistics
 
@@ -44,7 +44,7 @@ def kinship_from_genotypes(
         raise InputError("The study has no genotypes to take a kinship from. Give a pedigree or a matrix instead.")
     require_memory(24 * n * n, f"The genomic kinship of {n:,} samples", "Give a pedigree or a sparse kinship file")
     table = variant_statistics(study)
-    usable = (table["maf"] >= min_maf - 1e-12) & ~table["constant"] & ~on_sex_chromosome(study.variants["chr"])
+    usable = (table["maf"] >= min_maf - 1e-12) & ~table["constant"] & ~study.on_sex_chromosome
     if not usable.any():
         raise InputError(f"No autosomal variant has a minor allele frequency of {min_maf:g} or more.")
     if not (usable := usable & ~study.variants["chr"].isin(gone)).any():

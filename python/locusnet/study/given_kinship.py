@@ -24,16 +24,19 @@ from locusnet.study.frames import text_labels
 from locusnet.study.genomic_kinship import kinship_from_genotypes
 from locusnet.study.kinship import Kinship, KinshipLike, families_of
 from locusnet.study.pedigree import Pedigree
-from locusnet.study.samples import r_spellings
+from locusnet.study.samples import in_one_case, r_spellings
 from locusnet.study.study import Study
 
 FROM_GENOTYPES = "genotypes"
+
+_REPAIRED = "Estimated pair by pair, the kinship was not positive semidefinite. Its negative eigenvalues were set to 0."
 
 
 def read_kinship(source: KinshipLike, samples: Iterable[str] | PathLike | None = None) -> Kinship:
     """A relationship matrix from a file, a DataFrame or an array, with a check that it is one.
 
-    `source` may be square, a table of pairs, GCTA's .grm.bin, .grm.gz or .grm.sp, PLINK's .rel, or a pedigree.
+    `source` may be square, a table of pairs, GCTA's .grm.bin, .grm.gz or .grm.sp, PLINK's .rel, .king or .genome,
+    KING's .kin0, or a pedigree.
     `samples` names the rows of a matrix that has no IDs: a list, a fam file, or a file with one ID a line.
     """
     if isinstance(source, Kinship) and samples is None:
@@ -56,10 +59,13 @@ def match_kinship(study: Study, given: KinshipLike, job: Job) -> tuple[Study, Ki
         return study, kinship_from_genotypes(study, threads=job.threads), []
     unlabelled = isinstance(given, np.ndarray | list | tuple) or hasattr(given, "toarray")
     opened = given if isinstance(given, Kinship) else _open(given, study.samples if unlabelled else None)
+    if isinstance(opened, Kinship) and opened.omits_unrelated:
+        opened = _with_unrelated(opened, study.samples)
     ids = opened.ids if isinstance(opened, Pedigree) else opened.samples
     indices = ids.get_indexer(study.samples)
     if (indices < 0).any():
-        spelled = r_spellings(ids) | dict(opened.spellings)
+        cased = in_one_case({"kinship": ids, "study": study.samples}).get("study", study.samples)
+        spelled = dict(zip(study.samples, cased, strict=True)) | r_spellings(ids) | dict(opened.spellings)
         indices = np.where(indices < 0, ids.get_indexer(study.samples.map(spelled)), indices)
     notes = list(opened.notes) if isinstance(opened, Kinship) else []
     if (absent := indices < 0).any():
@@ -75,11 +81,22 @@ def match_kinship(study: Study, given: KinshipLike, job: Job) -> tuple[Study, Ki
     return study, replace(kinship, samples=study.samples), notes
 
 
+def _with_unrelated(kinship: Kinship, samples: pd.Index) -> Kinship:
+    """With each sample that a list of relatives does not name as a family of its own."""
+    others = samples[~samples.isin(kinship.samples) & ~samples.isin(kinship.spellings)]
+    if len(others) == len(samples):
+        return kinship
+    alone = [(np.array([len(kinship.samples) + at]), np.ones((1, 1))) for at in range(len(others))]
+    return replace(kinship, samples=kinship.samples.append(others), blocks=[*kinship.blocks, *alone])
+
+
 def _open(source: Any, samples: pd.Index | None) -> Kinship | Pedigree:
     where = "kinship"
     if isinstance(source, str | os.PathLike):
-        path, where = kinship_files.kinship_paths(Path(source).expanduser())[0], str(source)
-        if kinship_files.has_id_file(path):
+        paths, where = kinship_files.kinship_paths(Path(source).expanduser()), str(source)
+        if kinship_files.is_estimate_of_pairs(path := paths[0]):
+            listed = kinship_files.read_estimates_of_pairs(paths)
+        elif kinship_files.has_id_file(path):
             listed = kinship_files.read_with_id_file(path)
         elif format_suffix(path) in PLINK_SUFFIXES or _is_pedigree(table := Table(existing_file(path))):
             return Pedigree.read(path)
@@ -129,7 +146,9 @@ def _checked(listed: Listed, samples: pd.Index | None, where: str) -> Kinship:
     if listed.pairs is None and listed.values.shape != (len(ids), len(ids)):
         raise InputError(f"{where} has shape {listed.values.shape}, but there are {len(ids):,} samples.")
     blocks = _blocks_of_matrix(listed.values) if listed.pairs is None else _blocks_of_pairs(listed, where)
-    kinship = Kinship(ids, blocks, "matrix", listed.spellings)
+    kinship = Kinship(
+        ids, blocks, "matrix", listed.spellings, omits_unrelated=listed.is_pairwise and listed.pairs is not None
+    )
     diagonal = kinship.diagonal
     if not (diagonal > 0).all():
         name = diagonal.index[~(diagonal > 0)][0]
@@ -137,11 +156,16 @@ def _checked(listed: Listed, samples: pd.Index | None, where: str) -> Kinship:
             f"{where}: the relationship of {name!r} with itself is {diagonal[name]:g}, where about 1 is expected. "
             "A matrix of distances is no kinship, and a table of pairs must pair each sample with itself."
         )
-    for indices, matrix in blocks:
-        _require_covariance(matrix, ids[indices], diagonal.mean(), where)
+    notes = []
+    for at, (indices, matrix) in enumerate(blocks):
+        _require_entries(matrix, ids[indices], diagonal.mean(), where)
+        if not _is_covariance(matrix, diagonal.mean()):
+            blocks[at] = indices, _repaired(matrix, ids[indices], listed.is_pairwise, where)
+            notes = [_REPAIRED]
+    kinship = replace(kinship, notes=tuple(caution(note, stacklevel=4) for note in notes))
     if halved := 0.45 < diagonal.mean() < 0.6:
         note = "The kinship has a diagonal near 0.5, so it holds kinship coefficients. They were doubled."
-        kinship = replace(kinship, notes=(caution(note, stacklevel=4),))
+        kinship = replace(kinship, notes=(*kinship.notes, caution(note, stacklevel=4)))
     factor = 1 if halved else 0.5
     return replace(kinship, blocks=[(indices, factor * (matrix + matrix.T)) for indices, matrix in blocks])
 
@@ -173,9 +197,7 @@ def _blocks_of_pairs(listed: Listed, where: str) -> list[tuple[Any, Floats]]:
     return [(own, part + np.triu(part, 1).T) for own, part in zip(families, triangles, strict=True)]
 
 
-def _require_covariance(matrix: Floats, ids: pd.Index, size: float, where: str) -> None:
-    """Rounding, missing calls and a cut of distant pairs all leave small faults, which pass."""
-
+def _require_entries(matrix: Floats, ids: pd.Index, size: float, where: str) -> None:
     def refuse(flagged: Any, fault: str, cure: str) -> None:
         if flagged.any():
             i, j = np.argwhere(flagged)[0]
@@ -186,12 +208,31 @@ def _require_covariance(matrix: Floats, ids: pd.Index, size: float, where: str) 
     refuse(np.abs(matrix - matrix.T) > 1e-3 * size, ", but {:g} the other way round", "A kinship is symmetric")
     most = np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal())) + 0.05 * size
     refuse(np.abs(matrix) > most, ", more than each has with itself", "Correct it")
+
+
+def _is_covariance(matrix: Floats, size: float) -> bool:
+    """Rounding and missing calls leave small faults, which pass."""
     try:
         np.linalg.cholesky(matrix + 2e-3 * size * np.sqrt(len(matrix)) * np.eye(len(matrix)))
     except np.linalg.LinAlgError:
-        values, axes = np.linalg.eigh(matrix)
-        culprits = ids[np.argsort(-np.abs(axes[:, 0]).round(9), kind="stable")[:3]]
+        return False
+    return True
+
+
+def _repaired(matrix: Floats, ids: pd.Index, is_pairwise: bool, where: str) -> Floats:
+    """The nearest covariance, if that was to be expected of estimates pair by pair. Otherwise an error."""
+    values, axes = np.linalg.eigh(matrix)
+    if is_pairwise:
+        return np.asarray((axes * np.maximum(values, 0)) @ axes.T)
+    fault = f"{where} is no kinship: it is not positive semidefinite (an eigenvalue is {values[0]:.3g})"
+    # A cut leaves zeros, nothing negative, and values that crowd just above it.
+    kept = np.unique(matrix[np.triu(matrix != 0, 1)])
+    if (matrix == 0).any() and len(kept) >= 20 and 0 < kept[0] <= 0.25 and kept[2] < 1.2 * kept[0]:
         raise InputError(
-            f"{where} is no kinship: it is not positive semidefinite (an eigenvalue is {values[0]:.3g}). "
-            f"The relationships of {examples(culprits)} contradict one another most. Check those samples."
-        ) from None
+            f"{fault}, because the relationships below {kept[0]:.2g} were cut to 0. These samples are too closely "
+            "related for a sparse matrix. Give the whole one, or none: relatives are also found from the genotypes."
+        )
+    culprits = ids[np.argsort(-np.abs(axes[:, 0]).round(9), kind="stable")[:3]]
+    raise InputError(
+        f"{fault}. The relationships of {examples(culprits)} contradict one another most. Check those samples."
+    )

@@ -12,9 +12,11 @@ import pandas as pd
 from locusnet._types import PathLike
 from locusnet.errors import InputError, caution, examples
 from locusnet.io.cells import text_column
-from locusnet.io.graphs import EDGE_COLUMNS, GraphLike, edges_of
+from locusnet.io.edges import EDGE_COLUMNS
+from locusnet.io.graphs import GraphLike, edges_of
+from locusnet.io.id_columns import r_spelling
 from locusnet.io.tables import Table
-from locusnet.study.positions import without_version
+from locusnet.study.position_tables import without_version
 from locusnet.study.study import Study, require_study
 
 Aliases = PathLike | pd.DataFrame | Mapping[str, str]
@@ -50,7 +52,11 @@ def match_graph(graph: GraphLike, study: Study, aliases: Aliases | None = None) 
     `study.genes`; failing that, through `aliases`, a mapping or a table of names that mean the same gene.
     """
     require_study(study)
-    edges = edges_of(graph)
+
+    def known(names: pd.Series) -> int:
+        return sum(map(bool, find_genes(names.dropna().unique().tolist(), study.genes, aliases).values()))
+
+    edges = edges_of(graph, known=known)
     nodes = pd.Index(pd.concat([edges["source"], edges["target"]]).unique())
     genes = find_genes(nodes, study.genes, aliases)
     unmatched = tuple(node for node in nodes if not genes[node])
@@ -74,7 +80,12 @@ def find_genes(names: Collection[str], genes: pd.DataFrame, aliases: Aliases | N
     exact = all(name in genes.index for name in names)
     by_key = {} if exact else _genes_by_key(genes)
     by_alias = {} if aliases is None else _genes_by_alias(aliases, names, by_key)
-    return {n: [n] if n in genes.index else by_key.get(_key(n)) or by_alias.get(_key(n), []) for n in names}
+    return {
+        n: [n]
+        if n in genes.index
+        else by_key.get(_key(n)) or by_key.get(_key(r_spelling(n))) or by_alias.get(_key(n), [])
+        for n in names
+    }
 
 
 def _key(name: str) -> str:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from locusnet._types import TableLike
 from locusnet.arguments import require_names
-from locusnet.errors import InputError
-from locusnet.io.log import Step, dropped, warn
-from locusnet.study.covariates import covariate_table
-from locusnet.study.frames import as_frame, default_names, has_labels
-from locusnet.study.samples import ids_by_position, near_misses, require_samples, shared_samples
+from locusnet.errors import InputError, examples
+from locusnet.io.log import Step, decided, dropped, warn
+from locusnet.study.covariates import covariate_table, without_remarks
+from locusnet.study.frames import as_frame, default_names, has_labels, with_id_index
+from locusnet.study.orientation import indexed_by_ids
+from locusnet.study.samples import ids_by_position, in_one_case, near_misses, require_samples, shared_samples
 
 _NOUNS = {"genotypes": "variant", "expression": "gene", "traits": "trait", "covariates": "covariate"}
 
@@ -23,15 +24,21 @@ def join_parts(
     parts = {part: data for part, data in given.items() if data is not None}
     if not parts:
         raise InputError("A study needs genotypes, expression or traits.")
+    indexed, log = indexed_by_ids({part: with_id_index(d) for part, d in parts.items() if isinstance(d, pd.DataFrame)})
+    parts |= indexed
     names = {part: table.index for part, table in positions.items() if isinstance(table, pd.DataFrame)}
     frames = {part: as_frame(data, _NOUNS[part], where(part), names.get(part)) for part, data in parts.items()}
     arrays = {part: frames[part].index for part, data in parts.items() if not has_labels(data)}
-    labelled = {where(part): frame.index for part, frame in frames.items() if part not in arrays}
+    with_ids = {part: frame.index for part, frame in frames.items() if part not in arrays}
+    for part, ids in in_one_case(with_ids).items() if with_ids else ():
+        changes = [f"{old} = {new}" for old, new in zip(frames[part].index, ids, strict=True) if old != new]
+        log.append(decided("samples", f"{len(changes):,} of {part} were matched in another letter case", changes))
+        frames[part].index = ids
+    labelled = {where(part): frames[part].index for part in with_ids}
     for part in frames.keys() - arrays if len(labelled) > 1 else ():
         _require_samples_in_rows(frames[part], labelled.values(), where(part))
     samples = ids_by_position(labelled, arrays) if arrays else shared_samples(labelled)
     require_samples(len(samples), f" in {' and '.join(map(where, frames))}", has_expression="expression" in frames)
-    log = []
     if alike := near_misses(labelled, samples):
         cure = "correct them, or give a `sample_map`"
         log.append(warn("samples", f"{len(alike):,} are left out because their IDs differ slightly; {cure}", alike))
@@ -48,21 +55,26 @@ def pick_covariates(
     samples: pd.Index,
     names: Sequence[str] | None,
     categorical: Sequence[str],
+    quantitative: Sequence[str],
     where: Callable[[str], str],
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, list[Step]]:
     """The named columns (default: all) of the covariates or, if there is no such part, of the traits."""
-    names, categorical = _listed(names), _listed(categorical)
+    names, categorical, quantitative = listed(names), listed(categorical), listed(quantitative)
     part = "traits" if names and "covariates" not in frames else "covariates"
-    if part not in frames and not names and not categorical:
-        return no_columns(samples)
+    if part not in frames and not names and not categorical and not quantitative:
+        return no_columns(samples), []
     frame = frames[part].loc[samples] if part in frames else no_columns(samples)
     if names:
         frame = frame.iloc[:, np.unique(require_names(names, frame.columns, f"column of the {part}"))]
-    labels = frame.columns[require_names(categorical, frame.columns, "covariate")]
-    return covariate_table(frame, labels, where(part))
+    labels, numbers = (frame.columns[require_names(n, frame.columns, "covariate")] for n in (categorical, quantitative))
+    if len(both := labels.intersection(numbers)):
+        raise InputError(f"{examples(both)} cannot be both `categorical` and `quantitative`.")
+    table, log = covariate_table(frame, labels, numbers, where(part))
+    table, passed = (table, []) if names else without_remarks(table, labels)
+    return table, log + passed
 
 
-def _listed(names: Sequence[str] | None) -> list[str]:
+def listed(names: Sequence[str] | None) -> list[str]:
     """From any kind of list, or a single name."""
     return [] if names is None else list(names) if pd.api.types.is_list_like(names) else [str(names)]
 

@@ -35,6 +35,8 @@ class Kinship(Result):
     """"pedigree", "genotypes" or "matrix"."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """Other IDs under which a table may list a sample, such as FID_IID."""
+    omits_unrelated: bool = False
+    """Whether it comes from a list of relatives, so that a sample which it lacks is related to none."""
     n: int = field(init=False)
 
     def __post_init__(self) -> None:

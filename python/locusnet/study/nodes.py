@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from locusnet.arguments import require_names, require_unique
-from locusnet.errors import InputError, caution, examples
-from locusnet.study.covariates import refuse_stray_text
+from locusnet.errors import InputError, Reading, caution, examples
+from locusnet.study.covariates import case_of, refuse_stray_text
 from locusnet.study.study import Study
 
 _LABEL = re.compile(r"\d+|[A-Za-z]+[\w-]*\d\w*|\d+[A-Za-z_]\w*")
@@ -87,3 +87,11 @@ def listed_names(given: Iterable[str]) -> list[str]:
     if not names:
         raise InputError("The list of columns to analyse is empty. Name some, or leave it out for all.")
     return names
+
+
+def case_notes(study: Study, names: Iterable[str]) -> list[str]:
+    """Which level counts as 1, for those of these traits that have two levels of text."""
+    given = study.traits[study.traits.columns.intersection(pd.Index(list(names)))]
+    cases = {name: case_of(column) for name, column in given.items() if column.dtype.kind != "f"}
+    listed = ", ".join(f"{name} = {case}" for name, case in sorted(cases.items(), key=str) if case)
+    return [Reading(f"Counted as 1, against 0 for the other level: {listed}.")] if listed else []

@@ -11,7 +11,6 @@ from locusnet.arguments import require_choice, require_count
 from locusnet.errors import InputError
 from locusnet.runtime.memory import require_memory
 from locusnet.study.linkage import standardised
-from locusnet.study.positions import on_sex_chromosome
 
 if TYPE_CHECKING:
     from locusnet.study.study import Study
@@ -31,7 +30,7 @@ def decompose(study: "Study", of: str, count: int) -> Components:
 
     blocks: Iterable[Floats]
     if require_choice(of, "of", "genotypes", "expression") == "genotypes":
-        columns = np.flatnonzero(~on_sex_chromosome(study.variants["chr"]))
+        columns = np.flatnonzero(~study.on_sex_chromosome)
         width, what, blocks = len(columns), "variants", (block for _, block in study.genotypes.blocks(columns))
     else:
         width, what, blocks = len(study.genes), "genes", [study.expression.to_numpy()]

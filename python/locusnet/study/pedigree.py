@@ -1,5 +1,6 @@
 """Relationships as a pedigree implies them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -17,7 +18,7 @@ from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study.kinship import Kinship, families_of
 
-_UNKNOWN = ("0", "00", "0.0", "-1", "-9", "*", "unknown", "unk", "none", "missing")
+_UNKNOWN = re.compile(r"(?i)[-+]?0+(\.0*)?|-1|-9+|9{3,}|x{2,}|[\W_]+|u|unk|unkn|unknown|none|missing|founder")
 
 
 def kinship_from_pedigree(
@@ -98,8 +99,9 @@ def _link(people: pd.DataFrame, where: str) -> tuple[pd.Index, Indices, dict[str
     """Everyone's ID, with the parents who have no row at the end, and the indices of their parents."""
     names, family = people["id"], people["family"].fillna("")
     named = people[["father", "mother"]].fillna("")
-    unknown = [code for code in _UNKNOWN if code not in set(names.str.lower())]
-    named = named.mask(named.apply(lambda column: column.str.lower().isin(unknown)), "")
+    rowless = set(pd.unique(named.to_numpy().ravel())).difference(names)
+    named = named.mask(named.isin(set(filter(_UNKNOWN.fullmatch, rowless))), "")
+    _refuse_unknown_code(named, rowless, where)
     spellings: dict[str, str] = {}
     if people["family"].notna().all():
         listed, spellings = plink_ids(family, names)
@@ -114,6 +116,17 @@ def _link(people: pd.DataFrame, where: str) -> tuple[pd.Index, Indices, dict[str
     parents = np.full((2, len(ids)), -1)
     parents[:, : len(listed)] = [ids.get_indexer(pd.Index(named[role])) for role in named]
     return ids, parents, spellings
+
+
+def _refuse_unknown_code(parents: pd.DataFrame, rowless: set[str], where: str) -> None:
+    """A name with no row that is both parents of every founder, in a pedigree that has no other selfing."""
+    father, mother = parents["father"], parents["mother"]
+    selfed = set(father[father == mother])
+    if len(selfed) == 1 and selfed <= rowless - {""} and (father != mother).any() and (father == mother).sum() > 1:
+        raise InputError(
+            f"{where}: {selfed.pop()!r} has no row, and is both father and mother of all the founders. If it means an "
+            "unknown parent, write NA in its place. If it is a plant that was selfed, give it a row."
+        )
 
 
 def _refuse_misspelt(absent: pd.Index, listed: pd.Index, where: str) -> None:
@@ -134,7 +147,7 @@ def _refuse_misspelt(absent: pd.Index, listed: pd.Index, where: str) -> None:
 
 def _twins(people: pd.DataFrame, ids: pd.Index, parents: Indices, where: str) -> Indices:
     same_as = np.arange(len(ids))
-    twins = people[people["twins"].notna() & ~people["twins"].isin(_UNKNOWN)]
+    twins = people[people["twins"].notna() & ~people["twins"].fillna("").str.fullmatch(_UNKNOWN)]
     for rows in twins.groupby([twins["family"].fillna(""), "twins"]).indices.values():
         own = twins.index.to_numpy()[rows]
         if (np.ptp(np.sort(parents[:, own], axis=0), axis=1) > 0).any():

@@ -6,6 +6,8 @@ from locusnet._types import PathLike
 from locusnet.arguments import require_count, require_flag
 from locusnet.io.log import Step, warn
 from locusnet.study import expression, redundancy, variants
+from locusnet.study.counts import with_counts_normalised
+from locusnet.study.sex import lacks_sex
 from locusnet.study.study import Study, require_study
 from locusnet.study.swaps import swap_report
 from locusnet.study.variants import MIN_CALL_RATE, MIN_HWE_P, MIN_MAF
@@ -21,36 +23,46 @@ def prepare(
     group_identical: bool = True,
     max_r2: float | None = None,
     genotype_pcs: int = 0,
-    counts: bool = False,
+    counts: bool | None = None,
     inverse_normal: bool = False,
     genes: Iterable[str] | PathLike | None = None,
     top_genes: int | None = None,
     differing: str | None = None,
     check_swaps: bool = True,
     keep_sex_chromosomes: bool = False,
+    keep_filtered: bool = False,
 ) -> Study:
     """Filter the variants, transform the expression and choose genes. Each step adds its counts to `study.log`.
 
-    min_call_rate, min_maf, min_hwe_p, controls: as in `filter_variants`.
+    min_call_rate, min_maf, min_hwe_p, controls, keep_filtered: as in `filter_variants`.
     group_identical: keep one of each set of variants with the same calls.
     max_r2: prune variants in linkage above this, as `prune_ld` does.
     genotype_pcs: how many principal components of the genotypes to add to the covariates.
-    counts: the expression is read counts, which `normalise_counts` is to take.
+    counts: whether the expression is read counts, for `normalise_counts`. By default its values tell.
     inverse_normal: replace each gene's values by normal scores.
     genes, top_genes, differing: keep only some genes, as `choose_genes` does with `genes`, `top` and `differing`.
     check_swaps: warn of samples that seem swapped; see `find_swaps`. They stay in the study.
     keep_sex_chromosomes: keep their variants even though sex is not a covariate, as in a study of one sex.
     """
     require_study(study)
-    flags = {"group_identical": group_identical, "counts": counts, "inverse_normal": inverse_normal}
+    flags = {
+        "group_identical": group_identical,
+        "counts": False if counts is None else counts,
+        "inverse_normal": inverse_normal,
+    }
     for name, flag in (flags | {"check_swaps": check_swaps, "keep_sex_chromosomes": keep_sex_chromosomes}).items():
         require_flag(flag, name)
     if len(study.variants):
-        if variants.lacks_sex(study) and not keep_sex_chromosomes:
-            failed = variants.sex_chromosome_variants(study)
-            study = variants.drop_variants(study, failed, "sex chromosomes", "on them, since sex is not a covariate")
+        if not keep_sex_chromosomes and lacks_sex(study):
+            why = "on them, since sex is not a covariate"
+            study = variants.drop_variants(study, study.on_sex_chromosome, "sex chromosomes", why)
         study = variants.filter_variants(
-            study, min_call_rate=min_call_rate, min_maf=min_maf, min_hwe_p=min_hwe_p, controls=controls
+            study,
+            min_call_rate=min_call_rate,
+            min_maf=min_maf,
+            min_hwe_p=min_hwe_p,
+            controls=controls,
+            keep_filtered=keep_filtered,
         )
         if group_identical:
             study = redundancy.group_identical(study)
@@ -58,10 +70,7 @@ def prepare(
         study = redundancy.prune_ld(study, max_r2)
     if require_count(genotype_pcs, "genotype_pcs"):
         study = variants.add_genotype_pcs(study, genotype_pcs)
-    if counts:
-        study = expression.normalise_counts(study)
-    elif expression.looks_like_counts(study.expression):
-        study = study.evolve(_unless_logged(study, Step("expression", expression.RAW_COUNTS, warning=True)))
+    study = with_counts_normalised(study, counts)
     if check_swaps and len(study.variants) and len(study.genes):
         study = study.evolve(_unless_logged(study, swap_report(study)))
     top_genes = None if top_genes is None else require_count(top_genes, "top_genes", 1)

@@ -3,8 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations, product
+from collections.abc import Container, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from locusnet._types import PathLike
 from locusnet.arguments import require_unique
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import text_column
+from locusnet.io.id_columns import r_spelling
 from locusnet.io.tables import Table
 
 MIN_SAMPLES = 3
@@ -61,7 +61,7 @@ def shared_samples(parts: Mapping[str, pd.Index]) -> pd.Index:
 
 
 def near_misses(parts: Mapping[str, pd.Index], shared: pd.Index) -> list[str]:
-    """The IDs left out that would match but for case, punctuation or the leading zeros that spreadsheets strip."""
+    """The IDs left out that would match but for punctuation or the leading zeros that spreadsheets strip."""
     spellings: dict[str, set[str]] = defaultdict(set)
     for ids in parts.values():
         unmatched = ids.difference(shared) if len(ids) > len(shared) else ()
@@ -71,25 +71,31 @@ def near_misses(parts: Mapping[str, pd.Index], shared: pd.Index) -> list[str]:
     return sorted(" / ".join(sorted(names)) for names in alike)
 
 
-def best_sides(sides: Sequence[Sequence[set[str]]]) -> tuple[int, ...]:
-    """For each table, which of its sides holds the samples: the choice under which the tables share most IDs.
+def in_one_case(parts: Mapping[str, pd.Index]) -> dict[str, pd.Index]:
+    """The parts whose IDs take the letter case of an earlier part's. None does if case tells two IDs apart."""
+    first, *others = parts.values()
+    if all(ids.equals(first) for ids in others):
+        return {}
+    spellings: dict[str, str] = {}
+    changed = {}
+    for part, ids in parts.items():
+        if not (folded := ids.str.casefold()).is_unique:
+            return {}
+        if not (spelled := pd.Index(list(map(spellings.setdefault, folded, ids)), dtype=ids.dtype)).equals(ids):
+            changed[part] = spelled
+    return changed
 
-    Each table lists its likelier side first. An overlap counts only up to one half, so that two tables which both
-    number their genes or variants are not turned round for it.
-    """
 
-    def merit(choice: tuple[int, ...]) -> tuple[float, int]:
-        chosen = [table[side] for table, side in zip(sides, choice, strict=True)]
-        shares = [len(a & b) / max(1, min(len(a), len(b))) for a, b in combinations(chosen, 2)]
-        return sum(min(share, 0.5) for share in shares), -sum(choice)
-
-    return max(product(*(range(len(table)) for table in sides)), key=merit)
-
-
-def r_spelling(name: str) -> str:
-    """An ID as R's read.table rewrites it in a header: 12-b becomes X12.b."""
-    name = re.sub(r"[^\w.]", ".", name)
-    return name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}"
+def without_families(ids: Iterable[str], others: Container[str]) -> dict[str, str]:
+    """From FID_IID, as PLINK exports it, to the IID under which the `others` list a sample."""
+    found: dict[str, str] = {}
+    for name in ids:
+        if name in others:
+            return {}
+        ends = (name[at + 1 :] for at, mark in enumerate(name) if mark == "_")
+        if end := next(filter(others.__contains__, ends), None):
+            found[name] = end
+    return found if len(set(found.values())) == len(found) else {}
 
 
 def r_spellings(ids: Iterable[str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, Self
 
@@ -22,10 +23,14 @@ from locusnet.study.frames import (
     numeric_frame,
     text_labels,
 )
-from locusnet.study.joining import join_parts, no_columns, pick_covariates
+from locusnet.study.gene_names import without_counters
+from locusnet.study.joining import join_parts, listed, no_columns, pick_covariates
+from locusnet.study.labels import with_labels
 from locusnet.study.linkage import CIS_CM, Linkage
-from locusnet.study.positions import annotate, combine_tables, require_window, variants_near
+from locusnet.study.positions import annotate, combine_tables, require_window, unplaced, variants_near
 from locusnet.study.samples import require_samples
+from locusnet.study.sex_chromosomes import settle_sex_chromosomes
+from locusnet.study.units import without_units
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +43,10 @@ class Study:
         by position. Arrays are borrowed, not copied. Genotypes are allele counts, with NaN for a missing call.
     variants, genes: tables of positions, indexed by name.
     covariate_columns: the covariates to use, from the covariates table or else from the traits.
-    categorical: the covariates whose numbers are labels.
+    categorical, quantitative: the covariates whose numbers are labels, and those whose numbers are not. By default,
+        small whole numbers are labels if the expression follows them as such, or if they are headed as batches.
+    sex_chromosomes: their names; an empty list for none. By default those that are named so, and those whose calls
+        split the samples as sex does.
     position_unit: "bp", "kb", "Mb" or "cM", for positions whose heading gives no unit.
     sources: the files of each part, which messages then name. `read_study` sets this.
 
@@ -66,6 +74,10 @@ class Study:
     """One row for each expression column: chr, start, end."""
     position_unit: str
     """Either bp or cM."""
+    sex_chromosomes: tuple[str, ...]
+    """Those among the variants' chromosomes."""
+    ploidy: int | None
+    """The count of a homozygote, if the format of the genotypes tells it."""
     sources: Mapping[str, list[Path]]
     """The files that each part was read from."""
     samples_given: Mapping[str, int]
@@ -87,6 +99,8 @@ class Study:
         genes: pd.DataFrame | None = None,
         covariate_columns: Sequence[str] | None = None,
         categorical: Sequence[str] = (),
+        quantitative: Sequence[str] = (),
+        sex_chromosomes: Sequence[str] | None = None,
         position_unit: str | None = None,
         sources: Mapping[str, Sequence[Path]] | None = None,
     ) -> None:
@@ -97,7 +111,7 @@ class Study:
         if isinstance(covariates, list | tuple) and set(map(str, covariates)) & set(getattr(traits, "columns", ())):
             raise InputError("covariates takes a table. To name columns of the traits, use `covariate_columns`.")
         frames, samples, log = join_parts(given, {"genotypes": variants, "expression": genes}, self._where)
-        table = pick_covariates(frames, samples, covariate_columns, categorical, self._where)
+        table, picking = pick_covariates(frames, samples, covariate_columns, categorical, quantitative, self._where)
         if table.size and (absent := table.isna()).any(axis=None):
             lacking, complete = ", ".join(table.columns[absent.any()]), ~absent.any(axis=1).to_numpy()
             log += dropped("samples", samples[~complete], f"that lack a covariate ({lacking})")
@@ -119,23 +133,34 @@ class Study:
             dosages = dosage_frame(rows_of("genotypes"), self._where("genotypes"))
             source, variant_ids = Genotypes.in_memory(dosages.to_numpy()), dosages.columns
         values = numeric_frame(rows_of("expression"), self._where("expression"))
+        values, counters = without_counters(values, totals="expression" in self.sources)
         variants, genes, unit, placing = annotate(variant_ids, variants, values.columns, genes, position_unit)
+        linkage = Linkage(source, variants, declared_cross=bool(stored and stored.is_cross))
+        told = None if sex_chromosomes is None else listed(sex_chromosomes)
+        sex, sexing = settle_sex_chromosomes(linkage, genes, told)
+        placing = sexing + placing + unplaced(variants, genes)
+        table, labelling = with_labels(table, values, listed(quantitative))
         design, encoding = encode_covariates(table)
+        measured = mixed_frame(rows_of("traits"), self._where("traits"))
+        measured, units = without_units(measured, listed(categorical), "traits")
+        units = [step for step in units if replace(step, step="covariates") not in picking]
         vars(self).update(
             samples=samples,
             samples_given={part: len(frame) for part, frame in frames.items()},
             genotypes=source,
             expression=values,
             all_expression=values,
-            traits=mixed_frame(rows_of("traits"), self._where("traits")),
+            traits=measured,
             covariates=design,
             covariate_table=table,
             variants=variants,
             genes=genes,
             position_unit=unit,
-            log=(*log, *encoding, *placing),
+            sex_chromosomes=sex,
+            ploidy=stored and stored.ploidy,
+            log=(*log, *counters, *units, *picking, *labelling, *encoding, *placing),
             _memo=Memo(),
-            _linkage=Linkage(source, variants, declared_cross=bool(stored and stored.is_cross)),
+            _linkage=linkage,
         )
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -166,6 +191,11 @@ class Study:
         """Whether both variants and genes are placed, so that cis and trans can be told apart."""
         placed = (self.variants[["chr", "position"]], self.genes[["chr", "start"]])
         return all(table.notna().all(axis=1).any() for table in placed)
+
+    @property
+    def on_sex_chromosome(self) -> Mask:
+        """For each variant."""
+        return self.variants["chr"].isin(self.sex_chromosomes).to_numpy(dtype=bool, copy=True)
 
     @property
     def is_cross(self) -> bool:

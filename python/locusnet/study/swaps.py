@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from locusnet import _core
-from locusnet._types import Floats, Indices
+from locusnet._types import Floats, Indices, Mask
 from locusnet.errors import counted
 from locusnet.io.log import Step
 from locusnet.runtime.memory import require_memory
@@ -17,14 +18,16 @@ _MIN_EQTLS = 10
 _MAX_EQTLS = 300
 _MAX_ROUTINE_SAMPLES = 3000
 _MAX_LD = 0.5
+_LEVEL = 1e-3  # Of accusing any sound sample of having another's RNA.
 _CAP = 16.0  # A residual counts up to four standard deviations, so one wild value cannot outvote the others.
 
 
 def find_swaps(study: Study) -> pd.DataFrame:
-    """Samples whose expression at strong eQTLs fits another sample's genotypes far better than their own.
+    """Samples whose expression at strong eQTLs does not follow their own genotypes.
 
-    Indexed by sample, with `best_match`, and the mean squared standardised residuals `own_distance` (about 1 for a
-    correct sample) and `best_distance`. `attrs["eqtls"]` is the number of eQTLs; under 10, nothing is checked.
+    Indexed by sample, with `best_match` (missing if no sample's genotypes fit), and the mean squared standardised
+    residuals `own_distance` (about 1 for a correct sample) and `best_distance`. `attrs["eqtls"]` is the number of
+    eQTLs; under 10, nothing is checked.
     """
     require_study(study)
     n = len(study.samples)
@@ -38,26 +41,42 @@ def find_swaps(study: Study) -> pd.DataFrame:
     swapped = np.zeros(n, dtype=bool)
     if len(genes) >= _MIN_EQTLS:
         require_memory(24 * n * n, f"Comparing {n:,} samples with one another", "Check a subset of the samples")
+        seen = study.expression.iloc[:, genes].notna().to_numpy()
+        values, predicted = _standardised_fits(expression[:, genes], calls, basis)
         distance = np.zeros((n, n))  # Expression in rows, genotypes in columns.
-        for gene, call in zip(genes, calls.T, strict=True):
-            distance += _misfit(expression[:, gene], call, basis) * study.expression.iloc[:, [gene]].notna().to_numpy()
-        own, best = distance.diagonal(), distance.min(axis=1)
+        for gene in range(len(genes)):
+            distance += np.minimum((values[:, [gene]] - predicted[:, gene]) ** 2, _CAP) * seen[:, [gene]]
+        own, best, rival = distance.diagonal(), distance.min(axis=1), distance.argmin(axis=1)
         # Half a distance is a log likelihood, and the best of n rivals gains about log n by chance.
         swapped = ((own - best) / 2 > 2 * np.log(n) + 5) & (own > 1.5 * best)
-        table["best_match"] = study.samples[distance.argmin(axis=1)]
+        matched = swapped & ~_does_not_follow(values, predicted[rival] * seen, 3)
+        # A noisy sample is far from every genotype too, but still follows its own.
+        foreign = _does_not_follow(values, predicted * seen, -special.ndtri(_LEVEL / n), 0.5) & (best < own)
+        swapped |= foreign & (own > 1.5 * np.median(own))
+        table["best_match"] = study.samples[rival].where(matched | (swapped & ~foreign))
         table["own_distance"], table["best_distance"] = own / len(genes), best / len(genes)
     table = table[swapped]
     table.attrs["eqtls"] = len(genes)
     return table
 
 
-def _misfit(values: Floats, call: Floats, basis: Floats) -> Floats:
-    """The squared standardised residual of each sample's expression under each sample's genotype."""
-    design = np.column_stack([call, basis])
-    effects = np.linalg.lstsq(design, values, rcond=None)[0]
-    adjusted, predicted = values - basis @ effects[1:], effects[0] * call
-    variance = max(float(np.mean((adjusted - predicted) ** 2)), 1e-12)
-    return np.asarray(np.minimum((adjusted[:, None] - predicted) ** 2 / variance, _CAP))
+def _standardised_fits(expression: Floats, calls: Floats, basis: Floats) -> tuple[Floats, Floats]:
+    """Each gene free of the covariates, and what its variant predicts, both in standard deviations of the residual."""
+    values, predicted = np.empty_like(expression), np.empty_like(expression)
+    for gene, (y, call) in enumerate(zip(expression.T, calls.T, strict=True)):
+        effects = np.linalg.lstsq(np.column_stack([call, basis]), y, rcond=None)[0]
+        values[:, gene], predicted[:, gene] = y - basis @ effects[1:], effects[0] * call
+    scale = np.sqrt(np.maximum(np.mean((values - predicted) ** 2, axis=0), 1e-12))
+    return values / scale, predicted / scale
+
+
+def _does_not_follow(values: Floats, predicted: Floats, least_z: float, most_slope: float = 1) -> Mask:
+    """Whether a sample's expression rises with the prediction, over the eQTLs, by a slope clearly below 1."""
+    squares = np.maximum((predicted**2).sum(axis=1), 1e-12)
+    slope = (values * predicted).sum(axis=1) / squares
+    # Were the prediction right, the noise would be what it leaves: more in a noisy sample, and never less than usual.
+    noise = np.maximum(np.median((values - slope[:, None] * predicted) ** 2, axis=1) / 0.455, 1)
+    return np.asarray((slope < most_slope) & (1 - slope > least_z * np.sqrt(noise / squares)))
 
 
 def _strong_eqtls(study: Study, expression: Floats) -> tuple[Indices, Floats]:
@@ -102,7 +121,8 @@ def swap_report(study: Study) -> Step:
         return Step("sample swaps", f"not checked: it takes {_MIN_EQTLS} strong eQTLs, and there are {count}")
     if swaps.empty:
         return Step("sample swaps", f"none found, at {count} strong eQTLs")
-    samples = counted(len(swaps), "sample")
-    detail = f"at {count} strong eQTLs, the expression of {samples} fits another's genotypes better"
-    names = tuple(f"{sample} fits {match}" for sample, match in swaps["best_match"].items())
-    return Step("sample swaps", f"{detail}; correct or remove them", 0, names, warning=True)
+    alone = int(swaps["best_match"].isna().sum())
+    faults = {"fits another's genotypes better": len(swaps) - alone, "fits no genotypes in the study": alone}
+    said = ", and ".join(f"the expression of {counted(n, 'sample')} {fault}" for fault, n in faults.items() if n)
+    names = tuple(f"{sample} fits {match}" for sample, match in swaps["best_match"].fillna("no sample").items())
+    return Step("sample swaps", f"at {count} strong eQTLs, {said}; correct or remove them", 0, names, warning=True)

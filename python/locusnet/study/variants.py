@@ -7,60 +7,29 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Floats, Mask
-from locusnet.arguments import require_between, require_names
+from locusnet._types import Floats
+from locusnet.arguments import require_between, require_flag, require_names
 from locusnet.errors import InputError
-from locusnet.io.log import Step, warn
+from locusnet.io.log import Step, decided, warn
 from locusnet.study.components import principal_components
 from locusnet.study.covariates import encode_covariates
+from locusnet.study.hardy_weinberg import hardy_weinberg_p, stands_out
 from locusnet.study.linkage import SERIAL
-from locusnet.study.positions import map_order, on_sex_chromosome
 from locusnet.study.study import Study, require_study
 
-NO_SEX = (
-    "some lie on a sex chromosome, but no covariate is named sex, so differences between the sexes would pass for "
-    "their effects; add sex as a covariate, or leave them out with prepare"
-)
-
-MIN_CALL_RATE, MIN_MAF, MIN_HWE_P = 0.9, 0.01, 1e-6
+MIN_CALL_RATE, MIN_MAF, MIN_HWE_P, MIN_IMPUTATION_R2 = 0.9, 0.01, 1e-6, 0.3
 """The default thresholds."""
 
-
-def has_sex_covariate(study: Study) -> bool:
-    return any(re.search(r"(?i)sex|gender|male", name) for name in study.covariate_table.columns)
-
-
-def lacks_sex(study: Study) -> bool:
-    """Whether there are variants on a sex chromosome but no covariate for sex."""
-    return not has_sex_covariate(study) and bool(sex_chromosome_variants(study).any())
-
-
-def sex_chromosome_variants(study: Study) -> Mask:
-    """Those of `on_sex_chromosome`, unless the calls show that chromosomes 23 and 24 are autosomes, as in sheep."""
-    chromosomes = study.variants["chr"]
-    named = on_sex_chromosome(chromosomes).to_numpy(dtype=bool, copy=True)
-    if not {"23", "24"} <= set(chromosomes[named]):
-        return named
-
-    def heterozygosity(on: Mask) -> float:
-        """Over that of Hardy-Weinberg proportions. A missing call counts as homozygous, as a female's Y should."""
-        columns = np.flatnonzero(on)[map_order(study.variants[on])]
-        calls = study.genotypes.read(columns[:: -(-len(columns) // 300)])
-        none, one, two = _core.summarise_calls(np.asfortranarray(calls), SERIAL)[:, 4:].T
-        frequency = (one / 2 + two) / np.maximum(none + one + two, 1)
-        return float(one.sum() / max((2 * len(calls) * frequency * (1 - frequency)).sum(), 1e-9))
-
-    numbered = [chromosomes.isin([name]).to_numpy() for name in ("23", "24")]
-    if min(map(heterozygosity, numbered)) >= 0.75 * heterozygosity(~named):
-        named &= ~(numbered[0] | numbered[1])
-    return named
+_ORIGIN = re.compile(r"(?i)PASS|\.|(GENO)?TYPED(_ONLY)?|IMPUTED")
+_ROUNDING = 0.1
 
 
 def variant_statistics(study: Study, controls: Iterable[str] | None = None) -> pd.DataFrame:
-    """For each variant: call_rate, frequency (of the counted allele), maf, constant, and hwe_p.
+    """For each variant: call_rate, frequency (of the counted allele), maf, constant, hwe_p and hwe_outlier.
 
     `hwe_p` is the exact test of Hardy-Weinberg proportions, in the samples `controls` if given. It is NaN where those
-    proportions are not expected: in crosses, inbred and haploid lines, and on sex chromosomes.
+    proportions are not expected: in crosses, inbred, haploid and polyploid lines, and on sex chromosomes. A variant is
+    an `hwe_outlier` if its heterozygosity also stands out from that of the study's other variants.
     """
     require_study(study)
     tested = None if controls is None else require_names(controls, study.samples, "sample")
@@ -69,36 +38,47 @@ def variant_statistics(study: Study, controls: Iterable[str] | None = None) -> p
         summary[columns] = _core.summarise_calls(np.asfortranarray(block), SERIAL)
         if tested is not None:
             summary[columns, 4:] = _core.summarise_calls(np.asfortranarray(block[tested]), SERIAL)[:, 4:]
-    called, total, lowest, highest, *classes = summary.T
-    # Without named alleles, the codes may be 0/1 for haploids, or anything else in an array.
-    low, high = float(np.nanmin(lowest, initial=np.inf)), float(np.nanmax(highest, initial=-np.inf))
-    if not high > low or (low >= 0 and high <= 2 and (high > 1 or study.variants["counted_allele"].notna().any())):
-        low, high = 0, 2
-    frequency = (total / np.where(called > 0, called, np.nan) - low) / (high - low)
-    hwe_p = np.full(len(frequency), np.nan)
-    expected = np.nansum(2 * frequency * (1 - frequency) * sum(classes))
+    called, total, lowest, highest = summary[:, :4].T
+    low, high = _coding(study, lowest, highest)
+    frequency = ((total / np.where(called > 0, called, np.nan) - low) / (high - low)).clip(0, 1)
+    hwe_p, outlier = np.full(len(frequency), np.nan), np.zeros(len(frequency), dtype=bool)
+    usable = ~study.on_sex_chromosome & ~(lowest < -_ROUNDING) & ~(highest > 2 + _ROUNDING)
+    classes = summary[usable, 4:].T
+    expected = np.nansum((2 * frequency * (1 - frequency))[usable] * classes.sum(axis=0))
     if (low, high) == (0, 2) and not study.is_cross and classes[1].sum() > 0.5 * expected:
-        hwe_p = np.where(on_sex_chromosome(study.variants["chr"]), np.nan, hardy_weinberg_p(*classes))
+        hwe_p[usable], outlier[usable] = hardy_weinberg_p(*classes), stands_out(*classes)
     statistics = {"call_rate": called / len(study.samples), "frequency": frequency}
-    statistics |= {"maf": np.minimum(frequency, 1 - frequency), "constant": ~(highest > lowest), "hwe_p": hwe_p}
-    return pd.DataFrame(statistics, index=study.variants.index)
+    statistics |= {"maf": np.minimum(frequency, 1 - frequency), "constant": ~(highest > lowest)}
+    return pd.DataFrame(statistics | {"hwe_p": hwe_p, "hwe_outlier": outlier}, index=study.variants.index)
 
 
-def hardy_weinberg_p(none: Floats, one: Floats, two: Floats) -> Floats:
-    """The exact test of Wigginton, Cutler and Abecasis (2005), from the numbers of samples with 0, 1 and 2 copies."""
-    from scipy.special import gammaln, softmax
+def _coding(study: Study, lowest: Floats, highest: Floats) -> tuple[float, float]:
+    """The codes of the two homozygotes. An array may have any; a few odd variants among diploid ones do not count."""
+    if study.ploidy:
+        return 0, study.ploidy
+    low, high = float(np.nanmin(lowest, initial=np.inf)), float(np.nanmax(highest, initial=-np.inf))
+    odd = (lowest < -_ROUNDING) | (highest > 2 + _ROUNDING)
+    if not high > low or odd.sum() <= max(0.02 * len(odd), len(odd) > 2):
+        is_haploid = (highest > 1 + _ROUNDING).sum() <= 0.02 * len(odd) and study.variants[
+            "counted_allele"
+        ].isna().all()
+        return 0, 1 if is_haploid and high > low else 2
+    return low, high
 
-    margins = pd.DataFrame({"n": none + one + two, "rare": one + 2 * np.minimum(none, two)}).astype(int)
-    p, pairs = np.ones(len(margins)), margins.to_numpy()
-    for rows in margins.groupby(["n", "rare"]).indices.values():  # Equal margins share one null distribution.
-        n, rare = pairs[rows[0]]
-        mixed = np.arange(rare % 2, rare + 1, 2)
-        pure = (rare - mixed) // 2
-        chance = softmax(mixed * np.log(2) - gammaln(mixed + 1) - gammaln(pure + 1) - gammaln(n - mixed - pure + 1))
-        ascending = np.sort(chance)
-        as_rare = np.searchsorted(ascending, chance[one[rows].astype(int) // 2] * (1 + 1e-9), side="right")
-        p[rows] = np.cumsum(ascending)[as_rare - 1]
-    return np.minimum(p, 1.0)
+
+def failed_filters(study: Study) -> tuple[pd.Series, list[Step]]:
+    """The labels in FILTER that each variant failed. One that stands beside PASS or names an origin is no failure."""
+    given = study.variants["filter"].dropna().astype(str)
+    sets = {text: set(text.split(";")) for text in given.unique()}
+    harmless = {label for labels in sets.values() for label in labels if "PASS" in labels or _ORIGIN.fullmatch(label)}
+    failed = given.map({text: ";".join(sorted(labels - harmless)) or None for text, labels in sets.items()})
+    said = ", ".join(sorted(harmless - {"PASS", "."}))
+    return failed.reindex(study.variants.index), [decided("VCF filter", f"no failure: {said}")] if said else []
+
+
+def by_label(failed: pd.Series) -> str:
+    counts = failed.dropna().str.split(";").explode().value_counts().sort_index()
+    return f" ({', '.join(f'{label}: {count:,}' for label, count in counts.head(10).items())})" if len(counts) else ""
 
 
 def filter_variants(
@@ -108,23 +88,29 @@ def filter_variants(
     min_maf: float = MIN_MAF,
     min_hwe_p: float = MIN_HWE_P,
     controls: Iterable[str] | None = None,
-    min_imputation_r2: float = 0.3,
+    min_imputation_r2: float = MIN_IMPUTATION_R2,
+    keep_filtered: bool = False,
 ) -> Study:
     """Drop variants that are poorly called, rare or out of Hardy-Weinberg proportions. A threshold of 0 is off.
 
     min_call_rate: the share of samples that must have a call.
     min_maf: the least minor allele frequency.
-    min_hwe_p, controls: the least p of the exact test, in these samples if given. See `variant_statistics`.
-    min_imputation_r2: the least imputation quality, where a VCF gives one. Records that failed its FILTER go too.
+    min_hwe_p, controls: the least p of the exact test, in these samples if given. A variant goes only if it is also an
+        outlier among the study's own: see `variant_statistics`.
+    min_imputation_r2: the least imputation quality, where a VCF or pvar file gives one.
+    keep_filtered: keep the records that failed its FILTER.
     """
     thresholds = {"call_rate": min_call_rate, "maf": min_maf, "hwe_p": min_hwe_p, "imputation_r2": min_imputation_r2}
     for name, value in thresholds.items():
         require_between(value, f"min_{name}", 0, 1)
     table = variant_statistics(study, controls)
     tests: list[tuple[str, str, pd.Series]] = []
-    if "filter" in study.variants:
-        passed = study.variants["filter"].fillna("PASS").isin(["PASS", "."])
-        tests.append(("VCF filter", "that failed a filter of the VCF", ~passed))
+    if not require_flag(keep_filtered, "keep_filtered") and "filter" in study.variants:
+        labels, steps = failed_filters(study)
+        if labels.notna().all():
+            raise InputError(f"Every variant failed a filter of the VCF{by_label(labels)}. See `keep_filtered`.")
+        study = study.evolve(step for step in steps if step not in study.log)
+        tests.append(("VCF filter", f"that failed a filter of the VCF{by_label(labels)}", labels.notna()))
     if "imputation_r2" in study.variants:
         poor = study.variants["imputation_r2"].astype(float) < min_imputation_r2
         tests.append(("imputation", f"with an imputation r2 below {min_imputation_r2:g}", poor))
@@ -135,7 +121,16 @@ def filter_variants(
         reason = f"with a Hardy-Weinberg p below {min_hwe_p:g}"
         if controls is not None:
             reason += " in controls"
-        tests.append(("Hardy-Weinberg", reason, table["hwe_p"] < min_hwe_p))
+        tests.append(
+            (
+                "Hardy-Weinberg",
+                f"{reason} that stand out from the rest",
+                (table["hwe_p"] < min_hwe_p) & table["hwe_outlier"],
+            )
+        )
+        if usual := int(((table["hwe_p"] < min_hwe_p) & ~table["hwe_outlier"]).sum()):
+            why = "since the study's variants depart alike, as under inbreeding or structure"
+            study = study.evolve([decided("heterozygosity", f"{usual:,} with a small Hardy-Weinberg p stay, {why}")])
     left = np.ones(len(table), dtype=bool)
     for step, reason, failed in tests:
         study = drop_variants(study, failed.to_numpy()[left], step, reason)
@@ -144,7 +139,9 @@ def filter_variants(
             cure = "min_call_rate" if step == "call rate" else "min_hwe_p"
             study = study.evolve([warn(step, f"over a fifth of the variants failed; to keep them, lower {cure}")])
     if table["hwe_p"].isna().all() and min_hwe_p > 0:
-        study = study.evolve([Step("Hardy-Weinberg", "not tested: the samples are a cross, inbred or haploid")])
+        study = study.evolve(
+            [Step("Hardy-Weinberg", "not tested: the samples are a cross, inbred, haploid or polyploid")]
+        )
     return study
 
 

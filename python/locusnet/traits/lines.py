@@ -24,7 +24,7 @@ from locusnet.study import Kinship, Study, filter_variants, prune_ld
 from locusnet.study.given_kinship import is_from_genotypes, match_kinship
 from locusnet.study.kinship import KinshipLike
 from locusnet.study.linkage import SERIAL
-from locusnet.study.nodes import covariate_names, measured_traits
+from locusnet.study.nodes import case_notes, covariate_names, measured_traits
 from locusnet.study.positions import map_order
 from locusnet.study.study import require_study
 from locusnet.traits.covariates import describe_covariates, encode_covariates
@@ -82,6 +82,7 @@ class Lines:
         if kinship is not None and not is_from_genotypes(kinship):
             study, kinship, said = match_kinship(study, kinship, job)
         table, notes = _trait_table(study, traits, tier_of, labels)
+        notes += case_notes(study, table.columns)
         used = table.notna().all(axis=1) if options.complete_lines else table.notna().any(axis=1)
         if used.sum() < FEWEST_VALUES:
             raise InputError(f"Too few samples: {used.sum()} have every trait, and it takes {FEWEST_VALUES}.")

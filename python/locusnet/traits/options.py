@@ -12,6 +12,8 @@ from locusnet.study.kinship import KinshipLike
 METHODS = ("network", "polygenic", "gblup", "multi_gblup", "elastic_net", "mean", "stack")
 NETWORKS = METHODS[:2]
 _UNPRUNED = {"gblup", "multi_gblup", "elastic_net"}
+"""The methods that hold no network."""
+_ALPHA, _MAX_DEPTH, _THRESHOLD, _MAX_R2 = 0.01, 3, 0.5, 0.9025
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +65,14 @@ class TraitOptions:
         resamples, max_r2 = require_count(resamples, "resamples", 0, 100_000), require_share(max_r2, "max_r2")
         if require_flag(by_locus, "by_locus") and not resamples:
             raise InputError("by_locus is for averaged networks. Give resamples, such as 100.")
+        if threshold != _THRESHOLD and not resamples:
+            raise InputError("threshold is for averaged networks. Give resamples, such as 100.")
+        if set(methods) <= _UNPRUNED:
+            given = {"alpha": alpha != _ALPHA, "max_depth": max_depth != _MAX_DEPTH, "gamma": gamma is not None}
+            given |= {"ridge": not ridge, "resamples": resamples > 0, "adjust_families": bool(adjust_families)}
+            given |= {"max_r2": max_r2 not in (_MAX_R2, 1)}
+            if idle := next((name for name, is_given in given.items() if is_given), None):
+                raise InputError(f"{idle} is for networks, and does nothing for {', '.join(methods)}. Leave it out.")
         return cls(
             alpha=require_between(alpha, "alpha", 1e-12, 0.99),
             max_depth=None if max_depth is None else require_count(max_depth, "max_depth"),

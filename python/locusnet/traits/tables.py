@@ -10,6 +10,7 @@ from locusnet._types import Floats
 from locusnet.eqtl.matching import codes_in
 from locusnet.model.linear import residualise
 from locusnet.study.covariates import levels_of
+from locusnet.traits.covariates import withheld
 from locusnet.traits.equations import Equations
 from locusnet.traits.linear import Fit
 from locusnet.traits.lines import Lines
@@ -30,18 +31,19 @@ def describe(methods: Methods, method: str, ld_arcs: bool) -> TraitModel:
     sd, shown = lines.variants["sd_count"].to_numpy(), lines.shown
     used = np.flatnonzero(sd[fit.columns] > 0)
     variants = lines.variants.iloc[fit.columns[used]]
+    terms, notes = withheld(lines.terms, lines.study.covariate_table, lines.study.samples)
     fields = {
         "method": method,
         "traits": _trait_table(methods, method).iloc[shown],
         "variants": variants.rename_axis("variant").reset_index(),
         "total_effects": fit.weights[np.ix_(used, shown)] / sd[fit.columns[used], None],
         "covariance": methods.covariance(method)[np.ix_(shown, shown)],
-        "covariates": lines.terms,
+        "covariates": terms,
         "covariate_effects": fit.fixed[1:, shown] / lines.terms["sd"].to_numpy()[:, None],
         "position_unit": lines.study.position_unit,
         "codes": codes_in(lines.study, np.sort(lines.study.variants.index.get_indexer(variants.index))),
         "n": len(lines.y),
-        "notes": lines.notes,
+        "notes": [*lines.notes, *notes],
     }
     if isinstance(fit, Equations):
         fields |= _network_fields(methods, fit, ld_arcs)

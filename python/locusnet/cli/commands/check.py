@@ -35,7 +35,7 @@ def _check(request: Request) -> None:
             data = inputs.prepared(given := inputs.read(request), request, check_swaps=False)
             study, graph = data.study, inputs.matched_graph(data.study, request[o.Target])
             parts, check = check_study(given, swaps=False).parts, check_study(study)
-            planned = plan(study, request) if len(study.genes) and len(study.variants) else None
+            planned = plan(data, request) if len(study.genes) and len(study.variants) else None
 
     say(lead=f"{'':<12}{'samples':>9}{'columns':>12}{'missing':>9}  files")
     for part, (files, samples, columns, missing) in parts.fillna(0).iterrows():

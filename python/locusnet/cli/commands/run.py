@@ -1,5 +1,6 @@
 """locusnet run: the main job."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import locusnet as ln
@@ -44,7 +45,7 @@ def main_job(work: "Work") -> None:
     study = work.read()
     trait = chosen_trait(study, work[o.Target]) if _seeks_genes(work.request) else None
     data = work.prepare(study)
-    capacity, peak = plan(data.study, work.request)
+    capacity, peak = plan(data, work.request)
     work.estimate(peak)
     # A number of hidden factors is the network's. Only 0, which asks for none, holds for the cis tests too.
     scan_step(work, data, 0 if work[o.Factors].hidden_factors == 0 else None)
@@ -64,17 +65,33 @@ def _seeks_genes(request: Request) -> bool:
     )
 
 
-def plan(study: "ln.Study", request: Request) -> tuple[int, float]:
+def plan(data: "Prepared", request: Request) -> tuple[int, float]:
     """How many genes the network may hold, and the bytes that the run should take."""
     from locusnet.cli import limits
+    from locusnet.eqtl.lasso import MOST_UNSCREENED
     from locusnet.runtime import thread_count
 
+    study, threads = data.study, thread_count(request[o.Running].threads)
     asked, max_p, method = request[NetworkSize].network_genes, request[Scanning].max_p, request[Method].method
     # By default the memory decides, and a repeated run must not depend on that.
     if asked is None and (earlier := request.repeats) and "network_genes" not in earlier.options:
         asked = earlier.counts.get("network_genes") if earlier.counts.get("genes") == len(study.genes) else None
-    capacity = limits.network_capacity(study, asked, max_p, method)
-    return capacity, limits.require_peak(study, max_p, capacity, method, thread_count(request[o.Running].threads))
+    fits_all = data.candidates == "all" or (data.candidates == "auto" and len(study.variants) <= MOST_UNSCREENED)
+    demands = limits.Demands(fits_all, _seeks_genes(request))
+    # The search for relatives takes memory itself, and must fit before its answer is known.
+    limits.require_peak(study, max_p, limits.network_capacity(study, asked, max_p, method, demands), method, 1, demands)
+    demands = replace(demands, related=_kinship_size(data, threads))
+    capacity = limits.network_capacity(study, asked, max_p, method, demands)
+    return capacity, limits.require_peak(study, max_p, capacity, method, threads, demands)
+
+
+def _kinship_size(data: "Prepared", threads: int) -> int:
+    """What is decided here is kept with the study, and serves every step."""
+    from locusnet.model.decide import kinship_size
+    from locusnet.runtime import Job
+
+    with Job(threads) as job:
+        return kinship_size(data.study, job, **data.adjustments)
 
 
 def _network_step(work: "Work", data: "Prepared", model: "ln.EqtlModel", capacity: int) -> "ln.Network":

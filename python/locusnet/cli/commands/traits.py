@@ -141,7 +141,7 @@ def _training_set(work: "Work") -> tuple["ln.Study", dict[str, Any]]:
     from locusnet.cli.inputs import keeps_sex, skipped, with_kinship
     from locusnet.runtime import Job
     from locusnet.study import prepare
-    from locusnet.study.variants import lacks_sex
+    from locusnet.study.sex import lacks_sex
 
     with Job(work[o.Running].threads) as job:
         study, kinship = with_kinship(work.read(), work[o.Relatives], job)

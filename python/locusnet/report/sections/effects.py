@@ -44,14 +44,14 @@ def of_effects(effects: GeneEffects, study: Study) -> Section:
     counts = {"trait_samples": effects.n, "testable_genes": genes["effect"].count()}
     counts |= {"selected_genes": int(genes["selected"].sum())}
     summary = f"{counts['selected_genes']:,} of {counted(counts['testable_genes'], 'testable gene')} selected"
-    summary += f" for {effects.trait}"
+    summary += f" for {effects.outcome}"
     if effects.preset != "paper":
         counts["significant_genes"] = int((genes["q"] < LEVEL).sum())
         summary += f"; {counts['significant_genes']:,} with q < {LEVEL}"
         summary += f"\n{_leaders(effects)}" if genes["q"].notna().any() else ""
     return Section(
         topic="Trait",
-        title=f"Which genes change {effects.trait}",
+        title=f"Which genes change {effects.outcome}",
         summary=summary,
         finding=_finding(effects) + _variation(effects),
         about=_UNTESTED + _why_none(effects),
@@ -67,7 +67,7 @@ def _leaders(effects: GeneEffects) -> str:
     ranked = effects.top(len(effects.genes))
     passed = ranked[ranked["q"] < LEVEL]
     if len(passed):
-        return listed(passed.index) if isinstance(effects, VaryingEffects) else _by_sign(passed)
+        return listed(passed.index) if isinstance(effects, VaryingEffects) else _by_sign(passed, effects)
     nearest = ranked.sort_values("q", kind="stable")
     return f"The nearest is {nearest.index[0]}, at q = {nearest['q'].iloc[0]:.2g}."
 
@@ -79,14 +79,15 @@ def _why_none(effects: GeneEffects) -> str:
     said = f" {_leaders(effects)} The intervals show how large an effect the data still allow."
     if "naive_p" in genes and (linked := (genes["naive_p"] < LEVEL / len(genes)).sum()):
         said += (
-            f" By ordinary regression, {counted(linked, 'gene')} {agreeing(linked, 'goes', 'go')} with {effects.trait} "
-            "after Bonferroni's correction, as a gene also does if the trait moves it or something else moves both."
+            f" By ordinary regression, {counted(linked, 'gene')} {agreeing(linked, 'goes', 'go')} with "
+            f"{effects.outcome} after Bonferroni's correction, as a gene also does if the trait moves it or "
+            "something else moves both."
         )
     return said + " More samples, or a tissue in which the trait's loci are eQTLs, would tell more."
 
 
 def _finding(effects: GeneEffects) -> str:
-    ranked, trait = effects.top(len(effects.genes)), effects.trait
+    ranked, trait = effects.top(len(effects.genes)), effects.outcome
     if ranked.empty:
         return f"No gene has an eQTL to serve as an instrument, so none could be tested for an effect on {trait}."
     selected, passed = ranked.index[ranked["selected"]], ranked.index[ranked["q"] < LEVEL]
@@ -99,7 +100,7 @@ def _finding(effects: GeneEffects) -> str:
         return f"Of {tested}, none is shown to change {trait} {rate}.{names}"
     finding = f"Of {tested}, {len(passed):,} {agreeing(len(passed), 'changes', 'change')} {trait} {rate}: "
     more = selected.difference(passed, sort=False)
-    finding += f"{listed(passed) if isinstance(effects, VaryingEffects) else _by_sign(ranked.loc[passed])}."
+    finding += f"{listed(passed) if isinstance(effects, VaryingEffects) else _by_sign(ranked.loc[passed], effects)}."
     return finding + (f" On weaker evidence, the joint fit adds {listed(more, 5)}." if len(more) else "")
 
 
@@ -111,11 +112,14 @@ def _variation(effects: GeneEffects) -> str:
     return f" The effect of {agreeing(len(names), '', 'each of ')}{listed(names, 6)} varies with {effects.by}."
 
 
-def _by_sign(genes: pd.DataFrame) -> str:
+def _by_sign(genes: pd.DataFrame, effects: GeneEffects) -> str:
+    what = "it" if effects.case is None else effects.outcome
     lowers = genes["effect"].where(genes["selected"], genes["iv_effect"]) < 0
     sides = {"raise": genes.index[~lowers], "lower": genes.index[lowers]}
     return ", and ".join(
-        f"{listed(names, 6)} {agreeing(len(names), f'{verb}s', verb)} it" for verb, names in sides.items() if len(names)
+        f"{listed(names, 6)} {agreeing(len(names), f'{verb}s', verb)} {what}"
+        for verb, names in sides.items()
+        if len(names)
     )
 
 
@@ -156,7 +160,8 @@ def _parts(effects: GeneEffects, study: Study) -> Iterator[Plot | Table]:
         "Genes, the selected first",
         genes.loc[tested.append(genes.index.difference(tested))],
         _COLUMNS,
-        "An effect is the change in the trait for one unit of expression. The joint effect is from one fit of the "
+        f"An effect is the change in {effects.outcome} for one unit of expression. "
+        "The joint effect is from one fit of the "
         "selected genes, and the own effect is estimated for each gene from its eQTLs. The data cannot tell apart the "
         f"genes of one group, and an F under {_WEAK_F} marks weak instruments. The eQTL of a gene that is "
         "uncorroborated, or rests on one locus, moves the trait but may do so directly.",
@@ -189,7 +194,7 @@ def shareable_curves(effects: VaryingEffects, study: Study) -> pd.DataFrame:
 def _methods(effects: GeneEffects) -> Iterator[str]:
     recipe = ", by the published recipe" if effects.preset == "paper" else ""
     yield (
-        f"Genes were selected for {effects.trait} in {effects.n:,} samples by penalised regression with eQTLs as "
+        f"Genes were selected for {effects.outcome} in {effects.n:,} samples by penalised regression with eQTLs as "
         f"instruments (Lin, Feng and Li 2015; Gao et al. 2019){recipe}."
     )
     if effects.l1_ratio < 1:
@@ -203,6 +208,6 @@ def _methods(effects: GeneEffects) -> Iterator[str]:
             "the trait (Genovese, Roeder and Wasserman 2006), and a finding needed support beyond one locus."
         )
     if effects.scale == "risk difference":
-        yield "The trait was fitted as 0 and 1, so effects are risk differences."
+        yield f"The trait was fitted as 1 for {effects.case} and otherwise 0, so effects are risk differences."
     if effects.resamples:
         yield f"Stability is the share of {effects.resamples:,} subsamples of 80% that selected a gene."
