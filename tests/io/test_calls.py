@@ -142,3 +142,32 @@ def test_one_odd_site_leaves_the_statistics_of_the_others():
     for odd in (2.02, 3, 4):
         calls[0, 0] = odd
         pd.testing.assert_frame_equal(ln.study.variant_statistics(ln.Study(genotypes=calls))[1:], expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n", [24, 40, 150])
+def test_homozygotes_of_full_sibs_and_hybrids_are_never_taken_for_gaps(tmp_path, n, seed):
+    rng = np.random.default_rng(seed)
+    sibs = rng.binomial(1, 0.5, (n, 400)) + (rng.random(400) < 0.4) * rng.binomial(1, 0.5, (n, 400))
+    flint = rng.beta(0.5, 0.5, 400)
+    hybrids = rng.binomial(1, flint, (n, 400)) + rng.binomial(1, 0.6 * (1 - flint), (n, 400))
+    for calls in (sibs, sibs[:, :60], hybrids):
+        assert_array_equal(dosages(tmp_path, calls), calls)
+
+
+def test_many_variants_show_what_minus_one_is_in_few_samples_or_many_gaps(tmp_path):
+    rng = np.random.default_rng(3)
+    calls = outbred(rng, 14, 1500, frequency=rng.uniform(0.55, 0.95, 1500))
+    assert_array_equal(dosages(tmp_path, calls - 1), calls)
+    lines, absent = outbred(rng, 100, 400, 1) / 2, rng.random((100, 400)) < 0.24
+    assert_array_equal(dosages(tmp_path, np.where(absent, -1, lines)), np.where(absent, NAN, lines))
+    with pytest.raises(ln.InputError, match=r"homozygote.*missing call"):
+        dosages(tmp_path, np.where(absent, -1, gametes(rng, 100, 10, 40)))
+
+
+def test_the_letters_of_an_illumina_matrix_are_no_cross(tmp_path):
+    calls = table(outbred(np.random.default_rng(0), 40, 200), "v")
+    matrix = calls.map({0: "AA", 1: "AB", 2: "BB"}.get).T.to_csv(sep="\t", index_label="")
+    study = ln.read_study(genotypes=written(tmp_path, "report.txt", f"[Header]\nNum SNPs\t200\n[Data]\n{matrix}"))
+    assert_array_equal(study.dosages(), calls)
+    assert not study.is_cross

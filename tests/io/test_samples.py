@@ -172,3 +172,76 @@ def test_a_table_of_compressed_blocks_that_lacks_its_end_is_refused(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(block)
     with pytest.raises(InputError, match="truncated"):
         read_study(expression=tmp_path / "t.csv.gz")
+
+
+@pytest.mark.parametrize(
+    "handled",
+    [
+        lambda rows: rows.drop(index=[4, 9]),
+        lambda rows: rows.iloc[::2],
+        lambda rows: rows.astype({"vial": float}),
+        lambda rows: rows.set_axis(IDS).reset_index(names="Unnamed: 0"),
+    ],
+)
+def test_row_numbers_yield_in_a_frame_that_was_worked_on(handled):
+    rows = handled(SHUFFLED.reset_index(names="vial").astype({"vial": int}))
+    traits = Study(genotypes=CALLS, traits=rows).traits
+    assert len(traits) == len(rows)
+    assert_array_equal(traits, GENES.loc[traits.index])
+
+
+def test_a_frame_without_an_index_matches_a_file_or_a_frame_with_other_headings(tmp_path):
+    named = GENES.rename(index="ewe{}".format)
+    rows = named[::-1].reset_index(names="vial")
+    for expression in (saved(tmp_path, "e.csv", named.T, index_label=""), named.reset_index(names="Tier")):
+        study = read_study(expression=expression, traits=rows)
+        assert_array_equal(study.traits, study.expression)
+
+
+def test_a_measurement_in_two_frames_is_no_id():
+    counts = table(np.random.default_rng(1).choice(90_000, (30, 4), replace=False), "g").reset_index(drop=True)
+    for parts in ({"expression": counts}, {"covariates": counts.drop(index=3)}):
+        assert list(Study(traits=counts[["g0", "g1"]], **parts).traits) == ["g0", "g1"]
+
+
+def test_row_numbers_never_stand_in_for_ids_that_do_not_match(tmp_path):
+    def numbered(frame, name):
+        return saved(tmp_path, name, frame.reset_index(names="vial").set_axis(range(1, len(frame) + 1)))
+
+    foreign = numbered(SHUFFLED.rename(index="RNA{}".format), "a.csv")
+    few = SHUFFLED[SHUFFLED.index.astype(int) <= 6]
+    for calls, traits, cause in (
+        (CALLS, foreign, "'vial'.*only the row numbers"),
+        (numbered(CALLS.rename(index="DNA{}".format), "g.csv"), foreign, "'vial'.*only the row numbers"),
+        (CALLS, numbered(pd.concat([SHUFFLED, GENES]), "b.csv"), "'vial'.*duplicates"),
+        (CALLS, numbered(SHUFFLED.rename(index=float), "c.csv"), r"No sample IDs are shared.*\.0'"),
+        (CALLS[:6], numbered(few, "d.csv"), "'vial' each match"),
+        (CALLS, SHUFFLED.reset_index(drop=True), "count from 0"),
+        (CALLS, SHUFFLED.reset_index(names="vial").set_axis(IDS), "index and the column 'vial' each match"),
+        (CALLS, SHUFFLED.reset_index(names="vial").sort_values("g0"), "'vial' each match"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            read_study(genotypes=calls, traits=traits)
+    rows = GENES.rename(index="RNA{}".format).reset_index(names="vial").set_axis(IDS)
+    path = saved(tmp_path, "e.csv", rows, index_label="sample_id")
+    assert read_study(genotypes=CALLS, traits=path, id_columns={"traits": "sample_id"}).traits["vial"]["7"] == "RNA7"
+
+
+def test_ids_that_equal_the_row_numbers_are_no_gene(tmp_path):
+    rows = GENES.reset_index(names="vial").set_axis(IDS)
+    assert list(read("expression", saved(tmp_path, "e.csv", rows)).expression) == list(GENES)
+
+
+def test_sorted_tags_and_entrez_ids_are_no_row_numbers(tmp_path):
+    cows = pd.DataFrame({"name": ["Bella", "Daisy", "Elsa", "Flora"], "milk": [1.5, 2, 3, 4]}, [811, 814, 820, 833])
+    assert list(read_study(traits=saved(tmp_path, "t.csv", cows)).samples) == ["811", "814", "820", "833"]
+    genes = GENES.T.assign(symbol=["Abca1", "Actb", "Lep", "Trp53"]).set_axis([11303, 11461, 16846, 22059])
+    study = read_study(genotypes=CALLS, expression=saved(tmp_path, "e.csv", genes))
+    assert list(study.genes.index) == ["11303", "11461", "16846", "22059"]
+
+
+def test_a_sample_with_only_text_is_not_lost_in_silence(tmp_path):
+    genes = GENES.rename(index="ewe{}".format).T.assign(ewe4="failed")
+    said = decisions(read_study(expression=saved(tmp_path, "e.csv", genes, index_label="gene")))
+    assert "1 column of text" in said
+    assert "ewe4" not in said

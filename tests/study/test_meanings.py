@@ -175,7 +175,8 @@ def placed(tmp_path, name, text, genes=("g0", "g1")):
         ("a.csv", "Gen,Chromosom Nr,chr,von,bis\nG0,a,1,10000,20000\nG1,b,X,30000,40000\n"),
         (
             "a.gff3",
-            "##gff-version 3\n1|.|gene|10000|20000|.|+|.|ID=gene:g0;Name=A%2CB\n1|.|mRNA|1|2|.|+|.|ID=t;Parent=gene:g0\n"
+            "##gff-version 3\n1|.|gene|10000|20000|.|+|.|ID=gene:g0;Name=A%2CB\n"
+            "1|.|mRNA|1|2|.|+|.|ID=t;Parent=gene:g0\n"
             "X|.|ncRNA_gene|30000|40000|.|-|.|ID=gene:g1\n##FASTA\n>1\nACGT\n",
         ),
         (

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet.errors import InputError, examples
-from locusnet.io.cells import is_number, numeric_column, text_column
+from locusnet.io.cells import MISSING, is_number, numeric_column, text_column
 from locusnet.io.headings import find_column, heading_key, heading_words
 
 EDGE_COLUMNS = ["source", "target", "directed", "weight", "sign"]
@@ -32,6 +32,9 @@ def endpoint_columns(headings: Iterable[Any]) -> list[tuple[Any, Any, bool]]:
     """
     headings = list(headings)
     source, target = find_column(headings, _SOURCES), find_column(headings, _TARGETS)
+    targets = [heading for heading in headings[:2] if "target" in heading_words(heading)]
+    if source is None and len(targets) == 1 < len(headings):  # Whatever stands beside a target is its source.
+        source, target = headings[1 - headings.index(targets[0])], targets[0]
     pairs = [] if source is None or target is None else [(source, target, True)]
     keys, others = {heading: heading_key(heading) for heading in headings[:100]}, []
     for (first, a), (second, b) in permutations(keys.items(), 2):
@@ -56,7 +59,7 @@ def edge_table(table: pd.DataFrame, where: object, known: GeneCount | None = Non
         edges["weight"] = numeric_column(table[weight], where).fillna(1.0)
         if (edges["weight"] < 0).any():
             edges["sign"] = np.sign(edges["weight"]).astype(int)
-    if kind := find_column(table, _SIGNS):
+    if kind := find_column(table, _SIGNS) or (named and _column_of_signs(table.drop(columns=[source, target]))):
         kinds = table[kind].astype(str).str.lower().fillna("")
         signs = kinds.map({word: _sign(word) for word in kinds.unique()}).astype(int)
         edges["sign"] = signs.where(signs != 0, edges["sign"])
@@ -72,6 +75,16 @@ def edge_table(table: pd.DataFrame, where: object, known: GeneCount | None = Non
     if (selected := _flag(table, "selected")) is not None:  # A posterior lists every pair.
         edges = edges[selected]
     return edges.dropna().reset_index(drop=True)
+
+
+def _column_of_signs(table: pd.DataFrame) -> Any:
+    """Under any heading, the one whose few words all tell a sign, or that it is unknown."""
+    for name, column in table.items():
+        if column.dtype.kind == "O" and len(words := column.dropna().unique()) <= 10:
+            words = {str(word).lower() for word in words} - {"unknown", *map(str.lower, MISSING)}
+            if words and all(_sign(word) and not is_number(word) for word in words):
+                return name
+    return None
 
 
 def _flag(table: pd.DataFrame, *words: str) -> pd.Series | None:

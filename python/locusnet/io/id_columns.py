@@ -1,7 +1,7 @@
 """Which column of a table holds the sample IDs: the one that matches the other files."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,8 +13,10 @@ from locusnet.io.headings import SAMPLE_IDS, heading_key, heading_words
 MATCHING_SHARE = 0.5
 """Of the shorter of two lists of IDs."""
 
-_FEWEST_NUMBERS = 8
+FEWEST_NUMBERS = 8
 """Fewer whole numbers may all differ by chance."""
+_WHOLE = re.compile(r"\d+(\.0)?")
+"""pandas writes 7.0 for 7 in a column that once had a gap."""
 _NO_HEADING = re.compile(r"|X|V1|\.\.\.1|Unnamed: 0|index|row\.names")
 """Blank, or what R and pandas make of a blank."""
 
@@ -27,7 +29,7 @@ def r_spelling(name: str) -> str:
 
 def id_key(name: str) -> str:
     """What is left of an ID however a file spells it."""
-    return r_spelling(name).casefold()
+    return r_spelling(name.removesuffix(".0")).casefold()
 
 
 def shared_share(ours: Collection[str], theirs: set[str]) -> float:
@@ -57,28 +59,73 @@ class IdColumn:
     @property
     def is_row_names(self) -> bool:
         """The numbers that R and pandas write before each row. They have gaps if some rows were left out."""
-        if self.at > 0 or not _NO_HEADING.fullmatch(self.heading) or not all(map(str.isdecimal, self.cells)):
+        if (
+            self.at > bool(self.heading)
+            or not _NO_HEADING.fullmatch(self.heading)
+            or not all(map(str.isdecimal, self.cells))
+        ):
             return False
         return all(int(a) < int(b) for a, b in pairwise(self.cells))
 
+    @property
+    def could_be_row_numbers(self) -> bool:
+        """Row names that are small for their number. Sorted ear tags and Entrez IDs are not."""
+        return self.is_row_names and int(self.cells[-1]) <= 10 * len(self.cells)
 
-def could_identify(cells: Sequence[str]) -> bool:
+    @property
+    def label(self) -> str:
+        return f"the column {self.heading!r}" if self.heading else "the row names"
+
+
+def could_identify(cells: Sequence[str], fewest_numbers: int = FEWEST_NUMBERS) -> bool:
     """Whether the cells all differ, and are names or else many whole numbers."""
     filled = [cell for cell in cells if cell]
     if 10 * len(filled) < 9 * len(cells) or 10 * len(set(filled)) < 9 * len(filled):
         return False
     numbers = [cell for cell in filled if is_number(cell)]
-    return len(numbers) < len(filled) / 2 or (len(filled) >= _FEWEST_NUMBERS and all(map(str.isdecimal, numbers)))
+    return len(numbers) < len(filled) / 2 or (len(filled) >= fewest_numbers and all(map(_WHOLE.fullmatch, numbers)))
 
 
 def matching_column(columns: Sequence[IdColumn], shares: Sequence[float], part: str, where: object) -> IdColumn:
     """`columns[0]` is the one that the table alone suggests. `shares` tell how well each matches the other files."""
+    usual, best = columns[0], _best_column(columns, shares, part, where)
+    if not best.could_be_row_numbers:
+        return best
+    if twin := next((one for one in columns if not one.is_row_names and one.cells == best.cells), None):
+        return twin
+    if best is not usual:  # Row numbers match any other numbering, whoever is in the rows.
+        raise InputError(
+            f"{where}: {usual.label} ({examples(usual.cells, 3)}) matches no other file's sample IDs; only the row "
+            "numbers do, which may be chance. Use the same IDs in each file, or give a `sample_map`. If the row "
+            "numbers are the IDs, head that column 'sample_id', and name it in `id_columns`."
+        )
+    return best
+
+
+def refuse_repeated_ids(columns: Iterable[IdColumn], others: Sequence[set[str]], where: object) -> None:
+    """Row numbers must not stand in for a column that has nearly all the `others`' IDs, but each several times."""
+    for column in columns:
+        own = set(map(id_key, column.cells))
+        is_repeated = FEWEST_NUMBERS <= len(own) < 0.9 * len(column.cells)
+        if is_repeated and any(len(own & ids) >= 0.9 * max(len(own), len(ids)) for ids in others):
+            raise InputError(
+                f"{where}: {column.label} has the sample IDs of the other files, but with duplicates. Give one row "
+                "for each sample. If the row numbers are the IDs, head that column 'id'."
+            )
+
+
+def _best_column(columns: Sequence[IdColumn], shares: Sequence[float], part: str, where: object) -> IdColumn:
     usual, share = columns[0], dict(zip(columns, shares, strict=True))
     matching = list({tuple(one.cells): one for one in columns[::-1] if share[one] >= MATCHING_SHARE}.values())[::-1]
     if not matching:
         return usual
     # An order of sampling or a rank is made of the row numbers too, and rivals only a column that has no heading.
-    orders = [one for one in matching if one is not usual and {"order", "rank"} & heading_words(one.heading)]
+    # So may a handful of small numbers be.
+    orders = [
+        one
+        for one in matching
+        if one is not usual and ({"order", "rank"} & heading_words(one.heading) or not could_identify(one.cells))
+    ]
     if not (orders and usual.is_row_names):
         matching = [one for one in matching if not one.is_row_names and one not in orders] or matching
     if len(headed := [one for one in matching if one.is_headed_as_id]) == 1:

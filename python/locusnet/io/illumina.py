@@ -44,7 +44,9 @@ def read_final_report(path: Path, codes: Codes | None) -> GenotypeData:
         require_memory(20 * path.stat().st_size, f"Reading {path}", "Export it for PLINK")
         matrix = pd.read_csv(text, sep=separator, header=None, index_col=0, dtype=object, na_filter=False)
         calls = matrix.set_axis(headings[-matrix.shape[1] :], axis=1).replace(r"\|.*", "", regex=True)  # The GC score.
-    return decode_text(calls.T, codes, path)
+    # A and B are the array's names for each variant's alleles, and no parents.
+    data = decode_text(calls.T, codes, path)
+    return replace(data, log=[decided("genotypes", "read an Illumina final report"), *data.log], is_cross=False)
 
 
 def _from_rows(text: IO[str], separator: str, headings: list[str], codes: Codes | None, path: Path) -> GenotypeData:

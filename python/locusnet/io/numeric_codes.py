@@ -61,29 +61,39 @@ def end_code_meaning(genotypes: Genotypes, end: float, middle: float) -> Literal
     Hardy-Weinberg proportions make it. Gaps have no reason to do either. It is "either" where neither test can tell.
     """
     codes = end, middle, 2 * middle - end
-    counts = np.hstack([[(np.rint(b) == code).sum(axis=0) for code in codes] for _, b in genotypes.blocks()])
-    ends, middles, others = counts[:, counts[1:].sum(axis=0) > 0].astype(float)
-    called = ends + middles + others
+    rounded = (np.rint(block) for _, block in genotypes.blocks())
+    counts = np.hstack([[(calls == code).sum(axis=0) for code in (*codes, calls)] for calls in rounded])  # And not NaN.
+    ends, middles, others, called = counts[:, counts[1:3].sum(axis=0) > 0].astype(float)
     is_rare = ends.sum() < _RARE * called.sum() - np.sqrt(called.sum())
-    if not is_rare or ends.sum() > min(middles.sum(), others.sum()):
+    # Shallow sequencing leaves more gaps. An intercross differs in having twice as many heterozygotes as homozygotes.
+    is_lopsided = end == -1 and min(len(ends), genotypes.n_samples) >= _FEWEST_SAMPLES
+    is_lopsided &= ends.sum() < 0.8 * others.sum() and middles.sum() < 1.25 * others.sum()
+    if not (is_rare or is_lopsided) or ends.sum() > min(middles.sum(), others.sum()):
         return "genotype"
-    if genotypes.n_samples < _FEWEST_SAMPLES:
-        return "either"
     rate, mixed = ends / called, middles / (middles + others)
     noise = (errors := mixed * (1 - mixed) / np.maximum(middles + others - 1, 1)).mean()
-    if len(rate) >= 10 and (spread := mixed.var() - noise) > noise:
+    spread, slope, error = mixed.var() - noise, 0.0, np.inf
+    if len(rate) >= 10:
         # The slope of the logs: about 1 under inbreeding, 2 or more without, and 0 for gaps.
-        scale = mixed.mean() / max(rate.mean(), 1e-12) / spread
+        scale = mixed.mean() / max(rate.mean(), 1e-12) / max(spread, noise, 1e-12)
         products = (rate - rate.mean()) * (mixed - mixed.mean())
         slope, error = scale * products.mean(), scale * products.std() / np.sqrt(len(rate))
-        if slope > max(0.3, 3 * error):
-            return "genotype"
-        if slope + 4 * error < 0.7:
-            return "missing" if _is_scattered(ends, called) else "either"
+    if slope > max(0.3, (3 if spread > noise else 4.5) * error):
+        return "genotype"
+    # Among hybrids of two groups the slope may be negative.
+    if genotypes.n_samples < _FEWEST_SAMPLES or slope < -max(0.3, 3 * error) or not _is_scattered(ends, called):
+        return "either"
+    if spread > noise and slope + 4 * error < 0.7:
+        return "missing"
     # Of the q with which Hardy-Weinberg gives this share of heterozygotes, 2q / (1 + q); less the bias of a square.
     expected = max((called * ((mixed / (2 - mixed)) ** 2 - 4 * errors * (1 + mixed) / (2 - mixed) ** 4)).sum(), 0)
     is_scarce = ends.sum() < min(0.75 * expected, expected - 5 * np.sqrt(expected))
-    return "missing" if is_scarce and _is_scattered(ends, called) else "either"
+    return "missing" if is_scarce and not _is_mendelian(ends, called) else "either"
+
+
+def _is_mendelian(counts: Floats, called: Floats) -> bool:
+    """Whether the variants that have the code have it in a quarter of the samples, as in a family of full sibs."""
+    return bool(abs((counts * (counts - 1) / np.maximum(called - 1, 1)).sum() / max(counts.sum(), 1) - 0.25) < 0.07)
 
 
 def _is_scattered(counts: Floats, called: Floats) -> bool:
@@ -131,7 +141,7 @@ def _no_calls(genotypes: Genotypes, counts: Counter[float], span: set[float], wh
         # Only -1 is as usual for a gap as for a genotype.
         if meaning == "either" and end == -1:
             raise InputError(
-                f"{where}: the code -1 is rare. It may be a homozygote (-1/0/1), or a missing call beside 0/1. Say "
+                f"{where}: -1 is the rarest code. It may be a homozygote (-1/0/1), or a missing call beside 0/1. Say "
                 "which, with genotype_codes={-1: 0, 0: 1, 1: 2} or genotype_codes={-1: None, 0: 0, 1: 1}."
             )
         return {end} if meaning == "missing" else set()

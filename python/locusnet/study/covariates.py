@@ -25,6 +25,7 @@ def levels_of(column: pd.Series) -> list[str]:
     """The distinct values, baseline first: a word such as "control", a negation, or the first in the alphabet."""
     levels = {level: level.lower() for level in column.dropna().unique()}
     negations = {prefix + word for word in levels.values() if len(word) > 3 for prefix in _NEGATING}
+    negations |= {prefix + word for word in levels.values() for prefix in ("no", "not")}  # As in noT2D.
 
     def rank(level: str) -> tuple[bool, bool, str]:
         word = levels[level]

@@ -43,15 +43,18 @@ def with_labels(
     log = [
         decided("covariates", f"the numbers of {name!r} are taken for labels, {why}") for name, why in labels.items()
     ]
-    for name in tested:
-        if table[name].nunique() <= _FEW_LEVELS:
-            cure = "if they are labels, name it in `categorical`"
-            log.append(decided("covariates", f"the numbers of {name!r} are taken for a quantity; {cure}"))
+    # Batches of one or two samples would use up the study as labels.
+    small = [str(name) for name in table if name not in (*told, *numbered) and _names_a_batch(str(name))]
+    small = [name for name in small if _is_numbering(table[name], 1)]
+    for name in [name for name in tested if table[name].nunique() <= _FEW_LEVELS] + small:
+        cure = "if they are labels, name it in `categorical`"
+        log.append(decided("covariates", f"the numbers of {name!r} are taken for a quantity; {cure}"))
     return table.assign(**{name: text_column(table[name]) for name in labels}), log
 
 
-def _is_numbering(column: pd.Series) -> bool:
-    return column.dtype.kind == "f" and bool((column % 1 == 0).all()) and 2 < column.nunique() <= len(column) / 3
+def _is_numbering(column: pd.Series, samples_each: int = 3) -> bool:
+    is_whole = column.dtype.kind == "f" and bool((column % 1 == 0).all())
+    return is_whole and 2 < column.nunique() <= len(column) / samples_each
 
 
 def _names_a_batch(heading: str) -> bool:

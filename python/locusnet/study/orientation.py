@@ -7,7 +7,16 @@ from typing import Any, Literal
 import pandas as pd
 
 from locusnet.errors import InputError, examples
-from locusnet.io.id_columns import MATCHING_SHARE, IdColumn, could_identify, id_key, matching_column, shared_share
+from locusnet.io.cells import text_column
+from locusnet.io.id_columns import (
+    MATCHING_SHARE,
+    IdColumn,
+    could_identify,
+    id_key,
+    matching_column,
+    refuse_repeated_ids,
+    shared_share,
+)
 from locusnet.io.log import Step, decided, warn
 from locusnet.io.sample_tables import SampleTable
 
@@ -23,10 +32,12 @@ def orient(
     positions: Mapping[str, Any],
     spellings: Mapping[str, str],
     told: Mapping[str, Side],
+    frames: Mapping[str, pd.DataFrame],
 ) -> tuple[dict[str, bool], list[Step]]:
     """Whether each table has its samples in rows; those that do are told their column of IDs.
 
-    `known` are the IDs of the other parts. Shared IDs decide, then headings; a table's shape never does.
+    `known` are the IDs of the other parts, of which the `frames` may have theirs in a column. Shared IDs decide, then
+    headings; a table's shape never does.
     """
     if told.keys() - tables or set(told.values()) - {"rows", "columns"}:
         raise InputError(f"`samples_in` takes 'rows' or 'columns' for the plain tables, here {examples(tables)}.")
@@ -39,6 +50,9 @@ def orient(
     }
     sides = {name: [_keys_of(tables[name], rows, keys) for rows in either] for name, either in options.items()}
     sides |= {name: [[keys(ids), *_without_families(name, ids, keys)]] for name, ids in known.items()}
+    for name, frame in frames.items():
+        if tables and _has_unnamed_numbers(frame):
+            sides[name][0] += [keys(column.cells) for column in _id_candidates(frame)[1:]]
     chosen = dict(zip(sides, _best_sides(list(sides.values())), strict=True))
     in_rows = {name: options[name][chosen[name]] for name in tables}
     for name, table in tables.items():
@@ -46,6 +60,8 @@ def orient(
         if in_rows[name] and others and len(columns := table.id_candidates) > 1:
             shares = [max(shared_share(keys(column.cells), ids) for ids in others) for column in columns]
             table.use_ids(matching_column(columns, shares, name, table.table.path))
+        if in_rows[name]:
+            refuse_repeated_ids(table.columns_beside_row_numbers, others, table.table.path)
     log = [Step(name, f"samples are in {'rows' if rows else 'columns'}") for name, rows in in_rows.items()]
     if len(sides) == 1 and not told:
         for name, table in tables.items():
@@ -57,26 +73,62 @@ def orient(
 
 def indexed_by_ids(frames: Mapping[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], list[Step]]:
     """The frames that have only pandas' row numbers, each indexed by its column that matches the others' IDs."""
-    numbered = {name: frame for name, frame in frames.items() if _has_row_numbers(frame)}
+    numbered = [name for name, frame in frames.items() if _has_unnamed_numbers(frame)]
     if not numbered or len(frames) == 1:
         return {}, []
-    columns = {name: _id_candidates(frame) for name, frame in numbered.items()}
+    columns = {name: _id_candidates(frames[name]) for name in numbered}
     indexed, log = {}, []
     for name, own in columns.items():
-        others = [set(map(id_key, frame.index.astype(str))) for n, frame in frames.items() if n not in numbered]
+        frame = frames[name]
+        # Frames that were cut from one frame share its row numbers, which then say nothing about any column.
+        doubtful = _has_row_numbers if _has_row_numbers(frame) else _has_unnamed_numbers
+        others = [set(map(id_key, other.index.astype(str))) for other in frames.values() if not doubtful(other)]
+        theirs = [(n, one) for n in columns if n != name for one in columns[n][1:] if not one.is_row_names]
         shares = []
         for column in own if len(own) > 1 else ():
-            alike = [one for n in columns if n != name for one in columns[n][1:] if one.heading == column.heading]
+            alike = [one for n, one in theirs if not one.is_numeric or _share_ids({name: column, n: one}, columns)]
             references = others + [set(map(id_key, one.cells)) for one in alike]
             shares.append(max((shared_share(set(map(id_key, column.cells)), ids) for ids in references), default=0))
         if shares and (column := matching_column(own, shares, name, name)).at:
-            indexed[name] = frames[name].set_index(frames[name].columns[column.at - 1])
+            # Without a row 0, the index may have been set on purpose.
+            if shares[0] >= MATCHING_SHARE and frame.index.min() > 0 and column.cells != own[0].cells:
+                raise InputError(
+                    f"{name}: the index and the column {column.heading!r} each match the other parts' sample IDs, and "
+                    f"would pair the samples differently. Say which holds the IDs, with set_index({column.heading!r}) "
+                    "or rename_axis('id')."
+                )
+            saved_numbers = [frame.columns[0]] if own[1].is_row_names and own[1] is not column else []
+            indexed[name] = frame.set_index(frame.columns[column.at - 1]).drop(columns=saved_numbers)
             log.append(decided(name, f"the sample IDs are in the column {column.heading!r}, which matches the others"))
+        elif _has_row_numbers(frame) and any(_count_from_one(ids, len(frame)) for ids in others):
+            raise InputError(
+                f"{name} has only pandas' row numbers, which count from 0, while the other parts' IDs count from 1. "
+                "Index it by sample ID."
+            )
     return indexed, log
 
 
+def _share_ids(pair: Mapping[str, IdColumn], candidates: Mapping[str, list[IdColumn]]) -> bool:
+    """Whether two parts' columns of numbers hold IDs, and are not one measurement that was cut from a frame twice."""
+    if len({column.heading for column in pair.values()}) > 1:
+        return False
+    ours, theirs = (dict(zip(candidates[part][0].cells, column.cells, strict=True)) for part, column in pair.items())
+    is_unlike_values = "genotypes" in pair or ("expression" in pair and len(candidates["expression"]) == 2)
+    return is_unlike_values or any(theirs.get(row, cell) != cell for row, cell in ours.items())
+
+
+def _has_unnamed_numbers(frame: pd.DataFrame) -> bool:
+    """For an index: IDs, or the row numbers of a frame that may have been filtered or sorted since."""
+    return frame.index.dtype.kind == "i" and frame.index.name is None and len(frame) > 0
+
+
 def _has_row_numbers(frame: pd.DataFrame) -> bool:
-    return isinstance(frame.index, pd.RangeIndex) and frame.index.name is None and frame.index.start == 0
+    return _has_unnamed_numbers(frame) and isinstance(frame.index, pd.RangeIndex) and frame.index.start == 0
+
+
+def _count_from_one(ids: set[str], count: int) -> bool:
+    """Whether `count` row numbers would match these IDs, but each that of the sample before."""
+    return id_key("0") not in ids and all(id_key(str(number)) in ids for number in range(1, count + 1))
 
 
 def _id_candidates(frame: pd.DataFrame) -> list[IdColumn]:
@@ -85,7 +137,9 @@ def _id_candidates(frame: pd.DataFrame) -> list[IdColumn]:
     width = frame.shape[1]
     for at in sorted({*range(min(50, width)), *range(max(0, width - 50), width)}) if width > 1 else ():
         column = frame.iloc[:, at]
-        if column.dtype.kind != "f" and column.is_unique and could_identify(cells := list(map(str, column))):
+        if column.dtype.kind == "f" and not (column.dropna() % 1 == 0).all():
+            continue
+        if column.dropna().is_unique and could_identify(cells := text_column(column).fillna("").tolist()):
             found.append(IdColumn(at + 1, str(column.name), cells))
     return found
 

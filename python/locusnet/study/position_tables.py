@@ -17,7 +17,7 @@ from locusnet.io.log import decided
 _CHROMOSOMES = ("chr", "chrom", "chromosome", "chromosomename", "seqname", "seqnames", "seqid", "contig", "chrsnp")
 _CHROMOSOME_WORDS = {"chr", "chrom", "chromosome", "scaffold", "contig", "lg", "linkage"}
 _PLACE = re.compile(
-    r"(?:gene|tx|chrom)?(?:(?P<end>end|stop|right|s2)|start|left|s1|tss|position|pos|location|)"
+    r"(?:gene|tx|transcript|chrom)?(?:(?P<end>end|stop|right|s2)|start|left|s1|tss|position|pos|location|)"
     r"(?:position)?(?P<unit>bp|kb|mbp?|cm|)"
 )
 _VERSION = re.compile(r"^(ENS[A-Z]*\d{11}|[NX][MR]_\d+)\.\d+(_\d+)?")
@@ -27,7 +27,7 @@ _ONE_GENE_BP = 3e6
 
 def place_heading(heading: object) -> re.Match[str] | None:
     key = heading_key(heading)
-    return None if key in ("", "gene", "tx", "chrom") else _PLACE.fullmatch(key)
+    return None if key in ("", "gene", "tx", "transcript", "chrom") else _PLACE.fullmatch(key)
 
 
 def chromosome_heading(headings: Iterable[Any]) -> Any:
@@ -93,7 +93,8 @@ def _matching_names(table: pd.DataFrame, wanted: pd.Index) -> pd.Index:
 
 def _with_position_heading(table: pd.DataFrame, kind: str, names: Iterable[Any] = ()) -> pd.DataFrame:
     """If no heading is one of positions, they are the column of large whole numbers, or the two that end alike."""
-    if not (chromosome := chromosome_heading(table)) or any(map(place_heading, table)):
+    places = {name: bool(match["end"]) for name in table if (match := place_heading(name))}
+    if not (chromosome := chromosome_heading(table)) or list(places.values()) not in ([], [True]):
         return table
     columns = {name: typed_column(column) for name, column in table.items() if name not in (chromosome, *names)}
     numbers = {name: column.dropna() for name, column in columns.items() if column.dtype.kind == "f" and column.any()}
@@ -101,7 +102,13 @@ def _with_position_heading(table: pd.DataFrame, kind: str, names: Iterable[Any] 
     large = [
         name for name in large if not heading_words(name) & {"id", "entrez", "entrezid", "length", "index", "size"}
     ]
-    if (
+    if places:  # Only the end is headed as usual. The start lies a little before it.
+        end = next(iter(places))
+        lengths = {name: (columns[end] - columns[name]).dropna() for name in large if name != end and end in large}
+        if len(starts := [name for name, length in lengths.items() if length.between(0, _ONE_GENE_BP).all()]) != 1:
+            return table
+        renames = {starts[0]: "start", end: "end"}
+    elif (
         len(large) == 2
         and ((columns[large[1]] - columns[large[0]]).dropna().abs() < _ONE_GENE_BP).all()
         and kind == "genes"

@@ -182,7 +182,7 @@ def _spans(table: pd.DataFrame, kind: str, default_unit: str | None) -> Spans:
 def chromosome_name(name: str) -> str:
     name = re.sub(r"(?i)^(chromosome|chrom|chr)[_. ]?", "", name)
     name = re.sub(r"^0*(\d+)(\.0+)?$", r"\1", name)
-    return {"x": "X", "y": "Y", "M": "MT", "Mt": "MT", "mt": "MT", "Mito": "MT"}.get(name, name)
+    return {"x": "X", "y": "Y", "z": "Z", "w": "W", "M": "MT", "Mt": "MT", "mt": "MT", "Mito": "MT"}.get(name, name)
 
 
 def rename_chromosomes(names: pd.Series, rule: Callable[[str], str]) -> pd.Series:

@@ -98,7 +98,8 @@ def read_study(
         raise InputError(f"`id_columns` is for plain tables, and {examples(idle)} is none. Leave it out.")
     spellings = {**getattr(opened.get("genotypes", [None])[0], "spellings", {}), **mapping}
     sides: dict[str, Side] = {name: "rows" for name in id_columns or () if name in tables}
-    in_rows, log = orient(tables, known, positions, spellings, sides | dict(samples_in or {}))
+    frames = {name: items[0] for name, items in opened.items() if isinstance(items[0], pd.DataFrame)}
+    in_rows, log = orient(tables, known, positions, spellings, sides | dict(samples_in or {}), frames)
     parts: dict[str, Any] = {}
     described = None
     for name, items in opened.items():

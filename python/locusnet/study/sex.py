@@ -22,7 +22,9 @@ def has_sex_covariate(study: Study) -> bool:
     """By its heading, by its levels, or because it tells the samples with one copy of a sex chromosome."""
     for name, column in study.covariate_table.items():
         levels = {level.lower() for level in column.unique()} if column.dtype.kind != "f" else set()
-        if any(map(_SEX.fullmatch, heading_words(name))) or levels in ({"m", "f"}, {"male", "female"}):
+        # A third level may be "unknown". The level of a sex hormone has many more.
+        is_headed_so = column.nunique() <= 3 and any(map(_SEX.fullmatch, heading_words(name)))
+        if is_headed_so or levels in ({"m", "f"}, {"male", "female"}):
             return True
     if not study.covariates.shape[1]:
         return False

@@ -8,6 +8,7 @@ import pandas as pd
 from locusnet._types import Floats, Indices, Mask
 from locusnet.arguments import require_names
 from locusnet.errors import examples
+from locusnet.io.chromosomes import ROMAN
 from locusnet.io.log import Step, decided
 from locusnet.study.linkage import Linkage, standardised
 from locusnet.study.positions import chromosome_name, rename_chromosomes
@@ -32,7 +33,7 @@ def settle_sex_chromosomes(
     if not ours:
         return (), []
     calls = _Heterozygosity(linkage)
-    named = set() if {"IX", "XI"} & ours else ours & {*"XYZW", *_PSEUDOAUTOSOMAL}
+    named = set() if _x_is_ten(ours) else ours & {*"XYZW", *_PSEUDOAUTOSOMAL}
     found = [name for name in calls.chromosomes if name not in named and name != "MT" and told is None]
     found = [name for name in found if calls.has_one_copy(name)]
     if found:
@@ -41,13 +42,18 @@ def settle_sex_chromosomes(
 
     renames: dict[str, str] = {}
     for letter in ("X", "Z"):
-        if letter in theirs - ours and "IX" not in theirs:
+        if letter in theirs - ours and not _x_is_ten(theirs):
             numbered = sorted((name for name in sex - theirs if name.isdecimal()), key=int)
             number = numbered[0] if numbered else _by_convention(ours, theirs, calls) if letter == "X" else None
             if number and (numbered or told is None or letter in names):
                 renames = _with_followers(number, letter, ours, theirs)
-    if "X" in ours - theirs and "IX" not in ours and (number := _by_convention(theirs, ours, None)):
+    if "X" in ours - theirs and not _x_is_ten(ours) and (number := _by_convention(theirs, ours, None)):
         renames = _with_followers(number, "X", theirs, ours)
+    spare = str(1 + max((int(name) for name in theirs if name.isdecimal()), default=-2))
+    is_last = spare in ours and str(int(spare) + 1) not in ours
+    if is_last and told is None and not renames and (letters := {"X", "Z"} & theirs - ours):
+        cure = f"if it stands for {min(letters)}, name it in `sex_chromosomes`"
+        log.append(decided("chromosomes", f"{spare}, which has no genes, is taken for an autosome; {cure}"))
     if "X" in theirs or renames:
         renames |= dict.fromkeys(_PSEUDOAUTOSOMAL, "X")
     if renames := {old: new for old, new in renames.items() if old in ours | theirs}:
@@ -63,6 +69,11 @@ def single_copy_samples(calls: Floats) -> Mask:
     """Those with hardly a heterozygous call at these variants: at most what errors would give."""
     heterozygous = (np.abs(calls - 1) < 0.5).sum(axis=1)
     return np.asarray(heterozygous <= 0.1 * np.quantile(heterozygous, 0.9))
+
+
+def _x_is_ten(names: set[str]) -> bool:
+    """Roman numerals beyond V, as in yeast. The X of C. elegans follows V."""
+    return not names.isdisjoint(ROMAN.keys() - {"I", "II", "III", "IV", "V", "X"})
 
 
 def _with_followers(number: str, letter: str, numbered: set[str], lettered: set[str]) -> dict[str, str]:
