@@ -7,6 +7,7 @@ import accuracy_dag
 import accuracy_defaults
 import accuracy_family
 import accuracy_genes
+import accuracy_gwas
 import accuracy_joint
 import accuracy_mssl
 import accuracy_pc
@@ -34,6 +35,7 @@ PARTS = {
     "mssl": accuracy_mssl.published,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
+    **accuracy_gwas.PARTS,
     **accuracy_dag.PARTS,
     "traits": accuracy_traits.published,
     "trait-methods": accuracy_traits.methods,

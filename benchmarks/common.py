@@ -1,7 +1,11 @@
 """What the benchmark commands share: the real data's folder, arguments, timing and printing."""
 
 import argparse
+import atexit
+import gzip
 import os
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -19,6 +23,16 @@ Tables = Iterable[tuple[str, pd.DataFrame]]
 def real_table(folder: str, name: str) -> pd.DataFrame:
     """One table of a real data set. It is shared between callers, so they must not change it."""
     return pd.read_csv(DATA / folder / f"{name}.csv.gz", index_col=0)
+
+
+@cache
+def real_genotypes(folder: str) -> Path:
+    """A data set's PLINK files, unpacked for as long as the program runs."""
+    scratch = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, scratch)
+    for file in (DATA / folder).glob("genotypes.*.gz"):
+        (scratch / file.stem).write_bytes(gzip.decompress(file.read_bytes()))
+    return scratch / "genotypes.bed"
 
 
 def arguments(description: str, parts: Iterable[str], repeats: int) -> argparse.Namespace:

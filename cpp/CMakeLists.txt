@@ -9,6 +9,14 @@ add_library(locusnet_kernels OBJECT
   src/covariance/glasso_path.cpp
   src/covariance/mssl.cpp
   src/covariance/mssl_steps.cpp
+  src/finemap/causal_genes.cpp
+  src/finemap/colocalise.cpp
+  src/finemap/eqtls.cpp
+  src/finemap/panel.cpp
+  src/finemap/priors.cpp
+  src/finemap/region.cpp
+  src/finemap/regions.cpp
+  src/finemap/single_effects.cpp
   src/model/adjust.cpp
   src/model/ebic.cpp
   src/model/error_contrasts.cpp
@@ -33,6 +41,7 @@ add_library(locusnet_kernels OBJECT
   src/regression/fold_screen.cpp
   src/regression/group_lasso.cpp
   src/regression/group_path.cpp
+  src/regression/interaction.cpp
   src/regression/ivgc.cpp
   src/regression/lasso.cpp
   src/regression/least_squares.cpp

@@ -106,7 +106,7 @@ def check_source(python: str, source: str | Path, purpose: str) -> None:
 def check_lower_bounds(wheel: Path) -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = [
-        project["optional-dependencies"][name] for name in ("anndata", "arviz", "bgen", "dask", "parquet", "sklearn")
+        project["optional-dependencies"][name] for name in ("anndata", "arviz", "bgen", "dask", "fusion", "sklearn")
     ]
     requirements = [*project["dependencies"], *(line for extra in extras for line in extra), "pytest>=8"]
     with clean_environment(sys.executable, "the lowest versions of the dependencies") as environment:

@@ -5,6 +5,7 @@ pybind11_add_module(_core NO_EXTRAS
   covariance.cpp
   dag.cpp
   ebic.cpp
+  finemap.cpp
   lasso.cpp
   model.cpp
   module.cpp

@@ -5,6 +5,7 @@ void bind_calls(py::module_& m);
 void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
 void bind_ebic(py::module_& m);
+void bind_finemap(py::module_& m);
 void bind_model(py::module_& m);
 void bind_mssl(py::module_& m);
 void bind_regression(py::module_& m);
@@ -55,4 +56,5 @@ PYBIND11_MODULE(_core, m) {
   bind_traits(m);
   bind_dag(m);
   bind_ebic(m);
+  bind_finemap(m);
 }

@@ -79,6 +79,18 @@ void bind_scan(py::module_& m) {
       },
       "null"_a, "variants"_a, "genes"_a, "h2"_a, "min_t"_a, "max_pairs"_a, "run"_a);
   m.def(
+      "scan_interactions",
+      [](const Adjusted& variants, const Adjusted& products, const Adjusted& genes, const Columns& basis, double min_t,
+         Index max_pairs, const std::vector<Integers>& candidates, const Run& run) {
+        InteractionScan found;
+        auto pairs = pairs_of(run, [&, known = as_matrix(basis), lists = as_lists(candidates)](const Context& context) {
+          found = scan_interactions(variants, products, genes, known, min_t, max_pairs, lists, context);
+          return std::move(found.pairs);
+        });
+        return std::tuple(pairs, table_of(found.best), to_numpy(found.tests));
+      },
+      "variants"_a, "products"_a, "genes"_a, "basis"_a.noconvert(), "min_t"_a, "max_pairs"_a, "candidates"_a, "run"_a);
+  m.def(
       "associate",
       [](const Adjusted& variants, const Adjusted& genes, const Columns& basis, const Integers& variant_of,
          const Integers& gene_of, const Run& run) {

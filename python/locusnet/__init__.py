@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from locusnet.eqtl import EqtlModel, EqtlScan, fit_eqtls, load_eqtl_model, scan_eqtls
     from locusnet.errors import ConvergenceWarning, DataWarning, InputError
     from locusnet.family import GraphicalModel, HeritabilityTable, graphical_model, heritability
+    from locusnet.finemap import CausalGenes, Colocalisation, FineMap, colocalise, fine_map, read_gwas
     from locusnet.mssl import MsslFit, fit_mssl
     from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
     from locusnet.posterior import Posterior, sample_posterior
@@ -44,6 +45,7 @@ else:
         "runtime",
         "study",
         "eqtl",
+        "finemap",
         "network",
         "effects",
         "dag",
@@ -67,12 +69,15 @@ else:
 
 
 __all__ = [
+    "CausalGenes",
+    "Colocalisation",
     "ConvergenceWarning",
     "DagFit",
     "DagTest",
     "DataWarning",
     "EqtlModel",
     "EqtlScan",
+    "FineMap",
     "GeneEffects",
     "GraphicalModel",
     "HeritabilityTable",
@@ -89,9 +94,11 @@ __all__ = [
     "VaryingEffects",
     "__version__",
     "check_study",
+    "colocalise",
     "compare_networks",
     "cross_validate_traits",
     "edge_test",
+    "fine_map",
     "fit_dag",
     "fit_eqtls",
     "fit_mssl",
@@ -107,6 +114,7 @@ __all__ = [
     "on_progress",
     "path_test",
     "prepare",
+    "read_gwas",
     "read_kinship",
     "read_study",
     "sample_posterior",

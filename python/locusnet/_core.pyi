@@ -633,6 +633,7 @@ def choose_by_stars(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> GlassoPath: ...
+def colocalise(first: dict[str, numpy.ndarray], second: dict[str, numpy.ndarray]) -> dict[str, numpy.ndarray]: ...
 def complete_traits(
     markers: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -698,6 +699,17 @@ def find_relatives(
     basis: numpy.typing.NDArray[numpy.float64],
     run: Run,
 ) -> Relatives: ...
+def fine_map(
+    variants: Adjusted,
+    genes: Adjusted,
+    candidates: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.int32]],
+    covariates: typing.SupportsInt | typing.SupportsIndex,
+    max_signals: typing.SupportsInt | typing.SupportsIndex,
+    coverage: typing.SupportsFloat | typing.SupportsIndex,
+    min_purity: typing.SupportsFloat | typing.SupportsIndex,
+    usable: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    run: Run,
+) -> tuple[dict[str, numpy.ndarray], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int32]]: ...
 def first_copies(
     x: numpy.typing.NDArray[numpy.float64], tolerance: typing.SupportsFloat | typing.SupportsIndex, run: Run
 ) -> numpy.typing.NDArray[numpy.int32]: ...
@@ -914,6 +926,16 @@ def scan(
     candidates: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.int32]],
     run: Run,
 ) -> dict[str, numpy.ndarray] | None: ...
+def scan_interactions(
+    variants: Adjusted,
+    products: Adjusted,
+    genes: Adjusted,
+    basis: numpy.typing.NDArray[numpy.float64],
+    min_t: typing.SupportsFloat | typing.SupportsIndex,
+    max_pairs: typing.SupportsInt | typing.SupportsIndex,
+    candidates: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.int32]],
+    run: Run,
+) -> tuple[dict[str, numpy.ndarray] | None, dict[str, numpy.ndarray], numpy.typing.NDArray[numpy.float64]]: ...
 def screen_columns(
     x: numpy.typing.NDArray[numpy.float64],
     y: numpy.typing.NDArray[numpy.float64],
@@ -935,6 +957,21 @@ def search_parents(
 def search_penalty(
     pool: typing.SupportsFloat | typing.SupportsIndex, count: typing.SupportsFloat | typing.SupportsIndex
 ) -> float: ...
+def select_genes(
+    chromosomes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    positions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    read: typing.Any,
+    panel_samples: typing.SupportsFloat | typing.SupportsIndex,
+    tissues: collections.abc.Sequence[dict[str, numpy.ndarray]],
+    genes: typing.SupportsInt | typing.SupportsIndex,
+    graph: collections.abc.Sequence[
+        typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(2)"]
+    ],
+    direct_eqtls: bool,
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> dict[str, typing.Any]: ...
 def select_logistic(
     x: numpy.typing.NDArray[numpy.float64],
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

@@ -2,6 +2,8 @@
 
 from locusnet._types import Client, Floats, Indices, Labels, Mask, PathLike, PedigreeLike, TableLike, Tiers
 from locusnet.eqtl.model import EqtlsLike
+from locusnet.finemap.panel import GwasLike, PanelLike
+from locusnet.finemap.select import TissuesLike
 from locusnet.io.graphs import GraphLike
 from locusnet.study.kinship import KinshipLike
 from locusnet.study.study import GenotypesLike
@@ -12,12 +14,15 @@ __all__ = [
     "Floats",
     "GenotypesLike",
     "GraphLike",
+    "GwasLike",
     "Indices",
     "KinshipLike",
     "Labels",
     "Mask",
+    "PanelLike",
     "PathLike",
     "PedigreeLike",
     "TableLike",
     "Tiers",
+    "TissuesLike",
 ]

@@ -36,6 +36,21 @@ LOCUSNET_API std::vector<Association> associate(const Adjusted& variants, const 
                                                 std::span<const int> variant_of, std::span<const int> gene_of,
                                                 const Context& context = {});
 
+struct InteractionScan {
+  std::vector<Association> pairs;  ///< With |t| >= min_t, by gene and then variant.
+  std::vector<Association> best;   ///< Each gene's; its variant is -1 if there is none.
+  std::vector<double> tests;       ///< The best pair's p-value times this bounds the gene's.
+};
+
+/// Tests whether a variant's effect changes with a covariate, which is in `basis`. `products` holds each variant times
+/// the covariate, adjusted like the other tables. The score's variance comes from the squared residuals without the
+/// interaction, so the test holds however the variance of the gene depends on the covariate or the genotype.
+/// O(n m p). The other arguments are those of `scan`.
+LOCUSNET_API InteractionScan scan_interactions(const Adjusted& variants, const Adjusted& products,
+                                               const Adjusted& genes, MatrixView basis, double min_t, Index max_pairs,
+                                               std::span<const std::vector<int>> candidates = {},
+                                               const Context& context = {});
+
 struct PermutationTest {
   Association best;             ///< The candidate with the largest r^2; its variant is -1 if there is none.
   double r2 = 0;                ///< Of that candidate, with missing values imputed as in the permutations.

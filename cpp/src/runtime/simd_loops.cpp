@@ -112,8 +112,104 @@ float largest_magnitude(const float* x, Size n) {
   return top;
 }
 
+template <Size count>
+void some_products(const float* const* columns, const float* x, Size n, double* out) {
+  using L = Lanes<float>;
+  constexpr Size lanes = SimdLoops::single_lanes, vectors = lanes / L::width;
+  L::Vector sums[count][vectors] = {};
+  for (Size i = 0; i < n; i += lanes) {
+    for (Size v = 0; v < vectors; ++v) {
+      const L::Vector value = L::load(x + i + v * L::width);
+      for (Size k = 0; k < count; ++k) sums[k][v] += value * L::load(columns[k] + i + v * L::width);
+    }
+  }
+  typedef float Four __attribute__((vector_size(16)));
+  for (Size k = 0; k < count; ++k) {
+    Four quarters[4];
+    __builtin_memcpy(quarters, sums[k], sizeof quarters);
+    const Four sum = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+    out[k] = (sum[0] + sum[2]) + (sum[1] + sum[3]);
+  }
+}
+
+void products_single(const float* const* columns, Size count, const float* x, Size n, double* out) {
+  constexpr Size together = LOCUSNET_VECTOR_BYTES == 16 ? 2 : 4;
+  Size k = 0;
+  for (; k + together <= count; k += together) some_products<together>(columns + k, x, n, out + k);
+  for (; k < count; ++k) some_products<1>(columns + k, x, n, out + k);
+}
+
+// The library's exp and log take one number at a time, and differ between systems. These are right to ten digits.
+using Doubles = Lanes<double>::Vector;
+typedef unsigned long long Bits __attribute__((vector_size(LOCUSNET_VECTOR_BYTES)));
+constexpr double log_two = 0.6931471805599453;
+
+// Of x <= 0. It goes no lower than e^-400, which keeps products clear of the slow subnormal numbers.
+inline Doubles exp_of(Doubles x) {
+  constexpr double rounder = 0x1.8p52;
+  x = x < -400.0 ? Doubles{} - 400.0 : x;
+  const Doubles shifted = x * (1 / log_two) + rounder, r = x - (shifted - rounder) * log_two;
+  constexpr double terms[] = {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1, 1};
+  Doubles sum = r * (1.0 / 362880) + 1.0 / 40320;
+  for (const double term : terms) sum = sum * r + term;
+  return (Doubles)((Bits)sum + ((Bits)shifted << 52));
+}
+
+inline Doubles log_of(Doubles x) {
+  constexpr unsigned long long root_half = 0x3fe6a09e667f3bcd, one = 0x3ff0000000000000;
+  const Bits moved = (Bits)x + (one - root_half);
+  const Doubles exponent = (Doubles)((moved >> 52) | 0x4330000000000000) - (0x1p52 + 1023);
+  const Doubles m = (Doubles)((moved & 0x000fffffffffffff) + root_half), s = (m - 1) / (m + 1), square = s * s;
+  constexpr double terms[] = {2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2};
+  Doubles sum = square * (2.0 / 13) + 2.0 / 11;
+  for (const double term : terms) sum = sum * square + term;
+  return exponent * log_two + s * sum;
+}
+
+void bayes_factors(const SimdLoops::Evidence& given, const double* scores, const double* priors, Size n,
+                   double* weights, double* shrinkages, double* totals) {
+  using L = Lanes<double>;
+  constexpr Size lanes = 8, vectors = lanes / L::width;
+  const SimdLoops::Evidence evidence = given;
+  Doubles sums[4][vectors] = {};
+  const auto weigh = [&](const double* u, const double* prior, double* weight, double* shrinkage) {
+    for (Size at = 0; at < lanes; at += L::width) {
+      const Doubles square = L::load(u + at) * L::load(u + at);
+      Doubles factors = {}, shrunk = {};
+#pragma GCC unroll 4
+      for (int v = 0; v < 4; ++v) {
+        Doubles rise = evidence.slope[v] * square;
+        if (evidence.power > 0) rise = -evidence.power * log_of(L::larger(1 - rise, Doubles{} + evidence.floor));
+        const Doubles factor = exp_of(-L::larger(-evidence.offset[v] - rise, Doubles{}));
+        factors += factor, shrunk += evidence.shrinkage[v] * factor;
+        sums[v][at / L::width] += factor * L::load(prior + at);
+      }
+      L::store(factors * L::load(prior + at), weight + at), L::store(shrunk / factors, shrinkage + at);
+    }
+  };
+  const Size whole = n / lanes * lanes;
+  for (Size i = 0; i < whole; i += lanes) weigh(scores + i, priors + i, weights + i, shrinkages + i);
+  double u[lanes] = {}, prior[lanes] = {}, weight[lanes], shrinkage[lanes];
+  for (Size i = whole; i < n; ++i) u[i - whole] = scores[i], prior[i - whole] = priors[i];
+  weigh(u, prior, weight, shrinkage);
+  for (Size i = whole; i < n; ++i) weights[i] = weight[i - whole], shrinkages[i] = shrinkage[i - whole];
+  for (int v = 0; v < 4; ++v) {
+    double lane[lanes];
+    __builtin_memcpy(lane, sums[v], sizeof lane);
+    totals[v] = 0;
+    for (const double sum : lane) totals[v] += sum;
+  }
+}
+
 }  // namespace
 
-const SimdLoops loops = {dot, combine<double>, combine<float>, reaching<double>, reaching<float>, largest_magnitude};
+const SimdLoops loops = {dot,
+                         combine<double>,
+                         combine<float>,
+                         reaching<double>,
+                         reaching<float>,
+                         largest_magnitude,
+                         products_single,
+                         bayes_factors};
 
 }  // namespace locusnet::LOCUSNET_LEVEL

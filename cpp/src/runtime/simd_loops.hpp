@@ -18,6 +18,20 @@ struct SimdLoops {
   Size (*reaching)(const double* x, const double* scale, double threshold, Size n, int* indices);
   Size (*reaching_single)(const float* x, const float* scale, float threshold, Size n, int* indices);
   float (*largest_magnitude)(const float* x, Size n);
+
+  static constexpr Size single_lanes = 16;
+  /// out[k] = columns[k]'x, where `n` is a multiple of `single_lanes`.
+  void (*products_single)(const float* const* columns, Size count, const float* x, Size n, double* out);
+
+  /// Four log Bayes factors for a score u: offset + slope u^2 or, with a power, offset - power log(1 - slope u^2).
+  struct Evidence {
+    static constexpr double floor = 1e-12;  ///< Of 1 - slope u^2.
+    double offset[4], slope[4], shrinkage[4], power;
+  };
+  /// For each score, its prior times the sum of the four factors, and their mean shrinkage; and each factor's total.
+  /// No log Bayes factor counts as more than 0.
+  void (*bayes_factors)(const Evidence& evidence, const double* scores, const double* priors, Size n, double* weights,
+                        double* shrinkages, double* totals);
 };
 
 namespace baseline {

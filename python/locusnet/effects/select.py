@@ -1,13 +1,16 @@
 """select_genes: which genes change a trait."""
 
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any, cast, overload
 
 import numpy as np
 import pandas as pd
 
 from locusnet._types import Client, Floats, Labels, PathLike
-from locusnet.arguments import require_choice, require_count, require_flag
+from locusnet.arguments import require_choice, require_count, require_flag, require_seed
 from locusnet.effects.imputed import Imputed
 from locusnet.effects.instruments import InstrumentSearch
 from locusnet.effects.penalty import Links
@@ -17,6 +20,10 @@ from locusnet.effects.tables import gene_table, notes_on
 from locusnet.effects.varying import Exposure, fit_varying
 from locusnet.eqtl import EqtlModel
 from locusnet.errors import ConvergenceWarning, InputError, caution, examples
+from locusnet.finemap import CausalGenes
+from locusnet.finemap.eqtls import Settings
+from locusnet.finemap.panel import GwasLike, PanelLike
+from locusnet.finemap.select import TissuesLike, genes_of_gwas
 from locusnet.io.graphs import GraphLike
 from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
 from locusnet.model.decide import null_model
@@ -32,10 +39,18 @@ from locusnet.study.kinship import KinshipLike
 _LEAST_SAMPLES = 20
 
 
-def select_genes(
-    study: Study,
-    trait: str,
+@overload
+def select_genes(study: Study, trait: str, **options: Any) -> GeneEffects: ...
+@overload
+def select_genes(study: TissuesLike, trait: GwasLike | None = None, **options: Any) -> CausalGenes: ...
+def select_genes(  # type: ignore[misc]
+    study: TissuesLike,
+    trait: str | GwasLike | None = None,
     *,
+    gwas: GwasLike | None = None,
+    ld: PanelLike | None = None,
+    direct_eqtls: bool = True,
+    hidden_factors: int | None = None,
     graph: GraphLike | None = None,
     by: str | None = None,
     aliases: Aliases | None = None,
@@ -53,7 +68,7 @@ def select_genes(
     seed: int = 0,
     threads: int | None = None,
     client: Client | None = None,
-) -> GeneEffects:
+) -> GeneEffects | CausalGenes:
     """Find the genes whose expression changes `trait`, with their eQTLs as instruments against confounding.
 
     Each gene is tested beyond the trait's polygenic background, population structure and direct variants. The trait
@@ -61,6 +76,16 @@ def select_genes(
     ``|y - Z b|^2 / 2n + lambda (l1_ratio |b|_1 + (1 - l1_ratio) / 2 sum over edges (b_k - sign b_t)^2)``.
     A trait with two values is fitted as 0 and 1, so its effects are risk differences.
 
+    In place of a trait, give the summary statistics of its GWAS: a file or the table of `read_gwas`, also as `gwas=`.
+    Genes and direct variants then compete for each signal, and the result is a `CausalGenes`. `study` may then be
+    stored weights (PredictDB, FUSION or an `EqtlModel`), or a dict with a study or weights for each tissue. Of the
+    options, a GWAS takes the next three, and graph, aliases, model, kinship, skip, window, seed, threads and client.
+
+    ld: genotypes of the GWAS's ancestry, as a Study or files. By default, the study's. PredictDB's covariances give
+        each gene's z but no pip.
+    direct_eqtls: whether an eQTL is likelier than other variants to act on the trait directly. False is cTWAS's
+        assumption, which finds more genes, and more false ones.
+    hidden_factors: as in `scan_eqtls`.
     graph: genes expected to act alike: a learned network, a table with source and target, a networkx graph or a
         file. Its signs are used, and its weights are not. `aliases` maps its names to the study's.
     by: a trait or covariate, such as age or sex, with which effects may vary. The result is then a `VaryingEffects`,
@@ -84,6 +109,34 @@ def select_genes(
     if graph is None and (aliases is not None or normalise_graph):
         what = "normalise_graph" if normalise_graph else "aliases"
         raise InputError(f"{what} is for a graph. Give graph too, or leave it out.")
+    if gwas is not None or _is_gwas(study, trait):
+        if gwas is not None and trait is not None:
+            raise InputError("Give a trait or its GWAS, not both.")
+        idle = {
+            "by": by is not None,
+            "normalise_graph": normalise_graph,
+            "penalty": penalty != "lasso",
+            "resamples": resamples,
+        }
+        idle |= {
+            "preset": preset != "default",
+            "candidates": candidates not in ("auto", "cis"),
+            "families": families is not None,
+        }
+        _refuse(idle | {"folds": not isinstance(folds, int) or folds != 10}, "a measured trait, not to a GWAS")
+        if model is not None:
+            study, ld = model, cast(Study, study) if ld is None else ld
+        settings, direct = Settings(window, kinship, hidden_factors, skip), require_flag(direct_eqtls, "direct_eqtls")
+        with Job(threads, client) as job:
+            given = cast(GwasLike, trait) if gwas is None else gwas
+            return genes_of_gwas(study, given, ld, graph, aliases, direct, settings, require_seed(seed), job)
+    idle = {
+        "ld": ld is not None,
+        "direct_eqtls": direct_eqtls is not True,
+        "hidden_factors": hidden_factors is not None,
+    }
+    _refuse(idle, "a GWAS, not to a measured trait")
+    study, trait = cast(Study, study), cast(str, trait)
     if model is not None and (window is not None or (resamples and preset == "paper")):
         what = "resamples of the published recipe" if window is None else "window"
         raise InputError(f"A saved model's instruments are not chosen again. Leave out {what}.")
@@ -150,6 +203,19 @@ def select_genes(
         notes=tuple(notes),
     )
     return varying.complete(result, response.scale[0]) if varying else result
+
+
+def _is_gwas(study: object, trait: object) -> bool:
+    """Text is the name of a trait if the study has one of that name, or if it could not be a file's."""
+    if not isinstance(trait, str) or not isinstance(study, Study):
+        return isinstance(trait, str | os.PathLike) or (isinstance(trait, pd.DataFrame) and trait.shape[1] > 3)
+    is_trait = trait in study.traits or trait in study.covariate_table
+    return not is_trait and (os.path.isfile(trait) or bool(re.search(r"/|\.(gz|bgz|zst|tsv|txt|csv)$", trait)))  # noqa: PTH113
+
+
+def _refuse(given: Mapping[str, object], why: str) -> None:
+    if names := [name for name, is_given in given.items() if is_given]:
+        raise InputError(f"{names[0]} applies to {why}. Leave it out.")
 
 
 def _graph_note(links: Links, found: Found) -> str:

@@ -1,17 +1,18 @@
 """fit_eqtls: each gene's eQTLs, jointly."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Client, Labels, Mask
+from locusnet._types import Client, Indices, Labels, Mask
 from locusnet.arguments import require_choice, require_share
-from locusnet.eqtl.cis import NO_CIS, describe_pairs, with_gene_positions
+from locusnet.eqtl.cis import NO_CIS, describe_pairs, is_cis, with_gene_positions
 from locusnet.eqtl.discoveries import passing_terms, term_p_values, with_terms
-from locusnet.eqtl.lasso import CANDIDATES, FirstStage, choose_candidates, fit_allowed
+from locusnet.eqtl.lasso import CANDIDATES, Allowed, FirstStage, choose_candidates, fit_allowed
 from locusnet.eqtl.matching import codes_in
 from locusnet.eqtl.missing import on_own_samples
 from locusnet.eqtl.model import EqtlModel
@@ -23,7 +24,7 @@ from locusnet.model.adjustments import is_plain
 from locusnet.model.decide import null_model
 from locusnet.model.folds import deal_folds
 from locusnet.model.mixed import by_strongest_locus, with_heritability
-from locusnet.model.null import Columns, NullModel, by_name, left_out, require_parts
+from locusnet.model.null import NONE, Columns, NullModel, by_name, left_out, require_parts
 from locusnet.model.ranks import ranks_note
 from locusnet.model.windows import cis_windows
 from locusnet.runtime import Job
@@ -58,7 +59,8 @@ def fit_eqtls(
     Its variants are thinned by the extended BIC within each gene, and by a false discovery rate across the genes.
 
     candidates: "all", "cis" (within `window` of the gene) or "screened" (cis, and any other variant that reaches
-        `screen_p` alone; the screen is redone in each fold). "auto" is "all" up to 20,000 variants, then "screened".
+        `screen_p` alone; the screen is redone in each fold). "auto" is "all" up to 20,000 variants, then "screened";
+        and with positions, a gene that has no trans eQTL gets its `weights` from its cis variants alone.
     penalty: "lasso", "elastic_net" (with `l1_ratio`, default 0.5), "mcp" or "scad".
     folds: their number, or each sample's fold, or the trait that holds it.
     families: each sample's family, or the trait that holds it. A family is never split between folds.
@@ -97,6 +99,8 @@ def fit_eqtls(
         kept, parts = _reported(fits, fdr, cis_only), []
         for (white, own, stage), own_kept in zip(fits, kept, strict=True):
             values, stage = with_terms(white, own, stage, own_kept)
+            if candidates == "auto" and windows and not plain and screen_p is None:
+                stage = _with_cis_weights(white, own, stage, labels, windows, solver)
             parts.append((_summary(values, table.index, stage), *_in_units(white, values, stage)))
         if dropped := sum(int((~own_kept).sum()) for own_kept in kept):
             why = f"passed the extended BIC, but not a false discovery rate of {fdr:g} across genes"
@@ -114,6 +118,28 @@ def fit_eqtls(
             n=null.n,
             notes=(*null.notes, *ranks_note(len(null.ranked)), *left_out(summary), *dict.fromkeys(said)),
         )
+
+
+def _with_cis_weights(
+    null: NullModel, genes: Columns, stage: FirstStage, folds: Indices, windows: list[Indices], solver: dict[str, Any]
+) -> FirstStage:
+    """The genes with no reported trans eQTL get their weights from their cis variants alone.
+
+    Among all the genome's variants, chance ones would crowd out their weak cis effects, and predict nothing.
+    """
+    owner = stage.refit["gene"].to_numpy()
+    is_trans = ~is_cis(windows, genes.indices[owner], stage.refit["variant"].to_numpy())
+    has_cis = stage.genes["cis"].to_numpy() > 0
+    if not len(near := np.setdiff1d(np.flatnonzero(has_cis), owner[is_trans])):
+        return stage
+    allowed = Allowed([windows[gene] for gene in genes.indices[near]], [NONE] * len(near))
+    cis = fit_allowed(
+        null, genes.take(near), folds, allowed, windows, np.zeros(len(null.study.variants), bool), **solver
+    )
+    lasso = pd.concat([stage.lasso[~stage.lasso["gene"].isin(near)], cis.lasso.assign(gene=near[cis.lasso["gene"]])])
+    summary = stage.genes.copy()
+    summary.update(cis.genes[["penalty", "cv_r2"]].set_axis(summary.index[near]))
+    return replace(stage, lasso=lasso.sort_values("gene", kind="stable").reset_index(drop=True), genes=summary)
 
 
 def _reported(fits: list[_Fit], fdr: float, cis_only: bool) -> list[Mask]:
@@ -147,7 +173,7 @@ def _summary(genes: Columns, names: pd.Index, stage: FirstStage) -> pd.DataFrame
 
 def _in_units(null: NullModel, genes: Columns, stage: FirstStage) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The weights and the effects, per counted allele and in the expression's units."""
-    used = np.unique(stage.lasso["variant"].to_numpy())
+    used = np.union1d(stage.lasso["variant"].to_numpy(), stage.refit["variant"].to_numpy())
     mean, scale, spread = np.empty((3, len(used)))
     for piece in null.pieces(np.arange(len(used))):
         block = null.variants(used[piece])

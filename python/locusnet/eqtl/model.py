@@ -14,6 +14,7 @@ from typing_extensions import TypeAliasType
 from locusnet._types import PathLike
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.matching import match_variants, mirror_sum, new_samples
+from locusnet.eqtl.predictdb import export
 from locusnet.eqtl.stored import read_model, write_model
 from locusnet.errors import DataWarning, examples
 from locusnet.results import Result
@@ -103,6 +104,13 @@ class EqtlModel(Result):
         taken to be on the same strand), share (of the model's variance) and reason.
         """
         return self._match(genotypes, fit)[2]
+
+    def to_predictdb(self, path: PathLike, genotypes: GenotypesLike | None = None, *, force: bool = False) -> None:
+        """Write the cis weights of the genes with a held-out R2 of 0.01 as a PredictDB database, such as liver.db.
+
+        With `genotypes`, their covariances go beside it, as liver.txt.gz. Without `force`, no file is replaced.
+        """
+        export(self.weights, self.genes, self.position_unit, path, genotypes, force)
 
     def _match(self, genotypes: GenotypesLike, fit: str) -> tuple[Study, pd.DataFrame, pd.DataFrame]:
         require_choice(fit, "fit", "lasso", "strict")

@@ -28,6 +28,15 @@ Found = tuple[pd.DataFrame, Indices]
 """A block's pairs, and its variants that do not vary."""
 
 
+def pair_capacity(max_p: float) -> tuple[int, InputError]:
+    """How many pairs the memory holds, and the refusal of more."""
+    capacity = int(memory_limit() / _BYTES_PER_PAIR)
+    return capacity, InputError(
+        f"More than {capacity:,} pairs would pass max_p = {max_p:g}, and need over {memory_limit() / 1e9:.3g} GB of "
+        "memory. Lower max_p, use cis_only=True, or raise the limit with LOCUSNET_MEMORY_GB."
+    )
+
+
 class PairSearch:
     """Each search gives the pairs that reach `max_p`, with their tests. Together they may fill the memory."""
 
@@ -39,12 +48,7 @@ class PairSearch:
         if (null.whitens or null.kinship is not None) and null.study.expression.isna().any(axis=None):
             self._min_t *= _FILLED_IN
         self._max_log10_p = np.log10(max_p)
-        self._capacity = int(memory_limit() / _BYTES_PER_PAIR)
-        self._too_many = InputError(
-            f"More than {self._capacity:,} pairs would pass max_p = {max_p:g}, and need over "
-            f"{memory_limit() / 1e9:.3g} GB of memory. Lower max_p, use cis_only=True, or raise the limit with "
-            "LOCUSNET_MEMORY_GB."
-        )
+        self._capacity, self._too_many = pair_capacity(max_p)
         if tests * max_p > self._capacity:
             raise self._too_many
 

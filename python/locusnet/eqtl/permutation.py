@@ -23,7 +23,7 @@ from locusnet.statistics import log10_p_of_t
 def permutation_tests(
     null: NullModel, genes: Indices, cis: list[Indices] | None, permutations: int, seed: int
 ) -> pd.DataFrame:
-    """A row for each gene with a candidate that varies: the best pair, variants, p_permutation and p.
+    """A row for each gene with a candidate that varies: the best pair, variants, p_permutation, p and its shapes.
 
     The candidates are each gene's `cis` variants or, without these, all.
     """
@@ -75,7 +75,10 @@ def _permute(
             r2[tested[pairs]] = np.minimum(r2[tested[pairs]], -np.expm1(-z2 / (null.n - null.covariates - 2)))
     # Ties are common with few genotype classes, and their sums run in another order.
     part["p_permutation"] = (1 + (permuted >= r2 * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
-    part["p"] = _beta_approximation(r2, permuted, null.n - null.covariates - 2)
+    df = null.n - null.covariates - 2
+    a, b = _beta_shapes(permuted, df)
+    part["p"] = special.betainc(a, b, special.betainc(df / 2, 0.5, np.maximum(1 - r2, 0)))
+    part["beta_a"], part["beta_b"] = a, b
     tests = with_tests(null, part.fillna({"p": part["p_permutation"]})[r2 >= 0])
     # Far out in the tail the fitted shape can claim more, but the best of several is no rarer than one of them.
     return tests.assign(p=np.maximum(tests["p"], 10 ** np.maximum(tests["log10_p"], -300)))
@@ -88,7 +91,7 @@ def _log_p_table(df: int) -> tuple[Floats, Floats]:
     return log_odds, np.log(10) * log10_p_of_t(np.sqrt(df * np.exp(log_odds)), df)
 
 
-def _beta_approximation(r2: Floats, permuted: Floats, df: int) -> Floats:
+def _beta_shapes(permuted: Floats, df: int) -> tuple[Floats, Floats]:
     """The smallest of many null p-values follows a beta distribution, which reaches further than counting can."""
     nominal = np.exp(np.clip(np.interp(special.logit(permuted), *_log_p_table(df)), -690, -1e-12))
     log_p, log_rest = np.log(nominal).mean(axis=0), np.log1p(-nominal).mean(axis=0)
@@ -103,4 +106,4 @@ def _beta_approximation(r2: Floats, permuted: Floats, df: int) -> Floats:
             determinant = curve_a * curve_b - both**2
             a = np.maximum(a + (curve_b * slope_a + both * slope_b) / determinant, a / 2)
             b = np.maximum(b + (curve_a * slope_b + both * slope_a) / determinant, b / 2)
-        return np.asarray(special.betainc(a, b, special.betainc(df / 2, 0.5, np.maximum(1 - r2, 0))))
+    return a, b

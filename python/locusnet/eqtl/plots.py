@@ -32,12 +32,12 @@ from locusnet.plotting.quantiles import depth_of, draw_quantiles
 
 if TYPE_CHECKING:
     from locusnet.eqtl.model import EqtlModel
-    from locusnet.eqtl.scan import EqtlScan
+    from locusnet.eqtl.scan_result import EqtlScan
 
 
 @styled()
 def plot_scan(scan: "EqtlScan", genes: Iterable[str] | None) -> Figure:
-    pairs, cut = _of_genes(scan.pairs, scan.genes, genes), f"p ≤ {scientific(scan.max_p)}"
+    pairs, cut = _of_genes(scan.pairs_at_max_p, scan.genes, genes), f"p ≤ {scientific(scan.max_p)}"
     if pairs.empty:
         return empty_figure(f"No pair reaches {cut}")
     variants, targets = _variant_places(pairs), _gene_places(pairs, scan.genes)
@@ -65,7 +65,7 @@ def plot_scan(scan: "EqtlScan", genes: Iterable[str] | None) -> Figure:
 @styled()
 def plot_manhattan(scan: "EqtlScan", genes: Iterable[str] | None, chromosome: str | None) -> Figure:
     names = None if genes is None else chosen(scan.genes, genes, "gene").index
-    pairs, extent, cut = _of_genes(scan.pairs, scan.genes, names), _extent(scan), scientific(scan.max_p)
+    pairs, extent, cut = _of_genes(scan.pairs_at_max_p, scan.genes, names), _extent(scan), scientific(scan.max_p)
     if chromosome is not None:
         require_names([chromosome], scan.chromosomes.index, "chromosome")
         pairs = pairs[(pairs["chr"] == str(chromosome)) & pairs["position"].notna()]
@@ -91,8 +91,8 @@ def plot_qq(scan: "EqtlScan") -> Figure:
     of_genes = depth_of(scan.genes.get("p", ()))
     figure = new_figure(WIDTH if len(of_genes) else 3.8, 3.6)
     panels = figure.subplots(1, 1 + bool(len(of_genes)), squeeze=False)[0]
-    draw_quantiles(panels[0], {"Observed": (-scan.pairs["log10_p"], MARKS[0])}, max(scan.tests, 1))
-    kept = f"The {len(scan.pairs):,} with p ≤ {scientific(scan.max_p)}, of" if scan.max_p < 1 else "All"
+    draw_quantiles(panels[0], {"Observed": (-scan.pairs_at_max_p["log10_p"], MARKS[0])}, max(scan.tests, 1))
+    kept = f"The {len(scan.pairs_at_max_p):,} with p ≤ {scientific(scan.max_p)}, of" if scan.max_p < 1 else "All"
     panels[0].set_title(f"{kept} {scan.tests:,} pairs")
     if len(of_genes):
         draw_quantiles(panels[1], {"Observed": (of_genes, MARKS[0])}, len(of_genes))

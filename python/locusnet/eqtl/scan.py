@@ -1,97 +1,44 @@
 """scan_eqtls: every variant against every gene, one pair at a time."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from locusnet._types import Client, Indices
+from locusnet._types import Client
 from locusnet.arguments import require_count, require_flag, require_seed, require_share
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, is_cis, with_gene_positions
-from locusnet.eqtl.cis_factors import CisFactors, cis_factors
+from locusnet.eqtl.cis_model import CisModel
+from locusnet.eqtl.interactions import Modifier, interaction_tests, with_samples_of
 from locusnet.eqtl.pairs import PairSearch
 from locusnet.eqtl.permutation import permutation_tests
 from locusnet.eqtl.rare import with_eqtl_ranks
+from locusnet.eqtl.scan_result import EqtlScan
+from locusnet.eqtl.thresholds import thresholds, with_significant_pairs
 from locusnet.errors import InputError
 from locusnet.io.chromosomes import chromosome_spans
-from locusnet.model.adjustments import is_plain
+from locusnet.model.adjustments import is_plain, skipped_by
 from locusnet.model.decide import null_model
-from locusnet.model.mixed import by_heritability, by_strongest_locus, cis_groups, leaving_out, with_heritability
+from locusnet.model.mixed import by_heritability, by_strongest_locus, with_heritability
 from locusnet.model.null import Columns, NullModel, left_out, ranks_by_name, require_parts
 from locusnet.model.ranks import ranks_note
 from locusnet.model.windows import cis_windows
-from locusnet.results import Result
 from locusnet.runtime import Job
 from locusnet.statistics import q_values
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+MAX_P = 1e-5
 
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class EqtlScan(Result):
-    """Effects are per copy of the counted allele, in the expression's own units."""
-
-    pairs: pd.DataFrame
-    """The pairs with p <= max_p, strongest first. If its gene is `ranked`, t and log10_p are of the ranks."""
-    genes: pd.DataFrame
-    """One row for every gene: status, n and position; after permutations also its best variant, with p and q."""
-    max_p: float
-    """The largest p that was kept."""
-    tests: int
-    """How many pairs were tested, kept or not."""
-    chromosomes: pd.DataFrame
-    """The start and end of each chromosome's variants."""
-    position_unit: str
-    """Either bp or cM."""
-
-    def __repr__(self) -> str:
-        found = f"{len(self.pairs):,} pairs at p <= {self.max_p:g}, for {self.pairs['gene'].nunique():,}"
-        return f"EqtlScan({found} of {len(self.genes):,} genes, {self.n:,} samples)"
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"scan_pairs.tsv": self.pairs, "scan_genes.tsv": self.genes, "hotspots.tsv": self.hotspots()}
-
-    def hotspots(self) -> pd.DataFrame:
-        """Each chromosome's variant with the most associated genes, largest first. Unplaced variants count as one."""
-        columns = {"chr": ("chr", "first"), "position": ("position", "first"), "genes": ("gene", "size")}
-        counts = self.pairs.groupby("variant").agg(**columns).reset_index()
-        ranked = counts.sort_values(["genes", "position", "variant"], ascending=[False, True, True])
-        return ranked.drop_duplicates("chr").reset_index(drop=True)
-
-    def plot(self, genes: Iterable[str] | None = None) -> "Figure":
-        """The cis/trans map of all genes, or of the named `genes`, above each variant's number of genes.
-
-        Without the genes' positions, the upper panel shows -log10 p.
-        """
-        from locusnet.eqtl.plots import plot_scan
-
-        return plot_scan(self, genes)
-
-    def plot_manhattan(self, genes: Iterable[str] | None = None, *, chromosome: str | None = None) -> "Figure":
-        """Each variant's smallest p-value among all genes or the named `genes`, on the genome or on one `chromosome`.
-
-        A line marks `max_p`, beyond which nothing was kept.
-        """
-        from locusnet.eqtl.plots import plot_manhattan
-
-        return plot_manhattan(self, genes, chromosome)
-
-    def plot_qq(self) -> "Figure":
-        """The kept pairs' p-values against their ranks among all `tests` and, after permutations, the genes'."""
-        from locusnet.eqtl.plots import plot_qq
-
-        return plot_qq(self)
+_Found = tuple[list[pd.DataFrame], list[pd.DataFrame]]
+"""Tables of the pairs that pass, and of each gene's best pair with the gene's p."""
 
 
 def scan_eqtls(
     study: Study,
-    max_p: float = 1e-5,
+    max_p: float | None = None,
     *,
+    by: str | None = None,
     cis_only: bool = False,
     window: float | None = None,
     permutations: int | None = None,
@@ -105,6 +52,10 @@ def scan_eqtls(
 ) -> EqtlScan:
     """Regress each gene on each variant and the covariates, and keep the pairs with a two-sided p <= `max_p`.
 
+    max_p: by default 1e-5, and then each gene with a cis eQTL at q < 0.05 also keeps the pairs that pass its own
+        threshold.
+    by: a trait or covariate, with two levels or numbers. The test is then of its interaction with each variant, and
+        holds under unequal variances. A gene's p is a bound over its variants, and needs no permutations.
     cis_only: test only the variants within `window` of each gene.
     window: how far cis reaches, in the study's `position_unit`. By default, `study.cis_window`.
     permutations: how many to use for each gene's p-value and q-value. Where positions are known the test is of the
@@ -117,7 +68,8 @@ def scan_eqtls(
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, whose workers then take the blocks of variants and genes.
     """
-    max_p = require_share(max_p, "max_p")
+    keeps_significant = max_p is None and preset != "plain"
+    max_p = MAX_P if max_p is None else require_share(max_p, "max_p")
     require_flag(cis_only, "cis_only")
     require_seed(seed)
     if hidden_factors is not None:
@@ -128,80 +80,115 @@ def scan_eqtls(
     windows = cis_windows(
         study, window, needed_for="cis_only" if cis_only else "hidden_factors" if hidden_factors else ""
     )
+    if by is not None and permutations is not None:
+        raise InputError("permutations does not apply to interactions, whose genes get a p without any. Leave it out.")
     if permutations is None:
         permutations = 1000 if windows else 0
     if 0 < require_count(permutations, "permutations") < 100:
         raise InputError(f"permutations is {permutations}. Give 0, or at least 100.")
+    study, notes = (study, []) if by is None else with_samples_of(study, by)
 
     with Job(threads, client) as job:
-        null = null_model(study, job, kinship=kinship, skip=skip, least=6)
+        # On ranks, a difference in variance would pass for an interaction.
+        null = null_model(study, job, kinship=kinship, skip=skipped_by(skip) | ({"ranks"} if by else set()), least=6)
+        modifier = None if by is None else Modifier.of(null.study, by)
+        if modifier:
+            null = null.with_fixed(modifier.values[:, None]).with_note(modifier.note)
         genes, table = null.genes()
         null, genes = with_eqtl_ranks(null, genes, windows if cis_only else None)
-        notes = [*null.notes, *ranks_note(len(null.ranked)), *left_out(table)]
+        notes += [*null.notes, *ranks_note(len(null.ranked)), *left_out(table)]
         table = with_heritability(table, null, genes)
         if null.ranked:
             table["ranked"] = table.index.isin(null.ranked)
 
         tested = [windows[gene] for gene in genes.indices] if windows and cis_only else None
         search = PairSearch(null, max_p, len(genes) * len(study.variants) if tested is None else sum(map(len, tested)))
-        found, tests = [] if cis_only else [search.everywhere(null, genes)], []
-        if windows:
-            factors = cis_factors(null, genes, windows, hidden_factors)
-            notes += factors.notes
-            if factors.factors and found:
-                found = [found[0][~is_cis(windows, found[0]["gene"].to_numpy(), found[0]["variant"].to_numpy())]]
-            for white, own in (
-                _cis_models(null, genes, windows, factors) if cis_only or factors.factors or permutations else ()
-            ):
-                cis = [windows[gene] for gene in own]
-                if cis_only or factors.factors:
-                    found.append(search.in_windows(white, own, cis))
-                if permutations:
-                    tests.append(permutation_tests(white, own, cis, permutations, seed))
-        elif permutations:
-            for indices, white in by_strongest_locus(null, genes, None, cis_only=False):
-                tests.append(permutation_tests(white, genes.indices[indices], None, permutations, seed))
+        cis = CisModel.of(null, genes, windows, window, hidden_factors) if windows else None
+        notes += cis.factors.notes if cis else []
+        if modifier:
+            found, tests = _interactions(null, genes, cis, modifier, max_p, cis_only)
+        else:
+            found, tests = _associations(null, genes, cis, search, cis_only, permutations, seed)
         if not found:
             raise InputError("cis_only leaves nothing to test: the genes that have cis variants are all left out.")
+        pairs, threshold = pd.concat(found, ignore_index=True), None
+        if tests:
+            best = pd.concat(tests, ignore_index=True)
+            best["q"] = q_values(best["p"])
+            if cis and not modifier:
+                threshold = np.full(len(study.genes), np.nan)
+                best["p_threshold"] = threshold[best["gene"]] = thresholds(best)
+                pairs = with_significant_pairs(pairs, cis, threshold, max_p) if keeps_significant else pairs
 
-    pairs, varies = pd.concat(found, ignore_index=True), ~search.constant
+    varies, pairs = ~search.constant, _strongest_first(study, pairs)
     notes += null.constant_note(search.constant)
-    pairs = describe_pairs(study, windows, _strongest_first(study, pairs))
+    described = describe_pairs(study, windows, pairs)
+    if threshold is not None:
+        passes = pairs["log10_p"].to_numpy() <= np.log10(threshold[pairs["gene"]])
+        described["significant"] = passes & described["cis"].fillna(False).to_numpy(dtype=bool)
     if windows and (cis_only or permutations):
         untested = [not varies[windows[gene]].any() for gene in genes.indices]
         table.loc[table.index[genes.indices[untested]], "status"] = NO_CIS
     if tests:
-        best = pd.concat(tests, ignore_index=True)
-        best = describe_pairs(study, windows, best.assign(q=q_values(best["p"])))
-        table = table.join(best.set_index("gene").drop(columns=["n", "cis"]))
-    table = with_gene_positions(table, study)
+        leading = describe_pairs(study, windows, best).set_index("gene")
+        table = table.join(leading.drop(columns=["n", "cis", "beta_a", "beta_b"], errors="ignore"))
     return EqtlScan(
-        pairs=pairs,
-        genes=table,
+        pairs=described,
+        genes=with_gene_positions(table, study),
         max_p=max_p,
         tests=len(genes) * int(varies.sum()) if tested is None else sum(int(varies[own].sum()) for own in tested),
         chromosomes=chromosome_spans(study.variants),
         position_unit=study.position_unit,
+        by=by,
         n=null.n,
         notes=tuple(notes),
     )
 
 
-def _cis_models(
-    null: NullModel, genes: Columns, windows: list[Indices], factors: CisFactors
-) -> Iterator[tuple[NullModel, Indices]]:
-    """The genes that have cis variants (as the study's indices), in groups that share a null model."""
-    genes = genes.take(np.flatnonzero([len(windows[gene]) for gene in genes.indices]))
-    counts = factors.counts[genes.indices]
-    parts = np.where(counts > 0, factors.parts[genes.indices], 0)
-    keys = pd.DataFrame({"group": cis_groups(null, genes, windows), "part": parts, "count": counts})
-    for _, members in sorted(keys.groupby(list(keys)).indices.items()):
-        group, part, count = keys.iloc[members[0]]
-        given, own = factors.given(leaving_out(null, group), part, count), genes.take(np.asarray(members))
-        if count and null.kinship is not None:
-            own = given.expression(own.indices)
-        for indices, white in by_heritability(given, own):
-            yield white, own.indices[indices]
+def _associations(
+    null: NullModel,
+    genes: Columns,
+    cis: CisModel | None,
+    search: PairSearch,
+    cis_only: bool,
+    permutations: int,
+    seed: int,
+) -> _Found:
+    found, tests = [] if cis_only else [search.everywhere(null, genes)], []
+    if cis is None:
+        for indices, white in by_strongest_locus(null, genes, None, cis_only=False) if permutations else ():
+            tests.append(permutation_tests(white, genes.indices[indices], None, permutations, seed))
+        return found, tests
+    if has_own_search := cis_only or bool(cis.factors.factors):
+        found = [_trans(pairs, cis) for pairs in found]
+    for white, own in cis.groups() if has_own_search or permutations else ():
+        windows = [cis.windows[gene] for gene in own]
+        if has_own_search:
+            found.append(search.in_windows(white, own, windows))
+        if permutations:
+            tests.append(permutation_tests(white, own, windows, permutations, seed))
+    return found, tests
+
+
+def _interactions(
+    null: NullModel, genes: Columns, cis: CisModel | None, modifier: Modifier, max_p: float, cis_only: bool
+) -> _Found:
+    found, tests = [], []
+    for indices, white in () if cis_only else by_heritability(null, genes):
+        pairs, best = interaction_tests(white, modifier, genes.indices[indices], None, max_p)
+        found.append(_trans(pairs, cis) if cis else pairs)
+        tests += [] if cis else [best]
+    for white, own in cis.groups() if cis else ():
+        pairs, best = interaction_tests(
+            white, modifier, own, [cis.windows[gene] for gene in own] if cis else None, max_p
+        )
+        found.append(pairs)
+        tests.append(best)
+    return found, tests
+
+
+def _trans(pairs: pd.DataFrame, cis: CisModel) -> pd.DataFrame:
+    return pairs[~is_cis(cis.windows, pairs["gene"].to_numpy(), pairs["variant"].to_numpy())]
 
 
 def _strongest_first(study: Study, pairs: pd.DataFrame) -> pd.DataFrame:

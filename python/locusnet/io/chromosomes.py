@@ -12,6 +12,12 @@ ROMAN = {
 }
 
 
+def chromosome_name(name: str) -> str:
+    name = re.sub(r"(?i)^(chromosome|chrom|chr)[_. ]?", "", name)
+    name = re.sub(r"^0*(\d+)(\.0+)?$", r"\1", name)
+    return {"x": "X", "y": "Y", "z": "Z", "w": "W", "M": "MT", "Mt": "MT", "mt": "MT", "Mito": "MT"}.get(name, name)
+
+
 def chromosome_order(names: Collection[str]) -> list[str]:
     """As a genome is listed: by number, Arabic or Roman, then the sex chromosomes and MT, then scaffolds."""
     numbers = ROMAN if {"II", "III", "IV"} & set(names) else {}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from locusnet.errors import InputError
 from locusnet.io.files import reading
 
 _CELLS_A_BATCH = 500_000
@@ -11,10 +10,8 @@ _CELLS_A_BATCH = 500_000
 
 def parquet_rows(path: Path) -> Iterator[tuple[list[str], float]]:
     """The header and each row as text, with the share of the file that has been read. A pandas index comes first."""
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError:
-        raise InputError(f"{path} is a parquet file. To read it: pip install 'locusnet[parquet]'.") from None
+    from pyarrow import ArrowException, parquet
+
     with reading(path, "parquet", ArrowException), parquet.ParquetFile(path) as file:
         schema, total, done = file.schema_arrow, file.metadata.num_rows, 0
         index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]

@@ -12,6 +12,7 @@ from locusnet.simulate.families import (
     pedigree,
 )
 from locusnet.simulate.genome import genome_study
+from locusnet.simulate.gwas import GwasSimulation, gwas_loci
 from locusnet.simulate.networks import adjusted_network, gaussian_network, linked_eqtls, propagating_network
 from locusnet.simulate.posterior import banded_network, hotspot_eqtls, scattered_eqtls
 from locusnet.simulate.simulation import Simulation
@@ -19,6 +20,7 @@ from locusnet.simulate.traits import connected_traits
 
 __all__ = [
     "FamilySimulation",
+    "GwasSimulation",
     "Simulation",
     "adjusted_network",
     "banded_network",
@@ -30,6 +32,7 @@ __all__ = [
     "family_traits",
     "gaussian_network",
     "genome_study",
+    "gwas_loci",
     "hotspot_eqtls",
     "inherited_genotypes",
     "linked_eqtls",

@@ -52,18 +52,23 @@ def match_graph(graph: GraphLike, study: Study, aliases: Aliases | None = None) 
     `study.genes`; failing that, through `aliases`, a mapping or a table of names that mean the same gene.
     """
     require_study(study)
+    return graph_on(graph, study.genes, aliases)
+
+
+def graph_on(graph: GraphLike, table: pd.DataFrame, aliases: Aliases | None) -> GraphMatch:
+    """The same, for a table of genes."""
 
     def known(names: pd.Series) -> int:
-        return sum(map(bool, find_genes(names.dropna().unique().tolist(), study.genes, aliases).values()))
+        return sum(map(bool, find_genes(names.dropna().unique().tolist(), table, aliases).values()))
 
     edges = edges_of(graph, known=known)
     nodes = pd.Index(pd.concat([edges["source"], edges["target"]]).unique())
-    genes = find_genes(nodes, study.genes, aliases)
+    genes = find_genes(nodes, table, aliases)
     unmatched = tuple(node for node in nodes if not genes[node])
     if len(unmatched) == len(nodes) > 0:
         raise InputError(
             f"No node of the graph is a gene of the study: the graph has {examples(nodes)}; the study has "
-            f"{examples(study.genes.index)}. Give `aliases`, or add the graph's IDs to the genes table as a column."
+            f"{examples(table.index)}. Give `aliases`, or add the graph's IDs to the genes table as a column."
         )
     for end in ("source", "target"):
         edges = edges.assign(**{end: edges[end].map(genes)}).explode(end).dropna()
@@ -71,7 +76,7 @@ def match_graph(graph: GraphLike, study: Study, aliases: Aliases | None = None) 
     notes = []
     if edges.empty and len(nodes):
         notes.append(caution("No edge of the graph joins two genes of the study.", stacklevel=2))
-    covered = len({*edges["source"], *edges["target"]}) / max(1, len(study.genes))
+    covered = len({*edges["source"], *edges["target"]}) / max(1, len(table))
     return GraphMatch(edges, 1 - len(unmatched) / max(1, len(nodes)), covered, unmatched, tuple(notes))
 
 

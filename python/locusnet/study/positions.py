@@ -1,7 +1,6 @@
 """Where variants and genes lie: their tables in one form and one unit, and cis windows."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -11,7 +10,7 @@ from locusnet._types import Indices
 from locusnet.arguments import require_between
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import numeric_column, text_column
-from locusnet.io.chromosomes import ROMAN
+from locusnet.io.chromosomes import ROMAN, chromosome_name
 from locusnet.io.headings import find_column
 from locusnet.io.log import Step, warn
 from locusnet.study.position_tables import chromosome_heading, place_heading, rows_for
@@ -177,12 +176,6 @@ def _spans(table: pd.DataFrame, kind: str, default_unit: str | None) -> Spans:
             found.setdefault(unit, {}).setdefault(bool(match["end"]), values)
     ends = {unit: pd.concat(columns, axis=1) for unit, columns in found.items()}
     return {unit: (both.min(axis=1), both.max(axis=1)) for unit, both in ends.items()}
-
-
-def chromosome_name(name: str) -> str:
-    name = re.sub(r"(?i)^(chromosome|chrom|chr)[_. ]?", "", name)
-    name = re.sub(r"^0*(\d+)(\.0+)?$", r"\1", name)
-    return {"x": "X", "y": "Y", "z": "Z", "w": "W", "M": "MT", "Mt": "MT", "mt": "MT", "Mito": "MT"}.get(name, name)
 
 
 def rename_chromosomes(names: pd.Series, rule: Callable[[str], str]) -> pd.Series:

@@ -8,10 +8,10 @@ import pandas as pd
 from locusnet._types import Floats, Indices, Mask
 from locusnet.arguments import require_names
 from locusnet.errors import examples
-from locusnet.io.chromosomes import ROMAN
+from locusnet.io.chromosomes import ROMAN, chromosome_name
 from locusnet.io.log import Step, decided
 from locusnet.study.linkage import Linkage, standardised
-from locusnet.study.positions import chromosome_name, rename_chromosomes
+from locusnet.study.positions import rename_chromosomes
 
 _PSEUDOAUTOSOMAL = ("XY", "PAR", "PAR1", "PAR2")
 _PLINK_X = (23, 27, 30, 32, 39)

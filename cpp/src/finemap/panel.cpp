@@ -1,0 +1,77 @@
+#include "finemap/panel.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "runtime/parallel.hpp"
+#include "runtime/require.hpp"
+#include "runtime/simd.hpp"
+
+namespace locusnet::finemap {
+
+void Panel::allocate_for(Index samples, Index count) {
+  constexpr Index lanes = SimdLoops::single_lanes;
+  columns_ = Dense<float>((samples + lanes - 1) / lanes * lanes, count);
+  for (Index j = 0; j < count; ++j) std::fill(columns_.col(j) + samples, columns_.col(j) + length(), 0.0f);
+}
+
+Panel::Panel(MatrixView standardised, const Context& context) {
+  const Index n = standardised.rows;
+  allocate_for(n, standardised.cols);
+  parallel_blocks(context, "", standardised.cols, 512, [&, unit = 1 / std::sqrt(n)](Index first, Index size) {
+    for (Index j = first; j < first + size; ++j) {
+      std::ranges::transform(standardised.column(j), columns_.col(j), [&](double x) { return float(x * unit); });
+    }
+  });
+}
+
+Panel::Panel(const LdPanel& ld, std::span<const int> variants) {
+  const auto step = static_cast<std::size_t>(std::max(64.0, 2e6 / ld.samples));
+  for (std::size_t first = 0; first < variants.size(); first += step) {
+    const auto piece = variants.subspan(first, std::min(step, variants.size() - first));
+    const Matrix calls = ld.read(piece);
+    const Index n = calls.rows();
+    if (first == 0) allocate_for(n, std::ssize(variants));
+    require(calls.cols() == std::ssize(piece) && n > 1 && n <= length() && n > length() - SimdLoops::single_lanes,
+            "the LD panel must give the same samples for each of the variants that it is asked for");
+    const Adjusted adjusted = standardise(calls);
+    for (Index j = 0; j < calls.cols(); ++j) {
+      std::ranges::transform(adjusted.values.column(j), columns_.col(first + j),
+                             [unit = 1 / std::sqrt(n)](double x) { return float(x * unit); });
+    }
+    sd_.insert(sd_.end(), adjusted.scale.begin(), adjusted.scale.end());
+  }
+}
+
+Columns::Columns(const Panel& panel, std::span<const int> variants) : length(panel.length()) {
+  columns.reserve(variants.size());
+  for (const int variant : variants) columns.push_back(panel.column(variant));
+}
+
+std::vector<float> Columns::combine(std::span<const int> which, std::span<const double> weights) const {
+  Combination<float> sum;
+  for (std::size_t k = 0; k < which.size(); ++k) sum.add(weights[k], columns[which[k]]);
+  std::vector<float> result(length);
+  sum.evaluate(nullptr, result.data(), length);
+  return result;
+}
+
+std::vector<double> Columns::products(const float* v) const {
+  std::vector<double> result(columns.size());
+  simd->products_single(columns.data(), size(), v, length, result.data());
+  return result;
+}
+
+double Columns::product(const float* a, const float* b) const {
+  double result;
+  simd->products_single(&a, 1, b, length, &result);
+  return result;
+}
+
+std::vector<int> range_of(Index first, Index last) {
+  std::vector<int> range(last - first);
+  std::iota(range.begin(), range.end(), static_cast<int>(first));
+  return range;
+}
+
+}  // namespace locusnet::finemap

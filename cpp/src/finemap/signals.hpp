@@ -1,0 +1,14 @@
+// The check of signals that a caller hands back.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "locusnet/finemap.hpp"
+#include "runtime/require.hpp"
+
+namespace locusnet {
+
+void require_signals(std::span<const Signal> signals, Index variants, Index genes);
+
+}  // namespace locusnet

@@ -1,0 +1,202 @@
+"""colocalise: whether a gene's eQTL and a signal of a GWAS, or of another study, are one variant."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet._types import Client, Indices
+from locusnet.errors import InputError, examples
+from locusnet.finemap.eqtls import Eqtls, Settings, fine_mapped
+from locusnet.finemap.locus import Locus, eqtl_locus, gene_to_draw, with_gwas
+from locusnet.finemap.panel import (
+    PANEL,
+    GwasLike,
+    PanelGwas,
+    PanelLike,
+    as_panel,
+    gwas_table,
+    match_study,
+    matching_notes,
+    matching_table,
+    require_alleles,
+)
+from locusnet.finemap.signals import Signals
+from locusnet.model.null import require_parts
+from locusnet.model.windows import cis_windows
+from locusnet.results import Result
+from locusnet.runtime import Job
+from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LIKELY = 0.8
+_SURE = 0.95
+"""The probability that a signal of the GWAS needs."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Colocalisation(Result):
+    """What `colocalise` returns. Sharing is not causing: one variant often moves several genes, and a trait apart."""
+
+    genes: pd.DataFrame
+    """A row for each gene, likeliest first.
+
+    shared: the largest probability that one of its credible sets and a signal of the other side are one variant; 0 if
+        there is no such pair.
+    variant: the likeliest shared variant.
+    eqtl_lead, gwas_lead: the likeliest variant of each of the two signals. Against a study the second is other_lead.
+    direction: 1 if the allele that raises the gene raises the other side too, and -1 if it lowers it.
+    status: "ok", "no proxy" (its best eQTL has no stand-in among the shared variants), or why it was left out.
+    """
+    matching: pd.DataFrame
+    """How many variants of each source matched, changed allele or strand, and were dropped."""
+    against: str
+    """"GWAS" or "study"."""
+    _locus: Callable[[str, str | None], Locus] = field(repr=False)
+
+    def __repr__(self) -> str:
+        found = f"{(self.genes['shared'] > LIKELY).sum():,} of {len(self.genes):,} genes"
+        found += f" share a variant with the {self.against}"
+        return f"Colocalisation({found} at probability > {LIKELY}, {self.n:,} samples)"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"colocalisation.tsv": self.genes, "colocalisation_matching.tsv": self.matching}
+
+    def plot(self, gene: str | None = None) -> "Figure":
+        """The locus of a gene, by default the first: the GWAS or the other study above, the eQTL below, then genes."""
+        from locusnet.finemap.plots import plot_locus
+
+        name = gene_to_draw(self.genes, gene)
+        return plot_locus(self._locus(name, self.genes["variant"].dropna().get(name)))
+
+
+def colocalise(
+    study: Study,
+    gwas: GwasLike | Study,
+    *,
+    ld: PanelLike | None = None,
+    window: float | None = None,
+    kinship: KinshipLike | None = None,
+    hidden_factors: int | None = None,
+    skip: str | Iterable[str] = (),
+    threads: int | None = None,
+    client: Client | None = None,
+) -> Colocalisation:
+    """For each gene, the probability that one of its eQTLs and a signal of the GWAS are the same variant.
+
+    Both sides are fine-mapped on the variants that they share, so each may have several signals.
+
+    gwas: a file, the table of `read_gwas`, or a Study of another tissue, whose genes are compared by name.
+    ld: genotypes of the GWAS's ancestry, as a Study or files. By default, the study's.
+    window, kinship, hidden_factors, skip, threads, client: as in `scan_eqtls`.
+    """
+    require_parts(study, "genotypes", "expression")
+    cis_windows(study, window, needed_for="colocalise")
+    settings = Settings(window, kinship, hidden_factors, skip)
+    with Job(threads, client) as job:
+        if not isinstance(gwas, Study):
+            return _with_gwas(study, gwas, as_panel(study if ld is None else ld), settings, job)
+        if ld is not None:
+            raise InputError("Two studies each have their own LD. Leave out ld.")
+        return _with_study(study, gwas, settings, job)
+
+
+def _with_gwas(study: Study, given: GwasLike, panel: Study, settings: Settings, job: Job) -> Colocalisation:
+    require_alleles(study, "the study")
+    gwas = PanelGwas.of(gwas_table(given), panel, job)
+    match = gwas.matches["the study"] = match_study(study, panel, ("the study", PANEL), job)
+    gwas.keep_those_in([match])
+    places, signs = gwas.places(match, len(study.variants))
+    eqtls = fine_mapped(study, job, settings, places >= 0)
+    direct = Signals.of([gwas.fit(job)["direct"]])
+    ours = eqtls.signals.where(eqtls.signals.table["set_size"] > 0).renumbered(
+        np.arange(len(study.genes)), places, signs
+    )
+    back = np.zeros(len(gwas.z), dtype=np.intp)
+    back[places[places >= 0]] = np.flatnonzero(places >= 0)
+    pairs = _pairs(ours, direct.where(direct.table["probability"] >= _SURE), study.variants.index[back])
+    return Colocalisation(
+        genes=_by_gene(eqtls, pairs).rename(columns={"other_lead": "gwas_lead"}),
+        matching=matching_table(gwas.matches),
+        against="GWAS",
+        n=eqtls.cis.null.n,
+        notes=(*eqtls.notes, *gwas.said, *matching_notes(gwas.matches)),
+        _locus=partial(_gwas_locus, eqtls, pd.Series(places, study.variants.index), gwas, direct),
+    )
+
+
+def _with_study(study: Study, other: Study, settings: Settings, job: Job) -> Colocalisation:
+    require_parts(other, "genotypes", "expression")
+    cis_windows(other, settings.window, needed_for="colocalise")
+    if ((genes := study.genes.index.get_indexer(other.genes.index)) < 0).all():
+        raise InputError(
+            f"The two studies share no gene: one has {examples(study.genes.index)}, "
+            f"and the other {examples(other.genes.index)}."
+        )
+    matches = {"the other study": (match := match_study(other, study, ("the other study", "the study"), job))}
+    places, signs = np.full(len(other.variants), -1), np.ones(len(other.variants))
+    places[match.rows], signs[match.rows] = match.columns, match.signs
+    first = fine_mapped(study, job, settings, np.isin(np.arange(len(study.variants)), match.columns))
+    second = fine_mapped(other, job, settings, places >= 0)
+    ours, theirs = (eqtls.signals.where(eqtls.signals.table["set_size"] > 0) for eqtls in (first, second))
+    theirs = theirs.where(genes[theirs.table["gene"]] >= 0).renumbered(genes, places, signs)
+    pairs = _pairs(ours, theirs, study.variants.index)
+    table = _by_gene(first, pairs[pairs["gene"] == pairs["other_gene"]])
+    table.loc[~table.index.isin(other.genes.index), "status"] = "not in the other study"
+    names = pd.Series(other.variants.index[match.rows], study.variants.index[match.columns])
+    return Colocalisation(
+        genes=table,
+        matching=matching_table(matches),
+        against="study",
+        n=first.cis.null.n,
+        notes=(
+            *first.notes,
+            *(type(note)(f"In the other study: {note}") if type(note) is str else note for note in second.notes),
+            *matching_notes(matches),
+        ),
+        _locus=partial(_study_locus, first, second, names),
+    )
+
+
+def _pairs(ours: Signals, theirs: Signals, names: pd.Index) -> pd.DataFrame:
+    found = _core.colocalise(ours.arrays(), theirs.arrays())
+    first, second, variant = found["first"], found["second"], found["variant"]
+    table = {"gene": ours.table["gene"].to_numpy()[first], "other_gene": theirs.table["gene"].to_numpy()[second]}
+    table |= {"shared": found["shared"], "variant": names[variant].to_numpy()}
+    table |= {"eqtl_lead": names[ours.leads[first]].to_numpy(), "other_lead": names[theirs.leads[second]].to_numpy()}
+    return pd.DataFrame(table | {"direction": _signs(ours, first, variant) * _signs(theirs, second, variant)})
+
+
+def _signs(signals: Signals, which: Indices, variants: Indices) -> np.ndarray:
+    entries = pd.MultiIndex.from_arrays([signals.owners, signals.entries["variant"]])
+    return np.sign(
+        signals.entries["mean"].to_numpy()[entries.get_indexer(pd.MultiIndex.from_arrays([which, variants]))]
+    )
+
+
+def _by_gene(eqtls: Eqtls, pairs: pd.DataFrame) -> pd.DataFrame:
+    best = pairs.sort_values("shared", ascending=False, kind="stable").drop_duplicates("gene")
+    best = best.set_axis(eqtls.genes.index[best["gene"]]).drop(columns=["gene", "other_gene"])
+    table = best.reindex(eqtls.genes.index).fillna({"shared": 0.0}).astype({"direction": "Int64"}).join(eqtls.genes)
+    return table.sort_index().sort_values("shared", ascending=False, kind="stable")
+
+
+def _gwas_locus(
+    eqtls: Eqtls, places: pd.Series, gwas: PanelGwas, direct: Signals, gene: str, lead: str | None
+) -> Locus:
+    return with_gwas(eqtl_locus(eqtls, gene, lead), places, gwas, direct)
+
+
+def _study_locus(first: Eqtls, second: Eqtls, names: pd.Series, gene: str, lead: str | None) -> Locus:
+    below = eqtl_locus(first, gene, lead)
+    ((title, above),) = eqtl_locus(second, gene, names.get(below.lead), "In the other study, eQTL").tracks.items()
+    shared = names[names.isin(above.index)]
+    above = above.loc[shared].set_axis(shared.index).assign(position=first.study.variants["position"])
+    return replace(below, tracks={title: above} | below.tracks)

@@ -1,0 +1,223 @@
+"""GWAS summary statistics, read in pieces into compact columns."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+from scipy import special
+
+from locusnet._types import Floats, PathLike
+from locusnet.arguments import require_between
+from locusnet.errors import InputError, caution, counted
+from locusnet.io.cells import MISSING
+from locusnet.io.chromosomes import chromosome_name
+from locusnet.io.files import existing_file, open_text, uncompressed_name
+from locusnet.io.gwas_columns import NUMBERS, gwas_columns
+from locusnet.io.layout import find_separator
+from locusnet.runtime.memory import require_memory
+
+TEXT: Final = "string[pyarrow]"
+"""A quarter of the memory of Python's strings."""
+
+_ROWS_AT_ONCE, _BYTES_A_ROW = 250_000, 70
+_ABSENT = sorted(MISSING - {"-"} | {"#NA"})
+_PLACE = r"^(?:chr)?(?P<chr>[0-9]{1,2}|[XYZW]|MT?)[:_-](?P<position>\d+)(?:[:_-]|$)"
+
+
+def read_gwas(
+    path: PathLike | pd.DataFrame, *, columns: Mapping[str, str | None] | None = None, n: float | None = None
+) -> pd.DataFrame:
+    """The table of a GWAS: variant, chr, position, effect_allele, other_allele, z and, if given, frequency and n.
+
+    GWAS-SSF, PLINK 2, REGENIE, BOLT-LMM, SAIGE, METAL, fastGWA, COJO and LDSC files are known by their headings. Rows
+    with no usable statistic and duplicates are dropped; a warning and `attrs["notes"]` count them.
+
+    columns: the headings of any other table, by role: variant, chr, position, effect_allele, other_allele, beta,
+        odds_ratio, se, z, p, minus_log10_p, frequency and n. None ignores a column.
+    n: the sample size, if the table has none.
+    """
+    if not isinstance(columns, Mapping | None):
+        raise InputError(f"columns is {columns!r:.60}. Give a dict, as in {{'effect_allele': 'ALT'}}.")
+    n = None if n is None else require_between(n, "n", 1)
+    where = "the GWAS" if isinstance(path, pd.DataFrame) else existing_file(path)
+    header = list(map(str, path.columns)) if isinstance(path, pd.DataFrame) else _header(Path(where))[0]
+    roles, notes = gwas_columns(header, columns or {}, where)
+    dropped: Counter[str] = Counter()
+    parts: dict[str, list[pd.Series]] = {}
+    for piece in _slices(path, header) if isinstance(path, pd.DataFrame) else _pieces(Path(where), roles):
+        for name, column in _standard(piece, roles, dropped).items():
+            parts.setdefault(name, []).append(column)
+    table = pd.DataFrame({name: _joined(parts.pop(name)) for name in list(parts)}, copy=False)
+    if table.empty:
+        faults = "; ".join(f"{count:,} {fault}" for fault, count in dropped.items() if count)
+        raise InputError(f"{where} has no usable rows{f': {faults}' if faults else ''}. Is it truncated?")
+    table = _without_duplicates(table, dropped)
+    if n is not None:
+        table["n"] = np.float32(n)
+    if faults := ", ".join(f"{counted(count, 'row')} {fault}" for fault, count in dropped.items() if count):
+        notes.append(caution(f"Of the GWAS, left out {faults}.", stacklevel=2))
+    table.attrs["notes"] = (*(path.attrs.get("notes", ()) if isinstance(path, pd.DataFrame) else ()), *notes)
+    return table
+
+
+def positions_in(ids: pd.Series) -> pd.DataFrame:
+    """The chr and position of IDs such as chr1_123_A_G_b38 and 1:123, and missing values for others."""
+    found = ids.astype(object).str.extract(_PLACE)
+    return found.assign(position=found["position"].astype(float))
+
+
+def _header(path: Path) -> tuple[list[str], str, int]:
+    """The headings, the separator, and how many lines come before the rows."""
+    with open_text(path, "a GWAS") as (text, _):
+        for count, line in enumerate(text, start=1):
+            if line.strip() and not line.startswith(("##", "# ")):
+                separator = find_separator([line])
+                cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator))
+                return [cell.strip(' "') for cell in cells], separator, count
+    raise InputError(f"{path} is empty.")
+
+
+def _slices(table: pd.DataFrame, header: list[str]) -> Iterator[pd.DataFrame]:
+    for first in range(0, len(table), _ROWS_AT_ONCE):
+        yield table.iloc[first : first + _ROWS_AT_ONCE].set_axis(header, axis=1).reset_index(drop=True)
+
+
+def _pieces(path: Path, roles: Mapping[str, str]) -> Iterator[pd.DataFrame]:
+    header, separator, skipped = _header(path)
+    if len(set(header)) < len(header):
+        header = [name if name not in header[:at] else f"{name}.{at}" for at, name in enumerate(header)]
+    # A p-value stays text where it is all there is, since it may be too small for a float.
+    texts = {name: object for role, name in roles.items() if role not in NUMBERS and (role != "p" or "se" not in roles)}
+    options: dict[str, Any] = {"sep": r"\s+" if separator == " " else separator, "names": header, "skiprows": skipped}
+    options |= {
+        "usecols": list({*roles.values(), header[-1]}),
+        "dtype": texts,
+        "na_values": _ABSENT,
+        "index_col": False,
+    }
+    with open_text(path, "a GWAS") as (text, share_read):
+        count, last = 0, pd.DataFrame()
+        for last in pd.read_csv(text, **options, keep_default_na=False, chunksize=_ROWS_AT_ONCE, low_memory=False):
+            count += len(last)
+            size = _BYTES_A_ROW * count / share_read()
+            require_memory(size, f"Reading {path}", "Keep only the variants of the LD panel")
+            yield last
+    if len(last) and pd.isna(last[header[-1]].iloc[-1]) and _ends_within_a_line(path, separator, len(header)):
+        raise InputError(f"{path} is truncated: its last line lacks some fields. Copy or download it again.")
+
+
+def _ends_within_a_line(path: Path, separator: str, width: int) -> bool:
+    if uncompressed_name(path) != path:  # The decompression has checked the end.
+        return False
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 10_000))
+        line = file.read().rstrip(b"\r\n").rpartition(b"\n")[2]
+    return len(line.split(separator.strip(" ").encode() or None)) < width
+
+
+def _standard(piece: pd.DataFrame, roles: Mapping[str, str], dropped: Counter[str]) -> dict[str, pd.Series]:
+    given = {role: piece[name] for role, name in roles.items()}
+    given |= {role: pd.to_numeric(given[role], errors="coerce").astype(float) for role in NUMBERS if role in given}
+    blank = pd.Series(None, piece.index, dtype=object)
+    ids = given.get("variant", blank).astype(TEXT).fillna(given.get("variant_id", blank).astype(TEXT))
+    place = given if "chr" in given and "position" in given else positions_in(given.get("variant_id", ids))
+    effect = given["effect_allele"]
+    other = (
+        given["other_allele"] if "other_allele" in given else given["alt"].where(effect == given["ref"], given["ref"])
+    )
+    table = {
+        "variant": ids,
+        "chr": _categories(place["chr"], chromosome_name),
+        "position": place["position"],
+        "effect_allele": _categories(effect, str.upper),
+        "other_allele": _categories(other, str.upper),
+        "z": pd.Series(_z_scores(given), piece.index),
+    }
+    table |= {role: given[role].astype(np.float32) for role in ("frequency", "n") if role in given}
+
+    kept = given["test"].astype(str).str.match(r"ADD(?![x_]|-INT)") if "test" in given else blank.isna()
+    faults = {
+        "with no effect, or no standard error or p-value above 0": ~np.isfinite(table["z"]),
+        "without both alleles": effect.isna() | other.isna(),
+        "with neither an ID nor a position": ids.isna() & (place["chr"].isna() | place["position"].isna()),
+    }
+    for fault, flags in faults.items():
+        dropped[fault] += int((flags & kept).sum())
+        kept &= ~flags
+    return table if kept.all() else {name: column[kept] for name, column in table.items()}
+
+
+def _categories(column: pd.Series, rule: Any) -> pd.Series:
+    codes, levels = pd.factorize(column)
+    merged, names = pd.factorize(np.array([rule(str(level).removesuffix(".0")) for level in levels], dtype=object))
+    values = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
+    return pd.Series(values, column.index)
+
+
+def _z_scores(given: Mapping[str, pd.Series]) -> Floats:
+    """The effect over its standard error or, without a usable one, from the sign and the p-value."""
+    if "z" in given:
+        return given["z"].to_numpy()
+    with np.errstate(all="ignore"):
+        beta = given["beta"].to_numpy() if "beta" in given else np.log(given["odds_ratio"].to_numpy())
+        se = given["se"].to_numpy() if "se" in given else np.full(len(beta), np.nan)
+        z = np.where(se > 0, beta / se, np.nan)
+        rows = np.flatnonzero(np.isnan(z) & np.isfinite(beta) & ((beta != 0) | ("se" not in given)))
+        if "minus_log10_p" in given or "p" in given:
+            minus = "minus_log10_p" in given
+            log10_p = -given["minus_log10_p"].to_numpy()[rows] if minus else _log10(given["p"].iloc[rows])
+            sizes = -special.ndtri_exp(np.where(log10_p <= 0, log10_p, np.nan) * np.log(10) - np.log(2))
+            z[rows] = np.sign(beta[rows]) * sizes
+    return z
+
+
+def _log10(p: pd.Series) -> Floats:
+    logs: Floats = np.log10(pd.to_numeric(p, errors="coerce").to_numpy(float))
+    if len(tiny := np.flatnonzero(logs < -300)):
+        parts = p.iloc[tiny].astype(str).str.extract(r"^([\d.]+)[eE](-\d+)$").astype(float)
+        logs[tiny] = np.log10(parts[0]) + parts[1]
+    return logs
+
+
+def _joined(pieces: list[pd.Series]) -> pd.Series:
+    if isinstance(pieces[0].dtype, pd.CategoricalDtype):
+        return pd.Series(union_categoricals(pieces))
+    return pd.concat(pieces, ignore_index=True)
+
+
+def _without_duplicates(table: pd.DataFrame, dropped: Counter[str]) -> pd.DataFrame:
+    """One row stands for its exact copies. A variant with two different results has none."""
+    keys = np.concatenate([_keys(table.iloc[at : at + _ROWS_AT_ONCE]) for at in range(0, len(table), _ROWS_AT_ONCE)])
+    ascending = np.sort(keys)
+    if not len(repeated := np.unique(ascending[1:][ascending[1:] == ascending[:-1]])):
+        return table
+    del ascending
+    rows = np.flatnonzero(pd.Series(keys, copy=False).isin(repeated))
+    own = table.iloc[rows].assign(key=keys[rows])
+    del keys
+    first = own["effect_allele"].astype(object) < own["other_allele"].astype(object)
+    groups = own["z"].where(first, -own["z"]).groupby(own["key"])
+    conflicting = (groups.transform("max") - groups.transform("min") > 1e-3).to_numpy()
+    gone = conflicting | own["key"].duplicated().to_numpy()
+    dropped["of duplicate variants with different results"] = int(conflicting.sum())
+    dropped["that are duplicates of another"] = int(gone.sum() - conflicting.sum())
+    kept = np.ones(len(table), dtype=bool)
+    kept[rows[gone]] = False
+    # A column at a time, so that the table is never held twice.
+    return pd.DataFrame({name: table.pop(name).array[kept] for name in list(table.columns)}, copy=False)
+
+
+def _keys(table: pd.DataFrame) -> np.ndarray:
+    """A hash of the place, or else the ID, and of the two alleles in either order."""
+    hashed = pd.util.hash_pandas_object
+    keys = hashed(table[["chr", "position"]], index=False).to_numpy(copy=True)
+    unplaced = (table["chr"].isna() | table["position"].isna()).to_numpy()
+    keys[unplaced] = hashed(table["variant"][unplaced].astype(object), index=False)
+    return np.asarray(
+        keys + sum(hashed(table[name], index=False).to_numpy() for name in ("effect_allele", "other_allele"))
+    )
