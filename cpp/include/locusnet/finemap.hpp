@@ -15,7 +15,7 @@ namespace locusnet {
 struct Signal {
   int gene = 0;
   double probability = 0;     ///< That there is an effect at all.
-  std::vector<int> variants;  ///< The likeliest first. Those with next to no probability are left out.
+  std::vector<int> variants;  ///< The likeliest first. The unlikeliest are thinned or left out.
   std::vector<float> alpha;   ///< Each variant's share of `probability`.
   std::vector<float> mean;    ///< The posterior mean of the effect, given the variant.
   std::vector<float> sd;      ///< Its standard deviation.

@@ -1,7 +1,7 @@
 // Causal genes from GWAS summary statistics, on the engine of finemap.hpp.
 //
 // In each region of the genome, z = R b + e with cov(e) = s^2 R. Each single effect in b belongs to a variant that acts
-// directly, or to a gene's predicted expression, which is one of 300 draws from the posterior of its eQTLs. The noise
+// directly, or to a gene's predicted expression, which is one of many draws from the posterior of its eQTLs. The noise
 // s^2 is the polygenic background plus what the error of R could leave of the strongest signal. The prior probabilities
 // of genes, of direct variants, and of direct variants that are also eQTLs are estimated from all regions together.
 #pragma once
@@ -34,7 +34,7 @@ struct GwasOptions {
   std::uint64_t seed = 0;
 };
 
-/// Its numbers are NaN if it cannot be tested.
+/// Its numbers are NaN if it cannot be tested: it has no eQTL signal, and its pip would be under one half.
 struct CausalGene {
   double pip = 0, pip_without_graph = 0;
   double effect = 0;  ///< The posterior mean, given that it acts: z for one standard deviation of predicted expression.

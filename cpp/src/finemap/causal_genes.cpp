@@ -13,6 +13,7 @@ namespace {
 using namespace finemap;
 
 constexpr int fits = 4;
+constexpr double highest_odds = 2.5;  // Of an eQTL. A study that holds only eGenes says nothing of further ones.
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 using Expressions = std::vector<std::vector<Expression>>;  // Of each gene.
@@ -42,18 +43,38 @@ Expressions by_gene(std::span<const std::vector<Signal>> tissues, int genes) {
     for (const Signal& signal : tissues[tissue]) {
       std::vector<Expression>& own = expressions[signal.gene];
       if (own.empty() || own.back().tissue != tissue) own.push_back({signal.gene, tissue, {}});
-      own.back().signals.push_back(&signal);
+      own.back().eqtls.push_back({&signal});
     }
   }
   return expressions;
+}
+
+// Each gene was fine-mapped alone. All together show how common an eQTL is, and so how much to make of an uncertain
+// one. Only first eQTLs are counted, from ten imaginary genes on: further ones are as common, but too small to tell.
+void learn_eqtl_odds(Expressions& expressions, int tissue) {
+  std::vector<Expression*> genes;
+  for (std::vector<Expression>& gene : expressions) {
+    for (Expression& one : gene) {
+      if (one.tissue == tissue) genes.push_back(&one);
+    }
+  }
+  for (int round = 0; round < 100; ++round) {
+    double present = 10 * eqtl_odds / (1 + eqtl_odds);
+    for (const Expression* gene : genes) present += gene->eqtls[0].probability();
+    const double odds = std::min(present / (10 + static_cast<double>(genes.size()) - present), highest_odds);
+    for (Expression* gene : genes) {
+      for (Eqtl& eqtl : gene->eqtls) eqtl.scale = odds / (eqtl_odds + (odds - eqtl_odds) * eqtl.signal->probability);
+    }
+  }
 }
 
 // Each variant's probability of being an eQTL: summed over genes, each of which counts with its likeliest tissue.
 std::vector<float> eqtl_probabilities(const Expressions& expressions, std::size_t variants) {
   std::vector<float> total(variants), largest(variants), own(variants);
   const auto for_entries = [](const Expression& expression, auto visit) {
-    for (const Signal* signal : expression.signals) {
-      for (std::size_t k = 0; k < signal->variants.size(); ++k) visit(signal->variants[k], signal->alpha[k]);
+    for (const Eqtl& eqtl : expression.eqtls) {
+      const std::vector<int>& own_variants = eqtl.signal->variants;
+      for (std::size_t k = 0; k < own_variants.size(); ++k) visit(own_variants[k], static_cast<float>(eqtl.alpha(k)));
     }
   };
   for (const std::vector<Expression>& gene : expressions) {
@@ -68,8 +89,8 @@ std::vector<float> eqtl_probabilities(const Expressions& expressions, std::size_
 }
 
 int signal_count(const Expression& expression) {
-  const auto is_strong = [](const Signal* signal) { return signal->probability >= strong; };
-  return static_cast<int>(std::ranges::count_if(expression.signals, is_strong));
+  const auto is_strong = [](const Eqtl& eqtl) { return eqtl.signal->probability >= strong; };
+  return static_cast<int>(std::ranges::count_if(expression.eqtls, is_strong));
 }
 
 // The first and last variant of each gene's credible sets.
@@ -78,7 +99,7 @@ std::vector<std::array<int, 2>> spans_of(const Expressions& expressions) {
   for (const std::vector<Expression>& gene : expressions) {
     std::vector<int> members;
     for (const Expression& one : gene) {
-      for (const Signal* signal : one.signals) {
+      for (const auto& [signal, _] : one.eqtls) {
         members.insert(members.end(), signal->variants.begin(), signal->variants.begin() + signal->set_size);
       }
     }
@@ -101,12 +122,19 @@ void describe_genes(const Region& region, int index, std::vector<CausalGene>& ge
     gene.effect = alpha > 0 ? effect / alpha : 0;
   }
   for (const auto& [gene, pip] : region.pips) genes[gene].pip = pip;
+  // A gene with no clear eQTL has competed, but its pip says little unless the GWAS bears its eQTL out.
+  std::map<int, bool> is_testable;
+  for (const Expression& one : region.expressions)
+    is_testable[one.gene] |= signal_count(one) > 0 || genes[one.gene].pip > 0.5;
+  for (const auto& [gene, testable] : is_testable) {
+    if (!testable) genes[gene] = {nan, nan, nan, nan};
+  }
   for (const SlotShares& slot : region.shares) {
     std::map<int, double> alpha;
     for (std::size_t owner = 0; owner < slot.expression.size(); ++owner) {
       alpha[region.expressions[owner].gene] += slot.expression[owner];
     }
-    std::erase_if(alpha, [](const auto& gene) { return gene.second <= 0.1; });
+    std::erase_if(alpha, [&](const auto& gene) { return gene.second <= 0.1 || !is_testable[gene.first]; });
     if (alpha.size() < 2) continue;
     int group = -1;
     for (const auto& [gene, _] : alpha) group = std::max(group, genes[gene].group);
@@ -122,8 +150,11 @@ GwasFit select_genes(const Gwas& gwas, const LdPanel& ld, std::span<const std::v
   require_arguments(gwas, ld, genes, options);
   for (const std::vector<Signal>& signals : tissues) require_signals(signals, std::ssize(gwas.z), genes);
   Expressions expressions = by_gene(tissues, genes);
+  for (int tissue = 0; tissue < std::ssize(tissues); ++tissue) learn_eqtl_odds(expressions, tissue);
   const std::vector<float> eqtl_alpha = eqtl_probabilities(expressions, gwas.z.size());
-  for (auto& gene : expressions) std::erase_if(gene, [](const Expression& one) { return signal_count(one) == 0; });
+  for (auto& gene : expressions) {
+    std::erase_if(gene, [](const Expression& one) { return one.eqtls[0].probability() <= least_drawn; });
+  }
 
   GwasFit result;
   const std::vector<int> starts = cut_regions(gwas, ld, spans_of(expressions), context);
@@ -132,7 +163,9 @@ GwasFit select_genes(const Gwas& gwas, const LdPanel& ld, std::span<const std::v
     regions.emplace_back(gwas, ld, eqtl_alpha, starts[at], starts[at + 1]);
   for (const std::vector<Expression>& gene : expressions) {
     if (gene.empty()) continue;
-    const auto home = std::ranges::upper_bound(starts, gene[0].signals[0]->variants[0]) - starts.begin() - 1;
+    const Eqtl& first =
+        std::ranges::max_element(gene, {}, [](auto& one) { return one.eqtls[0].probability(); })->eqtls[0];
+    const auto home = std::ranges::upper_bound(starts, first.signal->variants[0]) - starts.begin() - 1;
     std::ranges::copy(gene, std::back_inserter(regions[home].expressions));
   }
   const auto in_each_region = [&](std::string_view stage, auto work) {
@@ -142,7 +175,9 @@ GwasFit select_genes(const Gwas& gwas, const LdPanel& ld, std::span<const std::v
   Priors priors = first_priors(static_cast<int>(tissues.size()), options.direct_eqtls);
   for (int fit = 1; fit <= fits; ++fit) {
     in_each_region("Fitting regions", [&](Region& region) { region.fit(priors, fit == fits ? &options : nullptr); });
-    if (fit < fits) priors = updated(priors, regions, eqtl_alpha);
+    if (fit == fits) break;
+    priors = updated(priors, regions, eqtl_alpha);
+    if (fit > 1) in_each_region("Drawing weights", [&](Region& region) { region.redraw_contenders(options.seed); });
   }
 
   result.genes.assign(genes, {nan, nan, nan, nan});

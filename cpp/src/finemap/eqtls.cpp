@@ -49,7 +49,7 @@ GeneFit fit_gene(const Panel& panel, const Adjusted& variants, const Adjusted& g
   }
   const auto usable = std::ranges::count(problem.prior, 1.0);
   if (usable == 0 || genes.scale[gene] == 0) return {{}, 0, true};
-  for (double& prior : problem.prior) prior *= 0.5 / static_cast<double>(usable);
+  for (double& prior : problem.prior) prior *= eqtl_odds / static_cast<double>(usable);
   std::vector<float> y(x.length);
   std::ranges::transform(genes.values.column(gene), y.begin(),
                          [unit = std::sqrt(df / n)](double value) { return static_cast<float>(value * unit); });

@@ -8,6 +8,7 @@ namespace {
 
 constexpr double chi_squared_median = 0.455;
 constexpr double one_sided_5_percent = 2.71;  // Twice the gain in log likelihood.
+constexpr double upper_quantile = 0.84;       // One standard error above the median.
 constexpr double largest_exponent = 3, largest_prior = 0.5;
 
 // The classes of candidates: any variant, eQTLs, and each tissue's genes.
@@ -26,6 +27,54 @@ double background_of(std::span<const Region> regions) {
   std::ranges::nth_element(squares, middle);
   return std::max(*middle / chi_squared_median, 1.0);
 }
+
+// The likelihood of the classes' priors, from what each slot gave to each class under the `fitted` ones.
+struct Classes {
+  static constexpr std::size_t eqtl = 1;
+  std::vector<double> fitted, first, sizes;
+  std::vector<double> shares;  // For each slot: one for each class, and then its probability of being empty.
+
+  // Moves the priors to their mode, with that of eQTLs held, and gives the log posterior there. Each class has one
+  // imaginary effect, among as many candidates as its first prior would need for that.
+  double maximise(std::vector<double>& now) const {
+    const std::size_t classes = fitted.size();
+    std::vector<double> ratios(classes), effects;
+    double posterior = 0;
+    for (int round = 0; round < 30; ++round) {
+      effects.assign(classes, 1), posterior = 0;
+      for (std::size_t c = 0; c < classes; ++c) {
+        if (fitted[c] == 0) continue;
+        ratios[c] = now[c] / fitted[c], posterior += std::log(now[c]) - now[c] * (sizes[c] + 1 / first[c]);
+      }
+      for (auto slot = shares.begin(); slot != shares.end(); slot += classes + 1) {
+        const double total = std::inner_product(ratios.begin(), ratios.end(), slot, slot[classes]);
+        for (std::size_t c = 0; c < classes; ++c) effects[c] += slot[c] * ratios[c] / total;
+        posterior += std::log(total);
+      }
+      for (std::size_t c = 0; c < classes; ++c) now[c] = c == eqtl ? now[c] : effects[c] / (sizes[c] + 1 / first[c]);
+    }
+    return posterior;
+  }
+
+  // Only genes with several eQTLs tell how often an eQTL acts directly, and too low an estimate would name all the
+  // genes with one at once. So it is an upper quantile of its posterior, which nears the mode as the data grow.
+  std::vector<double> estimate() const {
+    std::vector<double> now = fitted;
+    if (fitted[eqtl] > 0) {
+      constexpr double least = 1e-4, step = 1.1;
+      std::vector<double> mass(90);
+      now[eqtl] = least;
+      for (double& own : mass) own = maximise(now), now[eqtl] *= step;
+      const double top = std::ranges::max(mass);
+      for (double& own : mass) own = std::exp(own - top);
+      double left = upper_quantile * std::reduce(mass.begin(), mass.end()), at = -0.5;
+      for (const double own : mass) at += left > 0 ? std::min(left / own, 1.0) : 0, left -= own;
+      now[eqtl] = least * std::pow(step, at);
+    }
+    maximise(now);
+    return now;
+  }
+};
 
 struct Tested {
   int gene;
@@ -82,17 +131,7 @@ Priors updated(const Priors& priors, std::span<const Region> regions, std::span<
     }
   }
 
-  // Each class has one imaginary effect, among as many candidates as its first prior would need for that.
-  std::vector<double> now = fitted, ratios(classes);
-  for (int round = 0; round < 200; ++round) {
-    for (std::size_t c = 0; c < classes; ++c) ratios[c] = fitted[c] > 0 ? now[c] / fitted[c] : 0;
-    std::vector<double> effects(classes, 1);
-    for (auto slot = shares.begin(); slot != shares.end(); slot += classes + 1) {
-      const double total = std::inner_product(ratios.begin(), ratios.end(), slot, slot[classes]);
-      for (std::size_t c = 0; c < classes; ++c) effects[c] += slot[c] * ratios[c] / total;
-    }
-    for (std::size_t c = 0; c < classes; ++c) now[c] = fitted[c] > 0 ? effects[c] / (sizes[c] + 1 / first[c]) : 0;
-  }
+  const std::vector<double> now = Classes{fitted, first, sizes, shares}.estimate();
   const double total = std::reduce(by_variance.begin(), by_variance.end());
   for (double& weight : by_variance) weight /= total;
   return {now[0], now[1], {now.begin() + 2, now.end()}, by_variance, background_of(regions), priors.gene_factors};

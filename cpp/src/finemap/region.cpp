@@ -10,16 +10,16 @@
 namespace locusnet::finemap {
 namespace {
 
-constexpr int draw_count = 300;
-constexpr double least_drawn = 0.05;  // The probability of a signal that enters the draws.
+constexpr int draw_count = 300, contender_draws = 4000;
+constexpr double contending = 0.2;  // The probability from which a gene gets those.
 
 // For each draw, the place in the signal of the variant that it takes, or -1. The draws cover the posterior evenly.
-std::vector<int> stratified(const Signal& signal, int count, Random& random) {
+std::vector<int> stratified(const Eqtl& eqtl, int count, Random& random) {
   std::vector<int> places(count, -1);
   double reached = 0;
   for (int d = 0, k = -1; d < count; ++d) {
     const double quantile = (d + random.uniform()) / count;
-    while (reached <= quantile && k + 1 < std::ssize(signal.alpha)) reached += signal.alpha[++k];
+    while (reached <= quantile && k + 1 < std::ssize(eqtl.signal->alpha)) reached += eqtl.alpha(++k);
     if (reached > quantile) places[d] = k;
   }
   random.shuffle(places);
@@ -36,6 +36,20 @@ void Region::prepare(std::uint64_t seed) {
     draw(panel, x, owner, seed);
     expressions[owner].z = score(panel, x, expressions[owner]);
   }
+}
+
+void Region::redraw_contenders(std::uint64_t seed) {
+  bool any = false;
+  for (std::size_t owner = 0; owner < expressions.size(); ++owner) {
+    double alpha = 0;
+    for (const SlotShares& slot : shares) alpha += slot.expression[owner];
+    if (alpha >= contending && !expressions[owner].contender) any = expressions[owner].contender = true;
+  }
+  if (!any) return;
+  const Panel panel(*ld_, range_of(first_, last_));
+  const Columns x(panel, range_of(0, last_ - first_));
+  draws_ = {};
+  for (int owner = 0; owner < std::ssize(expressions); ++owner) draw(panel, x, owner, seed);
 }
 
 // A wrong sign looks like a huge effect given a partner in LD. The variant that most of its partners contradict goes.
@@ -74,14 +88,17 @@ void Region::check_signs(const Panel& panel) {
 
 void Region::draw(const Panel& panel, const Columns& x, int owner, std::uint64_t seed) {
   Expression& expression = expressions[owner];
-  const auto is_fixed = [](const Signal* signal) { return signal->alpha[0] == 1 && signal->sd[0] == 0; };
-  const int count = std::ranges::all_of(expression.signals, is_fixed) ? 1 : draw_count;
+  const auto is_fixed = [](const Eqtl& eqtl) { return eqtl.signal->alpha[0] == 1 && eqtl.signal->sd[0] == 0; };
+  const int usual = expression.contender ? contender_draws : draw_count;
+  const int count = std::ranges::all_of(expression.eqtls, is_fixed) ? 1 : usual;
+  expression.draws = 0;
   Random random(seed + static_cast<std::uint64_t>(expression.tissue), expression.gene);
   std::vector<std::vector<int>> variants(count);
   std::vector<std::vector<double>> weights(count);
-  for (const Signal* signal : expression.signals) {
-    if (signal->probability <= least_drawn) continue;
-    const std::vector<int> places = stratified(*signal, count, random);
+  for (const Eqtl& eqtl : expression.eqtls) {
+    if (eqtl.probability() <= least_drawn) continue;
+    const Signal* signal = eqtl.signal;
+    const std::vector<int> places = stratified(eqtl, count, random);
     for (int d = 0; d < count; ++d) {
       if (const int k = places[d]; k >= 0 && holds(signal->variants[k])) {
         const int j = signal->variants[k] - first_;
@@ -114,10 +131,10 @@ double Region::score(const Panel& panel, const Columns& x, const Expression& exp
   std::vector<int> variants;
   std::vector<double> weights;
   double sum = 0;
-  for (const Signal* signal : expression.signals) {
+  for (const auto& [signal, scale] : expression.eqtls) {
     for (std::size_t k = 0; k < signal->variants.size(); ++k) {
       if (const int j = signal->variants[k] - first_; holds(signal->variants[k]) && !dropped_[j]) {
-        variants.push_back(j), weights.push_back(signal->alpha[k] * signal->mean[k] * panel.sd(j));
+        variants.push_back(j), weights.push_back(scale * signal->alpha[k] * signal->mean[k] * panel.sd(j));
         sum += weights.back() * gwas_->z[first_ + j];
       }
     }

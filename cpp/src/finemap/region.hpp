@@ -5,14 +5,26 @@
 
 namespace locusnet::finemap {
 
+inline constexpr double least_drawn = 0.05;  ///< The probability of a signal that enters the draws.
+
+/// An eQTL signal, and what its probabilities are multiplied by under the priors that all genes suggest.
+struct Eqtl {
+  const Signal* signal;
+  double scale = 1;
+
+  double probability() const { return scale * signal->probability; }
+  double alpha(std::size_t k) const { return scale * signal->alpha[k]; }
+};
+
 /// A gene in one tissue.
 struct Expression {
   int gene = 0, tissue = 0;
-  std::vector<const Signal*> signals;  ///< The strongest first.
-  double share = 0;                    ///< Of its draws that are not empty; 0 if it cannot be tested.
-  int draws = 0;                       ///< That are kept.
+  std::vector<Eqtl> eqtls;  ///< The strongest first.
+  double share = 0;         ///< Of its draws that are not empty; 0 if it cannot be tested.
+  int draws = 0;            ///< That are kept.
   double z = 0;
   bool conflict = false;
+  bool contender = false;  ///< Then it has more draws.
 };
 
 struct Priors {
@@ -40,6 +52,8 @@ class Region {
 
   /// Checks the signs, and draws the weights of `expressions`.
   void prepare(std::uint64_t seed);
+  /// A few lucky draws can flatter a gene, so those that the last fit found likely get many new ones.
+  void redraw_contenders(std::uint64_t seed);
   /// From the last fit's effects. A `last` fit also finds the genes' probabilities, and the direct variants.
   void fit(const Priors& priors, const GwasOptions* last = nullptr);
 

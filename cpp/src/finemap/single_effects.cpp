@@ -9,7 +9,8 @@ namespace locusnet::finemap {
 namespace {
 
 constexpr int max_sweeps = 50;
-constexpr double settled = 0.01;     // The largest change of a probability.
+constexpr int pruning_sweeps = 6;  // Later on, a slot at the edge of being a signal would add and drop another forever.
+constexpr double settled = 0.01;   // The largest change of a probability.
 constexpr double negligible = 1e-6;  // Of a candidate's probability, in the effect.
 constexpr double unmoved = 1e-4;     // The squared change of X b, in z, below which the other slots keep the old one.
 constexpr Index most_compared = 100;
@@ -51,7 +52,7 @@ bool SingleEffects::fit() {
       const bool all_strong = std::ranges::all_of(slots_, [](auto& slot) { return slot.effect.probability >= strong; });
       if (all_strong && std::ssize(slots_) < problem_.max_slots) slots_.emplace_back();
     }
-    prune();
+    if (sweep < pruning_sweeps) prune();
     const std::vector<double> after = totals();
     if (std::ranges::all_of(slots_, [&](const State& slot) { return slot.seen == changes_; })) return true;
     const auto is_close = [](double a, double b) { return std::abs(a - b) < settled; };
@@ -200,13 +201,17 @@ double SingleEffects::bound() const {
 std::vector<Slot> SingleEffects::slots() const { return {slots_.begin(), slots_.end()}; }
 
 Signal signal_of(const Slot& slot, const Problem& problem, double coverage, double min_purity) {
-  const std::vector<double>& alpha = slot.alpha;
   const Index p = std::ssize(problem.z);
+  std::vector<double> alpha(slot.alpha.begin(), slot.alpha.begin() + p);
   Signal signal;
-  signal.probability = std::min(std::reduce(alpha.begin(), alpha.begin() + p), 1.0);
-  // A weak slot is spread over all its variants, and would take most of the memory.
-  const double least = signal.probability >= strong ? 1e-5 * std::min(1.0, 20 * (1 - coverage)) : 2e-4;
+  signal.probability = std::min(std::reduce(alpha.begin(), alpha.end()), 1.0);
+  // A weak slot is spread over all its variants, and would take most of the memory. So its unlikely variants are
+  // thinned, and each that stays stands for those before it.
+  const bool is_weak = signal.probability < strong;
+  const double least = is_weak ? 1e-3 : 1e-5 * std::min(1.0, 20 * (1 - coverage));
+  double passed = least / 2;
   for (int j = 0; j < p; ++j) {
+    if (is_weak && alpha[j] < least && (passed += alpha[j]) >= least) passed -= least, alpha[j] = least;
     if (alpha[j] >= least) signal.variants.push_back(j);
   }
   std::ranges::stable_sort(signal.variants, std::greater(), [&](int j) { return static_cast<float>(alpha[j]); });

@@ -12,6 +12,8 @@ namespace locusnet::finemap {
 
 using ByVariance = std::array<double, 4>;
 inline constexpr ByVariance effect_variances = {9, 36, 144, 900};
+/// That a gene has an eQTL, or a further one.
+inline constexpr double eqtl_odds = 0.5;
 /// From this probability on, a slot counts as a signal.
 inline constexpr double strong = 0.8;
 

@@ -27,8 +27,9 @@ class CausalGenes(Result):
     effect: given that it acts, trait SDs for one SD of predicted expression. It takes the GWAS's sample size.
     z: its association taken alone, as in a TWAS. LD and shared eQTLs give many idle genes a large one.
     signals: how many eQTLs it has with a probability of 0.8, or how many stored weights.
-    status: "ok"; "one signal" (which a direct effect of that eQTL would mimic); "no proxy" (its best eQTL has no
-        stand-in among the shared variants); "not testable" (no eQTL); "sign conflict"; or why it was left out.
+    status: "ok"; "one signal" (which a direct effect of that eQTL would mimic); "weak eQTL" (a doubtful one that
+        the GWAS bears out); "no proxy" (its best eQTL has no stand-in among the shared variants); "not testable" (no
+        eQTL); "sign conflict"; or why it was left out.
     group: shared by genes that compete for one signal of the GWAS.
     tissue: of several, the likeliest. The effect, z and signals are that tissue's.
     pip_without_graph: if a graph was given.

@@ -47,11 +47,12 @@ def reconcile(
     They are matched by position and alleles, or by ID where that matches more.
     """
     source = source.assign(chr=_as_in(reference["chr"], source["chr"]))
-    by_position = _matched(source, reference, _at_known_positions(source, reference), by_id=False)
-    found, how = by_position, "position"
-    if (named := source["variant"].isin(reference.index).to_numpy(dtype=bool)).sum() > _count(by_position):
+    found, how = _matched(source, reference, _at_known_positions(source, reference), by_id=False), "position"
+    if _count(found) < min(len(source), len(reference)) and (
+        named := _of_known_names(source, reference)
+    ).sum() > _count(found):
         by_id = _matched(source, reference, named, by_id=True)
-        found, how = (by_id, "ID") if _count(by_id) > _count(by_position) else (found, how)
+        found, how = (by_id, "ID") if _count(by_id) > _count(found) else (found, how)
     _require_overlap(source, reference, found, names, how)
     own, clashes = found[found["column"] >= 0], int((found["fault"] == OTHER_ALLELES).sum())
     result = Reconciled(own["column"].to_numpy(), own["at"].to_numpy(), np.where(own["swapped"], -1.0, 1.0))
@@ -89,6 +90,16 @@ def _as_in(theirs: pd.Series, chromosomes: pd.Series) -> pd.Series:
 def _at_known_positions(source: pd.DataFrame, reference: pd.DataFrame) -> Mask:
     """A quick sieve, since a GWAS may have many times the reference's variants."""
     return source["position"].isin(reference["position"].dropna().unique()).to_numpy()
+
+
+def _of_known_names(source: pd.DataFrame, reference: pd.DataFrame) -> Mask:
+    """pandas would turn each name into a Python object and back."""
+    from pyarrow import array, compute, large_string
+
+    ours, theirs = (
+        array(names, from_pandas=True).cast(large_string()) for names in (source["variant"], reference.index)
+    )
+    return np.asarray(compute.is_in(ours, theirs))
 
 
 def _matched(source: pd.DataFrame, reference: pd.DataFrame, tried: Mask, *, by_id: bool) -> pd.DataFrame:

@@ -185,9 +185,9 @@ def _gene_table(
     # A gene that cannot be tested has the status of the tissue in which it came furthest.
     status = statuses.bfill(axis=1).iloc[:, 0].mask((statuses == "ok").any(axis=1), "not testable").astype(object)
     status[is_tested] = statuses.to_numpy()[is_tested, found["tissue"][is_tested]]
-    status = status.mask((status == "ok") & (table["signals"] == 1), "one signal").mask(
-        table["conflict"].astype(bool), "sign conflict"
-    )
+    for count, name in enumerate(("weak eQTL", "one signal")):
+        status = status.mask((status == "ok") & (table["signals"] == count), name)
+    status = status.mask(table["conflict"].astype(bool), "sign conflict")
     columns = {"pip": table["pip"], "selected": table["pip"] > LIKELY, "effect": table["effect"] / np.sqrt(n or np.nan)}
     columns |= {"z": table["z"], "signals": table["signals"], "status": status}
     columns |= {"group": (table["group"] + 1).astype("Int64").mask(table["group"] < 0)}

@@ -47,7 +47,7 @@ class GwasSimulation:
         background: float = 0.2,
         seed: int = 0,
     ) -> tuple[pd.DataFrame, pd.Series]:
-        """Summary statistics as `read_gwas` gives them, and the causal genes' effects in z. They act in the first tissue.
+        """A table as `read_gwas` gives, and the causal genes' effects in z. They act in the first tissue.
 
         causal: the share of the genes with eQTLs that act.
         direct: variants that act directly, for each gene. A share `on_eqtls` of them are eQTLs too.
@@ -144,7 +144,7 @@ def gwas_loci(
     own, genotypes = people(require_count(samples, "samples", 20), "sample")
     homes = (np.sort(rng.integers(variants, size=(loci, genes))) + variants * np.arange(loci)[:, None]).ravel()
     placed = table[["chr", "bp"]].iloc[homes].set_axis(numbered("gene", len(homes))).rename(columns={"bp": "start"})
-    first, studies, truth = _eqtls(rng, positions, homes), {}, []
+    first, studies, truth = _eqtls(rng, positions, homes), dict[str, Study](), []
     for name in numbered("tissue", tissues):
         eqtls = first
         if studies:
@@ -167,16 +167,15 @@ def gwas_loci(
 
 
 def _common_variants(reference: Study) -> tuple[NDArray[np.int8], pd.DataFrame]:
-    """Those with a minor frequency of 0.05, in order of position. A missing call becomes the commonest count."""
+    """Those with a minor frequency of 0.05, in order of position. A missing call becomes the rounded mean."""
     sites = reference.variants.assign(column=np.arange(len(reference.variants))).dropna(subset=["chr", "position"])
     sites, parts = (
         sites.sort_values(["chr", "position"], kind="stable"),
         [np.empty((len(reference.samples), 0), np.int8)],
     )
     for _, block in reference.genotypes.blocks(sites["column"].to_numpy()):
-        parts.append(
-            np.rint(pd.DataFrame(block).pipe(lambda own: own.fillna(own.mean())).fillna(0).to_numpy()).astype(np.int8)
-        )
+        means = np.nansum(block, axis=0) / np.maximum((~np.isnan(block)).sum(axis=0), 1)
+        parts.append(np.rint(np.where(np.isnan(block), means, block)).astype(np.int8))
     calls = np.hstack(parts)
     is_common = (np.abs(calls.mean(axis=0) / 2 - 0.5) <= 0.45) & (calls.min(axis=0) < calls.max(axis=0))
     return calls[:, is_common], sites[is_common]
