@@ -9,6 +9,7 @@ import pytest
 import locusnet as ln
 from locusnet import study as steps
 from locusnet.arguments import require_between, require_count, require_flag, require_seed, require_share
+from reference.gwas import linked_people
 from reference.studies import parts
 
 WRONG = [10**30, 10**400, -1.5, np.nan, "no such", object(), [[object()]], np.ones((2, 2, 2))]
@@ -22,7 +23,9 @@ def calls():
     study = ln.Study(**tables)
     model, network, given = ln.fit_eqtls(study), ln.learn_network(study), {"study": study}
     pedigree = {"id": ["a"], "father": ["f"], "mother": ["m"]}
-    simple = (ln.scan_eqtls, ln.fit_eqtls, ln.learn_network, ln.kinship_from_genotypes, steps.prepare)
+    loci = ln.simulate.gwas_loci(linked_people(60, 40), 44, loci=2, variants=20, genes=2, panel=20)
+    gwas = loci.gwas()[0]
+    simple = (ln.scan_eqtls, ln.fit_eqtls, ln.fine_map, ln.learn_network, ln.kinship_from_genotypes, steps.prepare)
     simple += (steps.filter_variants, steps.prune_ld, steps.check_study, steps.principal_components)
     return [
         *((call, given) for call in simple),
@@ -32,6 +35,8 @@ def calls():
         (ln.kinship_from_pedigree, {"table": pedigree}),
         (ln.read_kinship, {"source": np.eye(2), "samples": ["a", "b"]}),
         (ln.load_eqtl_model, {}),
+        (ln.read_gwas, {"path": gwas}),
+        (ln.colocalise, {"study": loci.study, "gwas": gwas}),
         (ln.metrics.score_graph, {"found": EDGES, "true": EDGES, "genes": 4}),
         (steps.choose_genes, given | {"top": 2}),
         (steps.add_genotype_pcs, given | {"count": 1}),

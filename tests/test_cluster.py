@@ -71,6 +71,7 @@ def test_tasks_run_in_both_workers(cluster):
 def test_blocks_of_genes_are_read_by_the_workers(cluster, genome):
     same(lambda **on: ln.scan_eqtls(genome[1], permutations=100, **on), cluster)
     same(lambda **on: ln.fit_eqtls(genome[1], candidates="screened", **on), cluster)
+    same(lambda **on: ln.fine_map(genome[1], **on), cluster)
 
 
 def test_resamples(cluster, genome):

@@ -5,7 +5,7 @@ project(locusnet_examples LANGUAGES CXX)
 find_package(locusnet 0.1 REQUIRED)
 enable_testing()
 
-foreach(example lasso relatives pc joint ivgc jdag)
+foreach(example lasso relatives pc joint ivgc gwas jdag)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE locusnet::locusnet)
   add_test(NAME ${example} COMMAND ${example})

@@ -88,6 +88,7 @@ struct Data {
   void preparation() const;
   void null_models() const;
   void lassos() const;
+  void fine_mapping() const;
   void effects() const;
   void networks() const;
   void covariances() const;
@@ -402,6 +403,40 @@ void Data::null_models() const {
   REFUSES(normal_scores({x.data, n, p}, {}, {}, 1.5));
 }
 
+void Data::fine_mapping() const {
+  const std::vector<Signal> signals = fine_map(variants, genes).signals;
+  REFUSES(fine_map(variants, standardise({x.data, n - 1, p})));
+  REFUSES(fine_map(variants, genes, std::vector(p, std::vector<int>{m})));
+  REFUSES(fine_map(variants, genes, std::vector(p - 1, std::vector{0})));
+  for (const FineMapOptions bad :
+       {FineMapOptions{.covariates = n}, {.max_signals = 0}, {.coverage = 1}, {.min_purity = missing}}) {
+    REFUSES(fine_map(variants, genes, {}, bad));
+  }
+  REFUSES(scan_interactions(variants, genes, genes, basis, 0, n));
+  REFUSES(scan_interactions(variants, variants, genes, basis, -1, n));
+
+  const std::vector<int> chromosomes(m);
+  const std::vector<double> positions = {1, 2, 3, 4, 5, 6}, z = {9, 0, 1, 0, 1, 0}, reversed = {6, 5, 4, 3, 2, 1};
+  const auto read = [&](std::span<const int> wanted) {
+    Matrix some(n, std::ssize(wanted));
+    for (Index k = 0; k < some.cols(); ++k) std::ranges::copy(g.column(wanted[k]), some.col(k));
+    return some;
+  };
+  const Gwas gwas = {chromosomes, positions, z};
+  const LdPanel ld = {read, n};
+  check_vector(z,
+               [&](std::span<const double> it) { select_genes({chromosomes, positions, it}, ld, {&signals, 1}, p); });
+  REFUSES(select_genes({chromosomes, reversed, z}, ld, {}, 0));
+  REFUSES(select_genes(gwas, {{}, n}, {}, 0));
+  REFUSES(select_genes(gwas, {[](std::span<const int>) { return Matrix(n, 1); }, n}, {}, 0));
+  REFUSES(select_genes(gwas, ld, {&signals, 1}, p - 1));
+  const std::array<int, 2> edge = {0, p};
+  REFUSES(select_genes(gwas, ld, {&signals, 1}, p, {.graph = {&edge, 1}}));
+  std::vector<Signal> flawed = signals;
+  flawed[0].alpha.clear();
+  REFUSES(colocalise(signals, flawed));
+}
+
 void penalties() {
   REFUSES(bic_penalty(0));
   REFUSES(search_term_penalty(m, 0));
@@ -422,7 +457,7 @@ void penalties() {
 int main() {
   const Data data;
   data.preparation(), data.null_models(), data.lassos(), data.effects(), data.networks();
-  data.covariances(), data.posteriors(), data.traits(), penalties();
+  data.fine_mapping(), data.covariances(), data.posteriors(), data.traits(), penalties();
   CHECK(std::ranges::count(version(), '.') == 2);
   return failures > 0;
 }

@@ -39,6 +39,35 @@ void check_loops(Combine combine, Reaching reaching, Index n) {
   }
 }
 
+void check_fine_mapping_loops(const SimdLoops& loops, Index n) {
+  const Index length = 3 * SimdLoops::single_lanes;
+  const auto x = noise<float>(length * (n + 1), 5);
+  std::vector<const float*> columns;
+  for (Index j = 1; j <= n; ++j) columns.push_back(x.data() + j * length);
+  std::vector<double> u(n), plain(n);
+  loops.products_single(columns.data(), n, x.data(), length, u.data());
+  baseline::loops.products_single(columns.data(), n, x.data(), length, plain.data());
+  CHECK(u == plain);
+  for (Index j = 0; j < n; ++j)
+    CHECK(close(u[j], std::inner_product(x.data(), x.data() + length, columns[j], 0.0), 1e-4));
+
+  for (const double power : {0.0, 20.0}) {
+    const SimdLoops::Evidence evidence = {{-9, -10, -11, -300}, {1e-4, 2e-4, 3e-4, 1e-4}, {0.1, 0.2, 0.3, 0.4}, power};
+    std::vector<double> priors(n, 0.5), weights(n), shrinkages(n), totals(4);
+    baseline::loops.bayes_factors(evidence, u.data(), priors.data(), n, plain.data(), shrinkages.data(), totals.data());
+    loops.bayes_factors(evidence, u.data(), priors.data(), n, weights.data(), shrinkages.data(), totals.data());
+    CHECK(weights == plain);
+    for (Index j = 0; j < n; ++j) {
+      double sum = 0;
+      for (int v = 0; v < 4; ++v) {
+        const double rise = evidence.slope[v] * u[j] * u[j];
+        sum += 0.5 * std::exp(evidence.offset[v] + (power > 0 ? -power * std::log1p(-rise) : rise));
+      }
+      CHECK(close(weights[j] / sum, 1, 1e-5));
+    }
+  }
+}
+
 void every_simd_level_gives_the_same_bits() {
   std::vector<const SimdLoops*> levels = {&wide::loops};
   for (const char* name : {"baseline", "avx2", "avx512"}) {
@@ -51,6 +80,7 @@ void every_simd_level_gives_the_same_bits() {
       const auto x = noise(n, 3), y = noise(n, 4);
       CHECK(close(loops->dot(x.data(), y.data(), n), std::inner_product(x.begin(), x.end(), y.begin(), 0.0)));
       CHECK(loops->dot(x.data(), y.data(), n) == baseline::loops.dot(x.data(), y.data(), n));
+      check_fine_mapping_loops(*loops, n);
       check_loops<double>(loops->combine, loops->reaching, n);
       check_loops<float>(loops->combine_single, loops->reaching_single, n);
       const auto single = noise<float>(n, 5);

@@ -1,6 +1,7 @@
 // Kernels on problems large enough to reach their parallel parts. Threads change no bit, and the thread sanitizer has
 // something to watch.
 #include <locusnet/group_lasso.hpp>
+#include <locusnet/gwas.hpp>
 #include <locusnet/joint.hpp>
 #include <locusnet/mssl.hpp>
 #include <locusnet/pc.hpp>
@@ -69,6 +70,30 @@ void eqtl_kernels(const Study& s) {
   }));
 }
 
+void fine_mapping_kernels(const Study& s) {
+  std::vector<std::vector<int>> windows(p, std::vector<int>(20));
+  for (int gene = 0; gene < p; ++gene) std::iota(windows[gene].begin(), windows[gene].end(), gene);
+  CHECK(is_the_same_on_three_threads([&](const Context& on) {
+    return each(fine_map(s.variants, s.genes, windows, {}, on).signals, &Signal::probability);
+  }));
+  CHECK(is_the_same_on_three_threads([&](const Context& on) {
+    const auto other = standardise({noise(n * m, 3).data(), n, m});
+    return each(scan_interactions(s.variants, other, s.genes, s.basis, 2, n * m, windows, on).pairs, &Interaction::t);
+  }));
+  const std::vector<Signal> signals = fine_map(s.variants, s.genes, windows).signals;
+  std::vector<double> z = noise(m, 4), positions(m);
+  for (int j = 0; j < m; ++j) positions[j] = 2e4 * j, z[j] += j % 150 == 7 ? 9 : 0;
+  const auto read = [&](std::span<const int> wanted) {
+    Matrix some(n, std::ssize(wanted));
+    for (Index k = 0; k < some.cols(); ++k) std::ranges::copy(s.variants.values.column(wanted[k]), some.col(k));
+    return some;
+  };
+  CHECK(is_the_same_on_three_threads([&](const Context& on) {
+    const GwasFit fit = select_genes({std::vector(m, 1), positions, z}, {read, n}, {&signals, 1}, p, {}, on);
+    return each(fit.genes, [](const CausalGene& gene) { return std::isnan(gene.pip) ? -1 : gene.pip; });
+  }));
+}
+
 void network_kernels(const Study& s) {
   const MatrixView x = s.variants.values, y = s.genes.values;
   for (const Index max_stored : {2 * p, Index{0}}) {
@@ -93,6 +118,7 @@ int main() {
   use_given_level();
   const Study study;
   eqtl_kernels(study);
+  fine_mapping_kernels(study);
   network_kernels(study);
   return failures > 0;
 }

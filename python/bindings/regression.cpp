@@ -43,10 +43,13 @@ void bind_adjust(py::module_& m) {
       "x"_a.noconvert(), "run"_a);
 }
 
-py::typing::Dict<py::str, py::array> table_of(const std::vector<Association>& pairs) {
-  return py::dict("gene"_a = field(pairs, &Association::gene), "variant"_a = field(pairs, &Association::variant),
-                  "effect"_a = field(pairs, &Association::effect), "se"_a = field(pairs, &Association::se),
-                  "n"_a = field(pairs, &Association::samples), "df"_a = field(pairs, &Association::df));
+template <class Pair>
+py::typing::Dict<py::str, py::array> table_of(const std::vector<Pair>& pairs) {
+  py::dict table("gene"_a = field(pairs, &Association::gene), "variant"_a = field(pairs, &Association::variant),
+                 "effect"_a = field(pairs, &Association::effect), "se"_a = field(pairs, &Association::se),
+                 "n"_a = field(pairs, &Association::samples), "df"_a = field(pairs, &Association::df));
+  if constexpr (std::is_same_v<Pair, Interaction>) table["t"] = field(pairs, &Interaction::t);
+  return table;
 }
 
 // None if there are too many pairs.

@@ -4,6 +4,7 @@ import pytest
 
 import locusnet as ln
 from locusnet import simulate
+from reference.gwas import linked_people
 
 
 def awkward(names, start):
@@ -36,7 +37,13 @@ def results(study):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ln.ConvergenceWarning)
         posterior = ln.sample_posterior(few, "obfbf", chains=2, draws=40, burn_in=20, threads=1)
+        warnings.simplefilter("ignore", ln.DataWarning)
+        loci = simulate.gwas_loci(linked_people(), loci=4, variants=60, genes=3, panel=300)
+        gwas = loci.gwas(causal=0.5, size=15)[0]
+        with_gwas = [ln.colocalise(loci.study, gwas), ln.select_genes(loci.study, gwas)]
     found = [
+        *with_gwas,
+        ln.fine_map(study),
         study,
         kinship,
         posterior,

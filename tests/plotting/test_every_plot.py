@@ -13,13 +13,13 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.text import Text
 
 import locusnet as ln
-from locusnet.plotting import BAND, MARKS, Figure
+from locusnet.plotting import BAND, MARKS, PALE, Figure
 from locusnet.results import Result
 
 CLASSES = [own for _, own in inspect.getmembers(ln, inspect.isclass) if issubclass(own, Result | ln.Study)]
 PLOTS = [(own, name) for own in CLASSES for name in dir(own) if name.startswith("plot")]
 PLOTS.remove((ln.VaryingEffects, "plot_stability"))  # Curves are never resampled.
-PALETTE = {colour.lower() for colour, _ in MARKS} | {BAND.lower(), "#ffffff", "#000000"}
+PALETTE = {colour.lower() for colour, _ in MARKS} | {BAND.lower(), PALE.lower(), "#ffffff", "#000000"}
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_every_result_has_a_plot_and_the_arguments_agree():
     for own, name in PLOTS:
         _, *arguments = inspect.signature(getattr(own, name)).parameters.values()
         leading = [argument.name for argument in arguments if argument.kind != argument.KEYWORD_ONLY]
-        assert own is ln.Study or leading in ([], ["genes"], ["traits"])
+        assert own is ln.Study or leading in ([], ["genes"], ["gene"], ["traits"])
         assert getattr(own, name).__doc__
 
 

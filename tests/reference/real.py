@@ -1,5 +1,6 @@
 """Studies on real genotypes or real expression, with the signals shuffled away or planted."""
 
+import gzip
 from functools import cache
 
 import numpy as np
@@ -143,3 +144,10 @@ def planted(rng, calls, genes, share, r2):
 
 def without(tables, *parts):
     return {name: part for name, part in tables.items() if name not in parts}
+
+
+def plink(folder, scratch):
+    """A data set's packed PLINK files, unpacked into `scratch`."""
+    for file in folder.glob("genotypes.*.gz"):
+        (scratch / file.stem).write_bytes(gzip.decompress(file.read_bytes()))
+    return scratch / "genotypes.bed"

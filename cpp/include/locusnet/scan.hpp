@@ -36,9 +36,14 @@ LOCUSNET_API std::vector<Association> associate(const Adjusted& variants, const 
                                                 std::span<const int> variant_of, std::span<const int> gene_of,
                                                 const Context& context = {});
 
+/// The effect is that of least squares, with a robust standard error (HC2).
+struct Interaction : Association {
+  double t = 0;  ///< Of the score test, whose tails stay right where those of effect / se would not.
+};
+
 struct InteractionScan {
-  std::vector<Association> pairs;  ///< With |t| >= min_t, by gene and then variant.
-  std::vector<Association> best;   ///< Each gene's; its variant is -1 if there is none.
+  std::vector<Interaction> pairs;  ///< With |t| >= min_t, by gene and then variant.
+  std::vector<Interaction> best;   ///< Each gene's; its variant is -1 if there is none.
   std::vector<double> tests;       ///< The best pair's p-value times this bounds the gene's.
 };
 

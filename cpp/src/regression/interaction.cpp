@@ -51,6 +51,17 @@ Terms terms_of(MatrixView g, MatrixView products, MatrixView basis, const Contex
   return terms;
 }
 
+// From the residuals of the fit with the interaction.
+double score_sd(const Terms& terms, MatrixView g, Index j, const double* y, double main, double slope) {
+  double sum = 0;
+  for (Index i = 0; i < g.rows; ++i) {
+    const double w = terms.w(i, j), left = y[i] - main * g(i, j) - slope * w;
+    // a / w^2 is the inverse of what the other terms' leverage leaves.
+    sum += terms.a(i, j) * left * left / std::max(1 - terms.a(i, j) / terms.squares[j], 0.05);
+  }
+  return std::sqrt(sum);
+}
+
 // The chance that a normal score passes z while one that correlates with it by r does not, over that of the first.
 // It is a ratio of two values of Owen's T.
 double further_test(double z, double r) {
@@ -99,8 +110,8 @@ InteractionScan scan_interactions(const Adjusted& variants, const Adjusted& prod
   std::iota(all.begin(), all.end(), 0);
   const auto window_of = [&](Index gene) { return std::span<const int>(candidates.empty() ? all : candidates[gene]); };
   const int df = static_cast<int>(n - basis.cols - 2);
-  InteractionScan result = {{}, std::vector<Association>(count, {.variant = -1}), std::vector<double>(count)};
-  std::vector<std::vector<Association>> passing(count);
+  InteractionScan result = {{}, std::vector<Interaction>(count, {{.variant = -1}}), std::vector<double>(count)};
+  std::vector<std::vector<Interaction>> passing(count);
   std::atomic<Index> found = 0;
   parallel_blocks(context, "Scanning", count, genes_at_once, [&](Index first_gene, Index size) {
     const MatrixView y = genes.values.view().columns(first_gene, size);
@@ -132,8 +143,9 @@ InteractionScan scan_interactions(const Adjusted& variants, const Adjusted& prod
           const double t = std::sqrt(df * share / (1 - share));
           if (t < min_t && t <= best[k] * (1 + 1e-9)) continue;
           const double unit = genes.scale[gene] / products.scale[j] / terms.squares[j];
-          const Association pair = {
-              gene, j, static_cast<int>(n), df, unit * score, unit * std::sqrt(variance * (df + 1) / df * (1 - share))};
+          const double spread = score_sd(terms, variants.values, j, y.col(k), main, score / terms.squares[j]);
+          const Interaction pair = {{gene, j, static_cast<int>(n), df, unit * score, unit * spread},
+                                    std::copysign(t, score)};
           if (t > best[k] * (1 + 1e-9)) best[k] = t, result.best[gene] = pair;
           if (t >= min_t) passing[gene].push_back(pair);
           if (t >= min_t && ++found > max_pairs) throw std::length_error("too many pairs pass");

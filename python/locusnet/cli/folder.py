@@ -30,6 +30,9 @@ RESULT_FILES = frozenset(
         *("trait_scores.tsv", "trait_held_out.tsv", "trait_predictions.tsv", "trait_coverage.tsv"),
         *("dag_nodes.tsv", "dag_instruments.tsv", "dag_path.tsv", "test.tsv", "tested_edges.tsv", "null_edges.tsv"),
         *("genes.tsv", "instruments.tsv", "curves.tsv"),
+        *("credible_sets.tsv", "fine_map_variants.tsv", "fine_map_genes.tsv", "predictdb.db", "predictdb.txt.gz"),
+        *("colocalisation.tsv", "colocalisation_matching.tsv"),
+        *("causal_genes.tsv", "direct_variants.tsv", "gwas_priors.tsv", "gwas_matching.tsv"),
     }
 )
 """The names that mark a folder as holding results, whoever wrote them."""

@@ -75,8 +75,7 @@ def input_files(request: Request) -> Files:
                 held = [hint for name, hint in _MODELS.items() if path.with_name(name).exists()]
                 raise InputError(" ".join([f"{path}: no such file.", takes, *held]))
             files.setdefault(option.name, []).append(path)
-    if "genotypes" in files:
-        files["genotypes"] = genotype_paths(files["genotypes"])
+    files |= {name: genotype_paths(files[name]) for name in ("genotypes", "ld") if name in files}
     if "kinship" in files:
         files["kinship"] = kinship_paths(files["kinship"][0])
     if (named := request[o.Traits].covariates) and not named.suffix and not named.exists():
@@ -90,7 +89,7 @@ def read(request: Request) -> Study:
         raise InputError("There is nothing to read. Give --genotypes, --expression or --traits.")
     columns, log = listed(inputs.covariate_columns), []
     if (trait := request[o.Target].trait) and inputs.covariates and not columns:
-        heading = _pairs(inputs.id_columns, "--id-columns", "traits=ear_tag").get("covariates")
+        heading = pairs(inputs.id_columns, "--id-columns", "traits=ear_tag").get("covariates")
         table = SampleTable(Table(inputs.covariates), "covariates", by_position=inputs.by_position, id_heading=heading)
         measured = table.measurements
         if trait in measured and (columns := [name for name in measured if name != trait]):
@@ -100,11 +99,11 @@ def read(request: Request) -> Study:
             log.append(warn("covariates", detail, columns))
     parsed: dict[str, Any] = {
         "genotype_codes": _genotype_codes(inputs.genotype_codes),
-        "samples_in": _pairs(inputs.samples_in, "--samples-in", "expression=columns"),
+        "samples_in": pairs(inputs.samples_in, "--samples-in", "expression=columns"),
         "covariate_columns": columns or None,
         "categorical": listed(inputs.categorical),
         "quantitative": listed(inputs.quantitative),
-        "id_columns": _pairs(inputs.id_columns, "--id-columns", "traits=ear_tag"),
+        "id_columns": pairs(inputs.id_columns, "--id-columns", "traits=ear_tag"),
         "sex_chromosomes": inputs.sex_chromosomes
         and [n for n in listed(inputs.sex_chromosomes) if n.lower() != "none"],
     }
@@ -117,7 +116,7 @@ def read(request: Request) -> Study:
     return study
 
 
-def _pairs(values: list[str] | None, option: str, example: str) -> dict[str, str]:
+def pairs(values: list[str] | None, option: str, example: str) -> dict[str, str]:
     parts = [item.rpartition("=") for item in listed(values)]
     if unpaired := [value for _, sign, value in parts if not sign]:
         raise InputError(f"{option} has {examples(unpaired)}. Write it as in {example}.")
@@ -125,7 +124,7 @@ def _pairs(values: list[str] | None, option: str, example: str) -> dict[str, str
 
 
 def _genotype_codes(values: list[str] | None) -> dict[str, float | None] | None:
-    codes = _pairs(values, "--genotype-codes", "A=0,H=1,B=2,U=NA")
+    codes = pairs(values, "--genotype-codes", "A=0,H=1,B=2,U=NA")
     try:
         return {code: None if count.upper() == "NA" else float(count) for code, count in codes.items()} or None
     except ValueError:

@@ -138,6 +138,20 @@ class Target(Group):
     )
 
 
+class Gwas(Group):
+    panel = "GWAS"
+    gwas: Path | None = file("Summary statistics: GWAS-SSF, PLINK 2, REGENIE, BOLT-LMM, SAIGE, METAL or fastGWA.")
+    ld: list[Path] | None = file("Genotypes of the GWAS's ancestry, for its LD. Default: --genotypes.")
+    gwas_columns: list[str] | None = option(
+        "The headings of another table, as in effect_allele=ALT,se=SD.", metavar="ROLE=NAME"
+    )
+    gwas_n: int | None = count("The GWAS's sample size, if the file has none.", least=1)
+
+
+class GwasGenes(Gwas):
+    direct_eqtls: bool | None = option("Whether an eQTL is likelier than other variants to act directly. Default: yes.")
+
+
 class Output(Group):
     panel = "Output"
     out: Path = option("The folder for the results.", metavar="DIR", recorded=False)

@@ -7,12 +7,14 @@ from locusnet.cli.option import Group, flag
 
 _RENAMED = {
     "window": "--cis-window",
+    "columns": "--gwas-columns",
     "top": "--top-genes",
     "cis_only": "--candidates cis",
     "adjust_eqtls": "--keep-eqtls",
 }
 
 _PHRASES = {
+    "Give read_gwas its n": "Give --gwas-n",
     "a `sample_map`": "--sample-map",
     "as `genes`": "as --gene-list",
     "ridge is for": "--least-squares is for",

@@ -7,7 +7,7 @@ import resource
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
@@ -84,10 +84,10 @@ class Work:
         with self.step("Reading the files", logged=False):
             return self.begin(inputs.read(self.request))
 
-    def begin(self, study: Study) -> Study:
+    def begin(self, study: Study, others: Mapping[str, list[Path]] | None = None) -> Study:
         """Records the inputs as they are now. From here on, finished blocks are kept, and a killed run's are used."""
         files = inputs.input_files(self.request)
-        for name, paths in study.sources.items():
+        for name, paths in {**study.sources, **(others or {})}.items():
             files[name] = list(dict.fromkeys([*files.get(name, []), *paths]))
         self.findings, self.record = Findings(study), describe_run(self.request, files, self.out, self.folder)
         store = self._unfinished.store(fingerprint(self.request, files), self.check_inputs)

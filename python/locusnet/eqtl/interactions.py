@@ -85,7 +85,7 @@ def interaction_tests(
 
         def table(found: dict[str, Any]) -> pd.DataFrame:
             rows = pd.DataFrame(found).query("variant >= 0")
-            t, gene = (rows["effect"] / rows["se"]).to_numpy(), genes[indices][rows["gene"]]
+            t, gene = rows["t"].to_numpy(), genes[indices][rows["gene"]]
             tested = {"t": t, "log10_p": log10_p_of_t(t, rows["df"].to_numpy()), "n": own.observed(gene)}
             named = rows[["effect", "se"]].assign(**tested, mean_count=means[rows["variant"]])
             return pd.concat(

@@ -7,10 +7,10 @@ from matplotlib.lines import Line2D
 
 from locusnet.finemap.locus import Locus
 from locusnet.plotting.figure import Figure, add_legend, new_figure
-from locusnet.plotting.style import BLUE, GREY, INK, ORANGE, PURPLE, SKY, VERMILION, WIDTH, is_dense, styled
+from locusnet.plotting.style import BLUE, GREY, INK, ORANGE, PALE, PURPLE, SKY, VERMILION, WIDTH, is_dense, styled
 from locusnet.plotting.text import LOG_P, label
 
-_LD = {0.0: "#C4C4C4", 0.2: SKY, 0.4: BLUE, 0.6: ORANGE, 0.8: VERMILION}
+_LD = {0.0: PALE, 0.2: SKY, 0.4: BLUE, 0.6: ORANGE, 0.8: VERMILION}
 _RINGS = "os^vPX<>ph"
 _MOST_ROWS, _LETTER = 6, 0.056  # Inches.
 

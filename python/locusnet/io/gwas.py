@@ -25,6 +25,8 @@ TEXT: Final = "string[pyarrow]"
 """A quarter of the memory of Python's strings."""
 
 _ROWS_AT_ONCE, _BYTES_A_ROW = 250_000, 70
+_TYPED_ROWS = 1000
+"""A table that a person made may lack its last line break."""
 _ABSENT = sorted(MISSING - {"-"} | {"#NA"})
 _PLACE = r"^(?:chr)?(?P<chr>[0-9]{1,2}|[XYZW]|MT?)[:_-](?P<position>\d+)(?:[:_-]|$)"
 
@@ -43,7 +45,7 @@ def read_gwas(
     """
     if not isinstance(columns, Mapping | None):
         raise InputError(f"columns is {columns!r:.60}. Give a dict, as in {{'effect_allele': 'ALT'}}.")
-    n = None if n is None else require_between(n, "n", 1)
+    n = None if n is None else require_between(n, "n", 1, 1e10)
     where = "the GWAS" if isinstance(path, pd.DataFrame) else existing_file(path)
     header = list(map(str, path.columns)) if isinstance(path, pd.DataFrame) else _header(Path(where))[0]
     roles, notes = gwas_columns(header, columns or {}, where)
@@ -107,17 +109,16 @@ def _pieces(path: Path, roles: Mapping[str, str]) -> Iterator[pd.DataFrame]:
             size = _BYTES_A_ROW * count / share_read()
             require_memory(size, f"Reading {path}", "Keep only the variants of the LD panel")
             yield last
-    if len(last) and pd.isna(last[header[-1]].iloc[-1]) and _ends_within_a_line(path, separator, len(header)):
-        raise InputError(f"{path} is truncated: its last line lacks some fields. Copy or download it again.")
-
-
-def _ends_within_a_line(path: Path, separator: str, width: int) -> bool:
-    if uncompressed_name(path) != path:  # The decompression has checked the end.
-        return False
+    if not len(last) or uncompressed_name(path) != path:  # The decompression has checked the end.
+        return
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 10_000))
-        line = file.read().rstrip(b"\r\n").rpartition(b"\n")[2]
-    return len(line.split(separator.strip(" ").encode() or None)) < width
+        end = file.read()
+    fields = len(end.rstrip(b"\r\n").rpartition(b"\n")[2].split(separator.strip(" ").encode() or None))
+    if pd.isna(last[header[-1]].iloc[-1]) and fields < len(header):
+        raise InputError(f"{path} is truncated: its last line lacks some fields. Copy or download it again.")
+    if count > _TYPED_ROWS and not end.endswith((b"\n", b"\r")):
+        caution(f"{path.name} ends within a line, which no GWAS program writes. It may be truncated.", stacklevel=3)
 
 
 def _standard(piece: pd.DataFrame, roles: Mapping[str, str], dropped: Counter[str]) -> dict[str, pd.Series]:
@@ -205,7 +206,7 @@ def _without_duplicates(table: pd.DataFrame, dropped: Counter[str]) -> pd.DataFr
     conflicting = (groups.transform("max") - groups.transform("min") > 1e-3).to_numpy()
     gone = conflicting | own["key"].duplicated().to_numpy()
     dropped["of duplicate variants with different results"] = int(conflicting.sum())
-    dropped["that are duplicates of another"] = int(gone.sum() - conflicting.sum())
+    dropped["of duplicate variants with the same result"] = int(gone.sum() - conflicting.sum())
     kept = np.ones(len(table), dtype=bool)
     kept[rows[gone]] = False
     # A column at a time, so that the table is never held twice.

@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib as mpl
 
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
-INK, GREY, BAND = "#222222", "#707070", "#F0F0F0"
+INK, GREY, PALE, BAND = "#222222", "#707070", "#C4C4C4", "#F0F0F0"
 
 _COLOURS = (BLUE, VERMILION, INK, SKY, ORANGE, PURPLE, GREEN, GREY, "#882255", "#999933")  # The last two are Tol's.
 MARKS = tuple(zip(_COLOURS, "oD^sv*PX<>", strict=True))

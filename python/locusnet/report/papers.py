@@ -22,6 +22,8 @@ PAPERS = {
     "Gao et al. 2019": "Integrative analysis of genetical genomics data incorporating network structures. "
     "Biometrics 75:1063.",
     "Genovese, Roeder and Wasserman 2006": "False discovery control with p-value weighting. Biometrika 93:509.",
+    "Giambartolomei et al. 2014": "Bayesian test for colocalisation between pairs of genetic association studies using "
+    "summary statistics. PLoS Genetics 10:e1004383.",
     "Li, Shen and Pan 2020": "Likelihood ratio tests for a large directed acyclic graph. "
     "Journal of the American Statistical Association 115:1304.",
     "Li, Shen and Pan 2023": "Inference for a large directed acyclic graph with unspecified interventions. "
@@ -40,8 +42,12 @@ PAPERS = {
     "VanRaden 2008": "Efficient methods to compute genomic predictions. Journal of Dairy Science 91:4414.",
     "Vehtari et al. 2021": "Rank-normalization, folding, and localization: an improved R-hat for assessing convergence "
     "of MCMC. Bayesian Analysis 16:667.",
+    "Wang et al. 2020": "A simple new approach to variable selection in regression, with application to genetic fine "
+    "mapping. Journal of the Royal Statistical Society B 82:1273.",
     "Wasserman, Ramdas and Balakrishnan 2020": "Universal inference. "
     "Proceedings of the National Academy of Sciences 117:16880.",
+    "Zhao et al. 2024": "Adjusting for genetic confounders in transcriptome-wide association studies improves "
+    "discovery of risk genes of complex traits. Nature Genetics 56:336.",
 }
 
 

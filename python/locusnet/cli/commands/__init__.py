@@ -1,12 +1,12 @@
 """The subcommands, each beside its own options. They import what is slow to load only when they run."""
 
-from locusnet.cli.commands import check, dag, demo, eqtls, family, genes, networks, posterior, run, traits
+from locusnet.cli.commands import check, dag, demo, eqtls, family, genes, gwas, networks, posterior, run, traits
 
 TOPICS = {
     "The main job": (run.run, check.check, demo.demo),
-    "Which variants move which genes": (eqtls.scan, eqtls.fit, eqtls.predict),
+    "Which variants move which genes": (eqtls.scan, gwas.fine_map, eqtls.fit, eqtls.predict),
     "How genes drive one another": (networks.network, networks.compare, posterior.posterior, posterior.mssl),
-    "Which genes change a trait": (genes.genes,),
+    "Which genes change a trait": (genes.genes, gwas.colocalise),
     "A few genes or traits": (dag.dag, dag.test, family.graph),
     "Breeding and relatives": (traits.traits, traits.validate_traits, traits.predict_traits, family.kinship),
 }

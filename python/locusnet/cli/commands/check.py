@@ -6,12 +6,14 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from locusnet.cli import options as o
+from locusnet.cli.commands.gwas import read_gwas_files
 from locusnet.cli.commands.run import plan, run
 from locusnet.cli.request import Request, Subcommand
 from locusnet.errors import DataWarning, examples
 
 if TYPE_CHECKING:
     from locusnet.io.log import Step
+    from locusnet.study import Study
 
 _HELP = """Show what the files hold, and what would be dropped.
 
@@ -35,6 +37,7 @@ def _check(request: Request) -> None:
             data = inputs.prepared(given := inputs.read(request), request, check_swaps=False)
             study, graph = data.study, inputs.matched_graph(data.study, request[o.Target])
             parts, check = check_study(given, swaps=False).parts, check_study(study)
+            gwas = _matched_gwas(request, study)
             planned = plan(data, request) if len(study.genes) and len(study.variants) else None
 
     say(lead=f"{'':<12}{'samples':>9}{'columns':>12}{'missing':>9}  files")
@@ -46,6 +49,7 @@ def _check(request: Request) -> None:
         share = f"{1 - graph.share_matched:.0%} of nodes are unknown"
         detail = f"{len(graph.edges):,} edges join the study's genes; {share}"
         _list("Graph", [Step("graph", detail, 0, graph.unmatched, warning=graph.edges.empty)])
+    _list("GWAS", [Step("gwas", note) for note in gwas])
     say()
     if len(study.traits.columns):
         say(examples(study.traits.columns, 30), "Traits:     ")
@@ -54,6 +58,19 @@ def _check(request: Request) -> None:
         narrowed = [f"The network holds {capacity:,} of the genes."] if capacity < len(study.genes) else []
         say(" ".join([f"About {peak / 1e9:.1f} GB of memory.", *data.cautions, *narrowed]), "For run:    ")
     say(Findings(study).summary()["Study"], "To analyse: ")
+
+
+def _matched_gwas(request: Request, study: "Study") -> list[str]:
+    from locusnet.finemap.panel import PANEL, PanelGwas, as_panel, gwas_table, match_study, matching_notes
+    from locusnet.runtime import Job
+
+    if (files := read_gwas_files(request)) is None:
+        return []
+    with Job(request[o.Running].threads) as job:
+        gwas = PanelGwas.of(gwas_table(files.table), as_panel(files.panel or study), job)
+        if len(study.variants):
+            gwas.matches["the study"] = match_study(study, gwas.panel, ("the study", PANEL), job)
+    return [*gwas.said, *matching_notes(gwas.matches)]
 
 
 def _list(title: str, steps: Iterable["Step"]) -> None:

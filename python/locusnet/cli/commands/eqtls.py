@@ -15,8 +15,20 @@ if TYPE_CHECKING:
 
 class Scanning(Group):
     panel = o.Window.panel
-    max_p: float = share("The scan keeps the pairs with a p-value up to this.", 1e-5)
+    max_p: float | None = share(
+        "The scan keeps the pairs with a p-value up to this. Default: 1e-5, and eGenes' significant pairs."
+    )
     permutations: int | None = count("For each gene's p and q. Default: 1,000 if positions are known, else none.")
+
+
+class Interacting(Group):
+    panel = o.Window.panel
+    by: str | None = column("Test each variant's interaction with this trait or covariate.")
+
+
+class Exporting(Group):
+    panel = o.Output.panel
+    predictdb: bool = switch("Also write the cis weights and their covariances for PrediXcan, S-PrediXcan and cTWAS.")
 
 
 class CisFactors(Group):
@@ -57,6 +69,7 @@ class Predicting(Group):
     o.Candidates,
     o.Window,
     Scanning,
+    Interacting,
     o.Adjusting,
     CisFactors,
     Preset,
@@ -75,6 +88,7 @@ def scan(work: "Work") -> None:
     o.Window,
     Fitting,
     Reporting,
+    Exporting,
     o.Adjusting,
     Preset,
     o.Preparation,
@@ -83,7 +97,9 @@ def scan(work: "Work") -> None:
 )
 def fit(work: "Work") -> None:
     """Fit each gene's eQTLs jointly, and save the model."""
-    fit_step(work, work.prepare())
+    model = fit_step(work, data := work.prepare())
+    if work[Exporting].predictdb:
+        model.to_predictdb(work.folder / "predictdb.db", genotypes=data.study)
 
 
 @subcommand(o.Genotypes, o.Layout, Predicting, needs="model genotypes")
@@ -102,7 +118,9 @@ def predict(work: "Work") -> None:
 
 
 def scan_step(work: "Work", data: "Prepared", hidden_factors: int | None) -> None:
-    options: dict[str, Any] = work.arguments(Scanning, Preset) | data.adjustments | {"hidden_factors": hidden_factors}
+    options: dict[str, Any] = (
+        work.arguments(Scanning, Interacting, Preset) | data.adjustments | {"hidden_factors": hidden_factors}
+    )
     with work.step("Scanning for eQTLs"):
         work.add(ln.scan_eqtls(data.study, cis_only=data.candidates == "cis", window=data.window, **options))
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Literal
 
 import locusnet as ln
 from locusnet.cli import options as o
+from locusnet.cli.commands.gwas import causal_step, read_with_gwas
 from locusnet.cli.option import Group, column, count, option, switch
 from locusnet.cli.subcommand import subcommand
+from locusnet.errors import InputError
 
 if TYPE_CHECKING:
     from locusnet.cli.inputs import Prepared
@@ -18,7 +20,8 @@ class Estimating(Group):
     panel = o.Target.panel
     by: str | None = column("A trait or covariate, such as age, with which the effects may vary.")
     model: Path | None = option(
-        "The output folder of locusnet run or fit on other samples, in place of --expression.",
+        "The output folder of locusnet run or fit on other samples, in place of --expression. With --gwas, also "
+        "PredictDB or FUSION weights.",
         metavar="PATH",
         inside="eqtl_model.json",
     )
@@ -28,17 +31,23 @@ class Estimating(Group):
 
 
 @subcommand(
-    *(o.Inputs, o.Target, Estimating, o.Candidates, o.Window, o.Adjusting, o.Preparation, o.Machine),
-    needs="genotypes expression|model",
+    *(o.Inputs, o.Target, Estimating, o.GwasGenes, o.Candidates, o.Window, o.Adjusting, o.Preparation, o.Machine),
+    needs="genotypes|ld expression|model",
 )
 def genes(work: "Work") -> None:
     """Find a trait's genes, with their eQTLs as instruments.
 
-    Give the trait with --traits and --trait. Unlike run, this uses no gene graph unless you give --graph.
+    Give the trait with --traits and --trait, or its summary statistics with --gwas. Unlike run, this uses no gene graph
+    unless you give --graph.
     """
     from locusnet.cli.inputs import chosen_trait
 
-    study = work.read()
+    study, gwas = read_with_gwas(work)
+    if gwas is not None:
+        options = vars(work[o.Target]) | vars(work[Estimating])
+        if options.pop("trait") is not None:
+            raise InputError("Give --trait or --gwas, not both. locusnet run takes both.")
+        return causal_step(work, work.prepare(study), gwas, None, **options)
     trait = chosen_trait(study, work[o.Target])
     select_step(work, work.prepare(study), trait)
 

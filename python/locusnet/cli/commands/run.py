@@ -7,6 +7,7 @@ import locusnet as ln
 from locusnet.cli import options as o
 from locusnet.cli.commands.eqtls import Reporting, Scanning, fit_step, scan_step
 from locusnet.cli.commands.genes import select_step
+from locusnet.cli.commands.gwas import causal_step, colocalise_step, fine_map_step, read_with_gwas
 from locusnet.cli.commands.networks import Method
 from locusnet.cli.option import Group, count
 from locusnet.cli.request import Request
@@ -26,15 +27,16 @@ class NetworkSize(Group):
 
 
 @subcommand(
-    *(o.Inputs, o.Target, o.Candidates, o.Window, Scanning, Reporting, Method, o.Factors, NetworkSize),
+    *(o.Inputs, o.Target, o.GwasGenes, o.Candidates, o.Window, Scanning, Reporting, Method, o.Factors, NetworkSize),
     *(o.Adjusting, o.Preparation, o.Machine),
     needs="genotypes expression",
 )
 def run(work: "Work") -> None:
     """Find eQTLs, the gene network and the genes for a trait.
 
-    Runs scan, fit, network and, given --traits, genes. Without --graph, the learned network guides the choice of
-    genes. Start with report.html in the output folder.
+    Runs scan, fine-map (if positions are known), fit and network; given --traits, genes; and given --gwas, colocalise
+    and genes. Without --graph, the learned network guides the choice of genes. Start with report.html in the output
+    folder.
     """
     main_job(work)
 
@@ -42,23 +44,33 @@ def run(work: "Work") -> None:
 def main_job(work: "Work") -> None:
     from locusnet.cli.inputs import chosen_trait
 
-    study = work.read()
+    study, gwas = read_with_gwas(work)
     trait = chosen_trait(study, work[o.Target]) if _seeks_genes(work.request) else None
     data = work.prepare(study)
     capacity, peak = plan(data, work.request)
     work.estimate(peak)
     # A number of hidden factors is the network's. Only 0, which asks for none, holds for the cis tests too.
-    scan_step(work, data, 0 if work[o.Factors].hidden_factors == 0 else None)
+    factors = 0 if work[o.Factors].hidden_factors == 0 else None
+    # This comes first, so that a GWAS that does not fit the study is refused before the long work.
+    shared = gwas and colocalise_step(work, data, gwas, factors)
+    scan_step(work, data, factors)
+    if data.study.has_positions and any(map(len, data.study.cis_variants(data.window))):
+        fine_map_step(work, data, factors)
     network = _network_step(work, data, fit_step(work, data), capacity)
+    if gwas and shared:
+        work.add(shared)
+        causal_step(work, data, gwas, factors, graph=work[o.Target].graph or network, aliases=work[o.Target].aliases)
     if trait is not None:
         select_step(work, data, trait, network)
-    elif len(data.study.traits.columns.difference(data.study.covariate_table.columns)):
+    elif gwas is None and len(data.study.traits.columns.difference(data.study.covariate_table.columns)):
         work.closing["Trait"] = "none was named with --trait, so no genes were selected"
 
 
 def _seeks_genes(request: Request) -> bool:
     """A table of traits may also be there just for its covariates or groups."""
     inputs = request[o.Inputs]
+    if request[o.Gwas].gwas is not None:
+        return request[o.Target].trait is not None
     has_other_use = inputs.covariate_columns or request[o.Preparation].differing
     return any(option.name in o.Target.options for option, _ in request.changed()) or (
         inputs.traits is not None and not has_other_use
@@ -69,10 +81,11 @@ def plan(data: "Prepared", request: Request) -> tuple[int, float]:
     """How many genes the network may hold, and the bytes that the run should take."""
     from locusnet.cli import limits
     from locusnet.eqtl.lasso import MOST_UNSCREENED
+    from locusnet.eqtl.scan import MAX_P
     from locusnet.runtime import thread_count
 
     study, threads = data.study, thread_count(request[o.Running].threads)
-    asked, max_p, method = request[NetworkSize].network_genes, request[Scanning].max_p, request[Method].method
+    asked, max_p, method = request[NetworkSize].network_genes, request[Scanning].max_p or MAX_P, request[Method].method
     # By default the memory decides, and a repeated run must not depend on that.
     if asked is None and (earlier := request.repeats) and "network_genes" not in earlier.options:
         asked = earlier.counts.get("network_genes") if earlier.counts.get("genes") == len(study.genes) else None

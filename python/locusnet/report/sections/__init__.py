@@ -8,11 +8,12 @@ from locusnet.effects import GeneEffects
 from locusnet.eqtl import EqtlModel, EqtlScan
 from locusnet.errors import InputError
 from locusnet.family import GraphicalModel, HeritabilityTable
+from locusnet.finemap import CausalGenes, Colocalisation, FineMap
 from locusnet.mssl import MsslFit
 from locusnet.network import Network, NetworkComparison
 from locusnet.posterior import Posterior
 from locusnet.report.section import Section
-from locusnet.report.sections import dag, effects, eqtl, family, mssl, network, posterior, traits
+from locusnet.report.sections import dag, effects, eqtl, family, finemap, mssl, network, posterior, traits
 from locusnet.results import Result
 from locusnet.study import Kinship, Study
 from locusnet.traits import TraitModel, TraitValidation
@@ -22,9 +23,18 @@ def describe(result: Result, study: Study, others: Sequence[Result]) -> Section:
     """The section of a result that shares a page with `others`."""
     match result:
         case EqtlScan():
-            section = eqtl.of_scan(result, study)
+            section = eqtl.of_scan(result, study) if result.by is None else eqtl.of_interactions(result, study)
         case EqtlModel():
-            section = eqtl.of_model(result, study, mapped=any(isinstance(other, EqtlScan) for other in others))
+            section = eqtl.of_model(
+                result, study, mapped=any(isinstance(other, EqtlScan) and other.by is None for other in others)
+            )
+        case FineMap():
+            section = finemap.of_fine_map(result)
+        case Colocalisation():
+            drawn = [gene for other in others if isinstance(other, CausalGenes) for gene in finemap.drawn_genes(other)]
+            section = finemap.of_colocalisation(result, drawn)
+        case CausalGenes():
+            section = finemap.of_causal_genes(result)
         case Network():
             section = network.of_network(result)
         case NetworkComparison():

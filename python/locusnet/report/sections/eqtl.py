@@ -17,7 +17,7 @@ _HOTSPOT = 20
 def of_scan(scan: EqtlScan, study: Study) -> Section:
     from locusnet.plotting import scientific
 
-    pairs, hotspots = scan.pairs, scan.hotspots()
+    pairs, hotspots = scan.pairs_at_max_p, scan.hotspots()
     best, level = pairs.drop_duplicates("gene"), scientific(scan.max_p)
     finding = f"{len(best):,} of {counted(len(scan.genes), 'gene')} {agreeing(len(best), 'is', 'are')} associated "
     finding += f"with a variant at p ≤ {level}"
@@ -68,6 +68,28 @@ def of_scan(scan: EqtlScan, study: Study) -> Section:
                 "Each chromosome's variant with the most associated genes, near or far.",
                 "hotspots.tsv",
             ),
+        ],
+    )
+
+
+def of_interactions(scan: EqtlScan, study: Study) -> Section:
+    tested = scan.genes[scan.genes["p"].notna()].sort_index().sort_values("p", kind="stable")
+    count = int((tested["q"] < LEVEL).sum())
+    found = f"{count:,} of {counted(len(tested), 'gene')} {agreeing(count, 'has', 'have')} an eQTL"
+    found += f" whose effect changes with {scan.by}"
+    columns = {"gene": "Gene"} | place_columns(study) | _EFFECT | {"effect": "Change", "p": "p", "q": "q"}
+    about = "A change is that of the effect per copy of the allele: between the two levels, or for one unit."
+    return Section(
+        topic="Scan",
+        title=f"Which eQTLs change with {scan.by}",
+        summary=f"{found}, at q < {LEVEL}",
+        finding=f"{found}, at a false discovery rate of {LEVEL:.0%}.",
+        methods=f"Each variant's interaction with {scan.by} was tested with standard errors that allow for "
+        "unequal variances.",
+        counts={"scan_pairs": len(scan.pairs), "interacting_genes": count},
+        parts=[
+            Table("Each gene's strongest interaction", tested, columns, about, "scan_genes.tsv"),
+            Plot(scan.plot_qq, "The p-values against chance."),
         ],
     )
 

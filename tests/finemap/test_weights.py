@@ -1,0 +1,114 @@
+"""Stored weights in the place of a study."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+import rdata
+from rdata.conversion import to_r
+
+import locusnet as ln
+from reference.gwas import counting_others
+
+
+@pytest.fixture(scope="module")
+def model(made):
+    return ln.fit_eqtls(made.study, candidates="cis")
+
+
+@pytest.fixture(scope="module")
+def database(made, model, tmp_path_factory):
+    file = tmp_path_factory.mktemp("weights") / "liver.db"
+    model.to_predictdb(file, made.ld)
+    return file
+
+
+@pytest.fixture(scope="module")
+def stored(made, trait, database):
+    return ln.select_genes(database, trait[0], ld=made.ld)
+
+
+def test_the_database_has_predictdbs_tables(model, database):
+    with closing(sqlite3.connect(database)) as opened:
+        weights, extra = (pd.read_sql(f"SELECT * FROM {name}", opened) for name in ("weights", "extra"))
+    assert list(weights) == ["gene", "rsid", "varID", "ref_allele", "eff_allele", "weight"]
+    assert extra["n.snps.in.model"].sum() == len(weights) > 100
+    both = weights.merge(model.weights, left_on=["gene", "rsid"], right_on=["gene", "variant"])
+    assert (both["weight"] == both["effect"]).all()
+    assert (both["eff_allele"] == both["counted_allele"]).all()
+    with pytest.raises(ln.InputError, match="force=True"):
+        model.to_predictdb(database)
+
+
+def test_a_score_is_the_weighted_z_over_its_spread(made, trait, model, database, stored):
+    z, calls = trait[0].set_index("variant")["z"], made.ld.dosages()
+    with pytest.warns(ln.DataWarning, match="z alone"):
+        alone = ln.select_genes(database, trait[0], ld=database.with_suffix(".txt.gz"))
+    for gene in stored.top(10).index:
+        weights = model.weights[model.weights["gene"] == gene].set_index("variant")["effect"]
+        own = calls[weights.index]
+        expected = (weights * own.std() * z[weights.index]).sum() / (own @ weights).std()
+        assert (stored.genes["z"][gene], alone.genes["z"][gene]) == pytest.approx((expected, expected), rel=1e-4)
+    assert alone.genes["pip"].isna().all()
+
+
+def test_weights_find_causal_genes_whichever_allele_the_panel_counts(made, trait, model, stored):
+    named = stored.genes.index[stored.genes["selected"]]
+    assert named.isin(trait[1].index).sum() >= max(4, 0.7 * len(named))
+    panel = counting_others(made.ld, np.arange(len(made.ld.variants)) % 3 == 0)
+    again = ln.select_genes(panel, trait[0], model=model).genes.loc[stored.genes.index]
+    np.testing.assert_allclose(again[["pip", "z"]], stored.genes[["pip", "z"]], atol=1e-3)
+    assert "Has a weight" in [text.get_text() for text in stored.plot().legends[0].get_texts()]
+
+
+def write_r(file, objects):
+    """Each of the tuples is a matrix, its row names and its column names."""
+
+    class Named:
+        def __init__(self, *parts):
+            self.values, *self.names = map(np.asarray, parts)
+
+    def convert(matrix, converter):
+        stored = converter.convert_to_r_object(matrix.values.ravel("F"))
+        stored.attributes = converter.convert_to_r_attributes(
+            {"dim": np.array(matrix.values.shape), "dimnames": matrix.names}
+        )
+        return stored
+
+    objects = {name: Named(*own) if isinstance(own, tuple) else own for name, own in objects.items()}
+    rdata.write_rda(file, objects, constructor_dict={**to_r.DEFAULT_CLASS_MAP, Named: convert})
+
+
+def test_fusions_files_give_the_same_scores(made, trait, model, stored, tmp_path):
+    genes, spread = stored.top(4).index, made.ld.dosages().std()
+    for number, gene in enumerate(genes):
+        own = model.weights[model.weights["gene"] == gene]
+        bim = {
+            "V1": own["chr"].astype(int),
+            "V2": own["variant"],
+            "V3": 0,
+            "V4": own["position"].astype(int),
+            "V5": "G",
+            "V6": "A",
+        }
+        weights = -own["effect"].to_numpy() * spread[own["variant"]].to_numpy()
+        methods = ["top1", "lasso"]
+        matrix = np.column_stack([np.arange(1.0, len(own) + 1), weights]), own["variant"].to_numpy(str), methods
+        scores = [[0.1, 0.2], [1e-3 if number else 1e-9, 1e-6]], ["rsq", "pval"], methods
+        snps = pd.DataFrame(bim).reset_index(drop=True)
+        write_r(tmp_path / f"{gene}.RDat", {"wgt.matrix": matrix, "snps": snps, "cv.performance": scores})
+    pd.DataFrame({"WGT": genes + ".RDat", "ID": genes}).to_csv(tmp_path / "liver.pos", sep="\t", index=False)
+    found = ln.select_genes(tmp_path / "liver.pos", trait[0], ld=made.ld).genes["z"]
+    np.testing.assert_allclose(found[genes[1:]], stored.genes["z"][genes[1:]], rtol=1e-4)
+    last = model.weights[model.weights["gene"] == genes[0]]["variant"].iloc[-1]
+    assert found[genes[0]] == pytest.approx(-trait[0].set_index("variant")["z"][last], rel=1e-4)
+
+
+def test_weights_need_ld_and_a_sound_file(trait, database, made, tmp_path):
+    with pytest.raises(ln.InputError, match="hold no LD"):
+        ln.select_genes(database, trait[0])
+    (cut := tmp_path / "cut.db").write_bytes(database.read_bytes()[:5000])
+    with pytest.raises(ln.InputError, match="PredictDB"):
+        ln.select_genes(cut, trait[0], ld=made.ld)
