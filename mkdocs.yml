@@ -54,8 +54,10 @@ nav:
   - Methods:
       - adjustments.md
       - eqtls.md
+      - fine-mapping.md
       - networks.md
       - causal-genes.md
+      - gwas.md
       - varying-effects.md
       - posterior.md
       - mssl.md
@@ -79,6 +81,7 @@ nav:
           - eQTLs: accuracy/eqtls.md
           - Networks: accuracy/networks.md
           - Causal genes: accuracy/causal-genes.md
+          - Fine-mapping and GWAS: accuracy/gwas.md
           - Posteriors: accuracy/posterior.md
           - DAG tests: accuracy/dag-tests.md
           - Undirected graphs: accuracy/graphical-models.md

@@ -12,9 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 HERE = Path(__file__).parent
 HOME = Path(os.environ.get("LOCUSNET_PEERS", HERE.parent / ".peers"))
-PYTHON_PACKAGES = {"graphs": ["andrey-core", "flopsearch"], "lasso": ["adelie"]}
+PYTHON_PACKAGES = {
+    "graphs": ["andrey-core", "flopsearch"],
+    "lasso": ["adelie"],
+    "torch": ["torch", "tensorqtl", "pandas-plink"],
+}
 R_PACKAGES = {
     "r": ["r-base=4.5", "r-bnlearn", "r-glmnet", "r-matrixeqtl"],
+    "r-susie": ["r-susier"],
     "r-glasso": ["r-glassofast"],
 }  # glassoFast needs an older R.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}

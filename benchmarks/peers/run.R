@@ -1,9 +1,10 @@
 # One task of an R peer: TASK OUT IN... A matrix file holds its shape and then its columns, all as doubles.
-for (peer in intersect(c("bnlearn", "glassoFast", "glmnet", "MatrixEQTL"), .packages(all.available = TRUE))) {
+for (peer in intersect(c("bnlearn", "glassoFast", "glmnet", "MatrixEQTL", "susieR"), .packages(all.available = TRUE))) {
   suppressMessages(library(peer, character.only = TRUE))
 }
 
 tasks <- list(
+  susie = function(calls, expression) apply(expression, 2, function(y) susie(calls, y, L = 10)$pip),
   glmnet = function(calls, expression, folds) {
     apply(expression, 2, function(y) cv.glmnet(calls, y, foldid = folds[, 1])$lambda.min)
   },

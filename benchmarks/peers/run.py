@@ -42,6 +42,19 @@ def adelie_group_path():
     return fit
 
 
+def tensorqtl_susie():
+    import torch
+    from tensorqtl import susie
+
+    torch.set_num_threads(1)
+
+    def fit(calls, expression):
+        x, y = (torch.tensor(values, dtype=torch.float32) for values in (calls, expression))
+        return np.concatenate([susie.susie(x, y[:, [gene]], L=10)["pip"] for gene in range(y.shape[1])])
+
+    return fit
+
+
 if __name__ == "__main__":
     name, out, *files = sys.argv[1:]
     stored = [np.fromfile(file) for file in files]

@@ -73,7 +73,11 @@ def test_a_plot_is_labelled_legible_and_editable(results, kind, method, drawn_te
     assert panels or figure.legends, "a graph has a key, and nothing here is empty"
     for axes in panels:
         assert figure.get_supxlabel() or any(own.get_xlabel() for own in axes.get_shared_x_axes().get_siblings(axes))
-        assert figure.get_supylabel() or axes.get_ylabel() or not axes.get_yticklabels()[0].get_text()[0].isdigit()
+        assert (
+            figure.get_supylabel()
+            or axes.get_ylabel()
+            or not any(t.get_text()[0].isdigit() for t in axes.get_yticklabels()[:1])
+        )
     assert figure.get_figwidth() <= 7.2
 
     figure.savefig(drawing := io.StringIO(), format="svg")

@@ -31,17 +31,17 @@ def words(figure):
 def test_cis_eqtls_lie_on_the_diagonal_above_each_variants_genes(results):
     scan = results["EqtlScan"]
     upper, lower = scan.plot().axes
-    assert len(points(upper, "cis")[0]) == scan.pairs.drop_duplicates(["gene", "chr"])["cis"].sum() > 5
+    assert len(points(upper, "cis")[0]) == scan.pairs_at_max_p.drop_duplicates(["gene", "chr"])["cis"].sum() > 5
     assert_allclose(*points(upper, "cis"), atol=1.1)
     assert_allclose(*points(results["EqtlModel"].plot().axes[0], "cis"), atol=1.1)
-    assert sorted(ends(lower.collections[0])[3]) == sorted(scan.pairs["variant"].value_counts())
+    assert sorted(ends(lower.collections[0])[3]) == sorted(scan.pairs_at_max_p["variant"].value_counts())
     assert "Mb" in lower.get_xlabel()
 
 
 def test_a_manhattan_plot_says_what_was_not_kept(results):
     scan = results["EqtlScan"]
     gene, chromosome = scan.pairs.loc[0, ["gene", "chr"]]
-    own = scan.pairs.query("gene == @gene and chr == @chromosome and cis")
+    own = scan.pairs_at_max_p.query("gene == @gene and chr == @chromosome and cis")
     figure = scan.plot_manhattan(gene, chromosome=chromosome)
     assert_allclose(points(figure.axes[0], "cis"), [own["position"] / 1e6, -own["log10_p"]])
     assert "Pairs with p > 10⁻⁵ were not kept" in words(figure)
@@ -172,7 +172,7 @@ def test_thinned_stems_keep_their_peaks_and_become_an_image():
 def test_without_positions_or_findings(study, results):
     scan = ln.scan_eqtls(ln.Study(genotypes=study.dosages(), expression=study.expression))
     upper, lower = scan.plot().axes
-    assert_allclose(upper.collections[0].get_offsets()[:, 1], -scan.pairs.drop_duplicates("gene")["log10_p"])
+    assert_allclose(upper.collections[0].get_offsets()[:, 1], -scan.pairs_at_max_p.drop_duplicates("gene")["log10_p"])
     assert "no positions" in lower.get_xlabel()
     model, effects = results["EqtlModel"], results["VaryingEffects"]
     assert "No pair reaches p ≤ 10⁻⁵" in words(replace(scan, pairs=scan.pairs.iloc[:0]).plot())

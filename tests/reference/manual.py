@@ -7,6 +7,7 @@ import pandas as pd
 from bed_reader import to_bed
 
 from locusnet import simulate
+from reference.gwas import linked_people
 
 PATHWAY = ["Pparg", "Adipoq", "Lep", "Irs1", "Fasn", "Cd36"]
 
@@ -14,6 +15,7 @@ PATHWAY = ["Pparg", "Adipoq", "Lep", "Irs1", "Fasn", "Cd36"]
 def write_example_files(folder):
     _mice(folder)
     _lines(folder)
+    _people(folder)
     molecules = ["Raf", "Mek", "Erk", "Akt", "PIP3", "PIP2"]
     cells = simulate.planted_dag(100, 6, links=[0.8] * 5).study.expression
     cells.set_axis(molecules, axis=1).rename_axis("id").to_csv(folder / "cells.csv")
@@ -71,6 +73,15 @@ def _lines(folder):
     traits.assign(cross=[f"c{k % 12}" for k in range(140)]).rename_axis("id")[20:].to_csv(folder / "trial.csv")
     _write_bed(folder / "lines.bed", calls[20:], variants)
     _write_vcf(folder / "new_lines.vcf.gz", calls[:20], variants)
+
+
+def _people(folder):
+    made = simulate.gwas_loci(linked_people(300, 200), 200, loci=8, variants=40, genes=2, panel=300)
+    for name, study in {"people": made.study, "reference": made.ld}.items():
+        _write_bed(folder / f"{name}.bed", study.dosages(), study.variants)
+    made.study.expression.rename_axis("id").to_csv(folder / "blood.csv")
+    made.study.genes[["chr", "start"]].rename_axis("gene").to_csv(folder / "human_genes.csv")
+    made.gwas(causal=0.3)[0].to_csv(folder / "height.tsv.gz", sep="\t", index=False)
 
 
 def _write_bed(path, calls, variants):

@@ -177,7 +177,7 @@ GwasFit select_genes(const Gwas& gwas, const LdPanel& ld, std::span<const std::v
     in_each_region("Fitting regions", [&](Region& region) { region.fit(priors, fit == fits ? &options : nullptr); });
     if (fit == fits) break;
     priors = updated(priors, regions, eqtl_alpha);
-    if (fit > 1) in_each_region("Drawing weights", [&](Region& region) { region.redraw_contenders(options.seed); });
+    if (fit > 1) std::ranges::for_each(regions, &Region::mark_contenders);
   }
 
   result.genes.assign(genes, {nan, nan, nan, nan});

@@ -31,25 +31,22 @@ std::vector<int> stratified(const Eqtl& eqtl, int count, Random& random) {
 void Region::prepare(std::uint64_t seed) {
   const Panel panel(*ld_, range_of(first_, last_));
   const Columns x(panel, range_of(0, last_ - first_));
-  check_signs(panel);
-  for (int owner = 0; owner < std::ssize(expressions); ++owner) {
-    draw(panel, x, owner, seed);
-    expressions[owner].z = score(panel, x, expressions[owner]);
-  }
+  seed_ = seed;
+  check_signs(panel), draw_all(panel, x);
+  for (Expression& expression : expressions) expression.z = score(panel, x, expression);
 }
 
-void Region::redraw_contenders(std::uint64_t seed) {
-  bool any = false;
+void Region::mark_contenders() {
   for (std::size_t owner = 0; owner < expressions.size(); ++owner) {
     double alpha = 0;
     for (const SlotShares& slot : shares) alpha += slot.expression[owner];
-    if (alpha >= contending && !expressions[owner].contender) any = expressions[owner].contender = true;
+    if (alpha >= contending) expressions[owner].contender = true, draws_ = {};
   }
-  if (!any) return;
-  const Panel panel(*ld_, range_of(first_, last_));
-  const Columns x(panel, range_of(0, last_ - first_));
-  draws_ = {};
-  for (int owner = 0; owner < std::ssize(expressions); ++owner) draw(panel, x, owner, seed);
+}
+
+void Region::draw_all(const Panel& panel, const Columns& x) {
+  for (int owner = 0; owner < std::ssize(expressions); ++owner) draw(panel, x, owner);
+  draws_ = Draws(draws_);  // Without spare capacity.
 }
 
 // A wrong sign looks like a huge effect given a partner in LD. The variant that most of its partners contradict goes.
@@ -86,13 +83,13 @@ void Region::check_signs(const Panel& panel) {
   }
 }
 
-void Region::draw(const Panel& panel, const Columns& x, int owner, std::uint64_t seed) {
+void Region::draw(const Panel& panel, const Columns& x, int owner) {
   Expression& expression = expressions[owner];
   const auto is_fixed = [](const Eqtl& eqtl) { return eqtl.signal->alpha[0] == 1 && eqtl.signal->sd[0] == 0; };
   const int usual = expression.contender ? contender_draws : draw_count;
   const int count = std::ranges::all_of(expression.eqtls, is_fixed) ? 1 : usual;
   expression.draws = 0;
-  Random random(seed + static_cast<std::uint64_t>(expression.tissue), expression.gene);
+  Random random(seed_ + static_cast<std::uint64_t>(expression.tissue), expression.gene);
   std::vector<std::vector<int>> variants(count);
   std::vector<std::vector<double>> weights(count);
   for (const Eqtl& eqtl : expression.eqtls) {
@@ -182,6 +179,9 @@ void Region::fit(const Priors& priors, const GwasOptions* last) {
     if (x.size() == 0) panel = Panel(*ld_, range_of(first_, last_)), x = Columns(panel, range_of(0, last_ - first_));
     return x;
   };
+  // So many draws are made anew for each fit, since all regions' would take most of the memory.
+  const bool has_contenders = std::ranges::any_of(expressions, &Expression::contender);
+  if (has_contenders) draw_all(panel, columns());
   Problem problem = {columns, {gwas_->z.begin() + first_, gwas_->z.begin() + last_}, &draws_, {}};
   set_priors(problem, priors);
   SingleEffects model(problem, effects_);
@@ -191,13 +191,15 @@ void Region::fit(const Priors& priors, const GwasOptions* last) {
   shares.clear(), effects_.clear(), squared_residuals.clear(), direct.clear();
   for (const Slot& slot : slots) shares.push_back(shares_of(slot, problem, priors)), effects_.push_back(slot.effect);
   for (const double left : model.residual()) squared_residuals.push_back(static_cast<float>(left * left));
-  if (!last) return;
-  for (const Slot& slot : slots) {
-    Signal signal = signal_of(slot, problem, last->coverage, last->min_purity);
-    for (int& variant : signal.variants) variant += first_;
-    if (!signal.variants.empty()) direct.push_back(std::move(signal));
+  if (last) {
+    for (const Slot& slot : slots) {
+      Signal signal = signal_of(slot, problem, last->coverage, last->min_purity);
+      for (int& variant : signal.variants) variant += first_;
+      if (!signal.variants.empty()) direct.push_back(std::move(signal));
+    }
+    weigh_genes(problem, model.variance());
   }
-  weigh_genes(problem, model.variance());
+  if (has_contenders) draws_ = {};
 }
 
 // A greedy fit lets one gene absorb two unrelated signals. So each likely gene must beat the best fit without it.

@@ -53,7 +53,7 @@ class Region {
   /// Checks the signs, and draws the weights of `expressions`.
   void prepare(std::uint64_t seed);
   /// A few lucky draws can flatter a gene, so those that the last fit found likely get many new ones.
-  void redraw_contenders(std::uint64_t seed);
+  void mark_contenders();
   /// From the last fit's effects. A `last` fit also finds the genes' probabilities, and the direct variants.
   void fit(const Priors& priors, const GwasOptions* last = nullptr);
 
@@ -67,7 +67,8 @@ class Region {
 
  private:
   void check_signs(const Panel& panel);
-  void draw(const Panel& panel, const Columns& x, int owner, std::uint64_t seed);
+  void draw(const Panel& panel, const Columns& x, int owner);
+  void draw_all(const Panel& panel, const Columns& x);
   double score(const Panel& panel, const Columns& x, const Expression& expression) const;
   void set_priors(Problem& problem, const Priors& priors) const;
   SlotShares shares_of(const Slot& slot, const Problem& problem, const Priors& priors) const;
@@ -78,6 +79,7 @@ class Region {
   const LdPanel* ld_;
   std::span<const float> eqtl_alpha_;
   int first_, last_;
+  std::uint64_t seed_ = 0;
   std::vector<bool> dropped_;
   Draws draws_;
   std::vector<Effect> effects_;

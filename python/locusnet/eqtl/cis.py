@@ -18,13 +18,16 @@ MOST_GENES_AT_ONCE = 2000
 _GENES_TO_SHARE_OUT = 64
 
 
-def batches(study: Study, genes: Indices, *wanted: Sequence[Indices]) -> Iterator[tuple[Indices, Indices]]:
+def batches(
+    study: Study, genes: Indices, *wanted: Sequence[Indices], size: float = 2
+) -> Iterator[tuple[Indices, Indices]]:
     """Groups of neighbouring genes (as indices in `genes`), each with the variants that they want between them.
 
-    A group outgrows its usual capacity only to hold enough genes for the threads. Their number has no say in it.
+    A group outgrows its usual `size`, in blocks of genotypes, only to hold enough genes for the threads. Their
+    number has no say in it.
     """
     table, n = study.genes.iloc[genes], len(study.samples)
-    usual, most = 2 * BLOCK_CELLS // n, min(8 * BLOCK_CELLS, memory_limit() / 32) // n
+    usual, most = size * BLOCK_CELLS // n, min(8 * BLOCK_CELLS, memory_limit() / 32) // n
     taken = np.zeros(len(study.variants), dtype=bool)
     indices: list[int] = []
     fresh: list[Indices] = []

@@ -104,7 +104,7 @@ def fine_mapped(study: Study, job: Job, settings: Settings, usable: Mask | None 
 def _in_blocks(
     null: NullModel, genes: Indices, windows: list[Indices], settings: Settings, usable: Mask | None
 ) -> list[dict[str, Any]]:
-    blocks = list(batches(null.study, genes, [windows[gene] for gene in genes]))
+    blocks = list(batches(null.study, genes, [windows[gene] for gene in genes], size=0.5))
     options = settings.max_signals, settings.coverage, settings.min_purity
 
     def fit(block: int, job: Job) -> dict[str, Any]:
@@ -113,7 +113,7 @@ def _in_blocks(
         flags = NONE if usable is None else usable[variants].astype(np.intp)
         columns, run = (model.adjust_variants(variants), model.adjust_genes(own)), job.run("Fine-mapping", 0, 100, 100)
         found, proxy_r2, unconverged = _core.fine_map(*columns, lists, model.covariates, *options, flags, run)
-        found |= {"gene": own[found["gene"]], "variant": variants[found["variant"]]}
+        found |= {"gene": own[found["gene"]], "variant": variants[found["variant"]].astype(np.int32)}
         return found | {"genes": own, "proxy_r2": proxy_r2, "unconverged": own[unconverged]}
 
     keys = [genes[indices] for indices, _ in blocks]

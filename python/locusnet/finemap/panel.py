@@ -14,7 +14,7 @@ from locusnet._types import Floats, Indices, Mask, PathLike
 from locusnet.errors import ConvergenceWarning, InputError, Reading, caution, counted
 from locusnet.finemap.reconcile import Reconciled, reconcile
 from locusnet.finemap.signals import Signals
-from locusnet.io.gwas import read_gwas
+from locusnet.io.gwas import is_as_read, read_gwas
 from locusnet.runtime import Job
 from locusnet.study import Study, read_study
 
@@ -54,7 +54,7 @@ def gwas_table(gwas: GwasLike) -> pd.DataFrame:
     """With the headings that `reconcile` takes."""
     if not isinstance(gwas, pd.DataFrame | str | os.PathLike):
         raise InputError(f"The GWAS is a {type(gwas).__name__}. Give a file, or the table of read_gwas.")
-    table = read_gwas(gwas)
+    table = gwas.copy(deep=False) if isinstance(gwas, pd.DataFrame) and is_as_read(gwas) else read_gwas(gwas)
     table.columns = pd.Index(["counted_allele" if name == "effect_allele" else name for name in table.columns])
     return table
 
@@ -112,7 +112,7 @@ class PanelGwas:
 
     @classmethod
     def of(cls, table: pd.DataFrame, panel: Study, job: Job) -> "PanelGwas":
-        given = table["frequency"].to_numpy(float) if "frequency" in table else None
+        given = table["frequency"].to_numpy() if "frequency" in table else None
         said, variants = list(table.attrs["notes"]), panel.variants
         is_minor = given is not None and _are_minor(given)
 

@@ -46,7 +46,8 @@ def reconcile(
 
     They are matched by position and alleles, or by ID where that matches more.
     """
-    source = source.assign(chr=_as_in(reference["chr"], source["chr"]))
+    source = source.copy(deep=False)
+    source["chr"] = _as_in(reference["chr"], source["chr"])
     found, how = _matched(source, reference, _at_known_positions(source, reference), by_id=False), "position"
     if _count(found) < min(len(source), len(reference)) and (
         named := _of_known_names(source, reference)

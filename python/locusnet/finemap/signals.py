@@ -15,7 +15,7 @@ STRONG = 0.8
 _LEAST_PIP = 0.01
 
 _OF_SIGNAL = {"gene": np.intp, "probability": float, "set_size": np.intp, "purity": float, "size": np.intp}
-_OF_ENTRY = {"variant": np.intp, "alpha": np.float32, "mean": np.float32, "sd": np.float32}
+_OF_ENTRY = {"variant": np.int32, "alpha": np.float32, "mean": np.float32, "sd": np.float32}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,8 @@ class Signals:
 
         def joined(kinds: Mapping[str, Any]) -> pd.DataFrame:
             columns = {name: [np.empty(0, kind), *(part[name] for part in parts)] for name, kind in kinds.items()}
-            return pd.DataFrame({name: np.concatenate(own).astype(kinds[name]) for name, own in columns.items()})
+            whole = {name: np.concatenate(own, dtype=kinds[name], casting="unsafe") for name, own in columns.items()}
+            return pd.DataFrame(whole, copy=False)
 
         return cls(joined(_OF_SIGNAL), joined(_OF_ENTRY))
 
@@ -61,8 +62,9 @@ class Signals:
     def renumbered(self, genes: Indices, variants: Indices, signs: Floats) -> "Signals":
         """With the new index of each gene and variant, and the sign of each variant's effects."""
         old = self.entries["variant"].to_numpy()
-        entries = self.entries.assign(variant=variants[old], mean=self.entries["mean"] * signs[old].astype(np.float32))
-        return Signals(self.table.assign(gene=genes[self.table["gene"]]), entries)
+        entries = {name: column.to_numpy() for name, column in self.entries.items()}
+        entries |= {"variant": variants.astype(np.int32)[old], "mean": entries["mean"] * signs.astype(np.float32)[old]}
+        return Signals(self.table.assign(gene=genes[self.table["gene"]]), pd.DataFrame(entries, copy=False))
 
     def counts(self, genes: int) -> Indices:
         """How many signals each gene has."""
@@ -70,7 +72,7 @@ class Signals:
 
     def sets(self) -> pd.DataFrame:
         """Indexed by signal: gene, set (from 1 within the gene), probability, size, purity and lead."""
-        own = self.table.assign(size=self.table["set_size"], lead=self.leads).query("size > 0")
+        own = self.table.assign(size=self.table["set_size"], lead=self.leads)[self.table["set_size"] > 0]
         return own.assign(set=own.groupby("gene").cumcount() + 1)[
             ["gene", "set", "probability", "size", "purity", "lead"]
         ]
@@ -79,12 +81,13 @@ class Signals:
         """Those in a set or with a pip above 0.01: gene, variant, pip, set, and the effect given the variant."""
         owners, table = self.owners, self.table
         is_member = np.arange(len(owners)) - self._starts[owners] < table["set_size"].to_numpy()[owners]
-        numbers = self.sets()["set"].reindex(table.index).to_numpy(dtype=float)
-        own = self.entries.assign(
-            gene=table["gene"].to_numpy()[owners], set=np.where(is_member, numbers[owners], np.nan)
+        # The others cannot, with their few fellows in other signals, change a pip by much.
+        kept = np.flatnonzero(is_member | (self.entries["alpha"].to_numpy() > _LEAST_PIP / 8))
+        numbers = self.sets()["set"].reindex(table.index).to_numpy(dtype=float)[owners[kept]]
+        own = self.entries.iloc[kept].assign(
+            gene=table["gene"].to_numpy()[owners[kept]], set=np.where(is_member[kept], numbers, np.nan)
         )
-        # An entry that passes neither test cannot, with its few fellows in other signals, reach the least pip.
-        own = own[is_member | (own["alpha"] > _LEAST_PIP / 100)].sort_values("alpha", ascending=False, kind="stable")
+        own = own.sort_values("alpha", ascending=False, kind="stable")
         own["absent"] = 1 - own["alpha"].astype(float)
         found = own.groupby(["gene", "variant"], as_index=False, sort=False).agg(
             pip=("absent", "prod"), set=("set", "first"), effect=("mean", "first")

@@ -1,7 +1,7 @@
 """GWAS summary statistics, read in pieces into compact columns."""
 
 import csv
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Final
@@ -24,9 +24,10 @@ from locusnet.runtime.memory import require_memory
 TEXT: Final = "string[pyarrow]"
 """A quarter of the memory of Python's strings."""
 
-_ROWS_AT_ONCE, _BYTES_A_ROW = 250_000, 70
+_ROWS_AT_ONCE, _BYTES_A_ROW = 100_000, 70
 _TYPED_ROWS = 1000
 """A table that a person made may lack its last line break."""
+_COLUMNS = ["variant", "chr", "position", "effect_allele", "other_allele", "z"]
 _ABSENT = sorted(MISSING - {"-"} | {"#NA"})
 _PLACE = r"^(?:chr)?(?P<chr>[0-9]{1,2}|[XYZW]|MT?)[:_-](?P<position>\d+)(?:[:_-]|$)"
 
@@ -50,11 +51,11 @@ def read_gwas(
     header = list(map(str, path.columns)) if isinstance(path, pd.DataFrame) else _header(Path(where))[0]
     roles, notes = gwas_columns(header, columns or {}, where)
     dropped: Counter[str] = Counter()
-    parts: dict[str, list[pd.Series]] = {}
+    parts: dict[str, _Column] = defaultdict(_Column)
     for piece in _slices(path, header) if isinstance(path, pd.DataFrame) else _pieces(Path(where), roles):
         for name, column in _standard(piece, roles, dropped).items():
-            parts.setdefault(name, []).append(column)
-    table = pd.DataFrame({name: _joined(parts.pop(name)) for name in list(parts)}, copy=False)
+            parts[name].append(column)
+    table = pd.DataFrame({name: parts.pop(name).whole() for name in list(parts)}, copy=False)
     if table.empty:
         faults = "; ".join(f"{count:,} {fault}" for fault, count in dropped.items() if count)
         raise InputError(f"{where} has no usable rows{f': {faults}' if faults else ''}. Is it truncated?")
@@ -64,7 +65,23 @@ def read_gwas(
     if faults := ", ".join(f"{counted(count, 'row')} {fault}" for fault, count in dropped.items() if count):
         notes.append(caution(f"Of the GWAS, left out {faults}.", stacklevel=2))
     table.attrs["notes"] = (*(path.attrs.get("notes", ()) if isinstance(path, pd.DataFrame) else ()), *notes)
+    table.attrs["rows"] = len(table)
     return table
+
+
+def is_as_read(table: pd.DataFrame) -> bool:
+    """Whether `read_gwas` would give it back, so that a long one need not be copied."""
+    if (
+        table.attrs.get("rows") != len(table)
+        or list(table.columns[:6]) != _COLUMNS
+        or {*table.columns[6:]} - {"frequency", "n"}
+    ):
+        return False
+    kinds = [str(kind) for kind in table.dtypes.iloc[:6]]
+    if kinds[1:] != ["category", "float64", "category", "category", "float64"] or table["variant"].dtype != TEXT:
+        return False
+    names = table["chr"].cat.categories
+    return bool(np.isfinite(table["z"]).all()) and list(names) == [chromosome_name(str(name)) for name in names]
 
 
 def positions_in(ids: pd.Series) -> pd.DataFrame:
@@ -185,15 +202,35 @@ def _log10(p: pd.Series) -> Floats:
     return logs
 
 
-def _joined(pieces: list[pd.Series]) -> pd.Series:
-    if isinstance(pieces[0].dtype, pd.CategoricalDtype):
-        return pd.Series(union_categoricals(pieces))
-    return pd.concat(pieces, ignore_index=True)
+class _Column:
+    """Numbers grow in place, so that they are never held twice. Text is joined without a copy."""
+
+    def __init__(self) -> None:
+        self._pieces: list[pd.Series] = []
+        self._numbers: np.ndarray | None = None
+
+    def append(self, piece: pd.Series) -> None:
+        if piece.dtype.kind != "f":
+            self._pieces.append(piece)
+            return
+        if self._numbers is None:
+            self._numbers = np.empty(0, piece.to_numpy().dtype)
+        self._numbers.resize((before := len(self._numbers)) + len(piece), refcheck=False)
+        self._numbers[before:] = piece
+
+    def whole(self) -> pd.Series:
+        if self._numbers is not None:
+            return pd.Series(self._numbers, copy=False)
+        if isinstance(self._pieces[0].dtype, pd.CategoricalDtype):
+            return pd.Series(union_categoricals(self._pieces))
+        return pd.concat(self._pieces, ignore_index=True)
 
 
 def _without_duplicates(table: pd.DataFrame, dropped: Counter[str]) -> pd.DataFrame:
     """One row stands for its exact copies. A variant with two different results has none."""
-    keys = np.concatenate([_keys(table.iloc[at : at + _ROWS_AT_ONCE]) for at in range(0, len(table), _ROWS_AT_ONCE)])
+    keys = np.empty(len(table), np.uint64)
+    for at in range(0, len(table), _ROWS_AT_ONCE):
+        keys[at : at + _ROWS_AT_ONCE] = _keys(table.iloc[at : at + _ROWS_AT_ONCE])
     ascending = np.sort(keys)
     if not len(repeated := np.unique(ascending[1:][ascending[1:] == ascending[:-1]])):
         return table

@@ -27,9 +27,12 @@ def cis_windows(study: Study, window: float | None, *, needed_for: str = "") -> 
 
 def indices_in(loaded: Indices, lists: Sequence[Indices]) -> list[Indices]:
     """For each list of variants, the indices in `loaded` of those that are there."""
-    order = np.argsort(loaded)
-    ascending = loaded[order]
-    return [order[np.searchsorted(ascending, wanted[among(ascending, wanted)])] for wanted in lists]
+    # The ends of the table stand for all that lies beyond them.
+    before, after = (loaded.min() - 1, loaded.max() + 1) if len(loaded) else (0, 0)
+    places = np.full(after - before + 1, -1)
+    places[loaded - before] = np.arange(len(loaded))
+    found = (places.take(wanted - before, mode="clip") for wanted in lists)
+    return [own[own >= 0] for own in found]
 
 
 def among(ascending: Indices, indices: Indices) -> np.ndarray:
