@@ -12,7 +12,7 @@ import locusnet as ln
 from common import Tables, real_genotypes
 from locusnet.simulate import GwasSimulation, gwas_loci
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 GWAS_A_STUDY = 4
 
 
@@ -106,20 +106,16 @@ def scores(
 
 
 def causal_genes(repeats: int) -> Tables:
-    rows = []
-    for samples in (100, 300, 500):
-        cases = {
-            "default": ({}, selected()),
-            "helpful graph": ({}, with_graph(0.4)),
-            "random graph": ({}, with_graph(0)),
-        }
-        if samples == 300:
-            cases |= {
-                "effects x 3": ({"size": 24}, selected()),
-                "a third of direct variants on eQTLs": ({"on_eqtls": 1 / 3}, selected()),
-            }
-        rows += scores(repeats * (2 if samples == 100 else 1), {"samples": samples}, cases)
-    yield "Causal genes at pip > 0.8", pd.DataFrame(rows)
+    graphs = {"helpful graph": ({}, with_graph(0.4)), "random graph": ({}, with_graph(0))}
+    harder = {
+        "effects x 3": ({"size": 24}, selected()),
+        "a third of direct variants on eQTLs": ({"on_eqtls": 1 / 3}, selected()),
+    }
+    for samples, cases in {100: {}, 300: graphs | harder, 500: {}}.items():
+        rows = scores(
+            repeats * (2 if samples == 100 else 1), {"samples": samples}, {"default": ({}, selected())} | cases
+        )
+        yield f"Causal genes at pip > 0.8, n = {samples}", pd.DataFrame(rows)
 
 
 def alternatives(repeats: int) -> Tables:

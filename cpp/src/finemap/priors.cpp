@@ -8,7 +8,7 @@ namespace {
 
 constexpr double chi_squared_median = 0.455;
 constexpr double one_sided_5_percent = 2.71;  // Twice the gain in log likelihood.
-constexpr double upper_quantile = 0.84;       // One standard error above the median.
+constexpr double upper_quantile = 0.9;
 constexpr double largest_exponent = 3, largest_prior = 0.5;
 
 // The classes of candidates: any variant, eQTLs, and each tissue's genes.
