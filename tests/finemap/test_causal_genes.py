@@ -203,3 +203,9 @@ def test_genotypes_without_alleles_are_refused(made, trait):
         ln.select_genes(study, trait[0], ld=made.ld)
     with pytest.raises(ln.InputError, match="no such file"):
         ln.select_genes(made.study, "height.tsv.gz")
+
+
+def test_a_gene_that_the_other_study_lacks_is_drawn_alone(made):
+    genes = list(made.study.genes.index[:6])
+    shared = ln.colocalise(made.study.subset(genes=genes), made.study.subset(genes=genes[1:]))
+    assert shared.plot(genes[0]).axes[0].get_title("left") == f"eQTL of {genes[0]}"

@@ -111,3 +111,16 @@ def test_doubtful_variants_are_dropped_and_counted(gwas, panel):
 def test_a_gwas_that_does_not_fit_is_refused(gwas, panel, change, message):
     with pytest.raises(ln.InputError, match=message):
         matched(change(gwas), panel)
+
+
+def test_an_autosome_is_not_taken_for_the_x(gwas, panel):
+    panel = rebuilt(panel, variants=panel.variants.assign(chr=np.repeat(["21", "X"], 600)))
+    signs, _ = matched(gwas.assign(chr=np.repeat(["21", "22"], 600)).drop(columns="variant"), panel)
+    assert len(signs) == 600
+
+
+def test_the_order_of_rows_does_not_choose_between_two_of_one_id(gwas, panel):
+    moved = gwas.assign(position=gwas["position"] + 777)
+    table = pd.concat([moved, swapped(moved[:3]).assign(position=[1, 2, 3]), moved[3:6].assign(other_allele="TT")])
+    for rows in (table, table[::-1]):
+        assert list(matched(rows, panel)[0].index) == list(range(3, 1200))

@@ -10,6 +10,8 @@ import rdata
 from rdata.conversion import to_r
 
 import locusnet as ln
+from locusnet.eqtl.predictdb import export
+from locusnet.io.weights import read_weights
 from reference.gwas import counting_others
 
 
@@ -75,6 +77,7 @@ def write_r(file, objects):
         stored.attributes = converter.convert_to_r_attributes(
             {"dim": np.array(matrix.values.shape), "dimnames": matrix.names}
         )
+        stored.info.attributes = True
         return stored
 
     objects = {name: Named(*own) if isinstance(own, tuple) else own for name, own in objects.items()}
@@ -106,9 +109,54 @@ def test_fusions_files_give_the_same_scores(made, trait, model, stored, tmp_path
     assert found[genes[0]] == pytest.approx(-trait[0].set_index("variant")["z"][last], rel=1e-4)
 
 
+def test_a_fusion_file_of_another_shape_is_refused(made, trait, tmp_path):
+    flat = {"wgt.matrix": np.ones(2), "snps": pd.DataFrame({"V1": [1, 1]}), "cv.performance": np.ones(2)}
+    write_r(tmp_path / "HPR.RDat", flat)
+    (listed := tmp_path / "liver.pos").write_text("WGT\tID\nHPR.RDat\tHPR\n", encoding="utf-8")
+    with pytest.raises(ln.InputError, match="FUSION weights"):
+        ln.select_genes(listed, trait[0], ld=made.ld)
+
+
 def test_weights_need_ld_and_a_sound_file(trait, database, made, tmp_path):
     with pytest.raises(ln.InputError, match="hold no LD"):
         ln.select_genes(database, trait[0])
     (cut := tmp_path / "cut.db").write_bytes(database.read_bytes()[:5000])
     with pytest.raises(ln.InputError, match="PredictDB"):
         ln.select_genes(cut, trait[0], ld=made.ld)
+
+
+def test_weights_without_rsids_stay_apart(made, trait, database, stored, tmp_path):
+    (file := tmp_path / "unnamed.db").write_bytes(database.read_bytes())
+    with closing(sqlite3.connect(file)) as opened, opened:
+        opened.execute("UPDATE weights SET rsid = CASE WHEN rowid % 2 THEN '.' END")
+    found = ln.select_genes(file, trait[0], ld=made.ld).genes["z"]
+    np.testing.assert_allclose(found[stored.genes.index], stored.genes["z"], rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:Covariances give")
+def test_covariances_take_a_gwas_of_another_build_that_lacks_some_ids(made, trait, database, stored, tmp_path):
+    gwas = pd.concat([trait[0], trait[0][:2].assign(variant=None, chr="Y")])
+    found = ln.select_genes(database, gwas.assign(position=gwas["position"] + 7), ld=database.with_suffix(".txt.gz"))
+    np.testing.assert_allclose(found.genes["z"][stored.top().index], stored.top()["z"], rtol=1e-3)
+    ln.write_report(page := tmp_path / "report.html", made.ld, found)
+    assert f"{found.genes.index[0]} has the strongest association" in page.read_text(encoding="utf-8")
+
+
+def test_a_gene_keeps_its_position_beside_weights(made, trait, database):
+    genes = ln.select_genes({"a": database, "b": made.study}, trait[0], ld=made.ld).genes
+    assert genes["gene_start"].notna().all()
+
+
+def test_misplaced_weights_and_covariances_are_refused(made, trait, database, tmp_path):
+    with pytest.raises(ln.InputError, match="holds PredictDB's covariances"):
+        ln.colocalise(made.study, trait[0], ld=database.with_suffix(".txt.gz"))
+    with pytest.raises(ln.InputError, match="are for a GWAS"):
+        ln.select_genes(database)
+    (listed := tmp_path / "two.pos").write_text("WGT\tID\nliver.RDat\tHPR\nfat.RDat\tHPR\n", encoding="utf-8")
+    with pytest.raises(ln.InputError, match="several models of 'HPR'"):
+        ln.select_genes(listed, trait[0], ld=made.ld)
+
+
+def test_a_position_in_centimorgans_is_not_exported_as_one_in_base_pairs(model, tmp_path):
+    export(model.weights, model.genes, "cM", file := tmp_path / "cross.db", None, force=False)
+    assert read_weights(file)[0]["position"].isna().all()

@@ -169,3 +169,81 @@ def test_a_file_without_a_statistic_or_rows_is_refused(tmp_path):
         ln.read_gwas(written(tmp_path, table.drop(columns="SE")))
     with pytest.raises(ln.InputError, match="no usable rows"):
         ln.read_gwas(written(tmp_path, table[:0]))
+
+
+def plain_text(separator=",", **options):
+    table = pd.DataFrame(FORMATS["fastGWA"]).assign(POS=[1_000_100, 1_000_200, 1_000_300])
+    return table.to_csv(sep=separator, index=False, lineterminator="\n", **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        plain_text(";", decimal=","),
+        plain_text(";", decimal=",").replace("1000", "1.000."),
+        plain_text("\t").replace("1000", "1,000,"),
+        plain_text().replace(",", " , "),
+        plain_text().replace("-", "\u2212"),
+        "\ufeff" + plain_text(quoting=1).replace("\n", "\r\n"),
+        "Table S1,,,,,,,,\n,,,,,,,,\n" + plain_text() + ",,,,,,,,\n",
+        "#made by a program\n## with options\n" + plain_text("\t"),
+        plain_text(" ").replace("\n", "\nrow ", 3),
+        plain_text(" ").replace(" 0.3 ", "  "),
+        plain_text(" ").replace(" ", "   "),
+    ],
+    ids=[
+        *("decimal commas", "groups by points", "groups by commas", "padding", "minus signs", "Windows", "title"),
+        *("comments", "row names", "empty cells between spaces", "aligned"),
+    ],
+)
+def test_a_table_reads_alike_however_it_was_saved(tmp_path, text):
+    (file := tmp_path / "gwas.txt").write_bytes(text.encode())
+    table = ln.read_gwas(file)
+    np.testing.assert_allclose(table["z"], BETA / SE)
+    found = [list(table[column]) for column in ("variant", "effect_allele", "other_allele", "position")]
+    assert found == [IDS, EFFECT, OTHER, [1_000_100, 1_000_200, 1_000_300]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (plain_text(";", decimal=",").replace(";500;", ";12.345;"), "'N', '12.345' may have a decimal mark"),
+        (plain_text().replace("AF1", "BETA"), "two columns named 'BETA'"),
+        (pd.DataFrame(FORMATS["PLINK 2"]).assign(TEST="DOM").to_csv(index=False), "no additive test"),
+    ],
+    ids=["number", "heading", "test"],
+)
+def test_what_is_in_doubt_is_refused(tmp_path, text, message):
+    (file := tmp_path / "gwas.txt").write_bytes(text.encode())
+    with pytest.raises(ln.InputError, match=message):
+        ln.read_gwas(file)
+
+
+def test_a_data_frame_may_have_its_variants_in_its_index():
+    table = pd.DataFrame(FORMATS["fastGWA"])
+    for indexed in (table.set_index("SNP"), table.set_index("SNP").rename_axis(None), table.set_index(["CHR", "POS"])):
+        pd.testing.assert_frame_equal(ln.read_gwas(indexed), ln.read_gwas(table))
+
+
+def test_ref_and_alt_may_be_categories_in_another_case():
+    table = pd.DataFrame(FORMATS["PLINK 2"]).assign(A1=["a", "c", "tg"])
+    assert list(ln.read_gwas(table.astype(dict.fromkeys(["A1", "REF", "ALT"], "category")))["other_allele"]) == OTHER
+
+
+def test_only_named_statistics_overrule_others():
+    table = pd.DataFrame(FORMATS["fastGWA"]).assign(Z=9.0, OR=2.0, P=P, LOG10P=7.0)
+    for columns in ({"z": None}, {"odds_ratio": None}, {"beta": "BETA", "p": "P", "se": None}):
+        np.testing.assert_allclose(ln.read_gwas(table, columns=columns)["z"], BETA / SE)
+
+
+def test_variants_at_position_zero_are_not_duplicates():
+    table = ln.read_gwas(pd.DataFrame(FORMATS["fastGWA"]).assign(CHR=0, POS=0, A1="A", A2="G", N=0))
+    assert list(table["variant"]) == IDS
+    assert table[["position", "n"]].isna().all(axis=None)
+
+
+def test_an_edited_table_is_read_again():
+    table = ln.read_gwas(pd.DataFrame(FORMATS["fastGWA"]))
+    assert reader.is_as_read(table)
+    assert not reader.is_as_read(table.astype({"n": str}))
+    assert not reader.is_as_read(table.assign(other_allele=table["other_allele"].shift()))

@@ -135,6 +135,8 @@ def select_genes(  # type: ignore[misc]
         "direct_eqtls": direct_eqtls is not True,
         "hidden_factors": hidden_factors is not None,
     }
+    if trait is None and not isinstance(study, Study):
+        raise InputError("Tissues and stored weights are for a GWAS. Give its summary statistics as `gwas`.")
     _refuse(idle, "a GWAS, not to a measured trait")
     study, trait = cast(Study, study), cast(str, trait)
     if model is not None and (window is not None or (resamples and preset == "paper")):

@@ -42,6 +42,7 @@ def export(
     weights: pd.DataFrame, genes: pd.DataFrame, unit: str, path: PathLike, genotypes: GenotypesLike | None, force: bool
 ) -> None:
     file, own = as_path(path), cis_weights(weights, genes)
+    own = own if unit == "bp" else own.assign(site=own["variant"])
     beside = file.with_suffix(".txt.gz")
     if not require_flag(force, "force") and (file.exists() or (genotypes is not None and beside.exists())):
         raise InputError(

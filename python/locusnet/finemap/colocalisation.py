@@ -11,7 +11,7 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Client, Indices
 from locusnet.errors import InputError, examples
-from locusnet.finemap.eqtls import Eqtls, Settings, fine_mapped
+from locusnet.finemap.eqtls import NO_PROXY, Eqtls, Settings, fine_mapped
 from locusnet.finemap.locus import Locus, eqtl_locus, gene_to_draw, with_gwas
 from locusnet.finemap.panel import (
     PANEL,
@@ -196,6 +196,8 @@ def _gwas_locus(
 
 def _study_locus(first: Eqtls, second: Eqtls, names: pd.Series, gene: str, lead: str | None) -> Locus:
     below = eqtl_locus(first, gene, lead)
+    if second.genes["status"].get(gene) not in ("ok", NO_PROXY):
+        return below
     ((title, above),) = eqtl_locus(second, gene, names.get(below.lead), "In the other study, eQTL").tracks.items()
     shared = names[names.isin(above.index)]
     above = above.loc[shared].set_axis(shared.index).assign(position=first.study.variants["position"])

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from locusnet.errors import ConvergenceWarning, InputError, Reading, caution, co
 from locusnet.finemap.reconcile import Reconciled, reconcile
 from locusnet.finemap.signals import Signals
 from locusnet.io.gwas import is_as_read, read_gwas
+from locusnet.io.weights import is_covariance_file
 from locusnet.runtime import Job
 from locusnet.study import Study, read_study
 
@@ -31,11 +33,21 @@ _LEAST_N, _FREQUENCY_GAP = 0.7, 0.2
 def as_panel(ld: PanelLike) -> Study:
     if not isinstance(ld, Study | str | os.PathLike | list | tuple):
         raise InputError(f"ld is a {type(ld).__name__}. Give genotypes with positions and alleles: a Study, or a file.")
-    panel = ld if isinstance(ld, Study) else read_study(genotypes=ld)
+    panel = ld if isinstance(ld, Study) else read_panel(ld)
     require_alleles(panel, PANEL)
     if panel.position_unit != "bp" or panel.variants[["chr", "position"]].isna().any(axis=1).all():
         raise InputError("The LD panel needs its variants' positions in base pairs. Give PLINK files or a VCF as `ld`.")
     return panel
+
+
+def read_panel(files: PathLike | Sequence[PathLike]) -> Study:
+    first = [files] if isinstance(files, str | os.PathLike) else files[:1]
+    if any(isinstance(file, str | os.PathLike) and is_covariance_file(Path(file)) for file in first):
+        raise InputError(
+            f"{first[0]} holds PredictDB's covariances. They give z scores alone, and only to select_genes in Python. "
+            "Give genotypes as `ld`."
+        )
+    return read_study(genotypes=files)
 
 
 def require_alleles(study: Study, name: str) -> None:

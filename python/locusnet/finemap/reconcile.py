@@ -82,7 +82,9 @@ def _as_in(theirs: pd.Series, chromosomes: pd.Series) -> pd.Series:
     numbered, named = (ours, known) if "X" in known else (known, ours)
     last = max((int(name) for name in named if name.isdecimal()), default=0)
     number = "23" if last <= 22 and "23" in numbered else str(last + 1)
-    if "X" not in named or "X" in numbered or number not in numbered:
+    # Only Y, XY and MT follow it. If some autosomes are left out, the next number is just another autosome.
+    is_next = str(last + 5) not in numbered and all(str(own) in named for own in range(1, last + 1))
+    if "X" not in named or "X" in numbered or number not in numbered or not (number == "23" or is_next):
         return chromosomes
     old, new = (number, "X") if numbered is ours else ("X", number)
     return chromosomes.astype("category").cat.rename_categories({old: new})
@@ -105,10 +107,21 @@ def _of_known_names(source: pd.DataFrame, reference: pd.DataFrame) -> Mask:
 
 def _matched(source: pd.DataFrame, reference: pd.DataFrame, tried: Mask, *, by_id: bool) -> pd.DataFrame:
     rows = np.flatnonzero(tried)
+    if by_id:
+        rows = rows[~_is_repeated(source.iloc[rows])]
     have = source.iloc[rows]
     have = have.set_axis(pd.Index(have["variant"].to_numpy(object), dtype=object)) if by_id else have
     found = match_alleles(reference, have, by_position=not by_id, by_id=by_id)
     return found.assign(column=np.append(rows, -1)[found["column"]], at=np.arange(len(found)))
+
+
+def _is_repeated(table: pd.DataFrame) -> Mask:
+    """Whether another row has the same ID and alleles, so that only their order could choose between them."""
+    flags = table["variant"].duplicated(keep=False).to_numpy(copy=True)
+    own = table[flags]
+    alleles = map(frozenset, zip(own["counted_allele"], own["other_allele"], strict=True))
+    flags[flags] = pd.Series(list(zip(own["variant"], alleles, strict=True)), dtype=object).duplicated(keep=False)
+    return flags
 
 
 def _count(found: pd.DataFrame) -> int:

@@ -81,7 +81,7 @@ def genes_of_gwas(
         )
     panel = as_panel(max(studies, key=lambda study: len(study.samples)) if ld is None else ld)
     known = pd.concat([source.genes for source in opened.values()])
-    known = known[~known.index.duplicated()].sort_index().rename_axis("gene")
+    known = known.groupby(level=0).first().rename_axis("gene")
     matched = None if graph is None else graph_on(graph, known, aliases)
     edges = (
         []

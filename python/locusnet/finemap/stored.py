@@ -55,7 +55,7 @@ class Weights:
         low, high = np.sort(variants[["counted_allele", "other_allele"]].to_numpy(dtype=str)).T
         numbers = (
             variants.assign(counted_allele=low, other_allele=high)
-            .groupby(["variant", "counted_allele", "other_allele"], sort=False, dropna=False)
+            .groupby(["variant", "chr", "position", "counted_allele", "other_allele"], sort=False, dropna=False)
             .ngroup()
         )
         # As written where it is all there is, so that the count of swapped alleles is the file's.
@@ -103,13 +103,10 @@ def scores_by_covariances(weights: Weights, gwas: pd.DataFrame, path: Path) -> t
         )
     variants, covariances = weights.variants, read_covariances(path)
     # An ID may stand for several pairs of alleles in a GWAS, and then for none here.
-    reference = gwas.set_axis(
-        pd.Index(
-            gwas["variant"]
-            .astype(object)
-            .mask(gwas["variant"].duplicated(keep=False) | gwas["variant"].isna(), gwas.index.to_series())
-        )
-    )
+    ids = gwas["variant"].to_numpy(object, copy=True)
+    unnamed = np.flatnonzero(gwas["variant"].duplicated(keep=False) | gwas["variant"].isna())
+    ids[unnamed] = [f"row {row + 1}" for row in unnamed]
+    reference = gwas.set_axis(pd.Index(ids, dtype=object))
     match = weights.match(reference, ("the weights", GWAS))
     z = np.full(len(variants), np.nan)
     z[match.rows] = gwas["z"].to_numpy()[match.columns] * match.signs

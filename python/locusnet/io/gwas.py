@@ -3,6 +3,7 @@
 import csv
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, Final
 
@@ -14,21 +15,24 @@ from scipy import special
 from locusnet._types import Floats, PathLike
 from locusnet.arguments import require_between
 from locusnet.errors import InputError, caution, counted
-from locusnet.io.cells import MISSING
+from locusnet.io.cells import MISSING, decimal_mark, plain_number
 from locusnet.io.chromosomes import chromosome_name
 from locusnet.io.files import existing_file, open_text, uncompressed_name
 from locusnet.io.gwas_columns import NUMBERS, gwas_columns
-from locusnet.io.layout import find_separator
+from locusnet.io.layout import find_header, find_separator
 from locusnet.runtime.memory import require_memory
 
 TEXT: Final = "string[pyarrow]"
 """A quarter of the memory of Python's strings."""
 
 _ROWS_AT_ONCE, _BYTES_A_ROW = 100_000, 70
+_FIRST_LINES = 50
 _TYPED_ROWS = 1000
 """A table that a person made may lack its last line break."""
 _COLUMNS = ["variant", "chr", "position", "effect_allele", "other_allele", "z"]
+_OTHER_TESTS = "of other tests"
 _ABSENT = sorted(MISSING - {"-"} | {"#NA"})
+_UNUSUAL = "[, '\u2019\u2212\xa0\u202f]|\\..*\\."
 _PLACE = r"^(?:chr)?(?P<chr>[0-9]{1,2}|[XYZW]|MT?)[:_-](?P<position>\d+)(?:[:_-]|$)"
 
 
@@ -48,14 +52,18 @@ def read_gwas(
         raise InputError(f"columns is {columns!r:.60}. Give a dict, as in {{'effect_allele': 'ALT'}}.")
     n = None if n is None else require_between(n, "n", 1, 1e10)
     where = "the GWAS" if isinstance(path, pd.DataFrame) else existing_file(path)
+    path = _with_index(path) if isinstance(path, pd.DataFrame) else path
     header = list(map(str, path.columns)) if isinstance(path, pd.DataFrame) else _header(Path(where))[0]
     roles, notes = gwas_columns(header, columns or {}, where)
     dropped: Counter[str] = Counter()
     parts: dict[str, _Column] = defaultdict(_Column)
     for piece in _slices(path, header) if isinstance(path, pd.DataFrame) else _pieces(Path(where), roles):
-        for name, column in _standard(piece, roles, dropped).items():
+        for name, column in _standard(_with_numbers(piece, roles, where), dropped).items():
             parts[name].append(column)
     table = pd.DataFrame({name: parts.pop(name).whole() for name in list(parts)}, copy=False)
+    others = dropped.pop(_OTHER_TESTS, 0)
+    if table.empty and others and not dropped.total():
+        raise InputError(f"{where} has no additive test: none of its rows has ADD as its {roles['test']}.")
     if table.empty:
         faults = "; ".join(f"{count:,} {fault}" for fault, count in dropped.items() if count)
         raise InputError(f"{where} has no usable rows{f': {faults}' if faults else ''}. Is it truncated?")
@@ -80,6 +88,8 @@ def is_as_read(table: pd.DataFrame) -> bool:
     kinds = [str(kind) for kind in table.dtypes.iloc[:6]]
     if kinds[1:] != ["category", "float64", "category", "category", "float64"] or table["variant"].dtype != TEXT:
         return False
+    if any(kind != np.float32 for kind in table.dtypes.iloc[6:]) or table[_COLUMNS[3:5]].isna().any(axis=None):
+        return False
     names = table["chr"].cat.categories
     return bool(np.isfinite(table["z"]).all()) and list(names) == [chromosome_name(str(name)) for name in names]
 
@@ -90,15 +100,31 @@ def positions_in(ids: pd.Series) -> pd.DataFrame:
     return found.assign(position=found["position"].astype(float))
 
 
-def _header(path: Path) -> tuple[list[str], str, int]:
-    """The headings, the separator, and how many lines come before the rows."""
+def _with_index(table: pd.DataFrame) -> pd.DataFrame:
+    """An index may hold the variants' IDs or places. Its columns come last, so that others are preferred."""
+    index = table.index.to_frame(index=False)
+    if table.index.names == [None] and table.index.inferred_type == "string":
+        index.columns = pd.Index(["marker"])
+    whole = table.copy(deep=False)
+    for name, column in index.items():
+        if isinstance(name, str) and name not in table:
+            whole[name] = column.array
+    return whole
+
+
+def _header(path: Path) -> tuple[list[str], str | None, int]:
+    """The headings, the separator (None for any run of blanks), and how many lines come before the rows."""
     with open_text(path, "a GWAS") as (text, _):
-        for count, line in enumerate(text, start=1):
-            if line.strip() and not line.startswith(("##", "# ")):
-                separator = find_separator([line])
-                cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator))
-                return [cell.strip(' "') for cell in cells], separator, count
-    raise InputError(f"{path} is empty.")
+        own = ((at, line) for at, line in enumerate(text, 1) if line.strip(" \t\n,;") and not line.startswith("##"))
+        lines = dict(islice(own, _FIRST_LINES))
+        if not lines:
+            raise InputError(f"{path} is empty.")
+        separator = find_separator(list(lines.values()))
+        cells = csv.reader(lines.values(), delimiter=separator) if separator != " " else map(str.split, lines.values())
+        at, header = find_header([[cell.strip(' "') for cell in row] for row in cells], path)
+    # Between single spaces a cell can be empty, and the others must not move up.
+    is_padded = separator == " " and any(line.count(" ") != len(header) - 1 for line in list(lines.values())[at:])
+    return header, None if is_padded else separator, list(lines)[at]
 
 
 def _slices(table: pd.DataFrame, header: list[str]) -> Iterator[pd.DataFrame]:
@@ -112,7 +138,7 @@ def _pieces(path: Path, roles: Mapping[str, str]) -> Iterator[pd.DataFrame]:
         header = [name if name not in header[:at] else f"{name}.{at}" for at, name in enumerate(header)]
     # A p-value stays text where it is all there is, since it may be too small for a float.
     texts = {name: object for role, name in roles.items() if role not in NUMBERS and (role != "p" or "se" not in roles)}
-    options: dict[str, Any] = {"sep": r"\s+" if separator == " " else separator, "names": header, "skiprows": skipped}
+    options: dict[str, Any] = {"sep": separator or r"\s+", "names": header, "skipinitialspace": separator != " "}
     options |= {
         "usecols": list({*roles.values(), header[-1]}),
         "dtype": texts,
@@ -120,6 +146,8 @@ def _pieces(path: Path, roles: Mapping[str, str]) -> Iterator[pd.DataFrame]:
         "index_col": False,
     }
     with open_text(path, "a GWAS") as (text, share_read):
+        for _ in range(skipped):
+            text.readline()
         count, last = 0, pd.DataFrame()
         for last in pd.read_csv(text, **options, keep_default_na=False, chunksize=_ROWS_AT_ONCE, low_memory=False):
             count += len(last)
@@ -131,38 +159,65 @@ def _pieces(path: Path, roles: Mapping[str, str]) -> Iterator[pd.DataFrame]:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 10_000))
         end = file.read()
-    fields = len(end.rstrip(b"\r\n").rpartition(b"\n")[2].split(separator.strip(" ").encode() or None))
-    if pd.isna(last[header[-1]].iloc[-1]) and fields < len(header):
+    line = end.rstrip(b"\r\n").splitlines()[-1] if end.strip() else b""
+    is_short = len(line.split(separator.encode() if separator else None)) < len(header)
+    if is_short and pd.isna(last[header[-1]].iloc[-1]) and line.strip(b" \t,;")[:1] not in b"#":
         raise InputError(f"{path} is truncated: its last line lacks some fields. Copy or download it again.")
     if count > _TYPED_ROWS and not end.endswith((b"\n", b"\r")):
         caution(f"{path.name} ends within a line, which no GWAS program writes. It may be truncated.", stacklevel=3)
 
 
-def _standard(piece: pd.DataFrame, roles: Mapping[str, str], dropped: Counter[str]) -> dict[str, pd.Series]:
+def _with_numbers(piece: pd.DataFrame, roles: Mapping[str, str], where: object) -> dict[str, pd.Series]:
+    """The columns by role, without blank rows. Numbers may have decimal commas and grouped digits."""
+    if piece[roles["effect_allele"]].hasnans:
+        piece = piece.dropna(how="all")
     given = {role: piece[name] for role, name in roles.items()}
-    given |= {role: pd.to_numeric(given[role], errors="coerce").astype(float) for role in NUMBERS if role in given}
-    blank = pd.Series(None, piece.index, dtype=object)
-    ids = given.get("variant", blank).astype(TEXT).fillna(given.get("variant_id", blank).astype(TEXT))
-    place = given if "chr" in given and "position" in given else positions_in(given.get("variant_id", ids))
-    effect = given["effect_allele"]
-    other = (
-        given["other_allele"] if "other_allele" in given else given["alt"].where(effect == given["ref"], given["ref"])
-    )
+    fractions = (given[role] for role in ("se", "beta", "odds_ratio", "z", "p", "frequency") if role in given)
+    mark = decimal_mark(str(cell).strip() for column in fractions for cell in column)
+    for role in (role for role in (*NUMBERS, "p") if role in given):
+        column = given[role]
+        if mark == "," or (column.dtype.kind == "O" and column.astype(TEXT).str.contains(_UNUSUAL).any()):
+            try:
+                column = column.astype(object).map(lambda cell: plain_number(str(cell).strip(), mark))
+            except ValueError as error:
+                cure = "Save the table with decimal points and without grouping"
+                raise InputError(f"{where}: in the column {roles[role]!r}, {error}. {cure}.") from None
+        given[role] = column if role == "p" else pd.to_numeric(column, errors="coerce").astype(float)
+    # PLINK writes 0 for an unknown position.
+    return given | {
+        role: given[role].where(given[role].between(1, 1e12)) for role in ("position", "n") if role in given
+    }
+
+
+def _standard(given: Mapping[str, pd.Series], dropped: Counter[str]) -> dict[str, pd.Series]:
+    blank = pd.Series(None, given["effect_allele"].index, dtype=object)
+    ids, others = (given.get(role, blank).astype(TEXT).str.strip() for role in ("variant", "variant_id"))
+    ids = ids.mask(ids.isin(["", "."])).fillna(others)
+    has_place = "chr" in given and "position" in given
+    place = given if has_place else positions_in(others if "variant_id" in given else ids)
+    effect = _categories(given["effect_allele"], str.upper)
+    if "other_allele" in given:
+        other = given["other_allele"]
+    else:
+        is_ref = effect.astype(object) == _categories(given["ref"], str.upper).astype(object)
+        other = given["alt"].astype(object).where(is_ref, given["ref"].astype(object))
+    other = _categories(other, str.upper)
     table = {
         "variant": ids,
         "chr": _categories(place["chr"], chromosome_name),
         "position": place["position"],
-        "effect_allele": _categories(effect, str.upper),
-        "other_allele": _categories(other, str.upper),
-        "z": pd.Series(_z_scores(given), piece.index),
+        "effect_allele": effect,
+        "other_allele": other,
+        "z": pd.Series(_z_scores(given), ids.index),
     }
     table |= {role: given[role].astype(np.float32) for role in ("frequency", "n") if role in given}
 
     kept = given["test"].astype(str).str.match(r"ADD(?![x_]|-INT)") if "test" in given else blank.isna()
+    dropped[_OTHER_TESTS] += int((~kept).sum())
     faults = {
         "with no effect, or no standard error or p-value above 0": ~np.isfinite(table["z"]),
         "without both alleles": effect.isna() | other.isna(),
-        "with neither an ID nor a position": ids.isna() & (place["chr"].isna() | place["position"].isna()),
+        "with neither an ID nor a position": ids.isna() & (table["chr"].isna() | place["position"].isna()),
     }
     for fault, flags in faults.items():
         dropped[fault] += int((flags & kept).sum())
@@ -172,7 +227,8 @@ def _standard(piece: pd.DataFrame, roles: Mapping[str, str], dropped: Counter[st
 
 def _categories(column: pd.Series, rule: Any) -> pd.Series:
     codes, levels = pd.factorize(column)
-    merged, names = pd.factorize(np.array([rule(str(level).removesuffix(".0")) for level in levels], dtype=object))
+    texts = (str(level).strip().removesuffix(".0") for level in levels)
+    merged, names = pd.factorize(np.array([None if text in ("", ".") else rule(text) for text in texts], dtype=object))
     values = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
     return pd.Series(values, column.index)
 

@@ -54,10 +54,15 @@ def gwas_columns(
     found = {role: find_column(free, keys) for role, keys in _HEADINGS.items()}
     found |= {role: find_column(free, [heading_key(role)]) for role in ("variant_id", "test", "ref", "alt")}
     # A statistic that the user names is not overruled by another that the headings offer.
-    if told.keys() & {"z", "odds_ratio"}:
+    named = {role for role, name in told.items() if name}
+    if named & {"z", "odds_ratio"}:
         found["beta"] = None
-    if "z" in told or ("se" not in told and told.keys() & {"p", "minus_log10_p"} and not found["beta"] and found["z"]):
+    if "z" in named:
         found["odds_ratio"] = found["se"] = None
+    if named & {"beta", "odds_ratio"} and (named & {"p", "minus_log10_p"} or found["p"] or found["minus_log10_p"]):
+        found["z"] = None
+    if "p" in named:
+        found["minus_log10_p"] = None
     found |= told
     notes = _settle_alleles(found, free, where)
     found |= told
@@ -72,7 +77,10 @@ def gwas_columns(
     unused += ["z"] if has_sign and found["se"] else []
     unused += ["p"] if found["minus_log10_p"] else []
     unused += ["variant_id"] if found["variant_id"] == found["variant"] else []
-    return {role: name for role, name in found.items() if name and role not in unused}, notes
+    roles = {role: name for role, name in found.items() if name and role not in unused}
+    if twice := [name for name in roles.values() if header.count(name) > 1]:
+        raise InputError(f"{where} has two columns named {twice[0]!r}. Remove or rename one.")
+    return roles, notes
 
 
 def _settle_alleles(found: dict[str, str | None], free: list[str], where: object) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet.errors import InputError, examples
+from locusnet.io.cells import MISSING
 from locusnet.io.chromosomes import chromosome_name
 from locusnet.io.files import existing_file, format_suffix, open_text, reading
 from locusnet.io.gwas import positions_in
@@ -18,6 +19,7 @@ from locusnet.io.tables import Table
 
 WEIGHT_SUFFIXES = (".db", ".sqlite", ".pos")
 
+_R_FAULTS = (LookupError, AttributeError, NotImplementedError)
 _WEIGHTS = {"rsid": "variant", "varID": "site", "eff_allele": "counted_allele", "ref_allele": "other_allele"}
 
 
@@ -37,7 +39,11 @@ def _read_predictdb(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
             database.deserialize(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
             weights, extra = (pd.read_sql(f"SELECT * FROM {name}", database) for name in ("weights", "extra"))
         weights = weights.rename(columns=_WEIGHTS).astype({"weight": float})
-        weights["site"] = weights.get("site", weights["variant"])
+        # Not every variant has an rsID, nor every database a varID.
+        ids = weights.filter(["variant", "site"]).astype(object)
+        ids = ids.mask(ids.isin(MISSING))
+        first, last = ids.iloc[:, 0], ids.iloc[:, -1]
+        weights = weights.assign(variant=first.where(first.notna(), last), site=last.where(last.notna(), first))
         weights = weights[["gene", *_WEIGHTS.values(), "weight"]].join(positions_in(weights["site"]))
         return weights.assign(standardised=False), extra.set_index("gene").filter(["genename"]).rename(
             columns={"genename": "name"}
@@ -53,15 +59,20 @@ def _read_fusion(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     listed, parts = Table(path).text(), []
     if not {"WGT", "ID"} <= set(listed):
         raise InputError(f"{path} needs FUSION's columns WGT and ID, but has {examples(listed.columns, 8)}.")
+    if len(twice := listed["ID"][listed["ID"].duplicated()].unique()):
+        raise InputError(f"{path} has several models of {examples(twice)}. Give a dict with a file for each tissue.")
+    if listed.empty:
+        raise InputError(f"{path} holds no weights.")
     for gene, name in zip(listed["ID"], listed["WGT"], strict=True):
         file = existing_file(path.parent / name)
-        with reading(file, "FUSION weights", KeyError, NotImplementedError), warnings.catch_warnings(action="ignore"):
+        with reading(file, "FUSION weights", *_R_FAULTS), warnings.catch_warnings(action="ignore"):
             stored: Any = rdata.read_rda(file)
             matrix, bim = np.asarray(stored["wgt.matrix"], dtype=float), stored["snps"].to_numpy(dtype=object)
             usable, p = np.isfinite(matrix).all(axis=0) & matrix.any(axis=0), np.asarray(stored["cv.performance"])[1]
             model = int(np.argmin(np.where(usable & np.isfinite(p), p, np.inf)))
-        weight = matrix[:, model]
-        if "top1" in str(stored["wgt.matrix"][:, model].coords):  # It holds every variant's marginal z.
+            weight, method = matrix[:, model], stored["wgt.matrix"][:, model].coords["dim_1"].item()
+            bim = bim[:, range(6)].reshape(len(weight), 6)
+        if method == "top1":  # It holds every variant's marginal z.
             weight = np.where(np.arange(len(weight)) == np.abs(weight).argmax(), weight, 0)
         own = {
             "gene": gene,

@@ -52,6 +52,7 @@ def colocalise(work: "Work") -> None:
 
 def read_gwas_files(request: Request) -> GwasFiles | None:
     from locusnet.cli.inputs import pairs
+    from locusnet.finemap.panel import read_panel
 
     asked = request[o.Gwas]
     if asked.gwas is None:
@@ -60,7 +61,7 @@ def read_gwas_files(request: Request) -> GwasFiles | None:
         return None
     named = pairs(asked.gwas_columns, "--gwas-columns", "effect_allele=ALT")
     columns = {role: None if name.upper() in ("NA", "NONE") else name for role, name in named.items()}
-    panel = None if asked.ld is None else ln.read_study(genotypes=asked.ld)
+    panel = None if asked.ld is None else read_panel(asked.ld)
     return GwasFiles(ln.read_gwas(asked.gwas, columns=columns, n=asked.gwas_n), panel)
 
 

@@ -105,6 +105,10 @@ def of_causal_genes(found: CausalGenes) -> Section:
     elif testable:
         finding += f"No gene causes the trait with a probability over {LIKELY}; "
         finding += f"the nearest is {genes.index[0]}, at {genes['pip'].iloc[0]:.2f}."
+    elif scored := genes["z"].count():
+        summary = f"z alone for {counted(scored, 'gene')}"
+        finding = f"{genes.index[0]} has the strongest association with the GWAS's trait, at z = "
+        finding += f"{genes['z'].iloc[0]:.1f}. To tell which genes cause the trait takes an LD panel."
     else:
         finding = "No gene could be tested as a cause of the GWAS's trait."
     methods = (
