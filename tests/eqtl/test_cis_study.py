@@ -91,3 +91,11 @@ def test_weights_are_cis_unless_a_trans_eqtl_is_clear(real_data):
         cis.genes.index[cis.genes["status"] != "ok"]
     )
     assert model.genes["cv_r2"].mean() >= cis.genes["cv_r2"].mean() - 0.005
+
+
+def test_cis_weights_of_a_ranked_gene_are_in_its_own_units(people):
+    calls, rng = people.dosages().to_numpy(), np.random.default_rng(0)
+    study = with_genes(people, np.exp(1.5 * (rng.standard_normal((300, 4)) + calls[:, :4])))
+    default, cis = (ln.fit_eqtls(study, candidates=candidates, window=40_000) for candidates in ("auto", "cis"))
+    assert any("Ranks were used for 4 genes" in note for note in default.notes)
+    np.testing.assert_allclose(default.weights["effect"], cis.weights["effect"], rtol=1e-6)

@@ -31,6 +31,7 @@ from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 
+_FDR = 0.05
 _Fit = tuple[NullModel, Columns, FirstStage]
 """Some genes that share a null model, and their fits."""
 
@@ -79,7 +80,7 @@ def fit_eqtls(
     elif l1_ratio is not None:
         raise InputError("l1_ratio applies only to penalty='elastic_net'.")
     plain = is_plain(preset, skip, kinship=kinship)
-    fdr = (1.0 if plain else 0.05) if fdr is None else require_share(fdr, "fdr")
+    fdr = (1.0 if plain else _FDR) if fdr is None else require_share(fdr, "fdr")
     require_parts(study, "genotypes", "expression")
     with Job(threads, client) as job:
         null = null_model(study, job, kinship=kinship, skip="all" if plain else skip)
@@ -95,12 +96,14 @@ def fit_eqtls(
             fits.append(
                 (white, own, fit_allowed(white, own, labels, allowed.take(indices), windows, constant, **solver))
             )
-        said += [*null.constant_note(constant), *(note for _, _, stage in fits for note in stage.notes)]
+        said += null.constant_note(constant)
         kept, parts = _reported(fits, fdr, cis_only), []
-        for (white, own, stage), own_kept in zip(fits, kept, strict=True):
-            values, stage = with_terms(white, own, stage, own_kept)
+        clear = kept if fdr == _FDR or plain else _reported(fits, _FDR, cis_only)
+        for (white, own, stage), own_kept, own_clear in zip(fits, kept, clear, strict=True):
             if candidates == "auto" and windows and not plain and screen_p is None:
-                stage = _with_cis_weights(white, own, stage, labels, windows, solver)
+                stage = _with_cis_weights(white, own, stage, own_clear, labels, windows, solver)
+            said += stage.notes
+            values, stage = with_terms(white, own, stage, own_kept)
             parts.append((_summary(values, table.index, stage), *_in_units(white, values, stage)))
         if dropped := sum(int((~own_kept).sum()) for own_kept in kept):
             why = f"passed the extended BIC, but not a false discovery rate of {fdr:g} across genes"
@@ -121,25 +124,39 @@ def fit_eqtls(
 
 
 def _with_cis_weights(
-    null: NullModel, genes: Columns, stage: FirstStage, folds: Indices, windows: list[Indices], solver: dict[str, Any]
+    null: NullModel,
+    genes: Columns,
+    stage: FirstStage,
+    clear: Mask,
+    folds: Indices,
+    windows: list[Indices],
+    solver: dict[str, Any],
 ) -> FirstStage:
-    """The genes with no reported trans eQTL get their weights from their cis variants alone.
+    """The genes with no trans eQTL among their `clear` terms get their weights from their cis variants alone.
 
     Among all the genome's variants, chance ones would crowd out their weak cis effects, and predict nothing.
     """
     owner = stage.refit["gene"].to_numpy()
-    is_trans = ~is_cis(windows, genes.indices[owner], stage.refit["variant"].to_numpy())
+    is_trans = clear & ~is_cis(windows, genes.indices[owner], stage.refit["variant"].to_numpy())
     has_cis = stage.genes["cis"].to_numpy() > 0
     if not len(near := np.setdiff1d(np.flatnonzero(has_cis), owner[is_trans])):
         return stage
     allowed = Allowed([windows[gene] for gene in genes.indices[near]], [NONE] * len(near))
     cis = fit_allowed(
-        null, genes.take(near), folds, allowed, windows, np.zeros(len(null.study.variants), bool), **solver
+        null,
+        genes.take(near),
+        folds,
+        allowed,
+        windows,
+        np.zeros(len(null.study.variants), bool),
+        "Fitting cis weights",
+        **solver,
     )
     lasso = pd.concat([stage.lasso[~stage.lasso["gene"].isin(near)], cis.lasso.assign(gene=near[cis.lasso["gene"]])])
     summary = stage.genes.copy()
     summary.update(cis.genes[["penalty", "cv_r2"]].set_axis(summary.index[near]))
-    return replace(stage, lasso=lasso.sort_values("gene", kind="stable").reset_index(drop=True), genes=summary)
+    lasso = lasso.sort_values("gene", kind="stable", ignore_index=True)
+    return replace(stage, lasso=lasso, genes=summary, notes=[*stage.notes, *cis.notes])
 
 
 def _reported(fits: list[_Fit], fdr: float, cis_only: bool) -> list[Mask]:

@@ -96,6 +96,7 @@ def fit_allowed(
     allowed: Allowed,
     windows: list[Indices] | None,
     constant: np.ndarray,
+    stage: str = "Fitting eQTLs",
     **solver: Any,
 ) -> FirstStage:
     """`solver` holds arguments of `_core.LassoOptions`. Flags in `constant` the variants that do not vary."""
@@ -103,7 +104,7 @@ def fit_allowed(
     null, genes, folds = _in_pivot_order(null, genes, folds)
     gram_limit = min(MOST_UNSCREENED, int(np.sqrt(memory_limit() / 8)))
     options = {"gram_limit": gram_limit, **solver}
-    lasso, refit, summary, ties = _fit(null, genes, folds, allowed, options, constant)
+    lasso, refit, summary, ties = _fit(null, genes, folds, allowed, options, constant, stage)
     if len(stuck := study.genes.index[genes.indices[~summary["converged"]]]):
         notes.append(caution(f"The fit did not converge for {examples(stuck)}.", stacklevel=3))
     return FirstStage(lasso, refit, summary, ties, windows, notes)
@@ -184,7 +185,13 @@ def _screen(null: NullModel, genes: Columns, folds: Indices, threshold: float, c
 
 
 def _fit(
-    null: NullModel, genes: Columns, folds: Indices, allowed: Allowed, options: dict[str, Any], constant: np.ndarray
+    null: NullModel,
+    genes: Columns,
+    folds: Indices,
+    allowed: Allowed,
+    options: dict[str, Any],
+    constant: np.ndarray,
+    stage: str,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[Indices]]:
     """The `lasso`, `refit`, `genes` and `ties` of a FirstStage. Flags in `constant` the variants that do not vary."""
     m = len(constant)
@@ -203,7 +210,7 @@ def _fit(
 
     sizes, keys = [len(indices) for indices, _ in blocks], [indices for indices, _ in blocks]
     held = block_bytes(null, blocks) + 4 * min(m, options["gram_limit"]) ** 2 * (allowed.trans is None)
-    parts = null.job.spread("Fitting eQTLs", fit_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
+    parts = null.job.spread(stage, fit_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
     lasso, refit, summary = (pd.concat([part[name] for part in parts]) for name in ("lasso", "strict", "genes"))
     counts, tied, flat = (np.concatenate([part[name] for part in parts]) for name in ("tie_counts", "ties", "constant"))
     constant[flat] = True

@@ -40,7 +40,8 @@ def pair_capacity(max_p: float) -> tuple[int, InputError]:
 class PairSearch:
     """Each search gives the pairs that reach `max_p`, with their tests. Together they may fill the memory."""
 
-    def __init__(self, null: NullModel, max_p: float, tests: int) -> None:
+    def __init__(self, null: NullModel, max_p: float, tests: int, stage: str = "Scanning") -> None:
+        self._stage = stage
         self.constant = np.zeros(len(null.study.variants), dtype=bool)
         """The variants that were found not to vary."""
         # Missing values and hidden factors leave a pair fewer degrees of freedom, so this lets through all that pass.
@@ -110,7 +111,7 @@ class PairSearch:
         sizes = [len(genes) * len(variants) for genes, variants in blocks]
         keys = [np.append(genes, variants) for genes, variants in blocks]
         parts = null.job.spread(
-            "Scanning", passing, len(blocks), sizes=sizes, bytes_each=held, keys=keys, check=self._count
+            self._stage, passing, len(blocks), sizes=sizes, bytes_each=held, keys=keys, check=self._count
         )
         for _, constant in parts:
             self.constant[constant] = True

@@ -26,7 +26,9 @@ def with_significant_pairs(pairs: pd.DataFrame, cis: CisModel, threshold: Floats
     wider, found = np.flatnonzero(threshold > max_p), []
     for white, own in cis.only(wider).groups():
         windows = [cis.windows[gene] for gene in own]
-        more = PairSearch(white, float(threshold[own].max()), 0).in_windows(white, own, windows)
+        more = PairSearch(white, float(threshold[own].max()), 0, "Finding significant pairs").in_windows(
+            white, own, windows
+        )
         found.append(more[more["log10_p"].to_numpy() <= np.log10(threshold[more["gene"].to_numpy()])])
     genes, variants = pairs["gene"].to_numpy(), pairs["variant"].to_numpy()
     return pd.concat(

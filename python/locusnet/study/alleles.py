@@ -34,7 +34,7 @@ def match_alleles(wanted: pd.DataFrame, have: pd.DataFrame, *, by_position: bool
         take(*_of_one_name(wanted.index, have.index))
     if by_position:
         # A site can hold several variants, and one that is known by its own ID stands in for no other.
-        free = (theirs[:, 0] != _UNKNOWN) & ~np.isin(np.arange(len(have)), column)
+        free = (theirs != _UNKNOWN).any(axis=1) & ~np.isin(np.arange(len(have)), column)
         take(*_at_one_site(wanted, (column < 0) & (ours != _UNKNOWN).all(axis=1), have, free))
     found = column >= 0
     table = {"column": column, "swapped": reading % 2 == 1, "other_strand": reading >= 2}
