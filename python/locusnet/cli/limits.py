@@ -15,7 +15,7 @@ MOST_PRODUCTS = 3e13
 """Samples times variants times genes. Testing more, in every fold, takes hours of a core."""
 MOST_NETWORK_GENES = 30_000
 
-_PROGRAM_BYTES, _VARIANT_BYTES, _PAIR_BYTES = 3e8, 500, 300
+_PROGRAM_BYTES, _VARIANT_BYTES, _PAIR_BYTES, _DRAW_BYTES = 3e8, 500, 300, 30_000
 
 
 def candidates_for(study: Study, genes: int, asked: str) -> tuple[str, str]:
@@ -52,6 +52,7 @@ class Demands:
     selects_genes: bool = False
     related: int = 0
     """The size of the kinship that is decomposed."""
+    has_gwas: bool = False
 
 
 def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, threads: int, demands: Demands) -> float:
@@ -60,11 +61,13 @@ def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, thre
     The bytes for each cell were fitted to the measured peaks of each step.
     """
     n, m, held = len(study.samples), len(study.variants), held_bytes(study, max_p)
+    held += _VARIANT_BYTES * m if demands.has_gwas else 0  # For the LD panel and the GWAS.
     markers = min(m, most_markers(n))
     block = 24 * (min(max(2 * BLOCK_CELLS, n * min(len(study.genes), 4000)), n * m) + n * len(study.genes))
     steps = [max(block, min(threads * block, memory_limit())), 24 * n * markers]
     steps.append((48 if demands.related else 32) * n * m if demands.fits_all_variants else 0)
     steps.append(32 * n * min(m, MOST_BACKGROUND_VARIANTS) if demands.selects_genes else 0)
+    steps.append(_DRAW_BYTES * len(study.genes) if demands.has_gwas else 0)
     steps.append(network_memory(n, network_genes, m, method))
     peak = held + 16 * n * markers + max(steps) + 90 * demands.related**2
     # Decompositions for the chromosomes are kept while they take under a sixteenth of the cap.

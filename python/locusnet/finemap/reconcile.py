@@ -8,6 +8,7 @@ import pandas as pd
 
 from locusnet._types import Floats, Indices, Mask
 from locusnet.errors import InputError, examples
+from locusnet.io.chromosomes import chromosome_order
 from locusnet.study.alleles import OTHER_ALLELES, match_alleles, moved_variant
 
 _LEAST_MATCHED = 0.05
@@ -141,6 +142,13 @@ def _require_overlap(
         raise InputError(
             f"{clashes:,} variants are in both {names[0]} and {names[1]}, but with other alleles. "
             "Check the columns of alleles."
+        )
+    ours, theirs = (set(table["chr"].dropna().unique()) for table in (source, reference))
+    if ours and theirs and ours.isdisjoint(theirs):
+        raise InputError(
+            f"No chromosome is in both {names[0]} ({examples(chromosome_order(ours))}) and {names[1]} "
+            f"({examples(chromosome_order(theirs))}), so they share no variant. "
+            "Check the files, and how they name chromosomes."
         )
     share = (
         f"Only {count:,} of the {span:,} variants in the span that they share match"

@@ -90,7 +90,7 @@ def plan(data: "Prepared", request: Request) -> tuple[int, float]:
     if asked is None and (earlier := request.repeats) and "network_genes" not in earlier.options:
         asked = earlier.counts.get("network_genes") if earlier.counts.get("genes") == len(study.genes) else None
     fits_all = data.candidates == "all" or (data.candidates == "auto" and len(study.variants) <= MOST_UNSCREENED)
-    demands = limits.Demands(fits_all, _seeks_genes(request))
+    demands = limits.Demands(fits_all, _seeks_genes(request), has_gwas=request[o.Gwas].gwas is not None)
     # The search for relatives takes memory itself, and must fit before its answer is known.
     limits.require_peak(study, max_p, limits.network_capacity(study, asked, max_p, method, demands), method, 1, demands)
     demands = replace(demands, related=_kinship_size(data, threads))

@@ -32,7 +32,7 @@ def of_fine_map(found: FineMap) -> Section:
         "size": "Variants",
         "purity": "Purity",
         "variant": "Lead",
-        "pip": "Its pip",
+        "pip": "Its PIP",
     }
     about = f"A set holds its eQTL's causal variant with a probability of {level}, if that variant was genotyped."
     columns |= {"counted_allele": "Allele", "effect": "Effect"}
@@ -103,7 +103,7 @@ def of_causal_genes(found: CausalGenes) -> Section:
         )
         finding += f"over {LIKELY}: {listed(named)}."
     elif testable:
-        finding += f"No gene causes the trait with a probability over {LIKELY}; "
+        finding += f"No gene has a probability over {LIKELY} of causing the trait; "
         finding += f"the nearest is {genes.index[0]}, at {genes['pip'].iloc[0]:.2f}."
     elif scored := genes["z"].count():
         summary = f"z alone for {counted(scored, 'gene')}"
@@ -117,19 +117,19 @@ def of_causal_genes(found: CausalGenes) -> Section:
     methods += "each gene's weights drawn from the posterior of its eQTLs, and with priors estimated from all regions."
     if found.priors.get("graph"):
         methods += " A gene's prior rose with the evidence for its neighbours in the graph."
-    columns = {"gene": "Gene", "name": "Name", "pip": "Pip", "effect": "Effect", "z": "z alone", "signals": "eQTLs"}
-    columns |= {"tissue": "Tissue", "status": "Status", "group": "Group", "pip_without_graph": "Pip without the graph"}
+    columns = {"gene": "Gene", "name": "Name", "pip": "PIP", "effect": "Effect", "z": "z alone", "signals": "eQTLs"}
+    columns |= {"tissue": "Tissue", "status": "Status", "group": "Group", "pip_without_graph": "PIP without the graph"}
     about = (
         "An effect is in SDs of the trait for one SD of predicted expression. A large z alone is no sign of a cause."
     )
     direct = found.direct_variants[found.direct_variants["set"].notna()].drop_duplicates(["region", "set"])
-    places = {"variant": "Variant", "chr": "Chr", "position": "Position", "pip": "Pip", "z": "z"}
+    places = {"variant": "Variant", "chr": "Chr", "position": "Position", "pip": "PIP", "z": "z"}
     return Section(
         topic="GWAS",
         title="Which genes cause the GWAS's trait",
         summary=summary + (f"\n{listed(named)}" if len(named) else ""),
         finding=finding,
-        about="A gene without an eQTL cannot be tested. One with a single eQTL seldom gets a high pip, since that "
+        about="A gene without an eQTL cannot be tested. One with a single eQTL seldom gets a high probability, since that "
         "variant may act on the trait directly.",
         methods=methods if found.priors else "Each gene's z was computed from its weights and their covariances.",
         counts={"gwas_signals": found.signals, "gwas_testable_genes": testable, "causal_genes": len(named)},
