@@ -119,9 +119,8 @@ def of_causal_genes(found: CausalGenes) -> Section:
         methods += " A gene's prior rose with the evidence for its neighbours in the graph."
     columns = {"gene": "Gene", "name": "Name", "pip": "PIP", "effect": "Effect", "z": "z alone", "signals": "eQTLs"}
     columns |= {"tissue": "Tissue", "status": "Status", "group": "Group", "pip_without_graph": "PIP without the graph"}
-    about = (
-        "An effect is in SDs of the trait for one SD of predicted expression. A large z alone is no sign of a cause."
-    )
+    about = "PIP is the posterior probability that the gene is a cause. An effect is in SDs of the trait for one SD of "
+    about += "predicted expression. A large z alone is no sign of a cause."
     direct = found.direct_variants[found.direct_variants["set"].notna()].drop_duplicates(["region", "set"])
     places = {"variant": "Variant", "chr": "Chr", "position": "Position", "pip": "PIP", "z": "z"}
     return Section(
@@ -129,8 +128,8 @@ def of_causal_genes(found: CausalGenes) -> Section:
         title="Which genes cause the GWAS's trait",
         summary=summary + (f"\n{listed(named)}" if len(named) else ""),
         finding=finding,
-        about="A gene without an eQTL cannot be tested. One with a single eQTL seldom gets a high probability, since that "
-        "variant may act on the trait directly.",
+        about="A gene without an eQTL cannot be tested. One with a single eQTL seldom gets a high probability, "
+        "since that variant may act on the trait directly.",
         methods=methods if found.priors else "Each gene's z was computed from its weights and their covariances.",
         counts={"gwas_signals": found.signals, "gwas_testable_genes": testable, "causal_genes": len(named)},
         parts=[
