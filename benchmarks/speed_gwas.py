@@ -21,7 +21,7 @@ PEER_GENES = 12
 def fine_mapping(repeats: int) -> Tables:
     panel, rng = ln.read_study(genotypes=real_genotypes("human_ld_eur")), np.random.default_rng(0)
     calls = panel.dosages(panel.variants.index[panel.variants["chr"] == "21"]).to_numpy()
-    common, expression = np.flatnonzero(calls.std(axis=0) > 0.3), rng.standard_normal((len(calls), 400))
+    common, expression = np.flatnonzero(calls.std(axis=0) > 0.3), rng.standard_normal((len(calls), 2000))
     for gene in range(expression.shape[1]):
         own = calls[:, rng.choice(common, gene % 4, replace=False)]
         expression[:, gene] += (own / own.std(axis=0)) @ rng.choice([-0.35, 0.35], gene % 4)

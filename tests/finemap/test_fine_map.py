@@ -47,7 +47,7 @@ def test_sets_hold_the_planted_variants_and_their_effects(people):
     assert members["set"]["rs30"] != members["set"]["rs90"]
     np.testing.assert_allclose(members["effect"][["rs30", "rs90"]], [1.5, -1.2], atol=0.3)
     assert list(members.groupby("set").size()) == list(found.sets["size"])
-    assert (members.groupby("set")["pip"].sum() >= 0.949).all()
+    assert (members.groupby("set")["pip"].sum() >= 0.964).all()
 
 
 def test_identical_variants_share_a_set_equally(people):
@@ -90,7 +90,10 @@ def test_order_units_alleles_threads_and_blocks_change_nothing(made, monkeypatch
 
 def test_on_real_ld_sets_cover_and_shuffled_genes_have_none(europeans):
     made = ln.simulate.gwas_loci(europeans, 300, loci=200, panel=20)
-    covered = coverage(made, ln.fine_map(made.study))
+    covered = coverage(made, found := ln.fine_map(made.study))
+    held = found.variants.groupby(["gene", "set"])["pip"].sum() / found.sets.set_index(["gene", "set"])["probability"]
+    assert held.min() > 0.949
+    assert (held < 0.964).mean() < 0.06
     assert len(covered) > 550
     assert covered.mean() > 0.94 - 3 * np.sqrt(0.94 * 0.06 / len(covered))
     shuffled = made.study.expression.sample(frac=1, random_state=0).set_axis(made.study.samples)

@@ -29,6 +29,16 @@ double purity_of(const Columns& x, std::span<const int> members, double least) {
   return purity;
 }
 
+// With all ties; 0 if even all hold less.
+int fewest_holding(std::span<const float> descending, double wanted) {
+  double held = 0;
+  int size = 0;
+  for (; size < std::ssize(descending); held += descending[size++]) {
+    if (held >= wanted && descending[size] <= descending[size - 1] * (1 - 1e-3)) break;
+  }
+  return held >= wanted ? size : 0;
+}
+
 }  // namespace
 
 SingleEffects::SingleEffects(const Problem& problem, std::span<const Effect> start)
@@ -215,20 +225,20 @@ Signal signal_of(const Slot& slot, const Problem& problem, double coverage, doub
     if (alpha[j] >= least) signal.variants.push_back(j);
   }
   std::ranges::stable_sort(signal.variants, std::greater(), [&](int j) { return static_cast<float>(alpha[j]); });
-  double held = 0;
-  int size = 0;
   for (const int j : signal.variants) {
     const double u = slot.score[j], k = slot.shrinkage[j], df = problem.noise.df;
     const double variance = k * (df > 0 ? std::max(slot.noise - k * u * u, 0.0) / df : slot.noise);
-    const bool is_tied = size > 0 && size == std::ssize(signal.alpha) && alpha[j] > signal.alpha.back() * (1 - 1e-3);
-    if (held < coverage * signal.probability || is_tied) held += alpha[j], ++size;
     signal.alpha.push_back(static_cast<float>(alpha[j]));
     signal.mean.push_back(static_cast<float>(k * u));
     signal.sd.push_back(static_cast<float>(std::sqrt(variance)));
   }
-  if (signal.probability >= strong && held >= coverage * signal.probability) {
-    const double purity = purity_of(problem.columns(), std::span(signal.variants).first(size), min_purity);
-    if (purity >= min_purity) signal.set_size = size, signal.purity = purity;
+  // Effects too small to be found shift the evidence among variants in LD, so a set that holds just its share covers
+  // less often than that. Where its purity allows, it leaves out only 0.7 times as much.
+  for (const double share : {1 - 0.7 * (1 - coverage), coverage}) {
+    const int size = is_weak || signal.set_size > 0 ? 0 : fewest_holding(signal.alpha, share * signal.probability);
+    const double purity =
+        size > 0 ? purity_of(problem.columns(), std::span(signal.variants).first(size), min_purity) : 0;
+    if (size > 0 && purity >= min_purity) signal.set_size = size, signal.purity = purity;
   }
   return signal;
 }
