@@ -117,13 +117,12 @@ def select_genes(  # type: ignore[misc]
             "normalise_graph": normalise_graph,
             "penalty": penalty != "lasso",
             "resamples": resamples,
-        }
-        idle |= {
             "preset": preset != "default",
             "candidates": candidates not in ("auto", "cis"),
             "families": families is not None,
+            "folds": not isinstance(folds, int) or folds != 10,
         }
-        _refuse(idle | {"folds": not isinstance(folds, int) or folds != 10}, "a measured trait, not to a GWAS")
+        _refuse(idle, "a measured trait, not to a GWAS")
         if model is not None:
             study, ld = model, cast(Study, study) if ld is None else ld
         settings, direct = Settings(window, kinship, hidden_factors, skip), require_flag(direct_eqtls, "direct_eqtls")

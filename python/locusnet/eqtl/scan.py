@@ -178,10 +178,10 @@ def _interactions(
         pairs, best = interaction_tests(white, modifier, genes.indices[indices], None, max_p)
         found.append(_trans(pairs, cis) if cis else pairs)
         tests += [] if cis else [best]
-    for white, own in cis.groups() if cis else ():
-        pairs, best = interaction_tests(
-            white, modifier, own, [cis.windows[gene] for gene in own] if cis else None, max_p
-        )
+    if cis is None:
+        return found, tests
+    for white, own in cis.groups():
+        pairs, best = interaction_tests(white, modifier, own, [cis.windows[gene] for gene in own], max_p)
         found.append(pairs)
         tests.append(best)
     return found, tests

@@ -141,8 +141,7 @@ def _with_study(study: Study, other: Study, settings: Settings, job: Job) -> Col
             f"and the other {examples(other.genes.index)}."
         )
     matches = {"the other study": (match := match_study(other, study, ("the other study", "the study"), job))}
-    places, signs = np.full(len(other.variants), -1), np.ones(len(other.variants))
-    places[match.rows], signs[match.rows] = match.columns, match.signs
+    places, signs = match.by_row(len(other.variants))
     first = fine_mapped(study, job, settings, np.isin(np.arange(len(study.variants)), match.columns))
     second = fine_mapped(other, job, settings, places >= 0)
     ours, theirs = (eqtls.signals.where(eqtls.signals.table["set_size"] > 0) for eqtls in (first, second))
@@ -158,7 +157,7 @@ def _with_study(study: Study, other: Study, settings: Settings, job: Job) -> Col
         n=first.cis.null.n,
         notes=(
             *first.notes,
-            *(type(note)(f"In the other study: {note}") if type(note) is str else note for note in second.notes),
+            *(f"In the other study: {note}" if type(note) is str else note for note in second.notes),
             *matching_notes(matches),
         ),
         _locus=partial(_study_locus, first, second, names),

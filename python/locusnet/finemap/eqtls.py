@@ -69,9 +69,8 @@ def fine_mapped(study: Study, job: Job, settings: Settings, usable: Mask | None 
     require_parts(study, "genotypes", "expression")
     if (factors := settings.hidden_factors) is not None:
         require_count(factors, "hidden_factors")
-    near = cis_windows(study, settings.window, needed_for="hidden_factors" if factors else "")
-    if near is not None and not any(map(len, near)):
-        cis_windows(study, settings.window, needed_for="Fine-mapping")
+    needed_for = "hidden_factors" if factors else "Fine-mapping" if study.has_positions else ""
+    near = cis_windows(study, settings.window, needed_for=needed_for)
     if near is None:
         size = 24 * len(study.samples) * len(study.variants)
         require_memory(size, "Fine-mapping on all variants", "Give the positions of variants and genes")

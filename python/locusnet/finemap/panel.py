@@ -176,10 +176,9 @@ class PanelGwas:
 
     def places(self, match: Reconciled, count: int) -> tuple[Indices, Floats]:
         """For each of a source's `count` variants: its index here (-1 if it is not in use), and its effects' sign."""
-        here, places, signs = np.full(len(self.panel.variants), -1), np.full(count, -1), np.ones(count)
+        here, (columns, signs) = np.full(len(self.panel.variants), -1), match.by_row(count)
         here[self.columns] = np.arange(len(self.columns))
-        places[match.rows], signs[match.rows] = here[match.columns], match.signs
-        return places, signs
+        return np.where(columns >= 0, here[columns], -1), signs
 
     def fit(
         self,
@@ -241,9 +240,8 @@ def _are_minor(frequencies: Floats) -> bool:
 def _check_frequencies(found: Reconciled, given: Floats, panel: Floats, is_minor: bool) -> list[str]:
     expected, said = np.where(found.signs > 0, panel, 1 - panel), list[str]()
     differs = np.abs(given - (np.minimum(expected, 1 - expected) if is_minor else expected)) > _FREQUENCY_GAP
-    if not is_minor and 4 * (
-        mirrored := np.abs(1 - given - expected) > _FREQUENCY_GAP
-    ).sum() < differs.sum() > 0.3 * len(given):
+    mirrored = np.abs(1 - given - expected) > _FREQUENCY_GAP
+    if not is_minor and differs.sum() > max(4 * mirrored.sum(), 0.3 * len(given)):
         raise InputError(
             f"The GWAS's frequencies are those of the other allele: {differs.sum():,} of {len(given):,} differ from "
             f"the LD panel's, and {mirrored.sum():,} would if reversed. If the two columns of alleles are swapped, "

@@ -35,6 +35,12 @@ class Reconciled:
         self.counts[f"dropped: {why}"] = int(flags.sum())
         self.rows, self.columns, self.signs = self.rows[~flags], self.columns[~flags], self.signs[~flags]
 
+    def by_row(self, count: int) -> tuple[Indices, Floats]:
+        """For each of the source's `count` variants: its column in the reference (-1 if none), and its sign."""
+        columns, signs = np.full(count, -1), np.ones(count)
+        columns[self.rows], signs[self.rows] = self.columns, self.signs
+        return columns, signs
+
     def sentence(self, name: str) -> str:
         said = "; ".join(f"{count:,} {what}" for what, count in self.counts.items() if count)
         return f"Variants of {name}: {said}; {len(self.rows):,} used."

@@ -47,7 +47,7 @@ class Weights:
         return cls(terms[["gene", "variant", "weight", "standardised"]], variants, genes.rename_axis("gene"))
 
     def match(self, reference: pd.DataFrame, names: tuple[str, str]) -> Reconciled:
-        """Models of different genes may count different alleles of a variant, so each way round is matched apart."""
+        """Models of different genes may count different alleles of a variant, which is matched only once."""
         variants = self.variants
         use_site = variants["site"].isin(reference.index).sum() > variants["variant"].isin(reference.index).sum()
         variants = variants.assign(variant=variants["site"]) if use_site else variants
@@ -61,11 +61,8 @@ class Weights:
         # As written where it is all there is, so that the count of swapped alleles is the file's.
         first = ~numbers.duplicated().to_numpy()
         found = reconcile(variants[first], reference, names)
-        columns, signs = np.full(first.sum(), -1), np.ones(first.sum())
-        columns[found.rows], signs[found.rows] = (
-            found.columns,
-            found.signs * np.where(ascending[first], 1, -1)[found.rows],
-        )
+        columns, signs = found.by_row(first.sum())
+        signs *= np.where(ascending[first], 1, -1)
         rows = np.flatnonzero(columns[numbers] >= 0)
         own = signs[numbers] * np.where(ascending, 1, -1)
         return Reconciled(rows, columns[numbers][rows], own[rows], found.counts, found.notes)
@@ -124,13 +121,9 @@ def scores_by_covariances(weights: Weights, gwas: pd.DataFrame, path: Path) -> t
         raise InputError(
             f"{path} has no covariances of these weights' variants: it names {examples(covariances['first'].unique())}."
         )
+    ends = pairs[["first", "second"]]
+    pairs = pairs[~pd.concat([pairs["gene"], ends.min(axis=1), ends.max(axis=1)], axis=1).duplicated()]
     is_own = pairs["first"] == pairs["second"]
-    pairs = pairs[
-        ~pd.concat(
-            [pairs["gene"], pairs[["first", "second"]].min(axis=1), pairs[["first", "second"]].max(axis=1)], axis=1
-        ).duplicated()
-    ]
-    is_own = is_own[pairs.index]
     variance = (
         (pairs["weight"] * pairs["partner"] * pairs["value"] * np.where(is_own, 1, 2)).groupby(pairs["gene"]).sum()
     )
