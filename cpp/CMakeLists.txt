@@ -54,6 +54,7 @@ add_library(locusnet_kernels OBJECT
   src/regression/second_stage.cpp
   src/regression/shorts.cpp
   src/regression/stepwise.cpp
+  src/runtime/distributions.cpp
   src/runtime/eigendecomposition.cpp
   src/runtime/matrix.cpp
   src/runtime/parallel.cpp

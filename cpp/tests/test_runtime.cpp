@@ -7,6 +7,7 @@
 #include "check.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/cholesky.hpp"
+#include "runtime/distributions.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
 #include "structure/exact_order.hpp"
@@ -182,6 +183,18 @@ void the_subset_recursion_finds_the_best_of_all_orders() {
   CHECK(best_order(nodes, [](int, NodeSet) { return 1.0; }).order == order);
 }
 
+void tail_probabilities_equal_their_closed_forms() {
+  for (const double x : {1e-3, 0.7, 3.0, 25.0, 300.0}) {
+    CHECK(close(t_two_sided(-x, 1) / std::atan(1 / x) * std::acos(0.0), 1));
+    CHECK(close(t_above(-x, 2), 0.5 + x / std::sqrt(2 + x * x) / 2));
+    CHECK(close(f_above(x, 2, 400) / std::pow(1 + x / 200, -200), 1));
+    CHECK(close(chi_squared_above(x, 1) / std::erfc(std::sqrt(x / 2)), 1));
+    CHECK(close(chi_squared_above(x, 4) / (std::exp(-x / 2) * (1 + x / 2)), 1));
+    CHECK(close(t_critical(t_two_sided(x, 30), 30) / x, 1, 1e-8));
+  }
+  CHECK(close(beta_below(0.3, 1, 5), 1 - std::pow(0.7, 5)) && std::isnan(t_two_sided(NAN, 5)));
+}
+
 }  // namespace
 
 int main() {
@@ -193,5 +206,6 @@ int main() {
   tiled_products_are_right_for_any_thread_count();
   cholesky_solves_after_removals();
   the_subset_recursion_finds_the_best_of_all_orders();
+  tail_probabilities_equal_their_closed_forms();
   return failures > 0;
 }
