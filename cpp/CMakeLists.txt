@@ -31,6 +31,13 @@ add_library(locusnet_kernels OBJECT
   src/model/reml.cpp
   src/model/saddlepoint.cpp
   src/model/weights.cpp
+  src/network/chain.cpp
+  src/network/chain_errors.cpp
+  src/network/chain_parents.cpp
+  src/network/chain_reversals.cpp
+  src/network/consensus.cpp
+  src/network/prior.cpp
+  src/network/probabilities.cpp
   src/regression/active_set.cpp
   src/regression/association.cpp
   src/regression/block.cpp
@@ -85,7 +92,9 @@ add_library(locusnet_kernels OBJECT
   src/structure/dag_search.cpp
   src/structure/exact_search.cpp
   src/structure/factors.cpp
+  src/structure/hotspots.cpp
   src/structure/joint.cpp
+  src/structure/joint_search.cpp
   src/structure/knowledge.cpp
   src/structure/order_search.cpp
   src/structure/orientation.cpp
@@ -93,9 +102,11 @@ add_library(locusnet_kernels OBJECT
   src/structure/pc.cpp
   src/structure/peeling.cpp
   src/structure/placement.cpp
+  src/structure/reindexed.cpp
   src/structure/reorder.cpp
   src/structure/scope.cpp
   src/structure/screen.cpp
+  src/structure/shrunk_effects.cpp
   src/structure/variables.cpp
   src/traits/complete.cpp
   src/traits/covariances.cpp

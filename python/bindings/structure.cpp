@@ -18,7 +18,7 @@ py::typing::Dict<py::str, py::array> edge_table(const std::vector<Edge>& edges) 
 void bind_structure(py::module_& m) {
   // In the order of Reason.
   m.attr("reasons") =
-      std::vector<std::string>{"open", "conflict", "prior knowledge", "eQTL", "collider", "propagation"};
+      std::vector<std::string>{"open", "conflict", "unstable", "noisy data", "prior knowledge", "own locus", "eQTL", "collider", "propagation"};
   py::class_<Constraints>(m, "Constraints")
       .def(py::init<Arrows, Arrows, std::vector<int>>(), "required"_a, "forbidden"_a, "tiers"_a);
 
@@ -56,6 +56,16 @@ void bind_structure(py::module_& m) {
   py::class_<JointNetwork>(m, "JointNetwork")
       .def_readonly("model", &JointNetwork::model)
       .def_property_readonly("edges", [](const JointNetwork& self) { return edge_table(self.edges); })
+      .def_property_readonly("edge_probabilities", [](const JointNetwork& self) {
+        return std::pair(field(self.edges, &Edge::probability), field(self.edges, &Edge::arrow_probability));
+      })
+      .def_property_readonly("probabilities", [](const JointNetwork& self) {
+        const auto& all = self.probabilities;
+        return std::tuple(field(all, &ArrowProbability::source), field(all, &ArrowProbability::target),
+                          field(all, &ArrowProbability::probability));
+      })
+      .def_readonly("noisy_share", &JointNetwork::noisy_share)
+      .def_readonly("hotspots", &JointNetwork::hotspots)
       .def_readonly("eqtls", &JointNetwork::eqtls)
       .def_property_readonly(
           "factors", [](const py::object& self) { return borrow(self.cast<const JointNetwork&>().factors, self); })
@@ -66,13 +76,13 @@ void bind_structure(py::module_& m) {
       "joint_network",
       [](const Columns& variants, const Columns& genes, JointModel model, int factors, Index covariates,
          const Constraints& constraints, const std::vector<Integers>& cis, bool cis_only, double cis_pairs,
-         double trans_pairs, std::uint64_t seed, Index max_stored, const Run& run) {
+         double trans_pairs, std::uint64_t seed, Index max_stored, const Integers& nearest, bool hotspots, bool probabilities, const Run& run) {
         const JointOptions options{model,    factors,   covariates,  constraints, as_lists(cis),
-                                   cis_only, cis_pairs, trans_pairs, seed,        max_stored};
+                                   cis_only, cis_pairs, trans_pairs, seed, max_stored, as_vector(nearest), hotspots, probabilities};
         return without_gil(run, [&, x = as_matrix(genes), g = as_matrix(variants)](const Context& context) {
           return joint_network(g, x, options, context);
         });
       },
       "variants"_a.noconvert(), "genes"_a.noconvert(), py::kw_only(), "model"_a, "factors"_a, "covariates"_a,
-      "constraints"_a, "cis"_a, "cis_only"_a, "cis_pairs"_a, "trans_pairs"_a, "seed"_a, "max_stored"_a, "run"_a);
+      "constraints"_a, "cis"_a, "cis_only"_a, "cis_pairs"_a, "trans_pairs"_a, "seed"_a, "max_stored"_a, "nearest"_a, "hotspots"_a, "probabilities"_a, "run"_a);
 }

@@ -15,7 +15,10 @@ using Arrows = std::vector<std::pair<int, int>>;
 enum class Reason {
   open,         ///< Undirected: both directions fit equally.
   conflict,     ///< Undirected: the evidence points both ways.
+  unstable,     ///< Undirected: the direction does not survive resampling and measurement error.
+  noisy,        ///< Undirected: the study's genes are so noisy that only a gene's own locus can direct an edge.
   prior,        ///< A required or forbidden edge, or tiers.
+  locus,        ///< A variant at the source gene moves the target.
   eqtl,         ///< One end has an eQTL that the other lacks.
   collider,     ///< Two genes that are not linked meet at the target.
   propagation,  ///< The other direction would make a cycle or a new collider.
@@ -26,8 +29,10 @@ struct Edge {
   Reason reason = Reason::open;
   double z = 0;        ///< From PC: the evidence that the edge exists, as a normal deviate.
   double support = 0;  ///< From the order search: how much worse the score is with the target before the source.
+  /// From `joint_network`: that there is an edge, and that it is an arrow from the source to the target.
+  double probability = 0, arrow_probability = 0;
 
-  bool directed() const { return reason > Reason::conflict; }
+  bool directed() const { return reason >= Reason::prior; }
 };
 
 struct Constraints {

@@ -1,4 +1,5 @@
-// A gene network by search over gene orders, with variants as parents and hidden factors removed.
+// A gene network by search over gene orders, with variants as parents, hidden factors removed, and a probability for
+// each edge.
 #pragma once
 
 #include <cstdint>
@@ -28,20 +29,32 @@ struct JointOptions {
   double cis_pairs = 0, trans_pairs = 0;   ///< Gene-variant pairs before any screening; 0 means as given.
   std::uint64_t seed = 0;
   /// With more genes and variants than this, their covariances are not stored: each gene works from a short list.
-  Index max_stored = 6000;
+  Index max_stored = 8000;
+  std::vector<int> nearest = {};  ///< Empty, or for each gene the closest of its cis variants; -1 if it has none.
+  bool hotspots = true;           ///< Whether a variant that acts on most genes may enter every equation.
+  bool probabilities = true;      ///< Without them, the result is the equivalence class of the search's best graph.
+};
+
+struct ArrowProbability {
+  int source = 0, target = 0;
+  double probability = 0;
 };
 
 struct JointNetwork {
   JointModel model = JointModel::propagating;
-  /// The equivalence class. An undirected edge is listed as it points in one DAG of the class.
+  /// An edge is directed only if its direction survives resampling and measurement error.
   std::vector<Edge> edges;
   std::vector<std::vector<int>> eqtls;  ///< Each gene's variants.
-  Matrix factors;                       ///< Samples by hidden factors: their expected values.
+  Matrix factors;                       ///< Samples by hidden factors: one draw, given the data.
+  std::vector<int> hotspots;            ///< The variants that are in every equation, and so not among the eQTLs.
   /// -2 log likelihood plus the extended BIC's penalty, on standardised data. NaN for a model that was not fitted.
   double propagating_score = 0, adjusted_score = 0;
+  std::vector<ArrowProbability> probabilities;  ///< Of every arrow above 0.01.
+  double noisy_share = 0;                       ///< The estimated share of regulators that are measured with error.
 };
 
-/// Seeks the DAG, eQTLs and factors of least extended BIC, by local search. The columns are standardised, and none is
+/// Seeks the DAG, eQTLs and factors of least extended BIC, by local search, and then weighs each edge on subsamples,
+/// under a model with measurement error. The columns are standardised, and none is
 /// constant or repeated; `variants` may have none. It takes O(n p (p + m)) time for each pass over the data.
 /// Throws std::invalid_argument also on constraints that cannot hold, or more factors than p / 3 or n / 4.
 LOCUSNET_API JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOptions& options = {},

@@ -1,101 +1,129 @@
 #include "structure/adjusted_model.hpp"
 
-#include <numeric>
-
-#include "runtime/parallel.hpp"
+#include <Eigen/QR>
+#include "network/tune.hpp"
 
 namespace locusnet {
 namespace {
 
-using Lists = std::vector<std::vector<int>>;
+using Lists = ShrunkEffects::Lists;
 
-// A gene's neighbours in the DAG explain much of its noise. Given them, weaker variants come into view.
-void add_weaker_variants(Variables& variables, Scopes& scopes, const SearchSpace& space, Index factors, const Dag& dag,
-                         Lists& eqtls, const Context& context) {
-  Lists neighbours = dag.parents;
-  for (int gene = 0; gene < space.genes; ++gene) {
-    for (const int parent : dag.parents[gene]) {
-      if (std::ssize(neighbours[parent]) < std::min<Index>(16, space.samples / 10)) neighbours[parent].push_back(gene);
+Lists gene_parents(const Dag& dag) {
+  Lists parents = dag.parents;
+  for (auto& list : parents) std::erase_if(list, [&](int parent) { return parent >= std::ssize(parents); });
+  return parents;
+}
+
+// A gene's parents, children and their other parents explain much of its noise, and bring weaker eQTLs into view.
+Lists markov_blankets(const Lists& parents, std::size_t most) {
+  Lists blankets = parents;
+  for (int child = 0; child < std::ssize(parents); ++child) {
+    for (const int gene : parents[child]) {
+      std::vector<int> wider = blankets[gene];
+      wider.push_back(child);
+      std::ranges::copy_if(parents[child], std::back_inserter(wider),
+                           [&](int other) { return other != gene && !std::ranges::count(blankets[gene], other); });
+      if (wider.size() <= most) blankets[gene] = std::move(wider);
     }
   }
-  const Penalties penalties = space.penalties(eqtls, factors);
-  const auto known = [&](int gene) {
-    std::vector<int> list = eqtls[gene];
-    std::ranges::copy(neighbours[gene], std::back_inserter(list));
-    return list;
-  };
-  const Scopes::Request request = {space, penalties, known};
-  // Returns the share of the residual that new variants explain.
-  const auto refit = [&](int gene, Scope& scope) {
-    for (const int variable : known(gene)) scope.model.add(scope.index_of(variable));
-    const double before = scope.model.residual();
-    scope.steps.run(
-        scope.model, scope.model.size(), scope.penalty_factors.data(), penalties, [](int) { return true; }, [](int) {});
-    return 1 - scope.model.residual() / before;
-  };
+  return blankets;
+}
 
-  // A variant missed at one gene also shows at its neighbours. The gene where it shows most gets it first.
-  std::vector<std::pair<double, int>> gains(space.genes);
-  scopes.fit_all(request, [&](int gene, Scope& scope) { gains[gene] = {-refit(gene, scope), gene}; }, context);
-  std::erase_if(gains, [](const auto& entry) { return entry.first >= 0; });
-  std::ranges::sort(gains);
-  Scope scope;
-  for (const auto& [gain, gene] : gains) {
-    scopes.open(scope, gene, request);
-    if (refit(gene, scope) == 0) continue;
-    const Effects all = scope.effects();
-    Effects effects;
-    for (std::size_t q = 0; q < all.coef.size(); ++q) {
-      if (all.variables[q] < space.genes) continue;
-      effects.variables.push_back(all.variables[q]);
-      effects.coef.push_back(all.coef[q]);
-    }
-    variables.subtract({&gene, 1}, {&effects, 1}, context);
-    eqtls[gene] = effects.variables;
+// The search needs a variance of 1, even for a gene that the eQTLs determine.
+Matrix in_double(View<float> columns, Random& random) {
+  Matrix copy(columns.rows, columns.cols);
+  for (Index j = 0; j < columns.cols; ++j) {
+    auto column = Eigen::VectorXd::Map(copy.col(j), columns.rows);
+    std::ranges::copy(columns.column(j), copy.col(j));
+    if (column.isZero(0)) std::ranges::generate(column, [&] { return random.normal(); });
+    column *= std::sqrt(columns.rows / column.squaredNorm());
   }
+  return copy;
 }
 
 }  // namespace
 
-Dag search_adjusted(Variables& variables, Scopes& scopes, const SearchSpace& space, Index factors,
-                    std::vector<int> order, Random& random, const Context& context) {
-  const Knowledge nothing({}, space.genes);
-  const SearchSpace variants = {space.genes,
-                                space.samples,
-                                nothing,
-                                space.cis,
-                                {0, space.pairs[cis_parent], space.pairs[trans_parent], space.pairs[hotspot_parent]},
-                                space.hotspots};
-  const SearchSpace genes = {space.genes, space.samples, space.knowledge, {}, {space.pairs[gene_parent], 0, 0}};
+Dense<float> without(View<float> data, const Eigen::MatrixXd& columns) {
+  Dense<float> left(data.rows, data.cols);
+  auto values = Eigen::MatrixXf::Map(left.col(0), data.rows, data.cols);
+  values = Eigen::MatrixXf::Map(data.data, data.rows, data.cols);
+  const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(columns.rows(), columns.cols());
+  const Eigen::MatrixXf basis = (Eigen::HouseholderQR<Eigen::MatrixXd>(columns).householderQ() * identity).cast<float>();
+  if (basis.cols() > 0) values.noalias() -= basis * (basis.transpose() * values).eval();
+  return left;
+}
 
-  Lists eqtls = search_orders(scopes, variants, factors, empty_dag(variants), Effort::parents, random, context).parents;
-  std::vector<Effects> effects(space.genes);
-  parallel_blocks(context, "", space.genes, 256, [&](Index first, Index size) {
-    for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
-      const LeastSquares model(gene, eqtls[gene], std::cref(variables));
-      effects[gene] = {model.predictors(), model.coef()};
-    }
-  });
-  std::vector<int> all(space.genes);
-  std::iota(all.begin(), all.end(), 0);
-  variables.subtract(all, effects, context);
-  scopes.forget();
-
-  Dag dag = empty_dag(genes);
-  dag.order = std::move(order);
-  dag = search_orders(scopes, genes, factors, std::move(dag), Effort::descend, random, context);
-  add_weaker_variants(variables, scopes, variants, factors, dag, eqtls, context);
-  dag = search_orders(scopes, genes, factors, std::move(dag), Effort::shake, random, context);
-
-  // Scored like the propagating model: for all its parents together.
-  const Penalties penalties = variants.penalties(eqtls, factors);
-  dag.score += penalties.total();
-  for (int gene = 0; gene < space.genes; ++gene) {
-    dag.score -= penalties.misfit(1, std::ssize(dag.parents[gene]));
-    std::ranges::copy(eqtls[gene], std::back_inserter(dag.parents[gene]));
-    dag.score += penalties.misfit(1, std::ssize(dag.parents[gene]));
+void standardise_columns(Dense<float>& data) {
+  for (Index j = 0; j < data.cols(); ++j) {
+    auto column = Eigen::VectorXf::Map(data.col(j), data.rows());
+    const double square = column.cast<double>().squaredNorm() / data.rows();
+    column *= square > 1e-6 ? static_cast<float>(1 / std::sqrt(square)) : 0;
   }
-  return dag;
+}
+
+AdjustedModel::AdjustedModel(View<float> data, const SearchSpace& space, Index max_stored, const Dag& start,
+                             Random& random, const Context& context)
+    : data_(data),
+      space_(space),
+      max_stored_(max_stored),
+      random_(random),
+      context_(context),
+      effects_(space, start.parents),
+      dag_(start) {
+  dag_.parents = gene_parents(start);
+}
+
+SearchSpace AdjustedModel::among_genes(double samples) const {
+  return {space_.genes, samples, space_.knowledge, {}, {space_.pairs[gene_parent]}};
+}
+
+Dense<float> AdjustedModel::residuals(View<float> data) const {
+  Dense<float> left(data.rows, space_.genes);
+  for (int gene = 0; gene < space_.genes; ++gene) effects_.residual(data, gene, left.col(gene));
+  standardise_columns(left);
+  return left;
+}
+
+void AdjustedModel::fit_effects(int passes) {
+  const Lists blankets = markov_blankets(dag_.parents, static_cast<std::size_t>(std::min(24.0, samples_ / 8)));
+  for (int pass = 0; pass < passes; ++pass) effects_.update(given_, samples_, blankets, true, context_);
+}
+
+void AdjustedModel::fit(const Eigen::MatrixXd& shared, Effort effort) {
+  const bool fresh = given_.cols() == 0;
+  given_ = without(data_, shared), samples_ = space_.samples - shared.cols();
+  // Edges that stand in for missed eQTLs would hide them, so the first passes use none.
+  for (int pass = 0; fresh && pass < TUNE("MARG", 3); ++pass) effects_.update(given_, samples_, Lists(space_.genes), true, context_);
+  for (int round = 0; round < TUNE("ROUNDS", 2); ++round) {
+    if (!fresh || round > 0) fit_effects(int(TUNE("PASS", 3)));
+    Matrix left = in_double(residuals(), random_);
+    JointSearch search(left, among_genes(samples_), max_stored_, random_, context_);
+    search.start_from(std::move(dag_));
+    dag_ = search.improve(round + 1 < TUNE("ROUNDS", 2) ? Effort::descend : effort);
+  }
+}
+
+double AdjustedModel::lead_over(const Dag& propagating) const {
+  const Lists parents = gene_parents(propagating);
+  ShrunkEffects theirs(space_, propagating.parents);
+  for (int pass = 0; pass < 5; ++pass) theirs.update(given_, samples_, parents, false, context_);
+  const auto penalty = [&](const Lists& lists) { return among_genes(samples_).penalties(lists, 0).total(); };
+  return theirs.score(given_, samples_, parents, false) + penalty(parents) -
+         effects_.score(given_, samples_, dag_.parents, true) - penalty(dag_.parents);
+}
+
+Factors AdjustedModel::find_factors(const Eigen::MatrixXd& hotspots, Index most) {
+  Matrix left = in_double(residuals(without(data_, hotspots)), random_);
+  JointSearch search(left, among_genes(space_.samples - hotspots.cols()), max_stored_, random_, context_);
+  search.find_shared(-1, most, 0);
+  dag_ = search.improve(Effort::descend);
+  return search.factors();
+}
+
+Dag AdjustedModel::dag() const {
+  Dag whole = dag_;
+  for (int gene = 0; gene < space_.genes; ++gene) std::ranges::copy(effects_.eqtls(gene), std::back_inserter(whole.parents[gene]));
+  return whole;
 }
 
 }  // namespace locusnet

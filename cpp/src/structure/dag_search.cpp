@@ -78,7 +78,7 @@ DagSearch::DagSearch(const DagProblem& problem, const DagOptions& options, const
              .samples = problem.samples,
              .knowledge = knowledge_,
              .cis = problem.cis,
-             .pairs = {1, problem.cis_penalty, problem.trans_penalty, 0, 1},
+             .pairs = {1, problem.cis_penalty, problem.trans_penalty, 1},
              .fixed_penalties = &penalties_,
              .tested = tested_},
       exact_(problem.covariance, space_, context) {
@@ -140,7 +140,7 @@ DagFit DagSearch::improved(const DagFit& graph, const Knowledge& knowledge, Effo
     std::erase_if(dag.parents[gene], [&](int parent) { return !knowledge.allows(parent, gene); });
   }
   const SearchSpace space = {space_.genes, space_.samples, knowledge, space_.cis, space_.pairs,
-                             {},           &penalties_,    tested_};
+                             &penalties_, tested_};
   dag = search_orders(problem_.covariance, space, 0, std::move(dag), effort, random, context);
   return fit(std::move(dag.order), std::move(dag.parents));
 }

@@ -33,16 +33,13 @@ MatrixXd times(MatrixView a, const MatrixXd& b, const Context& context) {
   return result;
 }
 
-// a'b / rows
-MatrixXd covariances(MatrixView a, const MatrixXd& b, const Context& context) {
-  MatrixXd result(a.cols, b.cols());
-  cross_product(a, view(b), result.data(), a.cols, 1.0 / a.rows, context);
-  return result;
-}
-
 MatrixXd orthonormal(const MatrixXd& columns) {
   return Eigen::HouseholderQR<MatrixXd>(columns).householderQ() * MatrixXd::Identity(columns.rows(), columns.cols());
 }
+
+void project_out(const MatrixXd& basis, MatrixXd& columns) { columns -= basis * (basis.transpose() * columns); }
+
+}  // namespace
 
 MatrixXd basis_of(MatrixView data, std::span<const int> columns) {
   MatrixXd chosen(data.rows, columns.size());
@@ -50,27 +47,41 @@ MatrixXd basis_of(MatrixView data, std::span<const int> columns) {
   return orthonormal(chosen);
 }
 
-void project_out(const MatrixXd& basis, MatrixXd& columns) { columns -= basis * (basis.transpose() * columns); }
-
-// The leading eigenvalues of the columns' covariance and their unit-length scores, by subspace iteration.
-std::pair<VectorXd, MatrixXd> leading_components(const MatrixXd& columns, Index count, Random& random,
-                                                 const Context& context) {
-  MatrixXd weights(columns.cols(), count), scores;
-  for (double& weight : weights.reshaped()) weight = random.uniform() - 0.5;
-  for (int step = 0; step < 12; ++step) {
-    scores = orthonormal(times(view(columns), weights, context));
-    weights = covariances(view(columns), scores, context);
-  }
-  const Axes axes(columns.rows() * weights.transpose() * weights);
-  return {axes.values.reverse(), scores * axes.vectors.rowwise().reverse()};
+MatrixXd covariances(MatrixView a, const MatrixXd& b, const Context& context) {
+  MatrixXd result(a.cols, b.cols());
+  cross_product(a, view(b), result.data(), a.cols, 1.0 / a.rows, context);
+  return result;
 }
 
-}  // namespace
+std::pair<VectorXd, MatrixXd> leading_components(MatrixView columns, Index count, Random& random,
+                                                 const Context& context) {
+  MatrixXd weights(columns.cols, count), scores;
+  for (double& weight : weights.reshaped()) weight = random.uniform() - 0.5;
+  for (int step = 0; step < 12; ++step) {
+    scores = orthonormal(times(columns, weights, context));
+    weights = covariances(columns, scores, context);
+  }
+  const Axes axes(columns.rows * weights.transpose() * weights);
+  return {axes.values.reverse(), scores * axes.vectors.rowwise().reverse()};
+}
 
 FactorFit::FactorFit(MatrixView data, const Variables& covariance, const SearchSpace& space, const Context& context)
     : data_(data), covariance_(covariance), space_(space), context_(context) {}
 
 Factors FactorFit::none() const { return {MatrixXd(data_.rows, 0), MatrixXd(0, 0), MatrixXd(data_.cols, 0), {}}; }
+
+bool FactorFit::has_dominant_pattern(Random& random) const {
+  const double strength = leading_components(data_.columns(0, space_.genes), 1, random, context_).first[0];
+  return strength > 0.15 * space_.genes && stands_out(strength, 0, 1.5);
+}
+
+Factors FactorFit::clear_of(Factors factors, std::span<const int> variants) const {
+  for (const int variant : variants) {
+    if (!std::ranges::count(factors.followed, variant)) factors.followed.push_back(variant);
+  }
+  if (factors.count() > 0) normalise(factors);
+  return factors;
+}
 
 FactorFit::Regressions FactorFit::regress(const Factors& factors, const Dag& dag) const {
   Regressions fit = {MatrixXd(data_.rows, space_.genes), factors.shared.topRows(space_.genes), VectorXd(space_.genes)};
@@ -93,7 +104,7 @@ FactorFit::Regressions FactorFit::regress(const Factors& factors, const Dag& dag
 
 // Rescales the factors to unit variance, their uncertainty included, and updates what follows from their values.
 void FactorFit::normalise(Factors& factors) const {
-  if (!factors.hotspots.empty()) project_out(basis_of(data_, factors.hotspots), factors.values);
+  if (!factors.followed.empty()) project_out(basis_of(data_, factors.followed), factors.values);
   const MatrixXd total = factors.values.transpose() * factors.values / data_.rows + factors.uncertainty;
   const MatrixXd whiten = total.llt().matrixL().solve(MatrixXd::Identity(total.rows(), total.cols()));
   factors.values *= whiten.transpose();
@@ -101,16 +112,16 @@ void FactorFit::normalise(Factors& factors) const {
   factors.shared = covariances(data_, factors.values, context_);
 }
 
-bool FactorFit::find_hotspot(Factors& factors) const {
+bool FactorFit::find_followed(Factors& factors) const {
   const Index variants = data_.cols - space_.genes, k = factors.count();
-  if (variants == 0 || std::ssize(factors.hotspots) + k > space_.samples / 3) return false;
+  if (variants == 0 || std::ssize(factors.followed) + k > space_.samples / 3) return false;
   const MatrixXd r = covariances(data_.columns(space_.genes, variants), orthonormal(factors.values), context_);
   Index best = 0;
   const double r2 = data_.rows * r.rowwise().squaredNorm().maxCoeff(&best);
   // Chernoff's bound on a chi-squared tail, against one chance in four among all the variants.
   const double ratio = -(space_.samples - k / 2.0) * std::log(std::max(1 - r2, collinear)) / k;
   if (ratio < 1 || k / 2.0 * (ratio - 1 - std::log(ratio)) < std::log(4.0 * variants)) return false;
-  factors.hotspots.push_back(static_cast<int>(space_.genes + best));
+  factors.followed.push_back(static_cast<int>(space_.genes + best));
   return true;
 }
 
@@ -128,10 +139,10 @@ Factors FactorFit::extended(Factors factors, const Dag& dag, Index count, Index 
   Regressions fit = regress(factors, dag);
   MatrixXd& left = fit.residuals;
   if (factors.count() > 0) project_out(orthonormal(factors.values), left);
-  if (!factors.hotspots.empty()) project_out(basis_of(data_, factors.hotspots), left);
+  if (!factors.followed.empty()) project_out(basis_of(data_, factors.followed), left);
   left *= fit.variances.cwiseSqrt().cwiseInverse().asDiagonal();
   const Index width = std::min({std::max<Index>(count, 8) + 4, left.rows(), left.cols()});
-  const auto [strengths, scores] = leading_components(left, width, random, context_);
+  const auto [strengths, scores] = leading_components(view(left), width, random, context_);
 
   if (count < 0) {
     const Index capacity = std::min<Index>({width, 8, most - factors.count()});
@@ -147,11 +158,29 @@ Factors FactorFit::extended(Factors factors, const Dag& dag, Index count, Index 
   return factors;
 }
 
+// The most that each gene tells of a factor, from 0 to 1.
+VectorXd FactorFit::leverages(const Factors& factors, const Regressions& fit) {
+  const MatrixXd scaled = fit.scaled_loadings();
+  return (scaled * factors.uncertainty).cwiseProduct(scaled).rowwise().sum();
+}
+
+bool FactorFit::rest_on_few_genes(const Factors& factors, const Dag& dag) const {
+  if (std::getenv("SAY")) std::fprintf(stderr, "leverage %.3f of %d\n", leverages(factors, regress(factors, dag)).maxCoeff(), (int)factors.count());
+  return leverages(factors, regress(factors, dag)).maxCoeff() > 0.05;
+}
+
+std::pair<Factors, double> FactorFit::without_weakest(Factors factors, const Dag& dag, Index count) const {
+  const Axes axes(regress(factors, dag).information());
+  const double gain = space_.samples * (axes.values.head(count).array() - axes.values.head(count).array().log1p()).sum();
+  const MatrixXd kept = axes.vectors.rightCols(factors.count() - count);
+  return {along(std::move(factors), kept), gain};
+}
+
 // The direction among the factors, if there is one, that is known mostly from a single gene.
 std::optional<VectorXd> FactorFit::hub_direction(const Factors& factors, const Regressions& fit) const {
   const MatrixXd scaled = fit.scaled_loadings();
   Index gene = 0;
-  if ((scaled * factors.uncertainty).cwiseProduct(scaled).rowwise().sum().maxCoeff(&gene) < 0.4) return std::nullopt;
+  if (leverages(factors, fit).maxCoeff(&gene) < 0.4) return std::nullopt;
   // The hub also follows the real factors. Its own part is the direction that moves it with the fewest other genes:
   // least absolute loadings, by reweighting.
   const VectorXd own = scaled.row(gene);
@@ -200,7 +229,7 @@ double Factors::share_of(const VectorXd& scores) const {
 }
 
 Factors FactorFit::along(Factors factors, const MatrixXd& directions) const {
-  if (directions.cols() == 0) return none();
+  if (directions.cols() == 0) return clear_of(none(), factors.followed);
   factors.values = factors.values * directions;
   factors.uncertainty = directions.transpose() * factors.uncertainty * directions;
   normalise(factors);
@@ -220,9 +249,9 @@ Factors FactorFit::refined(Factors factors, const Dag& dag) const {
     const bool settled = previous - bound < 0.005 * space_.genes || step >= 60;
     previous = bound;
 
-    if (settled && find_hotspot(factors)) {
+    if (settled && find_followed(factors)) {
       do normalise(factors);
-      while (find_hotspot(factors));
+      while (find_followed(factors));
       previous = std::numeric_limits<double>::infinity();
       continue;
     }

@@ -16,8 +16,8 @@ struct Factors {
   Eigen::MatrixXd uncertainty;  ///< Their posterior covariance.
   /// Variables by factors: given the factors, the variables' covariance is less by shared shared'.
   Eigen::MatrixXd shared;
-  /// Variants that a factor turned out to follow. The factors are kept clear of them, so that hotspots survive.
-  std::vector<int> hotspots;
+  /// Variants that a factor turned out to follow. A factor is not genetic, so all are kept clear of them.
+  std::vector<int> followed;
   double score = 0;  ///< What they add to the DAG's score: the cost of their uncertainty and of their loadings.
 
   Index count() const { return values.cols(); }
@@ -25,12 +25,25 @@ struct Factors {
   double share_of(const Eigen::VectorXd& scores) const;
 };
 
+/// An orthonormal basis of some columns.
+Eigen::MatrixXd basis_of(MatrixView data, std::span<const int> columns);
+/// a'b / rows
+Eigen::MatrixXd covariances(MatrixView a, const Eigen::MatrixXd& b, const Context& context);
+
+/// The leading eigenvalues of the columns' covariance and their unit-length scores, by subspace iteration.
+std::pair<Eigen::VectorXd, Eigen::MatrixXd> leading_components(MatrixView columns, Index count, Random& random,
+                                                               const Context& context);
+
 class FactorFit {
  public:
   /// `data` holds the genes, then the variants. `covariance` is theirs, with no factors taken out.
   FactorFit(MatrixView data, const Variables& covariance, const SearchSpace& space, const Context& context);
 
   Factors none() const;
+  /// Whether one pattern is so strong that the edges of a sketch could have mimicked it.
+  bool has_dominant_pattern(Random& random) const;
+  /// Keeps the factors clear of these variants too.
+  Factors clear_of(Factors factors, std::span<const int> variants) const;
   /// Adds the leading patterns in the residuals: `count` of them or, if that is negative, some of those that stand
   /// out from the noise, up to a total of `most`.
   Factors extended(Factors factors, const Dag& dag, Index count, Index most, Random& random) const;
@@ -42,6 +55,10 @@ class FactorFit {
   };
   /// A direction among the factors that looks like a measured gene or a small part of the network.
   std::optional<Suspect> suspect(const Factors& factors, const Dag& dag) const;
+  /// Whether some gene tells so much of the factors that edges from it could stand in for one.
+  bool rest_on_few_genes(const Factors& factors, const Dag& dag) const;
+  /// The others, and what those that go have gained in -2 log likelihood.
+  std::pair<Factors, double> without_weakest(Factors factors, const Dag& dag, Index count) const;
   Factors without(Factors factors, const Eigen::VectorXd& direction) const;
   /// Expectation-maximisation of the factors, their loadings and the DAG's coefficients.
   Factors refined(Factors factors, const Dag& dag) const;
@@ -62,10 +79,11 @@ class FactorFit {
   Regressions regress(const Factors& factors, const Dag& dag) const;
   bool stands_out(double eigenvalue, Index other_factors, double times_noise) const;
   Factors along(Factors factors, const Eigen::MatrixXd& directions) const;
+  static Eigen::VectorXd leverages(const Factors& factors, const Regressions& fit);
   std::optional<Eigen::VectorXd> hub_direction(const Factors& factors, const Regressions& fit) const;
   std::optional<Eigen::VectorXd> module_direction(const Regressions& fit) const;
   void normalise(Factors& factors) const;
-  bool find_hotspot(Factors& factors) const;
+  bool find_followed(Factors& factors) const;
 
   MatrixView data_;
   const Variables& covariance_;

@@ -1,5 +1,6 @@
 #include "structure/order_search.hpp"
 
+#include <map>
 #include <queue>
 
 #include "runtime/parallel.hpp"
@@ -27,6 +28,7 @@ class Search {
         near_misses_(space.genes) {}
 
   const Dag& dag() const { return dag_; }
+  const Lists& near_misses() const { return near_misses_; }
   void resume_from(Dag dag) { dag_ = std::move(dag); }
 
   Penalties penalties(bool guess = false) const { return space_.penalties(dag_.parents, factors_, guess); }
@@ -89,7 +91,7 @@ class Search {
       for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
         std::vector<int> list = candidates(gene, children[gene]);
         std::vector<double> costs;
-        for (const int candidate : list) costs.push_back(in_force.parent(space_.kind(candidate, gene)));
+        for (const int candidate : list) costs.push_back(in_force.parent(space_.kind(candidate, gene), candidate));
         parent_sets[gene] = ParentSet(covariance_, gene, std::move(list), std::move(costs),
                                       std::ssize(space_.knowledge.required_parents(gene)),
                                       std::ssize(dag_.parents[gene]), in_force, workspace);
@@ -186,12 +188,28 @@ class Search {
 
 Penalties SearchSpace::penalties(const std::vector<std::vector<int>>& parents, Index factors, bool guess) const {
   ByKind used = {};
+  std::map<int, double> children;
   for (int gene = 0; gene < genes; ++gene) {
-    for (const int parent : parents[gene]) ++used[kind(parent, gene)];
+    for (const int parent : parents[gene]) {
+      ++used[kind(parent, gene)];
+      if (!fixed_penalties && kind(parent, gene) == trans_parent) ++children[parent];
+    }
   }
   if (fixed_penalties) return Penalties(*fixed_penalties).count(used);
+
+  // A variant has its own pool if that scores better than a place among all pairs.
+  const double variants = pairs[trans_parent] / genes, all = used[trans_parent];
+  std::erase_if(children, [&](const auto& entry) {
+    const double count = entry.second;
+    return count < 3 || Penalties::pool_penalty(samples, variants, genes, count) >=
+                            ebic_penalty(samples, pairs[trans_parent], all) -
+                                ebic_penalty(samples, pairs[trans_parent], all - count);
+  });
+  for (const auto& entry : children) used[trans_parent] -= entry.second;
   for (double& count : used) count = guess ? std::max<double>(count, genes) : count;
-  return {samples, genes, factors, pairs, used};
+  Penalties found(samples, genes, factors, pairs, used);
+  for (const auto& [variant, count] : children) found.add_pool(variant, variants, genes, count);
+  return found;
 }
 
 void SearchSpace::fill_penalty_factors(int gene, const Penalties& in_force, std::span<double> penalty_factors) const {
@@ -204,8 +222,8 @@ void SearchSpace::fill_penalty_factors(int gene, const Penalties& in_force, std:
   penalty_factors[gene] = 0;
   for (const int other : tested_parents(gene)) penalty_factors[other] = knowledge.allows(other, gene);
   std::fill(penalty_factors.begin() + genes, penalty_factors.end(), penalty_factor(trans_parent));
+  for (const auto& [variant, penalty] : in_force.pools()) penalty_factors[variant] = in_force.factor_of(penalty);
   for (const int variant : cis.empty() ? std::span<const int>() : cis[gene]) penalty_factors[variant] = of_cis;
-  for (const int variant : hotspots) penalty_factors[variant] = penalty_factor(hotspot_parent);
 }
 
 Dag empty_dag(const SearchSpace& space) {
@@ -278,6 +296,7 @@ Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag s
     search.resume_from(best);
     const Penalties in_force = search.penalties();
     best.reversal_costs = search.reordering(in_force, random).reversal_costs(best.parents);
+    best.near_misses = search.near_misses();
   }
   return best;
 }

@@ -18,20 +18,18 @@ struct SearchSpace {
   const Knowledge& knowledge;
   std::span<const std::vector<int>> cis = {};     ///< Empty, or each gene's nearby variants, sorted.
   ByKind pairs = {};                              ///< A kind with no pairs is never a parent.
-  std::vector<int> hotspots = {};                 ///< Variants known to act on many genes.
   const Penalties* fixed_penalties = nullptr;     ///< In place of the extended BIC.
   std::span<const std::vector<int>> tested = {};  ///< Empty, or each gene's parents of that kind.
 
   std::span<const int> tested_parents(int gene) const { return tested.empty() ? std::span<const int>() : tested[gene]; }
   Kind kind(int parent, int gene) const {
     if (parent < genes) return std::ranges::count(tested_parents(gene), parent) ? tested_parent : gene_parent;
-    if (std::ranges::count(hotspots, parent)) return hotspot_parent;
     return !cis.empty() && std::ranges::binary_search(cis[gene], parent) ? cis_parent : trans_parent;
   }
   bool may_parent(int parent, int gene) const {
     return parent != gene && pairs[kind(parent, gene)] > 0 && (parent >= genes || knowledge.allows(parent, gene));
   }
-  bool allows_variants() const { return pairs[cis_parent] + pairs[trans_parent] + pairs[hotspot_parent] > 0; }
+  bool allows_variants() const { return pairs[cis_parent] + pairs[trans_parent] > 0; }
   /// With `guess`, at least one parent of each kind a gene is assumed: an empty graph gives no hint of its own.
   Penalties penalties(const std::vector<std::vector<int>>& parents, Index factors, bool guess = false) const;
   /// Each variable's Penalties::penalty_factor as a parent of `gene`, or 0 where it cannot be one.
@@ -45,6 +43,7 @@ struct Dag {
 
   double edge_penalty = 0;                          ///< Of one more gene parent.
   std::vector<std::vector<double>> reversal_costs;  ///< After Effort::shake, beside `parents`.
+  std::vector<std::vector<int>> near_misses;        ///< After Effort::shake: what each gene came closest to taking.
 };
 
 enum class Effort {

@@ -64,7 +64,7 @@ void Orientation::place(std::span<const Arrow> arrows, Reason reason) {
     const int e = find(source, target);
     Edge& edge = edges_[e];
     if (edge.reason == Reason::open) {
-      edge = {source, target, reason, edge.z, edge.support};
+      edge.source = source, edge.target = target, edge.reason = reason;
       placed[e] = true;
     } else if (placed[e] && edge.source != source) {
       edge.reason = Reason::conflict;

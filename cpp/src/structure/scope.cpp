@@ -8,6 +8,8 @@
 namespace locusnet {
 namespace {
 
+constexpr double screened_penalty = 14;  // A variant that costs less could pay, and yet not pass a screen.
+
 bool wants(const SearchSpace& space, std::size_t screen) {
   return screen == 0 ? space.pairs[gene_parent] > 0 : space.allows_variants();
 }
@@ -45,7 +47,9 @@ void Scopes::open(Scope& scope, int gene, const Request& request) const {
 
   std::vector<int>& list = scope.list_ = request.known(gene);
   list.push_back(gene);
-  if (space.allows_variants()) list.insert(list.end(), space.hotspots.begin(), space.hotspots.end());
+  for (const auto& [variant, penalty] : request.penalties.pools()) {
+    if (penalty < screened_penalty) list.push_back(variant);
+  }
   for (std::size_t s = 0; s < screens_.size(); ++s) {
     if (wants(space, s))
       std::ranges::transform(screens_[s].hits(gene), std::back_inserter(list), &Screen::Hit::variable);
@@ -59,7 +63,11 @@ void Scopes::open(Scope& scope, int gene, const Request& request) const {
     penalty_factors[kind] = request.penalties.penalty_factor(Kind(kind));
   scope.penalty_factors.clear(), scope.diagonal_.clear();
   for (const int variable : list) {
-    scope.penalty_factors.push_back(space.may_parent(variable, gene) ? penalty_factors[space.kind(variable, gene)] : 0);
+    const Kind kind = space.kind(variable, gene);
+    const double penalty = request.penalties.parent(kind, variable);
+    const bool usual = penalty == request.penalties.parent(kind);
+    const double factor = usual ? penalty_factors[kind] : request.penalties.factor_of(penalty);
+    scope.penalty_factors.push_back(space.may_parent(variable, gene) ? factor : 0);
     scope.diagonal_.push_back(variables_.diagonal()[variable]);
   }
   scope.covariance_.resize(width * width);

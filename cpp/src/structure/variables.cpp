@@ -60,7 +60,7 @@ void Variables::condition_on(MatrixView values, MatrixView shared, const Context
         for (Index k = 0; k < old.cols(); ++k) sum.add(old(j, k), old.col(k));
         for (Index k = 0; k < shared.cols; ++k) sum.add(-shared(j, k), shared.col(k));
         sum.evaluate(owned_.col(j), owned_.col(j), size());
-        diagonal_[j] = owned_(j, j);
+        diagonal_[j] = std::max(owned_(j, j), collinear);
       } else {
         measure(static_cast<int>(j));
       }
@@ -68,36 +68,31 @@ void Variables::condition_on(MatrixView values, MatrixView shared, const Context
   });
 }
 
-void Variables::subtract(std::span<const int> genes, std::span<const Effects> effects, const Context& context) {
-  if (stored()) return subtract_stored(genes, effects, context);
-  parallel_blocks(context, "", std::ssize(genes), 64, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      for (Matrix* columns : {data_, &shared_}) remainder(*columns, genes[i], effects[i], columns->col(genes[i]));
-      std::copy_n(data_->col(genes[i]), data_->rows(), single_.col(genes[i]));
-      measure(genes[i]);
+void Variables::subtract(std::span<const Effects> effects, const Context& context) {
+  if (stored()) return subtract_stored(effects, context);
+  parallel_blocks(context, "", std::ssize(effects), 64, [&](Index first, Index count) {
+    for (int gene = static_cast<int>(first); gene < first + count; ++gene) {
+      for (Matrix* columns : {data_, &shared_}) remainder(*columns, gene, effects[gene], columns->col(gene));
+      std::copy_n(data_->col(gene), data_->rows(), single_.col(gene));
+      measure(gene);
     }
   });
 }
 
 // In each gene's column, and then in its row.
-void Variables::subtract_stored(std::span<const int> genes, std::span<const Effects> effects, const Context& context) {
-  parallel_blocks(context, "", std::ssize(genes), 64, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) remainder(owned_, genes[i], effects[i], owned_.col(genes[i]));
+void Variables::subtract_stored(std::span<const Effects> effects, const Context& context) {
+  const Index genes = std::ssize(effects);
+  parallel_blocks(context, "", genes, 64, [&](Index first, Index count) {
+    for (int gene = static_cast<int>(first); gene < first + count; ++gene)
+      remainder(owned_, gene, effects[gene], owned_.col(gene));
   });
-  const auto in_row = [&](Index i, Index j) {
-    double& entry = owned_(genes[i], j);
-    for (std::size_t q = 0; q < effects[i].coef.size(); ++q)
-      entry -= effects[i].coef[q] * owned_(effects[i].variables[q], j);
-    if (j == genes[i]) diagonal_[j] = entry = std::max(entry, collinear);
-  };
-  if (genes.size() == 1) {  // Rows are slow to read, and the column has the same entries.
-    in_row(0, genes[0]);
-    for (Index j = 0; j < size(); ++j) owned_(genes[0], j) = owned_(j, genes[0]);
-    return;
-  }
   parallel_blocks(context, "", size(), 64, [&](Index first, Index count) {
     for (Index j = first; j < first + count; ++j) {
-      for (Index i = 0; i < std::ssize(genes); ++i) in_row(i, j);
+      for (Index gene = 0; gene < genes; ++gene) {
+        const Effects& own = effects[gene];
+        for (std::size_t q = 0; q < own.coef.size(); ++q) owned_(gene, j) -= own.coef[q] * owned_(own.variables[q], j);
+      }
+      if (j < genes) diagonal_[j] = owned_(j, j) = std::max(owned_(j, j), collinear);
     }
   });
 }

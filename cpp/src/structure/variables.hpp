@@ -32,8 +32,8 @@ class Variables {
 
   /// Makes the covariances conditional on these factors instead of the present ones; see Factors.
   void condition_on(MatrixView values, MatrixView shared, const Context& context);
-  /// Takes each listed gene's effects out of it.
-  void subtract(std::span<const int> genes, std::span<const Effects> effects, const Context& context);
+  /// Takes each gene's effects out of it.
+  void subtract(std::span<const Effects> effects, const Context& context);
 
   /// If stored.
   MatrixView matrix() const { return matrix_; }
@@ -43,7 +43,7 @@ class Variables {
   void residual(int gene, const Effects& effects, double* out) const;
 
  private:
-  void subtract_stored(std::span<const int> genes, std::span<const Effects> effects, const Context& context);
+  void subtract_stored(std::span<const Effects> effects, const Context& context);
   void measure(int variable);
 
   Matrix owned_;

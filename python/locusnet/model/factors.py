@@ -1,21 +1,18 @@
 """Hidden factors, as every analysis takes them from the joint search."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from locusnet._types import Floats
+from locusnet import _core
+from locusnet._types import Floats, Indices
 from locusnet.errors import counted
 from locusnet.model.adjustments import Adjustment
-from locusnet.model.false_factors import fewer_factors, in_doubt
-from locusnet.model.hotspots import MOST_SEARCHED, possible_hotspots
 from locusnet.model.markers import evenly
 from locusnet.model.null import Columns, NullModel, by_name
 from locusnet.model.search import joint_search
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions, VariantPool
 
-_MOST_GENES = 8000
+_MOST_GENES, _MOST_VARIANTS = 8000, 4000
 
 
 def estimate_factors(
@@ -30,15 +27,26 @@ def estimate_factors(
         table = table.iloc[:, evenly(by_name(table.columns), _MOST_GENES)]
     whole = study.evolve([], expression=table, genes=study.genes.reindex(table.columns))
     genes, _ = null.changed(study=whole).genes(table, distinct=True)
-    if len(null.distinct) > MOST_SEARCHED:
-        whole = whole.subset(variants=study.variants.index[possible_hotspots(null, genes.values)])
+    if len(null.distinct) > _MOST_VARIANTS:
+        whole = whole.subset(variants=study.variants.index[_following_components(null, genes.values)])
     null = null.changed(study=whole)
     options = SearchOptions("joint", "none", correlation=correlation, factors=count, seed=seed)
-    found, fewer = joint_search(null, genes, options, pool), None
-    if in_doubt(genes, found, options):
-        with_variants = joint_search(null, genes, replace(options, model="best"), pool)
-        fewer = fewer_factors(null, genes, with_variants, options, pool)
-    return factor_table(null, found.factors if fewer is None else fewer)
+    return factor_table(null, joint_search(null, genes, options, pool).factors)
+
+
+def _following_components(null: NullModel, genes: Floats) -> Indices:
+    """The variants that follow the genes' leading components most closely, and an even sample of the rest."""
+    wide = genes.shape[1] > null.n
+    cross = _core.correlation(np.asfortranarray(genes.T) if wide else genes, null.job.run())
+    leading = np.linalg.eigh(cross)[1][:, -min(20, null.n // 4) :]
+    components = np.linalg.qr(leading if wide else genes @ leading)[0]
+    ordered, strengths = null.in_map_order(null.distinct), list[Floats]()
+    for piece in null.pieces(ordered):
+        null.job.report("Looking for hotspots", sum(map(len, strengths)), len(ordered))
+        strengths.append(((components.T @ null.variants(piece).values) ** 2).sum(axis=0))
+    null.job.report("Looking for hotspots", len(ordered), len(ordered))
+    strongest = ordered[np.argsort(-np.concatenate(strengths).round(6), kind="stable")[: _MOST_VARIANTS // 2]]
+    return np.union1d(strongest, evenly(ordered, _MOST_VARIANTS // 2))
 
 
 def factor_table(null: NullModel, factors: Floats | None) -> pd.DataFrame:

@@ -28,7 +28,8 @@ def imputed(null: NullModel, genes: Columns, structure: Structure, seed: int) ->
     variants = null.variants(used).values if len(used) else np.empty((null.n, 0))
     factors = np.empty((null.n, 0)) if structure.factors is None else structure.factors
     data = np.asfortranarray(np.hstack([genes.values, variants])[rows])
-    always = np.column_stack([np.ones(null.n), factors[rows]])
+    hotspots = null.variants(structure.hotspots).values if len(structure.hotspots) else factors[:, :0]
+    always = np.column_stack([np.ones(null.n), factors[rows], hotspots[rows]])
     missing = missing_cells(null, genes)[rows]
 
     keys = np.arange(null.n) @ data[:, : len(genes)] ** 2

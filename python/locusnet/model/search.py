@@ -8,17 +8,17 @@ from functools import partial
 import numpy as np
 
 from locusnet import _core
-from locusnet._types import Floats
+from locusnet._types import Indices
 from locusnet.errors import InputError, examples
-from locusnet.model.folds import rows_by_data
 from locusnet.model.imputation import imputed
-from locusnet.model.null import Columns, NullModel
+from locusnet.model.null import NONE, Columns, NullModel
 from locusnet.model.ranks import tame_tails
 from locusnet.model.size import joint_memory, most_stored, require_network_memory
 from locusnet.model.structure import SearchOptions, Structure, VariantPool
 from locusnet.model.usable import has_many_missing
 from locusnet.model.windows import cis_windows, indices_in
 from locusnet.runtime import random_stream
+from locusnet.study import Study
 
 Method = Callable[[NullModel, Columns, SearchOptions], Structure]
 
@@ -40,10 +40,12 @@ def imputed_by_network(null: NullModel, genes: Columns, seed: int, pool: Variant
 
 def _search(method: Method, null: NullModel, genes: Columns, options: SearchOptions) -> Structure:
     genes, heavy = tame_tails(null, genes) if options.correlation == "auto" else (genes, 0)
-    structure = method(null, genes, options)
     if options.model != "none" and has_many_missing(null, genes):
-        structure = method(null, imputed(null, genes, structure, options.seed), options)
+        first = method(null, genes, replace(options, probabilities=False))
+        structure = method(null, imputed(null, genes, first, options.seed), options)
         structure.notes.append("Many values are missing. For the search they were drawn from each gene's neighbours.")
+    else:
+        structure = method(null, genes, options)
     return replace(structure, ranked=heavy)
 
 
@@ -69,6 +71,7 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
 
     near = [indices[variants.scale[indices] > 0] for indices in indices_in(variants.indices, cis)]
     cis_pairs = sum(len(null.distinct_among(own)) for own in cis) if count else 0
+    nearest = _nearest(study, genes, variants, near) if len(distinct) and near else NONE
     found = _core.joint_network(
         variants.take(distinct).values,
         genes.values,
@@ -82,6 +85,9 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
         trans_pairs=p * count - cis_pairs,
         seed=int(random_stream(options.seed).integers(2**63)),
         max_stored=most_stored(null.n),
+        nearest=np.where(nearest < 0, -1, np.searchsorted(distinct, first[nearest])),
+        hotspots=options.hotspots,
+        probabilities=options.probabilities,
         run=null.job.run("Network"),
     )
     pairs = [(gene, distinct[column]) for gene, columns in enumerate(found.eqtls) for column in columns]
@@ -98,9 +104,18 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
     # Where a constraint bars the other direction, the data have not been asked.
     decreed = (edges["reason"] == _core.reasons.index("prior knowledge")) | np.isinf(support)
     edges["arrow_support"] = np.where(decreed, np.nan, support)
-    model = found.model.name if len(distinct) else None
-    factors = _drawn(found.factors, genes, options.seed)
-    return Structure(edges, model, (gene, variants.indices[index]), factors=factors, notes=notes)
+    if options.probabilities:
+        edges["probability"], edges["arrow_probability"] = found.edge_probabilities
+    return Structure(
+        edges,
+        found.model.name if len(distinct) else None,
+        (gene, variants.indices[index]),
+        factors=np.array(found.factors),
+        hotspots=variants.indices[distinct[found.hotspots]],
+        probabilities=found.probabilities if options.probabilities else None,
+        noisy_share=found.noisy_share if options.probabilities else None,
+        notes=notes,
+    )
 
 
 def _empty_note(df: int, genes: int) -> str:
@@ -111,15 +126,10 @@ def _empty_note(df: int, genes: int) -> str:
     )
 
 
-def _drawn(expected: Floats, genes: Columns, seed: int) -> Floats:
-    """One draw of the factors, from their expected values. What those lack of unit variance is their uncertainty.
-
-    Expected values hold a little of every gene's noise, so as covariates they would leave the genes correlated.
-    A draw does not. Its noise is the factors' own values in shuffled rows, which follow their signs and rotation.
-    """
-    if not expected.shape[1]:
-        return expected
-    known, axes = np.linalg.eigh(expected.T @ expected / len(expected))
-    known, rows = np.clip(known, 1e-12, 1), rows_by_data(genes)
-    shuffled = expected[random_stream(seed, 0, 2).permutation(rows)[np.argsort(rows)]]
-    return np.asarray(expected + shuffled @ (axes * np.sqrt((1 - known) / known)) @ axes.T)
+def _nearest(study: Study, genes: Columns, variants: Columns, near: list[Indices]) -> Indices:
+    """Of each gene's `near` variants, the closest to its middle; -1 if it has none."""
+    positions = study.variants["position"].to_numpy()[variants.indices]
+    middles = study.genes[["start", "end"]].to_numpy()[genes.indices].mean(axis=1)
+    ordered = map(np.sort, near)  # The variants are in map order, which settles ties.
+    closest = [own[np.abs(positions[own] - middles[j]).argmin()] if len(own) else -1 for j, own in enumerate(ordered)]
+    return np.array(closest, dtype=np.intp)

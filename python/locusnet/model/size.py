@@ -10,7 +10,7 @@ def variant_capacity(genes: int) -> int:
 
 def most_stored(samples: int) -> int:
     """Up to this many genes and variants, all their covariances are stored: that takes 0.5 GB, or what the data do."""
-    return max(8000, 4 * samples)
+    return int(__import__("os").environ.get("MS", 0)) or max(2500, 4 * samples)
 
 
 def joint_memory(samples: int, genes: int, held: int) -> int:

@@ -33,6 +33,9 @@ class SearchOptions:
     seed: int = 0
     eqtls: pd.DataFrame | None = None
     """A first stage that is already fitted; see `given_terms`."""
+    hotspots: bool = True
+    """Whether the joint search may put a variant in every equation."""
+    probabilities: bool = False
 
 
 VariantPool = Callable[[NullModel, Columns, list[Indices], SearchOptions], tuple[Columns, Indices, int, list[str]]]
@@ -44,11 +47,16 @@ class Structure:
     """Genes are known by their index among those searched, and variants by the study's columns."""
 
     edges: dict[str, Any]
-    """Arrays: source, target, directed, reason, and p and q (PC) or arrow_support."""
+    """Arrays: source, target, directed, reason, and p and q (PC) or arrow_support and the probabilities."""
     model: str | None
     eqtls: tuple[Indices, Indices] = (NONE, NONE)
     """Genes and their variants."""
     factors: Floats | None = None
+    hotspots: Indices = field(default_factory=lambda: NONE)
+    """The variants that are in every equation."""
+    probabilities: tuple[Indices, Indices, Floats] | None = None
+    """Each likely arrow's source, target and probability."""
+    noisy_share: float | None = None
     notes: list[str] = field(default_factory=list)
     ranked: int = 0
     """How many genes entered by their ranks."""

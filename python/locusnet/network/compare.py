@@ -20,11 +20,10 @@ from locusnet.model.decide import null_model
 from locusnet.model.folds import sample_labels
 from locusnet.model.null import NullModel
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions
-from locusnet.network.hotspots import locus_columns
 from locusnet.network.learn import as_searched, learn_under
 from locusnet.network.options import search_options
 from locusnet.network.result import Network
-from locusnet.network.weights import eqtl_system
+from locusnet.network.weights import eqtl_system, locus_columns
 from locusnet.runtime import Job
 from locusnet.statistics import normal_scores, q_values
 from locusnet.study import Study
@@ -85,6 +84,7 @@ def compare_networks(
     eqtls: EqtlsLike | None = None,
     kinship: KinshipLike | None = None,
     skip: str | Iterable[str] = (),
+    probabilities: bool = True,
     resamples: int = 0,
     seed: int = 0,
     threads: int | None = None,
@@ -99,6 +99,7 @@ def compare_networks(
     required, forbidden, tiers: what is known of the arrows, as in `learn_network`.
     candidates, window, eqtls: which variants may act on a gene, as in `learn_network`.
     kinship, skip: what to allow for, as in `learn_network`. It is decided once, in all samples.
+    probabilities: whether each network's edges are weighed, as in `learn_network`.
     resamples: how many subsamples to search again, for the edges' frequencies in `pooled` and `networks`.
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, as in `learn_network`.
@@ -120,6 +121,7 @@ def compare_networks(
         window=window,
         eqtls=eqtls,
         skip=skip,
+        probabilities=probabilities,
         seed=seed,
     )
     require_count(resamples, "resamples")

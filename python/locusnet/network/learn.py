@@ -10,29 +10,26 @@ from locusnet._types import Client, Indices, Tiers
 from locusnet.arguments import require_count
 from locusnet.eqtl.model import EqtlsLike
 from locusnet.eqtl.pool import variant_pool
+from locusnet.errors import examples
 from locusnet.io.graphs import GraphLike
 from locusnet.model.decide import null_model
 from locusnet.model.dominance import with_heterozygote_terms
 from locusnet.model.factors import estimate_factors, factor_table, removal_note, without_factors
-from locusnet.model.false_factors import fewer_factors
 from locusnet.model.mixed import whitened_alike, whitening_note
-from locusnet.model.null import NONE, Columns, NullModel, left_out
+from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.model.ranks import ranks_note, with_normal_scores
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions, Structure
 from locusnet.model.usable import usable_genes
 from locusnet.network.dependence import dependence_note
-from locusnet.network.hotspots import loci_note, locus_columns, unexplained_loci
 from locusnet.network.options import search_options
 from locusnet.network.resampling import with_frequencies
 from locusnet.network.result import Network
 from locusnet.network.search import search
 from locusnet.network.system import LinearSystem
-from locusnet.network.weights import weigh
+from locusnet.network.weights import locus_columns, weigh
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
-
-_MOST_REFITS = 3
 
 
 def learn_network(
@@ -52,6 +49,7 @@ def learn_network(
     eqtls: EqtlsLike | None = None,
     kinship: KinshipLike | None = None,
     skip: str | Iterable[str] = (),
+    probabilities: bool = True,
     resamples: int = 0,
     seed: int = 0,
     threads: int | None = None,
@@ -76,6 +74,8 @@ def learn_network(
     kinship: a pedigree, a relationship matrix or "genotypes". By default relatives and ancestry are sought in the
         genotypes. All genes are whitened alike, by the mean heritability of what their parents and eQTLs leave.
     skip: the adjustments to turn off: "kinship", "sex", "weights", "ranks", "dominance", "duplicates", or "all".
+    probabilities: whether the joint search's edges are weighed on subsamples, under a model with measurement error.
+        Without that it is quicker, but a noisy regulator joins its targets, and arrows are drawn that may not hold.
     resamples: how many subsamples to search again, for each edge's `frequency` and `arrow_frequency`.
     seed, threads: the random seed, and how many cores to use (by default, all that the process may).
     client: a `dask.distributed.Client`, whose workers then take the subsamples, and the per-gene lasso.
@@ -95,6 +95,7 @@ def learn_network(
         window=window,
         eqtls=eqtls,
         skip=skip,
+        probabilities=probabilities,
         seed=seed,
     )
     require_count(resamples, "resamples")
@@ -127,12 +128,13 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tupl
         fit = _Fit.of(null := null.whitened(h2), genes, options)
     genes, factors, structure, system, edges = fit.genes, fit.factors, fit.structure, fit.system, fit.edges
     if resamples:
-        same_model = replace(options, factors=0, model=structure.model or options.model)
-        edges = with_frequencies(edges, fit.null, genes, same_model, resamples)
-    hotspots = tuple(null.study.variants.index[fit.loci])
+        same_model = replace(options, factors=0, model=structure.model or options.model, hotspots=False, probabilities=False)
+        given = fit.null.with_fixed(locus_columns(null.study, structure.hotspots), FEWEST_SAMPLES)
+        edges = with_frequencies(edges, given, genes, same_model, resamples)
+    hotspots = tuple(null.study.variants.index[structure.hotspots])
     notes = [*null.notes, *whitening_note(null), *left_out(table), *structure.notes]
     notes += [*ranks_note(structure.ranked), *dependence_note(null, genes.indices, edges)]
-    notes += [*removal_note(factors), *loci_note(hotspots)]
+    notes += [*removal_note(factors), *_hotspot_note(hotspots)]
     network = Network(
         edges=edges,
         genes=table.assign(**_degrees(system, genes, len(table))),
@@ -143,7 +145,9 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tupl
         model=structure.model,
         n=null.n,
         notes=tuple(notes),
+        noisy_share=structure.noisy_share,
         _system=system,
+        _probabilities=_arrow_table(system.names, structure),
     )
     return network, null
 
@@ -151,10 +155,9 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tupl
 @dataclass(frozen=True, eq=False)
 class _Fit:
     null: NullModel
-    """With the hidden factors and the loci among its fixed effects."""
+    """With the hidden factors among its fixed effects."""
     genes: Columns
     factors: pd.DataFrame
-    loci: Indices
     structure: Structure
     system: LinearSystem
     edges: pd.DataFrame
@@ -163,21 +166,17 @@ class _Fit:
     @classmethod
     def of(cls, null: NullModel, genes: Columns, options: SearchOptions) -> "_Fit":
         genes = null.expression(genes.indices) if null.whitens or null.heterozygote_terms else genes
-        # Like the hidden factors, the loci may take a quarter of the samples, and they leave room for those asked for.
-        df = null.n - null.covariates - 1
-        most, loci = min(df // 4, df - 4 * (options.factors or 0)), NONE
-        inner, adjusted, factors, structure = _with_factors(null, genes, options)
-        for _ in range(_MOST_REFITS):
-            if not len(more := unexplained_loci(inner, adjusted, structure, options, most - len(loci))):
-                break
-            wider = null.with_fixed(locus_columns(null.study, np.append(loci, more)), FEWEST_SAMPLES)
-            if not ((left := wider.expression(genes.indices)).scale > 0).all():  # The loci determine a gene exactly.
-                break
-            loci = np.append(loci, more)
-            inner, adjusted, factors, structure = _with_factors(wider, left, options)
-        outer, genes = without_factors(null, genes, factors) if len(loci) else (inner, adjusted)
-        weighed = weigh(outer, genes, structure, loci, null, options.window)
-        return cls(inner, adjusted, factors, loci, structure, *weighed)
+        study, structure = null.study, None
+        if options.method == "joint" and study.all_expression.shape[1] == study.expression.shape[1]:
+            structure = search(null, genes, options)
+            factors = factor_table(null, structure.factors)
+        else:
+            factors = estimate_factors(
+                null, options.factors, variant_pool, correlation=options.correlation, seed=options.seed
+            )
+        given, genes = without_factors(null, genes, factors)
+        structure = structure or search(given, genes, replace(options, factors=0))
+        return cls(given, genes, factors, structure, *weigh(given, genes, structure, null, options.window))
 
     def residual_h2(self) -> float:
         """The mean heritability of the genes, less what their parents and eQTLs carry."""
@@ -185,22 +184,18 @@ class _Fit:
         return float(self.null.heritabilities(np.nan_to_num(residuals[:, : len(self.genes)])).h2.mean())
 
 
-def _with_factors(
-    null: NullModel, genes: Columns, options: SearchOptions
-) -> tuple[NullModel, Columns, pd.DataFrame, Structure]:
-    """The null model and the genes once the hidden factors are removed, those factors, and the structure."""
-    study, structure = null.study, None
-    if options.method == "joint" and study.all_expression.shape[1] == study.expression.shape[1]:
-        found = search(null, genes, options)
-        fewer = fewer_factors(null, genes, found, options, variant_pool)
-        structure = found if fewer is None else None
-        factors = factor_table(null, found.factors if fewer is None else fewer)
-    else:
-        factors = estimate_factors(
-            null, options.factors, variant_pool, correlation=options.correlation, seed=options.seed
-        )
-    null, genes = without_factors(null, genes, factors)
-    return null, genes, factors, structure or search(null, genes, replace(options, factors=0))
+def _arrow_table(names: pd.Index, structure: Structure) -> pd.DataFrame | None:
+    if structure.probabilities is None:
+        return None
+    source, target, probability = structure.probabilities
+    order = np.lexsort((target, source, -probability))
+    columns = {"source": names[source[order]], "target": names[target[order]], "probability": probability[order]}
+    return pd.DataFrame(columns)
+
+
+def _hotspot_note(names: tuple[str, ...]) -> list[str]:
+    said = f"Every gene's equation allows for {len(names)} of the loci, as they go with many genes: {examples(names)}."
+    return [said] if names else []
 
 
 def _degrees(system: LinearSystem, genes: Columns, count: int) -> dict[str, Indices]:

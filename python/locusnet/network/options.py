@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from locusnet._types import Tiers
-from locusnet.arguments import require_choice, require_count, require_seed, require_share
+from locusnet.arguments import require_choice, require_count, require_flag, require_seed, require_share
 from locusnet.eqtl.model import EqtlsLike
 from locusnet.eqtl.pool import given_terms
 from locusnet.errors import InputError
@@ -31,6 +31,7 @@ def search_options(
     window: float | None,
     eqtls: EqtlsLike | None,
     skip: str | Iterable[str],
+    probabilities: bool,
     seed: int,
 ) -> SearchOptions:
     """See `learn_network`. The result also serves any subset of the study's samples."""
@@ -73,4 +74,5 @@ def search_options(
         skip=skipped,
         seed=require_seed(seed),
         eqtls=None if eqtls is None else given_terms(study, eqtls),
+        probabilities=require_flag(probabilities, "probabilities"),
     )

@@ -29,7 +29,17 @@ class Network(GraphResult):
     """"joint", "capc" or "pc"."""
     model: str | None
     """"propagating" or "adjusted"; None where genotypes played no part."""
+    noisy_share: float | None
+    """The estimated share of regulators that are measured with more than slight error; None without probabilities."""
     _system: LinearSystem
+    _probabilities: pd.DataFrame | None
+
+    @property
+    def probabilities(self) -> pd.DataFrame:
+        """Source, target and probability of every arrow above 0.01, the most probable first."""
+        if self._probabilities is None:
+            raise InputError("This network has no probabilities. Learn it by the default method, with probabilities=True.")
+        return self._probabilities
 
     @property
     def hidden_factors(self) -> int:

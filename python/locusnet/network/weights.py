@@ -17,15 +17,16 @@ from locusnet.model.windows import cis_windows
 from locusnet.network.system import LinearSystem
 from locusnet.runtime import Job
 from locusnet.statistics import q_values
+from locusnet.study import Study
 
 _LOCUS_FDR = 0.05
 
 
 def weigh(
-    null: NullModel, genes: Columns, structure: Structure, loci: Indices, before: NullModel, window: float | None
+    null: NullModel, genes: Columns, structure: Structure, before: NullModel, window: float | None
 ) -> tuple[LinearSystem, pd.DataFrame, pd.DataFrame]:
-    """`loci` are variants that enter every gene's equation. `before` is the null model without the hidden factors."""
-    directed = structure.edges["directed"]
+    """`before` is the null model without the hidden factors."""
+    directed, loci = structure.edges["directed"], structure.hotspots
     ends = np.array([structure.edges["source"], structure.edges["target"]], dtype=np.intp)
     ends[:, ~directed] = np.sort(ends[:, ~directed], axis=0)
     arrows, links = ends[:, directed], ends[:, ~directed]
@@ -56,14 +57,12 @@ def weigh(
     return system, edges, _eqtl_table(null, genes, gene[listed], variant[listed], of_eqtls[:, listed], window)
 
 
-def residuals(null: NullModel, genes: Columns, structure: Structure) -> Floats:
-    """What the joint search's graph and eQTLs leave of each gene. NaN where its equation lacks a value."""
-    system = eqtl_system(null, genes, *structure.eqtls)
-    arrows = np.array([structure.edges["source"], structure.edges["target"]], dtype=np.intp)
-    if structure.model == "adjusted":
-        system = system.residuals(system.arrow_estimates(null.job)[0])
-    system = replace(system, arrows=np.hstack([arrows, system.arrows]))
-    return system.residuals(system.arrow_estimates(null.job)[0]).data[:, : len(genes)]
+def locus_columns(study: Study, loci: Indices) -> Floats:
+    """These variants as fixed effects. A missing call counts as the mean."""
+    if not len(loci):
+        return np.empty((len(study.samples), 0))
+    calls = study.dosages(study.variants.index[loci]).astype(float)
+    return calls.fillna(calls.mean()).fillna(0).to_numpy()
 
 
 def _noise(system: LinearSystem, weights: Floats) -> Floats:
@@ -114,6 +113,9 @@ def _edge_table(names: pd.Index, ends: Indices, estimates: Floats, structure: St
         "partial_r": partial_r,
         "reason": np.array(_core.reasons, dtype=object)[found["reason"]],
     } | {name: found[name] for name in ("p", "q", "arrow_support") if name in found}
+    if "probability" in found:  # An undirected edge lists its ends by name, which may turn it round.
+        both, forward = found["probability"], found["arrow_probability"]
+        columns |= {"probability": both, "arrow_probability": np.where(source == found["source"], forward, both - forward)}
     order = np.lexsort((target, source, -np.abs(partial_r).round(9)))
     named = {"source": names[source[order]], "target": names[target[order]]}
     return pd.DataFrame(named | {name: column[order] for name, column in columns.items()})

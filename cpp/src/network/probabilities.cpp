@@ -1,0 +1,128 @@
+#include "network/probabilities.hpp"
+
+#include <numeric>
+
+#include "runtime/parallel.hpp"
+
+namespace locusnet {
+namespace {
+
+// Each chain sees three quarters of the samples. Among many genes, fewer and shorter ones must do.
+struct Schedule {
+  int chains, burn_in, sweeps;
+};
+Schedule schedule_for(int genes) { return genes <= TUNE("BIG", 2000) ? Schedule{8, 9, 21} : Schedule{4, 6, 14}; }
+
+#define most_candidates std::size_t(TUNE("CAND", 18))
+constexpr std::size_t most_relatives = 12;  // From each list of children.
+
+// Of the variables around a gene, those that best follow it or its residual, by their values and their markers.
+std::vector<int> choose_candidates(const EdgeProblem& problem, int gene, std::vector<int> pool) {
+  const Index n = problem.data.rows;
+  const auto product = [&](const float* a, const float* b) {
+    return std::transform_reduce(a, a + n, b, 0.0f) / static_cast<double>(n);
+  };
+  const std::vector<int>& parents = problem.start[gene];
+  const LeastSquares model(gene, parents, [&](int a, int b) {
+    return product(problem.data.col(a), problem.data.col(b)) + (a == b) * 1e-5;
+  });
+  std::vector<float> residual(n);
+  Combination<float> sum;
+  for (Index q = 0; q < model.size(); ++q) sum.add(-model.coef()[q], problem.data.col(model.predictors()[q]));
+  sum.evaluate(problem.data.col(gene), residual.data(), n);
+
+  std::ranges::sort(pool);
+  pool.erase(std::ranges::unique(pool).begin(), pool.end());
+  std::erase_if(pool, [&](int t) { return !problem.space.may_parent(t, gene) || std::ranges::count(parents, t); });
+  std::vector<int> chosen = parents;
+  for (const float* response : {static_cast<const float*>(residual.data()), problem.data.col(gene)}) {
+    const auto square = [&](int t) { return t < 0 ? 0 : std::pow(product(problem.data.col(t), response), 2); };
+    std::vector<std::pair<double, int>> ranked;
+    for (const int t : pool) {
+      if (!std::ranges::count(chosen, t))
+        ranked.emplace_back(-square(t) - (t < problem.genes() ? square(problem.marker(t, gene)) : 0), t);
+    }
+    std::ranges::sort(ranked);
+    ranked.resize(std::min(ranked.size(), most_candidates / 2));
+    for (const auto& entry : ranked) chosen.push_back(entry.second);
+  }
+  return chosen;
+}
+
+void list_candidates(EdgeProblem& problem, const Lists& near_misses, const Context& context) {
+  const int genes = problem.genes();
+  Lists children(problem.data.cols), nearby(problem.data.cols);
+  problem.owners.resize(problem.data.cols), problem.candidates.resize(genes);
+  for (int gene = 0; gene < genes; ++gene) {
+    for (const int parent : problem.start[gene]) children[parent].push_back(gene);
+    if (problem.nearest.empty() || problem.nearest[gene] < 0) continue;
+    problem.owners[problem.nearest[gene]].push_back(gene);
+    for (const int variant : problem.space.cis[gene]) nearby[variant].push_back(gene);
+  }
+  parallel_blocks(context, "", genes, 64, [&](Index first, Index size) {
+    for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
+      std::vector<int> pool;
+      const auto add = [&](const std::vector<int>& list, std::size_t most) {
+        std::copy_n(list.begin(), std::min(list.size(), most), std::back_inserter(pool));
+      };
+      add(children[gene], most_relatives);
+      for (const auto* list : {&problem.start[gene], &near_misses[gene]}) {
+        for (const int other : *list) {
+          pool.push_back(other);
+          if (other < genes) add(problem.start[other], most_parents);
+          // Any gene near a trans eQTL may be the one that it acts through.
+          if (other >= genes && !problem.is_cis(other, gene)) add(nearby[other], 10 * most_relatives);
+        }
+      }
+      for (const int parent : problem.start[gene]) add(children[parent], most_relatives);
+      problem.candidates[gene] = choose_candidates(problem, gene, std::move(pool));
+    }
+  });
+}
+
+// Every sample is in the same number of them.
+Lists draw_subsamples(Index rows, int chains, Random& random) {
+  std::vector<int> order(rows), turn(chains);
+  std::iota(order.begin(), order.end(), 0), std::iota(turn.begin(), turn.end(), 0);
+  random.shuffle(order);
+  Lists subsamples(chains);
+  for (Index i = 0; i < rows; ++i) {
+    if (i % chains == 0) random.shuffle(turn);
+    for (int k = 0; k < chains * TUNE("IN", 6) / 8; ++k) subsamples[turn[(i + k) % chains]].push_back(order[i]);
+  }
+  for (auto& subsample : subsamples) std::ranges::sort(subsample);
+  return subsamples;
+}
+
+}  // namespace
+
+Posterior arrow_probabilities(EdgeProblem& problem, const Lists& near_misses, Random& random, const Context& context) {
+  list_candidates(problem, near_misses, context);
+  const Schedule schedule = schedule_for(problem.genes());
+  const int chains = schedule.chains, burn_in = schedule.burn_in, kept_sweeps = schedule.sweeps - burn_in;
+  const Lists subsamples = draw_subsamples(problem.data.rows, chains, random);
+  const std::uint64_t seed = random.bits();
+  std::vector<Posterior> found(chains, {Tally(problem.genes())});
+  parallel_cancellable(context, chains, [&](Index index, const Context& own) {
+    EdgeChain chain(problem, subsamples[index], index * (problem.further.cols + 1) / chains, Random(seed, index));
+    for (int sweep = 0; sweep < burn_in + kept_sweeps; ++sweep) {
+      report(own, "Edge probabilities", index * (burn_in + kept_sweeps) + sweep, chains * (burn_in + kept_sweeps));
+      // The first sweeps are hot, so that a chain can leave the graph that all the samples chose.
+      const double heat = std::min(TUNE("HOT", 0.5) + 0.75 * sweep / burn_in, 1.0) * TUNE("HEAT", 1);
+      chain.sweep(heat, sweep < burn_in ? nullptr : &found[index].arrows, own);
+    }
+    found[index].noisy_share = chain.noisy_share();
+  });
+
+  Posterior mean = {Tally(problem.genes())};
+  for (const Posterior& one : found) {
+    mean.noisy_share += one.noisy_share / chains;
+    for (int gene = 0; gene < problem.genes(); ++gene) {
+      for (const auto& [source, sum] : one.arrows[gene])
+        add_to(mean.arrows[gene], source, std::min(sum / kept_sweeps, 1.0) / chains);
+    }
+  }
+  return mean;
+}
+
+}  // namespace locusnet

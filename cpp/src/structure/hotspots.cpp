@@ -1,0 +1,136 @@
+#include "structure/hotspots.hpp"
+
+#include <numeric>
+
+#include "runtime/parallel.hpp"
+#include "structure/factors.hpp"
+#include "network/tune.hpp"
+
+namespace locusnet {
+namespace {
+
+constexpr Index fewest_genes = 20;     // Among fewer, acting on all is nothing special.
+constexpr Index screened_genes = 128;  // They tell a variant's mean chi-squared to about an eighth.
+constexpr int tried_for_a_locus = 3;
+constexpr double proxy_r2 = 0.5, linked_r2 = 0.1;
+// An effect in every equation costs at least the AIC's penalty, since it is fitted without shrinkage.
+#define least_penalty TUNE("AIC", 1.5)
+
+// Twice the log likelihood ratio of normal effects on a minority of the genes, with their rate and variance fitted by
+// expectation-maximisation.
+double gain_of_few(std::span<const double> chi2) {
+  double rate = std::min(0.2, TUNE("MINOR", 0.1)), variance = 5 * std::reduce(chi2.begin(), chi2.end()) / chi2.size(), gain = 0;
+  for (int step = 0; step < 8; ++step) {
+    double count = 0, sum = 0;
+    gain = 0;
+    for (const double value : chi2) {
+      const double log_ratio = (value * (1 - 1 / variance) - std::log(variance)) / 2;
+      const double total = rate + (1 - rate) * std::exp(-log_ratio);
+      gain += 2 * (log_ratio + std::log(total)), count += rate / total, sum += value * rate / total;
+    }
+    rate = std::min(count / chi2.size(), TUNE("MINOR", 0.1)), variance = std::max(sum / count, 1.0);
+  }
+  return gain;
+}
+
+}  // namespace
+
+double HotspotFit::r2(int a, int b) const { return std::pow(dot(data.col(a), data.col(b), data.rows) / data.rows, 2); }
+
+// `restored` is empty, or the variables' covariances with a column that was taken out and is now put back.
+std::vector<double> HotspotFit::chi2_of(int variant, std::span<const double> restored) const {
+  const auto product = [&](int a, int b) { return covariance(a, b) + (restored.empty() ? 0 : restored[a] * restored[b]); };
+  std::vector<double> chi2(space.genes);
+  parallel_blocks(context, "", space.genes, 256, [&](Index first, Index size) {
+    for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
+      std::vector<int> parents = dag.parents[gene];
+      std::erase_if(parents, [&](int parent) { return parent >= space.genes && r2(parent, variant) > proxy_r2; });
+      parents.push_back(variant);
+      const LeastSquares model(gene, parents, product);
+      if (model.size() == 0 || model.predictors().back() != variant) continue;
+      const double df = space.samples - static_cast<double>(parents.size());
+      chi2[gene] = df * std::log1p(model.loss(model.size() - 1) / std::max(model.residual(), collinear));
+    }
+  });
+  return chi2;
+}
+
+double HotspotFit::gain(std::span<const double> chi2) const {
+  const double genes = static_cast<double>(space.genes), variants = space.pairs[trans_parent] / genes;
+  const double sum = std::reduce(chi2.begin(), chi2.end());
+  // The effects are normal, with a variance that is fitted.
+  const double penalty = genes * std::max(1 + std::log(sum / genes), least_penalty) + bic_penalty(genes);
+  if (sum <= penalty) return sum - penalty;
+  return sum - penalty - std::max(search_term_penalty(variants), gain_of_few(chi2) - bic_penalty(genes));
+}
+
+// The variants that follow the genes' residuals or are parents of many, strongest first.
+std::vector<int> HotspotFit::candidates() const {
+  const Index count = std::min(space.genes, screened_genes), variants = data.cols - space.genes;
+  Eigen::MatrixXd left(data.rows, count);
+  Combination<double> sum;
+  for (Index j = 0; j < count; ++j) {
+    const int gene = static_cast<int>(j * space.genes / count);
+    const LeastSquares model(gene, dag.parents[gene], std::cref(covariance));
+    for (Index q = 0; q < model.size(); ++q) sum.add(-model.coef()[q], data.col(model.predictors()[q]));
+    sum.evaluate(data.col(gene), left.col(j).data(), data.rows);
+    left.col(j) /= std::sqrt(std::max(model.residual(), collinear));
+  }
+  left -= removed * (removed.transpose() * left / data.rows);
+  Eigen::VectorXd strength = covariances(data.columns(space.genes, variants), left, context).rowwise().squaredNorm();
+  for (Index v = 0; v < variants; ++v)
+    strength[v] *= space.samples / count / std::max(covariance.diagonal()[space.genes + v], linked_r2);
+  for (const auto& parents : dag.parents) {
+    for (const int parent : parents) {
+      if (parent >= space.genes) strength[parent - space.genes] += 2 * bic_penalty(space.samples) / space.genes;
+    }
+  }
+  std::vector<int> found;
+  for (int variant = static_cast<int>(space.genes); variant < data.cols; ++variant) {
+    const bool is_new = covariance.diagonal()[variant] > linked_r2;
+    if (is_new && strength[variant - space.genes] > 0.85 * least_penalty) found.push_back(variant);
+  }
+  std::ranges::stable_sort(found, std::greater(), [&](int variant) { return strength[variant - space.genes]; });
+  return found;
+}
+
+std::vector<int> HotspotFit::entering(Index most) const {
+  if (most <= 0 || space.genes < fewest_genes || space.pairs[trans_parent] == 0) return {};
+  const auto count_linked = [&](std::span<const int> others, int variant, double least) {
+    return std::ranges::count_if(others, [&](int other) { return r2(other, variant) > least; });
+  };
+  std::vector<int> tried, found;
+  std::vector<std::pair<double, int>> gains;
+  for (const int variant : candidates()) {
+    if (std::ssize(tried) == tried_for_a_locus * most) break;
+    if (count_linked(tried, variant, linked_r2) >= tried_for_a_locus) continue;
+    tried.push_back(variant);
+    if (const double value = gain(chi2_of(variant, {})); value > 0) gains.emplace_back(-value, variant);
+  }
+  std::ranges::sort(gains);
+  for (const auto& entry : gains) {
+    if (std::ssize(found) < most && !count_linked(found, entry.second, linked_r2)) found.push_back(entry.second);
+  }
+  return found;
+}
+
+std::vector<int> HotspotFit::leaving(std::span<const int> hotspots) const {
+  std::vector<std::pair<double, int>> losses;
+  for (const int variant : hotspots) {
+    std::vector<int> order(hotspots.begin(), hotspots.end());
+    std::swap(*std::ranges::find(order, variant), order.back());
+    const Eigen::MatrixXd own = basis_of(data, order).rightCols(1) * std::sqrt(data.rows);
+    const Eigen::MatrixXd restored = covariances(data, own, context);
+    const double value = gain(chi2_of(variant, {restored.data(), restored.data() + data.cols}));
+    if (value <= 0) losses.emplace_back(value, variant);
+  }
+  // Of two that are linked, either may make the other needless.
+  std::ranges::sort(losses);
+  std::vector<int> found;
+  for (const auto& [loss, variant] : losses) {
+    if (std::ranges::none_of(found, [&](int other) { return r2(other, variant) > linked_r2; })) found.push_back(variant);
+  }
+  return found;
+}
+
+}  // namespace locusnet
