@@ -9,6 +9,7 @@ import accuracy_family
 import accuracy_genes
 import accuracy_gwas
 import accuracy_joint
+import accuracy_loci
 import accuracy_mssl
 import accuracy_pc
 import accuracy_posterior
@@ -36,6 +37,7 @@ PARTS = {
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
     **accuracy_gwas.PARTS,
+    **accuracy_loci.PARTS,
     **accuracy_dag.PARTS,
     "traits": accuracy_traits.published,
     "trait-methods": accuracy_traits.methods,

@@ -17,6 +17,10 @@ add_library(locusnet_kernels OBJECT
   src/finemap/region.cpp
   src/finemap/regions.cpp
   src/finemap/single_effects.cpp
+  src/loci/hotspots.cpp
+  src/loci/mediation.cpp
+  src/loci/trait.cpp
+  src/loci/trait_scan.cpp
   src/model/adjust.cpp
   src/model/ebic.cpp
   src/model/error_contrasts.cpp

@@ -7,6 +7,7 @@ pybind11_add_module(_core NO_EXTRAS
   ebic.cpp
   finemap.cpp
   lasso.cpp
+  loci.cpp
   model.cpp
   module.cpp
   mssl.cpp

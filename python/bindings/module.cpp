@@ -6,6 +6,7 @@ void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
 void bind_ebic(py::module_& m);
 void bind_finemap(py::module_& m);
+void bind_loci(py::module_& m);
 void bind_model(py::module_& m);
 void bind_mssl(py::module_& m);
 void bind_regression(py::module_& m);
@@ -48,6 +49,7 @@ PYBIND11_MODULE(_core, m) {
   bind_covariance(m);
   bind_model(m);
   bind_regression(m);
+  bind_loci(m);
   bind_lasso(m);
   bind_group_lasso(m);
   bind_sampling(m);

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from locusnet.errors import ConvergenceWarning, DataWarning, InputError
     from locusnet.family import GraphicalModel, HeritabilityTable, graphical_model, heritability
     from locusnet.finemap import CausalGenes, Colocalisation, FineMap, colocalise, fine_map, read_gwas
+    from locusnet.loci import Mediation, TraitScan, mediate, scan_traits
     from locusnet.mssl import MsslFit, fit_mssl
     from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
     from locusnet.posterior import Posterior, sample_posterior
@@ -46,6 +47,7 @@ else:
         "study",
         "eqtl",
         "finemap",
+        "loci",
         "network",
         "effects",
         "dag",
@@ -83,6 +85,7 @@ __all__ = [
     "HeritabilityTable",
     "InputError",
     "Kinship",
+    "Mediation",
     "MsslFit",
     "Network",
     "NetworkComparison",
@@ -90,6 +93,7 @@ __all__ = [
     "Study",
     "TraitModel",
     "TraitNetwork",
+    "TraitScan",
     "TraitValidation",
     "VaryingEffects",
     "__version__",
@@ -110,6 +114,7 @@ __all__ = [
     "learn_network",
     "load_eqtl_model",
     "load_trait_model",
+    "mediate",
     "metrics",
     "on_progress",
     "path_test",
@@ -119,6 +124,7 @@ __all__ = [
     "read_study",
     "sample_posterior",
     "scan_eqtls",
+    "scan_traits",
     "select_genes",
     "simd_level",
     "simulate",

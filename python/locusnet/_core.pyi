@@ -191,6 +191,51 @@ class MarkerKinship:
         run: Run,
     ) -> Spectrum: ...
 
+class LodOptions:
+    def __init__(self, dominance: bool, ranks: bool) -> None: ...
+
+class LodCurve:
+    @property
+    def lod(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def null_lod(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def samples(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def scale(self) -> str: ...
+
+class Peak:
+    @property
+    def dominance(self) -> float: ...
+    @property
+    def effect(self) -> float: ...
+    @property
+    def explained(self) -> float: ...
+    @property
+    def first(self) -> int: ...
+    @property
+    def last(self) -> int: ...
+    @property
+    def lod(self) -> float: ...
+    @property
+    def variant(self) -> int: ...
+
+class Mediation:
+    @property
+    def background(self) -> float: ...
+    @property
+    def genes(self) -> dict[str, numpy.ndarray]: ...
+    @property
+    def lod(self) -> float: ...
+    @property
+    def no_effect(self) -> float: ...
+
+class Hotspot:
+    @property
+    def genes(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def variant(self) -> int: ...
+
 class Shape:
     """
     Members:
@@ -693,6 +738,24 @@ def equivalence_class(
 def error_contrasts(
     adjusted: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], basis: numpy.typing.NDArray[numpy.float64]
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int32]]: ...
+def find_hotspots(
+    variants: numpy.typing.NDArray[numpy.float64],
+    chromosomes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    gene: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    variant: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    t: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    local: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    df: typing.SupportsInt | typing.SupportsIndex,
+    least: typing.SupportsInt | typing.SupportsIndex,
+) -> list[Hotspot]: ...
+def find_peaks(
+    null: NullModel,
+    calls: numpy.typing.NDArray[numpy.float64],
+    trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    threshold: typing.SupportsFloat | typing.SupportsIndex,
+    options: LodOptions,
+    run: Run,
+) -> list[Peak]: ...
 def find_relatives(
     markers: numpy.typing.NDArray[numpy.float64],
     chromosomes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
@@ -754,6 +817,11 @@ def fit_stepwise(
     candidates: collections.abc.Sequence[Candidates],
     run: Run,
 ) -> list[StepwiseFit]: ...
+def genome_wide_p(
+    null: NullModel,
+    null_lod: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    lod: typing.SupportsFloat | typing.SupportsIndex,
+) -> float: ...
 def genomic_kinship(
     standardised: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -791,11 +859,26 @@ def joint_network(
     max_stored: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> JointNetwork: ...
+def lod_threshold(
+    null_lod: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    level: typing.SupportsFloat | typing.SupportsIndex,
+) -> float: ...
 def marker_penalty(
     lines: typing.SupportsInt | typing.SupportsIndex,
     markers: typing.SupportsInt | typing.SupportsIndex,
     gamma: typing.SupportsFloat | typing.SupportsIndex,
 ) -> float: ...
+def mediate(
+    null: NullModel,
+    calls: numpy.typing.NDArray[numpy.float64],
+    lead: typing.SupportsInt | typing.SupportsIndex,
+    local: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    elsewhere: numpy.typing.NDArray[numpy.float64],
+    target: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    genes: numpy.typing.NDArray[numpy.float64],
+    options: LodOptions,
+    run: Run,
+) -> Mediation: ...
 def mixed_scan(
     null: NullModel,
     variants: Adjusted,
@@ -859,6 +942,16 @@ def permute_best(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> tuple[dict[str, numpy.ndarray], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+def permuted_counts(
+    variants: numpy.typing.NDArray[numpy.float64],
+    genes: Adjusted,
+    basis: numpy.typing.NDArray[numpy.float64],
+    min_t: typing.SupportsFloat | typing.SupportsIndex,
+    permutations: typing.SupportsInt | typing.SupportsIndex,
+    tried: typing.SupportsInt | typing.SupportsIndex,
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> numpy.typing.NDArray[numpy.int32]: ...
 def refit_effects(
     z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -936,6 +1029,15 @@ def scan_interactions(
     candidates: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.int32]],
     run: Run,
 ) -> tuple[dict[str, numpy.ndarray] | None, dict[str, numpy.ndarray], numpy.typing.NDArray[numpy.float64]]: ...
+def scan_trait(
+    null: NullModel,
+    calls: numpy.typing.NDArray[numpy.float64],
+    trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    permutations: typing.SupportsInt | typing.SupportsIndex,
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    options: LodOptions,
+    run: Run,
+) -> LodCurve: ...
 def screen_columns(
     x: numpy.typing.NDArray[numpy.float64],
     y: numpy.typing.NDArray[numpy.float64],

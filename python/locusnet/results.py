@@ -14,7 +14,7 @@ from locusnet._types import PathLike
 from locusnet.arguments import as_path, require_flag
 from locusnet.errors import InputError, examples
 
-_POSITIONS = ("position", "start", "end", "gene_start")
+_POSITIONS = ("position", "start", "end", "gene_start", "eqtl_position")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -81,7 +81,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             if changed := {cell: safe for cell in flat[index].dropna().unique() if (safe := _as_text(cell)) != cell}:
                 cells = flat[index].astype(object)
                 flat[index] = cells.mask(cells.isin(changed), cells.map(changed))
-        elif header[index] in _POSITIONS:
+        elif header[index] in _POSITIONS or (header[index] in ("low", "high") and "position" in header):
             flat[index] = flat[index].map("{:.12g}".format, na_action="ignore")
     flat.to_csv(path, sep="\t", index=False, header=header, na_rep="NA", float_format="%.7g", lineterminator="\n")
 

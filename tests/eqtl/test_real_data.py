@@ -52,8 +52,9 @@ def test_yeast_hotspots(real_data):
     assert scan.pairs["gene"].iloc[0] == "LEU2"
     assert assert_pair(scan.pairs, "LEU2", "M0392", -47.47, -5.0995)["cis"]
     assert not assert_pair(scan.pairs, "LEU1", "M0392", 19.246, 3.0466)["cis"]
-    hotspots = scan.hotspots().head(6).set_index("variant")["genes"].to_dict()
-    assert hotspots == {"M0311": 280, "M2723": 275, "M2924": 239, "M0391": 156, "M2281": 126, "M1369": 73}
+    counts = scan.pairs_at_max_p["variant"].value_counts()
+    known = {"M0311": 280, "M2723": 275, "M2924": 239, "M0391": 156, "M2281": 126, "M1369": 73}
+    assert counts[list(known)].to_dict() == known
 
     effects = fit_eqtls(study.subset(genes=["LEU2"])).effects
     lead = effects.loc[effects["effect"].idxmin()]

@@ -25,38 +25,47 @@ void require_aligned(const Adjusted& variants, const Adjusted& genes, MatrixView
 }
 
 // Products over the complete cases are those over all rows less the few incomplete ones.
+Index leave_out(MatrixView basis, std::span<const int> missing, std::span<const double* const> columns,
+                double* products) {
+  if (missing.empty()) return basis.cols;
+  const auto over_missing = [&](const double* a, const double* b) {
+    double sum = 0;
+    for (const int row : missing) sum += a[row] * b[row];
+    return sum;
+  };
+  const Index count = std::ssize(columns);
+  Cholesky factor;
+  std::vector<const double*> kept;
+  std::vector<double> earlier;
+  for (Index k = 0; k < basis.cols; ++k) {
+    const double* column = basis.col(k);
+    earlier.clear();
+    for (const double* other : kept) earlier.push_back(-over_missing(other, column));
+    if (factor.append(earlier.data(), 1 - over_missing(column, column), collinear)) kept.push_back(column);
+  }
+  const Index rank = factor.size();
+  std::vector<double> along(count * rank);
+  for (Index i = 0; i < count; ++i) {
+    double* own = along.data() + i * rank;
+    std::ranges::transform(kept, own, [&](const double* column) { return over_missing(column, columns[i]); });
+    factor.forward(own);
+    for (Index j = 0; j <= i; ++j) {
+      products[i * count + j] -= over_missing(columns[i], columns[j]) + dot(own, along.data() + j * rank, rank);
+      products[j * count + i] = products[i * count + j];
+    }
+  }
+  return rank;
+}
+
 Association associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis, int variant, int gene) {
   const Index n = basis.rows;
-  const double *x = variants.values.col(variant), *y = genes.values.col(gene);
-  double xx = static_cast<double>(n), yy = xx, xy = dot(x, y, n);
-  Index rank = basis.cols;
+  const double* const columns[] = {variants.values.col(variant), genes.values.col(gene)};
+  const double whole = dot(columns[0], columns[1], n);
+  double products[] = {static_cast<double>(n), whole, whole, static_cast<double>(n)};
   std::vector<int> missing;
   std::ranges::set_union(variants.missing[variant], genes.missing[gene], std::back_inserter(missing));
-  if (!missing.empty()) {
-    const auto over_missing = [&](const double* a, const double* b) {
-      double sum = 0;
-      for (const int row : missing) sum += a[row] * b[row];
-      return sum;
-    };
-    Cholesky factor;
-    std::vector<const double*> kept;
-    std::vector<double> products, with_x, with_y;
-    for (Index k = 0; k < basis.cols; ++k) {
-      const double* column = basis.col(k);
-      products.clear();
-      for (const double* earlier : kept) products.push_back(-over_missing(earlier, column));
-      if (!factor.append(products.data(), 1 - over_missing(column, column), collinear)) continue;
-      kept.push_back(column);
-      with_x.push_back(over_missing(column, x));
-      with_y.push_back(over_missing(column, y));
-    }
-    rank = factor.size();
-    factor.forward(with_x.data());
-    factor.forward(with_y.data());
-    xx -= over_missing(x, x) + dot(with_x.data(), with_x.data(), rank);
-    yy -= over_missing(y, y) + dot(with_y.data(), with_y.data(), rank);
-    xy -= dot(with_x.data(), with_y.data(), rank);
-  }
+  const Index rank = leave_out(basis, missing, columns, products);
+  const double xx = products[0], xy = products[1], yy = products[3];
   const int samples = static_cast<int>(n - std::ssize(missing)), df = samples - static_cast<int>(rank) - 1;
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   if (df < 1 || xx < collinear * n || yy < collinear * n || variants.scale[variant] == 0 || genes.scale[gene] == 0) {

@@ -11,6 +11,11 @@ namespace locusnet {
 void require_aligned(const Adjusted& variants, const Adjusted& genes, MatrixView basis,
                      std::span<const std::vector<int>> candidates);
 
+/// Turns the square table of the `products` of columns that are free of the basis into those of the same columns
+/// without the `missing` rows, and freed of the basis anew. Returns the rank that the basis has left.
+Index leave_out(MatrixView basis, std::span<const int> missing, std::span<const double* const> columns,
+                double* products);
+
 Association associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis, int variant, int gene);
 
 /// Of a variant x and a gene y, given the covariates.

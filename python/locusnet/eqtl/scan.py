@@ -1,14 +1,16 @@
 """scan_eqtls: every variant against every gene, one pair at a time."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from locusnet._types import Client
+from locusnet._types import Client, Indices
 from locusnet.arguments import require_count, require_flag, require_seed, require_share
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, is_cis, with_gene_positions
 from locusnet.eqtl.cis_model import CisModel
+from locusnet.eqtl.hotspots import MAX_P, NO_HOTSPOTS, find_hotspots
 from locusnet.eqtl.interactions import Modifier, interaction_tests, with_samples_of
 from locusnet.eqtl.pairs import PairSearch
 from locusnet.eqtl.permutation import permutation_tests
@@ -27,8 +29,6 @@ from locusnet.runtime import Job
 from locusnet.statistics import q_values
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
-
-MAX_P = 1e-5
 
 _Found = tuple[list[pd.DataFrame], list[pd.DataFrame]]
 """Tables of the pairs that pass, and of each gene's best pair with the gene's p."""
@@ -140,6 +140,13 @@ def scan_eqtls(
         chromosomes=chromosome_spans(study.variants),
         position_unit=study.position_unit,
         by=by,
+        _find_hotspots=(
+            partial(NO_HOTSPOTS.table, study.variants.iloc[:0])
+            if cis_only or modifier
+            else partial(
+                _hotspots, null, genes.indices, pairs[["gene", "variant", "t", "log10_p"]], max_p, window, seed
+            )
+        ),
         n=null.n,
         notes=tuple(notes),
     )
@@ -185,6 +192,15 @@ def _interactions(
         found.append(pairs)
         tests.append(best)
     return found, tests
+
+
+def _hotspots(
+    null: NullModel, genes: Indices, pairs: pd.DataFrame, max_p: float, window: float | None, seed: int
+) -> pd.DataFrame:
+    with Job(null.job.threads) as job:
+        null, level = null.on(job), min(max_p, MAX_P)
+        found = find_hotspots(null, null.expression(genes), pairs=pairs, max_p=level, window=window, seed=seed)
+    return found.table(null.study.variants)
 
 
 def _trans(pairs: pd.DataFrame, cis: CisModel) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """What a scan finds."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -33,6 +34,7 @@ class EqtlScan(Result):
     """Either bp or cM."""
     by: str | None = None
     """The covariate, if the tests are of interactions with one."""
+    _find_hotspots: Callable[[], pd.DataFrame]
 
     def __repr__(self) -> str:
         pairs, kind = self.pairs_at_max_p, "pairs" if self.by is None else f"interactions with {self.by}"
@@ -48,11 +50,15 @@ class EqtlScan(Result):
         return {"scan_pairs.tsv": self.pairs, "scan_genes.tsv": self.genes, "hotspots.tsv": self.hotspots()}
 
     def hotspots(self) -> pd.DataFrame:
-        """Each chromosome's variant with the most associated genes, largest first. Unplaced variants count as one."""
-        columns = {"chr": ("chr", "first"), "position": ("position", "first"), "genes": ("gene", "size")}
-        counts = self.pairs_at_max_p.groupby("variant").agg(**columns).reset_index()
-        ranked = counts.sort_values(["genes", "position", "variant"], ascending=[False, True, True])
-        return ranked.drop_duplicates("chr").reset_index(drop=True)
+        """The loci at which more genes have a distant peak than chance gives any, largest first, with a genome-wide p.
+
+        The permutations are made at the first call. A scan of cis pairs alone, or of interactions, has no hotspots.
+        """
+        return self._hotspots.copy()
+
+    @cached_property
+    def _hotspots(self) -> pd.DataFrame:
+        return self._find_hotspots()
 
     def plot(self, genes: Iterable[str] | None = None) -> "Figure":
         """The cis/trans map of all genes, or of the named `genes`, above each variant's number of genes.

@@ -80,8 +80,8 @@ def _seeks_genes(request: Request) -> bool:
 def plan(data: "Prepared", request: Request) -> tuple[int, float]:
     """How many genes the network may hold, and the bytes that the run should take."""
     from locusnet.cli import limits
+    from locusnet.eqtl.hotspots import MAX_P
     from locusnet.eqtl.lasso import MOST_UNSCREENED
-    from locusnet.eqtl.scan import MAX_P
     from locusnet.runtime import thread_count
 
     study, threads = data.study, thread_count(request[o.Running].threads)

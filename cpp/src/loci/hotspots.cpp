@@ -1,0 +1,143 @@
+#include "locusnet/hotspots.hpp"
+
+#include <limits>
+#include <numeric>
+#include <tuple>
+
+#include "loci/trait.hpp"
+#include "locusnet/scan.hpp"
+#include "runtime/blas.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/random.hpp"
+#include "runtime/require.hpp"
+#include "runtime/simd.hpp"
+
+namespace locusnet {
+namespace {
+
+constexpr Index components = 12, columns_at_once = 4096;
+constexpr double support = 2;
+/// An association is a peak of its own if its z exceeds by this what a higher peak would give it through linkage.
+constexpr double own_z = 3;
+
+// About the leading components, each as long as its singular value: three rounds of subspace iteration.
+Matrix leading_components(MatrixView genes, const Context& context) {
+  Matrix scores(genes.rows, components);
+  Random random(0, 0);
+  std::generate_n(scores.col(0), genes.rows * components, [&] { return random.normal(); });
+  for (int round = 0; round < 3; ++round) {
+    scores = times(genes, covariate_basis(transposed_times(genes, scores, context)), context);
+  }
+  return scores;
+}
+
+// The `count` variants that follow the components most closely when their rows are taken in this order.
+std::vector<int> closest(MatrixView variants, MatrixView scores, std::span<const int> order, Index count) {
+  std::vector<int> chosen(variants.cols);
+  std::iota(chosen.begin(), chosen.end(), 0);
+  if (count == variants.cols) return chosen;
+  Matrix moved(scores.rows, scores.cols);
+  for (Index k = 0; k < scores.cols; ++k) {
+    for (Index i = 0; i < scores.rows; ++i) moved(order[i], k) = scores(i, k);
+  }
+  const Matrix along = transposed_times(moved, variants);
+  std::vector<double> sizes(variants.cols);
+  for (Index j = 0; j < variants.cols; ++j) sizes[j] = dot(along.col(j), along.col(j), scores.cols);
+  std::ranges::stable_sort(chosen, std::greater(), [&](int j) { return sizes[j]; });
+  chosen.resize(count);
+  return chosen;
+}
+
+double correlation_of(MatrixView variants, int a, int b) {
+  return dot(variants.col(a), variants.col(b), variants.rows) / variants.rows;
+}
+
+// For each variant, the genes that have a distant peak there.
+std::vector<std::vector<int>> genes_at(MatrixView variants, std::span<const int> chromosomes,
+                                       std::vector<ScanHit> pairs, double df) {
+  // Identical variants differ in the last bits at most.
+  const auto key = [](const ScanHit& pair) {
+    return std::tuple(pair.gene, -std::round(std::abs(pair.t) * 1e6), !pair.local, pair.variant);
+  };
+  std::ranges::sort(pairs, {}, key);
+  const auto r = [&](const ScanHit& pair) { return 1 / std::sqrt(1 + df / (pair.t * pair.t)); };
+  const auto lod = [&](const ScanHit& pair) { return lod_of(r(pair) * r(pair), variants.rows); };
+  std::vector<std::vector<int>> genes(variants.cols);
+  std::vector<ScanHit> peaks;
+  for (const ScanHit& pair : pairs) {
+    if (!peaks.empty() && peaks[0].gene != pair.gene) peaks.clear();
+    auto peak = std::ranges::find_if(peaks, [&](const ScanHit& higher) {
+      return chromosomes[higher.variant] == chromosomes[pair.variant] &&
+             r(pair) - r(higher) * std::abs(correlation_of(variants, higher.variant, pair.variant)) <
+                 own_z / std::sqrt(df);
+    });
+    if (peak == peaks.end()) peak = peaks.insert(peak, pair);
+    if (!peak->local && !pair.local && lod(pair) >= lod(*peak) - support) genes[pair.variant].push_back(pair.gene);
+  }
+  return genes;
+}
+
+}  // namespace
+
+std::vector<int> permuted_counts(MatrixView variants, const Adjusted& genes, MatrixView basis, double min_t,
+                                 int permutations, Index tried, std::uint64_t seed, const Context& context) {
+  const Index n = basis.rows;
+  require_rows(variants, n, "the variants");
+  require_rows(genes.values, n, "the genes");
+  require_finite(variants, "the variants");
+  require(permutations >= 0 && tried > 0, "permutations must not be negative, and some variants must be tried");
+  std::vector<int> counts(permutations);
+  if (variants.cols == 0 || genes.values.cols() == 0) return counts;
+  tried = std::min(tried, variants.cols);
+  const Matrix scores = tried < variants.cols ? leading_components(genes.values, context) : Matrix();
+
+  const Index step = std::max<Index>(columns_at_once / tried, 1);
+  for (Index first = 0; first < permutations; first += step) {
+    report(context, "Permuting", first, permutations);
+    const Index width = std::min(step, permutations - first);
+    Matrix moved(n, width * tried);
+    parallel_for(context, "", width, [&](Index k) {
+      std::vector<int> order(n);
+      std::iota(order.begin(), order.end(), 0);
+      Random(seed, first + k).shuffle(order);
+      for (Index column = k * tried; const int j : closest(variants, scores, order, tried)) {
+        std::ranges::transform(order, moved.col(column++), [&](int row) { return variants(row, j); });
+      }
+    });
+    const Context quiet{context.threads};
+    const Adjusted permuted = adjust({moved.col(0), n, moved.cols()}, basis, {}, {}, quiet);
+    std::vector<int> hits(moved.cols());
+    for (const Association& pair : scan(permuted, genes, basis, min_t, std::numeric_limits<Index>::max(), {}, quiet)) {
+      int& most = counts[first + pair.variant / tried];
+      most = std::max(most, ++hits[pair.variant]);
+    }
+  }
+  return counts;
+}
+
+std::vector<Hotspot> find_hotspots(MatrixView variants, std::span<const int> chromosomes,
+                                   std::span<const ScanHit> pairs, Index df, int least) {
+  require_finite(variants, "the variants");
+  require(std::ssize(chromosomes) == variants.cols, "give a chromosome for every variant");
+  require(df > 0 && least > 0, "df and the least number of genes must be positive");
+  for (const ScanHit& pair : pairs) {
+    require(pair.variant >= 0 && pair.variant < variants.cols && !std::isnan(pair.t),
+            "a pair has no t, or names a variant that is not there");
+  }
+  const auto genes = genes_at(variants, chromosomes, {pairs.begin(), pairs.end()}, static_cast<double>(df));
+  std::vector<int> order(variants.cols);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int j) { return genes[j].size(); });
+  std::vector<Hotspot> hotspots;
+  for (const int j : order) {
+    if (std::ssize(genes[j]) < least) break;
+    const bool known = std::ranges::any_of(hotspots, [&](const Hotspot& larger) {
+      return chromosomes[larger.variant] == chromosomes[j] &&
+             std::pow(correlation_of(variants, larger.variant, j), 2) >= same_locus;
+    });
+    if (!known) hotspots.push_back({j, genes[j]});
+  }
+  return hotspots;
+}
+
+}  // namespace locusnet

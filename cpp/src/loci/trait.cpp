@@ -1,0 +1,202 @@
+#include "loci/trait.hpp"
+
+#include <numbers>
+#include <utility>
+
+#include "locusnet/calls.hpp"
+#include "locusnet/expression.hpp"
+#include "regression/association.hpp"
+#include "regression/least_squares.hpp"
+#include "runtime/cholesky.hpp"
+#include "runtime/columns.hpp"
+#include "runtime/require.hpp"
+
+namespace locusnet {
+namespace {
+
+constexpr int fewest_of_a_genotype = 5;
+
+// Each call's closeness to the heterozygote, or a constant if the variant lacks one of three genotypes.
+void code_heterozygotes(std::span<const double> calls, const CallSummary& summary, double* out) {
+  const double middle = (summary.lowest + summary.highest) / 2, reach = (summary.highest - summary.lowest) / 4;
+  int counts[3] = {};
+  for (const double call : calls) {
+    if (!std::isnan(call)) ++counts[(call >= middle - reach) + (call > middle + reach)];
+  }
+  const double weight = std::ranges::min(counts) >= fewest_of_a_genotype ? -1 : 0;
+  std::ranges::transform(calls, out, [&](double call) { return weight * std::abs(call - middle); });
+}
+
+// To length 1, or to 0 if its squares are at most `least`.
+bool normalise(double* column, Index n, double least) {
+  const double squares = dot(column, column, n);
+  scale(column, n, squares > least ? 1 / std::sqrt(squares) : 0);
+  return squares > least;
+}
+
+// Newton's method on the rows that have a weight of 1, from the log odds `eta`, which it updates.
+class LogisticLikelihood {
+ public:
+  LogisticLikelihood(std::span<const double> cases, std::span<const int> missing)
+      : y_(cases), used_(cases.size(), 1), chance_(cases.size()) {
+    for (const int row : missing) used_[row] = 0;
+    const double share = (dot(y_.data(), used_.data(), std::ssize(y_)) + 0.5) / (y_.size() - missing.size() + 1);
+    eta_.assign(y_.size(), std::log(share / (1 - share)));
+    best_ = at(eta_);
+  }
+
+  /// The columns must span those of the last call. Where they separate the cases, the limit is approached.
+  double maximise(std::span<const double* const> columns) {
+    for (double gain = 1; gain > 1e-9;) {
+      std::vector<double> step = newton_step(columns), tried(eta_.size());
+      gain = 0;
+      for (double length = 1; length > 1e-3 && gain == 0 && !step.empty(); length /= 2) {
+        for (std::size_t i = 0; i < tried.size(); ++i) tried[i] = eta_[i] + length * step[i];
+        gain = std::max(at(tried) - best_, 0.0);
+      }
+      if (gain > 0) best_ += gain, eta_ = std::move(tried);
+      if (gain == 0 && !step.empty()) at(eta_);
+    }
+    return best_;
+  }
+
+ private:
+  double at(std::span<const double> eta) {
+    double sum = 0, product = 1;
+    for (std::size_t i = 0; i < eta.size(); ++i) {
+      const double small = std::exp(-std::abs(eta[i]));
+      chance_[i] = (eta[i] > 0 ? 1 : small) / (1 + small);
+      sum += used_[i] * (y_[i] * eta[i] - std::max(eta[i], 0.0));
+      product *= 1 + used_[i] * small;
+      if (product > 1e100) sum -= std::log(std::exchange(product, 1));
+    }
+    return sum - std::log(product);
+  }
+
+  // The change in each row's log odds; empty at the maximum.
+  std::vector<double> newton_step(std::span<const double* const> columns) const {
+    const Index n = std::ssize(y_);
+    std::vector<double> residual(n), weighted(n), products, slope;
+    for (Index i = 0; i < n; ++i) residual[i] = used_[i] * (y_[i] - chance_[i]);
+    Cholesky factor;
+    std::vector<const double*> kept;
+    for (const double* column : columns) {
+      for (Index i = 0; i < n; ++i) weighted[i] = used_[i] * chance_[i] * (1 - chance_[i]) * column[i];
+      products.clear();
+      for (const double* earlier : kept) products.push_back(dot(earlier, weighted.data(), n));
+      const double own = dot(column, weighted.data(), n);
+      if (!factor.append(products.data(), own, 1e-12 * own)) continue;
+      kept.push_back(column), slope.push_back(dot(column, residual.data(), n));
+    }
+    factor.forward(slope.data());
+    if (dot(slope.data(), slope.data(), factor.size()) < 1e-9) return {};
+    factor.backward(slope.data());
+    std::vector<double> step(n);
+    for (Index k = 0; k < factor.size(); ++k) axpy(slope[k], kept[k], step.data(), n);
+    return step;
+  }
+
+  std::span<const double> y_;
+  std::vector<double> used_, chance_, eta_;
+  double best_;
+};
+
+}  // namespace
+
+Design Design::with(const Design& other) const {
+  Design both{columns, {}};
+  both.columns.insert(both.columns.end(), other.columns.begin(), other.columns.end());
+  std::ranges::set_union(missing, other.missing, std::back_inserter(both.missing));
+  return both;
+}
+
+VariantTerms::VariantTerms(const NullModel& null, MatrixView calls, bool dominance, const Context& context)
+    : count_(calls.cols), missing_(calls.cols) {
+  const Index n = null.samples();
+  require_rows(calls, n, "the calls");
+  require_finite_or_missing(calls, "the calls");
+  if (calls.cols == 0) return;
+  const std::vector<CallSummary> summaries = summarise_calls(calls, context);
+  Matrix coded(n, 2 * calls.cols, 0);
+  for (Index j = 0; j < calls.cols; ++j) {
+    std::ranges::copy(calls.column(j), coded.col(2 * j));
+    if (dominance) code_heterozygotes(calls.column(j), summaries[j], coded.col(2 * j + 1));
+  }
+  Adjusted adjusted = adjust({coded.col(0), n, coded.cols()}, null.basis(), {}, {}, context);
+  values_ = null.whitens() ? null.whiten(adjusted.values, context) : std::move(adjusted.values);
+  for (Index j = 0; j < calls.cols; ++j) {
+    double *additive = values_.col(2 * j), *deviation = values_.col(2 * j + 1);
+    count_[j] = normalise(additive, n, 0);
+    const double whole = dot(deviation, deviation, n);
+    axpy(-dot(additive, deviation, n), additive, deviation, n);
+    count_[j] += normalise(deviation, n, count_[j] ? collinear * whole : whole);
+    if (!null.whitens()) missing_[j] = std::move(adjusted.missing[2 * j]);
+  }
+}
+
+Design VariantTerms::of(Index variant) const {
+  Design design{{}, missing_[variant]};
+  for (int k = 0; k < count_[variant]; ++k) design.columns.push_back(values_.col(2 * variant + k));
+  return design;
+}
+
+double VariantTerms::r2(Index first, Index second) const {
+  return std::pow(dot(values_.col(2 * first), values_.col(2 * second), values_.rows()), 2);
+}
+
+Trait::Trait(const NullModel& null, std::span<const double> values, bool ranks) : basis_(null.basis()) {
+  const Index n = null.samples();
+  require(std::ssize(values) == n, "the trait must have a value for each row of the null model");
+  require_finite({values.data(), n, 1}, "the trait");
+  Adjusted adjusted = adjust({values.data(), n, 1}, basis_);
+  require(adjusted.scale[0] > 0, "the trait does not vary, given the fixed effects");
+  const auto [low, high] = std::ranges::minmax(values);
+  const bool binary = std::ranges::count(values, low) + std::ranges::count(values, high) == n;
+  if (binary && !null.whitens()) {
+    scale_ = TraitScale::log_odds;
+    for (const double value : values) cases_.push_back(value > low);
+  } else if (!binary && ranks && normality(adjusted.values, std::vector{static_cast<int>(n)})[0].heavy_tailed()) {
+    Adjusted scores = adjust({normal_scores({values.data(), n, 1}).col(0), n, 1}, basis_);
+    if (scores.scale[0] > 0) scale_ = TraitScale::ranks, adjusted = std::move(scores);
+  }
+  const Matrix white = null.whiten(adjusted.values);
+  residual_.assign(white.col(0), white.col(0) + n);
+  normalise(residual_.data(), n, 0);
+}
+
+double Trait::lod(const Design& tested, const Design& given) const {
+  if (scale_ == TraitScale::log_odds) return logistic_lod(cases_, basis_, tested, given);
+  const Design all = given.with(tested).with({{residual_.data()}, {}});
+  const Index count = std::ssize(all.columns), n = basis_.rows, samples = n - std::ssize(all.missing);
+  std::vector<double> products(count * count);
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      products[i * count + j] = products[j * count + i] = dot(all.columns[i], all.columns[j], n);
+    }
+  }
+  const Index rank = leave_out(basis_, all.missing, all.columns, products.data());
+  if (samples < rank + count) return 0;
+  // Each term in turn is swept out of those after it, of which the trait is the last.
+  double before = 0;
+  for (Index k = 0; k < count - 1; ++k) {
+    if (k == std::ssize(given.columns)) before = products.back();
+    const double* pivot = &products[k * count];
+    if (pivot[k] < collinear) continue;
+    for (Index i = k + 1; i < count; ++i) axpy(-pivot[i] / pivot[k], pivot, &products[i * count], count);
+  }
+  return before < collinear ? 0 : lod_of(1 - products.back() / before, samples);
+}
+
+double logistic_lod(std::span<const double> cases, MatrixView basis, const Design& tested, const Design& given) {
+  Design design;
+  for (Index k = 0; k < basis.cols; ++k) design.columns.push_back(basis.col(k));
+  design = design.with(given);
+  const Design all = design.with(tested);
+  LogisticLikelihood likelihood(cases, all.missing);
+  const double without = likelihood.maximise(design.columns);
+  return (likelihood.maximise(all.columns) - without) / std::numbers::ln10;
+}
+
+double lod_of(double r2, Index samples) { return samples / 2.0 * -std::log10(std::clamp(1 - r2, collinear, 1.0)) + 0; }
+
+}  // namespace locusnet

@@ -1,0 +1,66 @@
+// A trait and the terms of variants under a null model, and the LOD of some terms given others.
+#pragma once
+
+#include <cmath>
+
+#include "locusnet/loci.hpp"
+
+namespace locusnet {
+
+/// Variants with a larger r^2 stand for one locus. In a cross, that is 35 cM.
+constexpr double same_locus = 0.25;
+
+/// Columns that are free of the fixed effects, and the rows to leave out for them.
+struct Design {
+  std::vector<const double*> columns;
+  std::vector<int> missing;
+
+  Design with(const Design& other) const;
+};
+
+/// Two orthonormal columns for each variant: its allele count, and what that leaves of its heterozygotes. A term that
+/// the variant lacks is 0.
+class VariantTerms {
+ public:
+  VariantTerms(const NullModel& null, MatrixView calls, bool dominance, const Context& context);
+
+  Index size() const { return std::ssize(count_); }
+  MatrixView values() const { return values_; }
+  int count(Index variant) const { return count_[variant]; }
+  Design of(Index variant) const;
+  /// Of the allele counts.
+  double r2(Index first, Index second) const;
+
+ private:
+  Matrix values_;
+  std::vector<int> count_;
+  std::vector<std::vector<int>> missing_;
+};
+
+class Trait {
+ public:
+  /// The null model must outlive it.
+  Trait(const NullModel& null, std::span<const double> values, bool ranks);
+
+  TraitScale scale() const { return scale_; }
+  /// Free of the fixed effects, and of length 1.
+  const std::vector<double>& residual() const { return residual_; }
+  /// As 0 and 1, on the scale of log odds.
+  const std::vector<double>& cases() const { return cases_; }
+
+  /// On the rows that neither design lacks.
+  double lod(const Design& tested, const Design& given = {}) const;
+
+ private:
+  MatrixView basis_;
+  TraitScale scale_ = TraitScale::values;
+  std::vector<double> residual_, cases_;
+};
+
+/// The same for a logistic model of any `cases`.
+double logistic_lod(std::span<const double> cases, MatrixView basis, const Design& tested, const Design& given);
+
+/// Of terms that explain this share of the variance in so many samples.
+double lod_of(double r2, Index samples);
+
+}  // namespace locusnet

@@ -1,0 +1,177 @@
+// LOD curves, their permutations, and their peaks.
+#include <limits>
+#include <numeric>
+
+#include "loci/trait.hpp"
+#include "locusnet/calls.hpp"
+#include "regression/least_squares.hpp"
+#include "runtime/blas.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/random.hpp"
+#include "runtime/require.hpp"
+#include "runtime/simd.hpp"
+
+namespace locusnet {
+namespace {
+
+constexpr double tie = 1e-7, undefined = std::numeric_limits<double>::quiet_NaN();
+/// A variant with a smaller r^2 with a peak is no part of its interval, however high its own LOD.
+constexpr double unlinked = 0.1;
+/// The least share of a logistic LOD that the linear one is taken to reach.
+constexpr double linear_share = 0.7;
+
+// Logistic fits are slow, so they are made only where the linear model comes close to the best.
+double best_logistic_lod(std::span<const double> cases, MatrixView basis, const VariantTerms& terms,
+                         std::vector<double> r2) {
+  for (double best = 0;;) {
+    const auto top = std::ranges::max_element(r2);
+    if (lod_of(*top, basis.rows) <= linear_share * best) return best;
+    best = std::max(best, logistic_lod(cases, basis, terms.of(top - r2.begin()), {}));
+    *top = 0;
+  }
+}
+
+std::vector<double> null_maxima(const Trait& trait, const VariantTerms& terms, MatrixView basis, int permutations,
+                                std::uint64_t seed, const Context& context) {
+  const Index n = basis.rows, m = terms.size();
+  const bool logistic = trait.scale() == TraitScale::log_odds;
+  const std::vector<double>& source = logistic ? trait.cases() : trait.residual();
+  std::vector<double> maxima(permutations);
+  parallel_blocks(context, "Permuting", m ? permutations : 0, 64, [&](Index first, Index width) {
+    Matrix shuffled(n, width), residuals(n, width);
+    std::vector<int> order(n);
+    for (Index k = 0; k < width; ++k) {
+      std::iota(order.begin(), order.end(), 0);
+      Random(seed, first + k).shuffle(order);
+      std::ranges::transform(order, shuffled.col(k), [&](int row) { return source[row]; });
+    }
+    std::copy_n(shuffled.col(0), n * width, residuals.col(0));
+    residualise(basis, residuals);
+    const Matrix along = transposed_times(terms.values(), residuals);
+    std::vector<double> r2(m);
+    for (Index k = 0; k < width; ++k) {
+      const double squares = std::max(dot(residuals.col(k), residuals.col(k), n), collinear), *own = along.col(k);
+      for (Index j = 0; j < m; ++j) r2[j] = (own[2 * j] * own[2 * j] + own[2 * j + 1] * own[2 * j + 1]) / squares;
+      maxima[first + k] =
+          logistic ? best_logistic_lod(shuffled.column(k), basis, terms, r2) : lod_of(std::ranges::max(r2), n);
+    }
+  });
+  return maxima;
+}
+
+std::vector<double> lods_of(const Trait& trait, const VariantTerms& terms, const Context& context) {
+  std::vector<double> lod(terms.size());
+  parallel_blocks(context, "", terms.size(), 128, [&](Index first, Index size) {
+    for (Index j = first; j < first + size; ++j) {
+      lod[j] = terms.count(j) ? trait.lod(terms.of(j)) : undefined;
+    }
+  });
+  return lod;
+}
+
+// Each variant is set against the peak on the samples that have both, so that missing calls cannot cut it off.
+void set_interval(const Trait& trait, const VariantTerms& terms, const Design& others, Peak& peak,
+                  const Context& context) {
+  const Design own = terms.of(peak.variant);
+  std::vector<double> gain(terms.size(), -std::numeric_limits<double>::infinity());
+  parallel_for(context, "", terms.size(), [&](Index j) {
+    if (terms.r2(j, peak.variant) < unlinked) return;
+    const Design rival = terms.of(j);
+    gain[j] = trait.lod(rival, others.with({{}, own.missing})) - trait.lod(own, others.with({{}, rival.missing}));
+  });
+  const double least = std::ranges::max(gain) - (terms.count(peak.variant) == 2 ? 1.8 : 1.5);
+  for (int j = 0; j < terms.size(); ++j) {
+    if (gain[j] >= least) peak.first = std::min(peak.first, j), peak.last = std::max(peak.last, j);
+  }
+}
+
+void set_effects(const NullModel& null, std::span<const double> calls, std::span<const double> trait, int terms,
+                 Peak& peak) {
+  const Index n = null.samples();
+  const CallSummary summary = summarise_calls({calls.data(), n, 1})[0];
+  Matrix table(n, 3);
+  for (Index i = 0; i < n; ++i) {
+    table(i, 0) = calls[i], table(i, 2) = std::isnan(calls[i]) ? calls[i] : trait[i];
+    table(i, 1) = -std::abs(2 * calls[i] - summary.lowest - summary.highest) / (summary.highest - summary.lowest);
+  }
+  const Adjusted adjusted = adjust({table.col(0), n, 3}, null.basis());
+  const Matrix white = null.whiten(adjusted.values);
+  const auto product = [&](int a, int b) { return dot(white.col(a), white.col(b), n); };
+  const LeastSquares fit(2, terms == 2 ? std::vector{0, 1} : std::vector{0}, product);
+  const auto coef = [&](int k) {
+    return k < fit.size() ? fit.coef()[k] * adjusted.scale[2] / adjusted.scale[k] : undefined;
+  };
+  peak.effect = coef(0), peak.dominance = coef(1), peak.explained = 1 - fit.residual() / product(2, 2);
+}
+
+}  // namespace
+
+LodCurve scan_trait(const NullModel& null, MatrixView calls, std::span<const double> trait, int permutations,
+                    std::uint64_t seed, const LodOptions& options, const Context& context) {
+  require(permutations >= 0, "the number of permutations is negative");
+  const Trait response(null, trait, options.ranks);
+  const VariantTerms terms(null, calls, options.dominance, context);
+  LodCurve curve{lods_of(response, terms, context),
+                 {},
+                 null_maxima(response, terms, null.basis(), permutations, seed, context),
+                 response.scale()};
+  for (Index j = 0; j < calls.cols; ++j) {
+    const auto called = std::ranges::count_if(calls.column(j), [](double call) { return !std::isnan(call); });
+    curve.samples.push_back(static_cast<int>(called));
+  }
+  return curve;
+}
+
+double lod_threshold(std::span<const double> null_lod, double level) {
+  require(level > 0 && level <= 1, "the level must be above 0 and at most 1");
+  require_finite({null_lod.data(), std::ssize(null_lod), 1}, "the permutations' LODs");
+  std::vector<double> sorted(null_lod.begin(), null_lod.end());
+  std::ranges::sort(sorted, std::greater());
+  sorted.push_back(0);
+  const auto rank = static_cast<Index>(level * sorted.size() + 1e-9);
+  return rank ? sorted[rank - 1] + tie : std::numeric_limits<double>::infinity();
+}
+
+double genome_wide_p(const NullModel& null, std::span<const double> null_lod, double lod) {
+  const double anchor = lod_threshold(null_lod, 0.05), tries = null_lod.size() + 1.0;
+  const auto reached = std::ranges::count_if(null_lod, [&](double own) { return own + tie >= lod; });
+  if (!(lod > anchor)) return (reached + 1) / tries;
+  // One test of two terms has this exponential tail. The number of tests that count grows with the LOD.
+  const double rate = static_cast<double>(null.samples() - null.covariates() - 3) / null.samples();
+  const double tail = 0.05 * std::min(lod / anchor * std::pow(10, rate * (anchor - lod)), 1.0);
+  return std::max({tail, reached / tries, std::numeric_limits<double>::min()});
+}
+
+std::vector<Peak> find_peaks(const NullModel& null, MatrixView calls, std::span<const double> trait, double threshold,
+                             const LodOptions& options, const Context& context) {
+  require(threshold >= 0, "the threshold must not be negative");
+  const Trait response(null, trait, options.ranks);
+  const VariantTerms terms(null, calls, options.dominance, context);
+  std::vector<double> lod = lods_of(response, terms, context);
+  std::vector<Peak> peaks;
+  for (Design given;;) {
+    int best = -1;
+    for (int j = 0; j < terms.size(); ++j) {
+      if (lod[j] > (best < 0 ? threshold : lod[best] + tie)) best = j;
+    }
+    if (best < 0) break;
+    peaks.push_back({best, lod[best], best, best});
+    given = given.with(terms.of(best));
+    parallel_for(context, "", terms.size(), [&](Index j) {
+      if (lod[j] > threshold) {
+        lod[j] = terms.r2(j, best) >= same_locus ? 0 : std::min(lod[j], response.lod(terms.of(j), given));
+      }
+    });
+  }
+  for (Peak& peak : peaks) {
+    Design others;
+    for (const Peak& other : peaks) {
+      if (&other != &peak) others = others.with(terms.of(other.variant));
+    }
+    set_interval(response, terms, others, peak, context);
+    set_effects(null, calls.column(peak.variant), trait, terms.count(peak.variant), peak);
+  }
+  return peaks;
+}
+
+}  // namespace locusnet

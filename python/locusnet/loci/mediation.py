@@ -1,0 +1,168 @@
+"""mediate: which gene carries a locus's effect to a trait, or to a distant gene."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet._types import Floats, Indices, Mask
+from locusnet.arguments import require_names
+from locusnet.errors import InputError, caution
+from locusnet.loci.conclusion import conclusion, verdicts
+from locusnet.loci.result import LEVEL, Mediation
+from locusnet.loci.target import Target
+from locusnet.model.adjustments import skipped_by
+from locusnet.model.decide import null_model
+from locusnet.model.markers import evenly
+from locusnet.model.null import NullModel, left_out, require_parts
+from locusnet.model.ranks import with_ranks
+from locusnet.runtime import Job
+from locusnet.study import Study
+from locusnet.study.kinship import KinshipLike
+from locusnet.study.nodes import case_notes, node_values, origins_of
+from locusnet.study.positions import require_window
+
+_SAME_LOCUS, _TIGHT = 0.25, 0.8
+"""The r^2 with the lead of the variants that may be the cause, and of those near which a gene is local."""
+_UNLINKED = 0.05
+_MOST_VARIANTS, _MOST_LOCI, _MOST_CANDIDATES, _MOST_REACTING = 300, 10, 20, 3
+_WINDOWS_OF_LD = 3
+"""Outside a cross, linked variants are sought within so many cis windows."""
+_CANDIDATE_COLUMNS = ["trait", "variant", "rank", "gene", "probability", "lod_drop", "verdict"]
+
+
+def mediate(
+    study: Study,
+    target: str,
+    variant: str,
+    *,
+    window: float | None = None,
+    kinship: KinshipLike | None = None,
+    skip: str | Iterable[str] = (),
+    threads: int | None = None,
+) -> Mediation:
+    """Find the gene whose expression carries the effect of the locus at `variant` to `target`.
+
+    Each gene may mediate, have a separate eQTL at the locus, react to the target, or be unrelated to the locus. The
+    comparison allows for error in a gene's measurement, and for causes that it shares with the target.
+
+    target: the name of a trait or of a gene.
+    variant: the locus's lead variant, such as a peak of `scan_traits`. Any variant linked to it may be the cause.
+    window: how far from the locus a gene is local, in the study's `position_unit`. By default, `study.cis_window`.
+    kinship: a pedigree, a relationship matrix or "genotypes". By default relatives and ancestry are sought in the
+        genotypes.
+    skip: the adjustments to turn off: "kinship", "sex", "weights", "ranks", "dominance", or "all".
+    threads: how many cores to use. By default, all that the process may.
+    """
+    require_parts(study, "genotypes", "expression")
+    for name, value in {"target": target, "variant": variant}.items():
+        if pd.api.types.is_list_like(value):
+            raise InputError(f"{name} is {value!r:.60}. Give one name.")
+    origin = origins_of(study, [target], variants=False)
+    lead = int(require_names([variant], study.variants.index, "variant")[0])
+    window, is_gene = None if window is None else require_window(window), origin.iloc[0] == "gene"
+    with Job(threads) as job:
+        null = null_model(study, job, kinship=kinship, skip=skipped_by(skip) | (set() if is_gene else {"weights"}))
+        if null.left_out is not None and null.left_out[lead]:
+            raise InputError(f"{variant!r} follows sex, and no covariate holds it. Add sex as a covariate.")
+        values = node_values(null.study, origin).iloc[:, 0]
+        own = Target.of(null, values)
+        found = mediation_at(own, lead, own.scan()[0], window, is_gene=is_gene)
+    notes = [caution(note, stacklevel=2) for note in found.notes]
+    return replace(found, notes=(*null.notes, *case_notes(study, [] if is_gene else [target]), *notes))
+
+
+def mediation_at(target: Target, lead: int, lod: Floats, window: float | None, *, is_gene: bool = False) -> Mediation:
+    """`lod` is the target's, at every variant."""
+    null, study = target.model_at(lead), target.null.study
+    variants, r2 = linked_variants(null, lead)
+    table = study.expression.drop(columns=target.name) if is_gene else study.expression
+    if table.columns.empty:
+        raise InputError(f"The study has no gene but {target.name!r}.")
+    genes, status = null.genes(table)
+    genes = with_ranks(null, genes, table)[1]
+    places = study.genes.loc[table.columns[genes.indices], ["chr", "start", "end"]].rename_axis("gene")
+    local = genes_near(study, places, variants[r2 >= _TIGHT], window)
+    flags = np.empty(0) if local is None else local
+    calls, at = target.calls(variants), int(np.flatnonzero(variants == lead)[0])
+    elsewhere = target.calls(_other_loci(null, lead, lod))
+    found = _core.mediate(
+        null.kernel, calls, at, flags, elsewhere, target.values, genes.values, target.options, null.job.run()
+    )
+    ranked = pd.DataFrame(found.genes, places.index)
+    eqtls = study.variants.iloc[variants[ranked["eqtl"]]]
+    ranked["eqtl"] = eqtls.index
+    ranked.insert(ranked.columns.tolist().index("eqtl") + 1, "eqtl_position", eqtls["position"].to_numpy())
+    ranked.insert(2, "verdict", verdicts(ranked))
+    ranked = ranked.assign(local=pd.array([None] * len(ranked) if local is None else local, dtype="boolean"))
+    # Genes that are equal but for rounding stay in order of name.
+    order = np.lexsort((-ranked["lod_drop"].round(6), -np.log(ranked["probability"].clip(lower=1e-300)).round(5)))
+    ranked = ranked.join(places).iloc[order]
+    return Mediation(
+        genes=ranked,
+        target=target.name,
+        variant=study.variants.index[lead],
+        lod=found.lod,
+        conclusion=conclusion(ranked, found, target.name, null.n),
+        n=null.n,
+        notes=tuple(left_out(status)),
+    )
+
+
+def linked_variants(null: NullModel, lead: int) -> tuple[Indices, Floats]:
+    """The lead and an even sample of the distinct variants linked to it, in map order; and their r^2 with it."""
+    study, own = null.study, null.variants(np.array([lead]))
+    if not own.scale[0] > 0:
+        raise InputError(
+            f"{study.variants.index[lead]!r} is the same in all samples that are used, given the covariates."
+        )
+    chromosome, position = study.variants["chr"], study.variants["position"]
+    near = chromosome.isna() if pd.isna(chromosome.iloc[lead]) else chromosome == chromosome.iloc[lead]
+    if not study.is_cross:
+        near &= ~((position - position.iloc[lead]).abs() > _WINDOWS_OF_LD * study.cis_window)
+    others = null.distinct_among(np.append(lead, null.in_map_order(np.flatnonzero(near))))
+    others = others[others != lead]
+    r2 = pd.Series(1.0, np.append(lead, others))
+    for piece in null.pieces(others):
+        r2[piece] = (own.values[:, 0] @ null.variants(piece).values / null.n) ** 2
+    kept = null.in_map_order(np.append(lead, evenly(others[r2[others] >= _SAME_LOCUS], _MOST_VARIANTS)))
+    return kept, r2[kept].to_numpy()
+
+
+def _other_loci(null: NullModel, lead: int, lod: Floats) -> Indices:
+    """The highest variants that pass Bonferroni's bound, and are linked neither to the lead nor to one another."""
+    clear = null.in_map_order(np.flatnonzero(lod > np.log10(len(null.distinct) / LEVEL)))
+    clear = evenly(clear[np.argsort(-lod[clear].round(7), kind="stable")], null.piece_size())
+    columns, loci = null.variants(np.append(lead, clear)).values, [0]
+    free = np.ones(len(clear) + 1, dtype=bool)
+    while (free := free & ((columns[:, loci[-1]] @ columns / null.n) ** 2 < _UNLINKED)).any():
+        loci.append(int(free.argmax()))
+        free[loci[-1]] = False
+    return clear[np.array(loci[1 : _MOST_LOCI + 1], dtype=np.intp) - 1]
+
+
+def genes_near(study: Study, genes: pd.DataFrame, variants: Indices, window: float | None) -> Mask | None:
+    """Which lie within the window of the stretch that the variants span. None if that cannot be told."""
+    places = study.variants.iloc[variants][["chr", "position"]].dropna()
+    if places.empty or not study.has_positions:
+        return None
+    reach = study.cis_window if window is None else window
+    low, high = places["position"].min() - reach, places["position"].max() + reach
+    near = (genes["chr"] == places["chr"].iloc[0]) & (genes["end"] >= low) & (genes["start"] <= high)
+    return near.to_numpy(dtype=bool)
+
+
+def candidate_table(mediations: list[tuple[dict[str, Any], Mediation]]) -> pd.DataFrame:
+    """For each peak, its likeliest genes and the one with the largest drop; and then a few of those that react."""
+    parts = []
+    for peak, found in mediations:
+        genes = found.genes[~found.genes["verdict"].isin(["unrelated", "reaction"])]
+        genes = genes[(np.arange(len(genes)) < _MOST_CANDIDATES) | (genes["lod_drop"] == genes["lod_drop"].max())]
+        reacting = found.genes[found.genes["verdict"] == "reaction"].nlargest(_MOST_REACTING, "lod_drop")
+        genes = pd.concat([genes, reacting]).reset_index()
+        parts.append(genes.assign(trait=peak["trait"], variant=peak["variant"], rank=np.arange(len(genes)) + 1))
+    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=_CANDIDATE_COLUMNS)
+    return table[[*_CANDIDATE_COLUMNS, *table.columns.drop(_CANDIDATE_COLUMNS)]]

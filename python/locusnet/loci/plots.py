@@ -1,0 +1,133 @@
+"""LOD curves, and the evidence on a locus's genes."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from locusnet.arguments import require_names
+from locusnet.plotting import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    SKY,
+    VERMILION,
+    WIDTH,
+    Figure,
+    add_legend,
+    chosen,
+    empty_figure,
+    is_dense,
+    label,
+    new_figure,
+    some_of,
+    styled,
+)
+from locusnet.plotting.genome import Genome, draw_stems
+
+if TYPE_CHECKING:
+    from locusnet.loci.result import Mediation, TraitScan
+
+_MOST_TRAITS, _MOST_LABELS, _MOST_GENES = 8, 8, 12
+_EXPLANATIONS = {
+    "probability": ("Mediates", BLUE),
+    "separate": ("Separate eQTL", SKY),
+    "reaction": ("Reacts", ORANGE),
+    "unrelated": ("Not moved by the locus", PALE),
+}
+
+
+@styled()
+def plot_curves(scan: "TraitScan", traits: Iterable[str] | None, chromosome: str | None) -> Figure:
+    shown = chosen(scan.traits, traits, "trait", _MOST_TRAITS)
+    curves, peaks = scan.curves[scan.curves["trait"].isin(shown.index)], scan.peaks
+    if chromosome is not None:
+        require_names([chromosome], pd.Index(curves["chr"].dropna().unique()), "chromosome")
+        curves, peaks = (table[table["chr"] == str(chromosome)] for table in (curves, peaks))
+    if curves.empty:
+        return empty_figure("There is no curve to draw")
+    places = curves.drop_duplicates("variant").set_index("variant")[["chr", "position"]]
+    genome, figure = Genome(scan.position_unit, places), new_figure(WIDTH, 1.3 + 1.4 * len(shown))
+    x, panels = genome.at(places), figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
+    for axes, (trait, threshold) in zip(panels, shown["threshold"].items(), strict=True):
+        curve = curves[curves["trait"] == trait]
+        _draw_curve(axes, curve.assign(x=x[curve["variant"]].to_numpy()), scan.is_cross)
+        axes.axhline(threshold, color=GREY, linestyle="dashed", linewidth=0.7, label="Threshold (genome-wide p = 0.05)")
+        top = 1.2 * np.max([threshold, *curve["lod"]])
+        _mark_peaks(axes, peaks[peaks["trait"] == trait], genome, x, top)
+        axes.set(title=label(trait, 60), ylabel="LOD", ylim=(0, top))
+        genome.mark(axes, 6.6)
+    left_out = some_of(shown, scan.traits, "traits") if traits is None else ""
+    panels[-1].set_xlabel(genome.title("Variant") + (f"; {left_out}" if left_out else ""))
+    add_legend(figure)
+    return figure
+
+
+def _draw_curve(axes: Axes, curve: pd.DataFrame, is_cross: bool) -> None:
+    """Neighbours are joined only in a cross. Elsewhere their LODs have little to do with one another."""
+    joined = curve[["chr", "position"]].notna().all(axis=1) & is_cross
+    if not joined.all():
+        draw_stems(axes, curve["x"][~joined], curve["lod"][~joined], INK)
+    for _, own in curve[joined].groupby("chr"):
+        axes.plot(own["x"], own["lod"], "-" if len(own) > 1 else ".", color=INK, lw=0.9, rasterized=is_dense(own))
+
+
+def _mark_peaks(axes: Axes, peaks: pd.DataFrame, genome: Genome, x: pd.Series, top: float) -> None:
+    if peaks.empty:
+        return
+    at, placed = x[peaks["variant"]].to_numpy(), peaks[peaks["low"].notna()]
+    axes.scatter(at, peaks["lod"], 12, VERMILION, zorder=3, label="Peak")
+    if len(placed):
+        low, high = (genome.at(placed.assign(position=placed[end])) for end in ("low", "high"))
+        axes.hlines(placed["lod"] + 0.04 * top, low, high, VERMILION, linewidth=1.6, label="95% support interval")
+    taken, width = list[float](), float(np.ptp(x)) or 1.0
+    for place, name, lod in list(zip(at, peaks["variant"], peaks["lod"], strict=True))[:_MOST_LABELS]:
+        if all(abs(place - other) > 0.15 * width for other in taken):
+            taken.append(place)
+            share = (place - x.min()) / width
+            side = "left" if share < 0.06 else "right" if share > 0.94 else "center"
+            axes.text(place, lod + 0.065 * top, label(name, 18), ha=side, va="bottom", fontsize=7)
+
+
+def plot_candidates(scan: "TraitScan", trait: str | None, variant: str | None) -> Figure:
+    peaks = scan.peaks
+    for kind, name in {"trait": trait, "variant": variant}.items():
+        if name is not None:
+            require_names([name], scan.traits.index if kind == "trait" else pd.Index(peaks[kind].unique()), kind)
+            peaks = peaks[peaks[kind] == str(name)]
+    if peaks.empty:
+        with styled():
+            return empty_figure("There is no peak")
+    peak, genes = peaks.iloc[0], scan.candidates.set_index("gene")
+    genes = genes[(genes["trait"] == peak["trait"]) & (genes["variant"] == peak["variant"])]
+    return _plot_genes(genes, _MOST_GENES, peak["trait"], peak["variant"], peak["lod"])
+
+
+def plot_mediation(found: "Mediation", count: int) -> Figure:
+    return _plot_genes(found.genes, count, found.target, found.variant, found.lod)
+
+
+@styled()
+def _plot_genes(table: pd.DataFrame, count: int, target: str, variant: str, lod: float) -> Figure:
+    if (genes := chosen(table, None, "gene", count)).empty:
+        return empty_figure(f"No measured gene goes with {label(variant)}")
+    figure, rows = new_figure(WIDTH, 1.3 + 0.19 * len(genes)), np.arange(len(genes))
+    left, right = figure.subplots(1, 2, sharey=True)
+    start = np.zeros(len(genes))
+    for column, (name, colour) in _EXPLANATIONS.items():
+        left.barh(rows, genes[column], 0.7, start, color=colour, label=name)
+        start = start + genes[column].to_numpy()
+    left.set(title=f"What each gene is to {label(target)}", xlabel="Probability", xlim=(0, 1))
+    left.set_yticks(rows, [label(name) for name in genes.index])
+    left.set_ylim(len(genes) - 0.5, -0.5)
+    right.axvline(lod, color=GREY, linestyle="dashed", linewidth=0.7, label="LOD without a gene")
+    right.hlines(rows, lod, remaining := lod - genes["lod_drop"], PALE)
+    right.scatter(remaining, rows, 14, INK, zorder=3, clip_on=False)
+    right.set(title=f"What is left at {label(variant)}", xlabel="LOD with the gene as a covariate", xlim=(0, None))
+    right.tick_params(axis="y", length=0)
+    add_legend(figure)
+    return figure

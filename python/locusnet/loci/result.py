@@ -1,0 +1,98 @@
+"""What the mapping of traits, and the search for mediators, find."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from locusnet.errors import counted
+from locusnet.results import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LEVEL = 0.05
+"""The genome-wide p-value of a trait's threshold."""
+LIKELY, POSSIBLE = 0.8, 0.05
+"""The probabilities from which a gene is called the mediator, and a possible one."""
+
+PEAK_COLUMNS = (
+    dict.fromkeys(("trait", "variant", "chr"), "str")
+    | dict.fromkeys(("position", "lod", "p", "low", "high", "effect", "dominance", "explained"), "float")
+    | {"counted_allele": "str", "n": "int", "gene": "str", "probability": "float", "conclusion": "str"}
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TraitScan(Result):
+    """Positions are in `position_unit`, and effects in each trait's own units."""
+
+    peaks: pd.DataFrame
+    """Each trait's loci, the highest first: variant, chr, position, lod, the genome-wide p, the 95% support interval
+    from low to high, and the variant's effect, dominance and share of variance explained. With expression, also the
+    likeliest mediating gene, its probability, and the conclusion that the data allow."""
+    curves: pd.DataFrame
+    """A row for each trait and variant, in the order of the genome: chr, position, lod and n."""
+    traits: pd.DataFrame
+    """By trait: n, the scale of its model, the LOD threshold at p = 0.05, its number of peaks, and its best variant."""
+    candidates: pd.DataFrame
+    """For each peak, by trait and variant, its genes in order of rank, with the columns of `Mediation.genes`."""
+    permutations: int
+    position_unit: str
+    """Either bp or cM."""
+    is_cross: bool
+    """Whether the samples descend from two parents, so that the LODs of neighbours form a curve."""
+
+    def __repr__(self) -> str:
+        return (
+            f"TraitScan({counted(len(self.peaks), 'peak')} of {counted(len(self.traits), 'trait')}, {self.n:,} samples)"
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"loci.tsv": self.peaks, "lod_curves.tsv": self.curves, "mapped_traits.tsv": self.traits}
+        return tables | {"locus_candidates.tsv": self.candidates}
+
+    def plot(self, traits: Iterable[str] | None = None, *, chromosome: str | None = None) -> "Figure":
+        """The LOD curves of the named `traits` (default: up to eight), on the genome or on one `chromosome`.
+
+        A dashed line marks the threshold, and a bar each peak's interval.
+        """
+        from locusnet.loci.plots import plot_curves
+
+        return plot_curves(self, traits, chromosome)
+
+    def plot_candidates(self, trait: str | None = None, variant: str | None = None) -> "Figure":
+        """The evidence on the genes at the peak of `trait` at `variant`. By default, at the first peak."""
+        from locusnet.loci.plots import plot_candidates
+
+        return plot_candidates(self, trait, variant)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Mediation(Result):
+    """Which gene carries the effect of a locus to a target."""
+
+    genes: pd.DataFrame
+    """By gene, the likeliest first. `probability` is that it is the mediator; with `separate`, `reaction` and
+    `unrelated` it adds up to 1, and `verdict` puts them in a word. `lod_drop` is how much of the target's LOD goes when
+    the gene is a covariate. `eqtl` is its best variant at the locus, with `eqtl_lod`. `r` is its correlation with the
+    target given that variant, and `expected_r` what a mediator would show if it were measured without error."""
+    target: str
+    variant: str
+    lod: float
+    """Of the target at the variant."""
+    conclusion: str
+    """What the data show or, if they cannot tell, why not."""
+
+    def __repr__(self) -> str:
+        return f"Mediation({self.variant} on {self.target}, LOD {self.lod:.1f}. {self.conclusion})"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"mediation.tsv": self.genes}
+
+    def plot(self, count: int = 12) -> "Figure":
+        """For the first `count` genes, the probabilities of the explanations, and the LOD that each leaves."""
+        from locusnet.loci.plots import plot_mediation
+
+        return plot_mediation(self, count)

@@ -1,0 +1,83 @@
+"""A trait, or a gene in its role, under the null model of the samples that have it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from locusnet import _core
+from locusnet._types import Floats, Indices
+from locusnet.errors import InputError
+from locusnet.model.decide import with_kinship_for
+from locusnet.model.folds import drawing_order
+from locusnet.model.mixed import leaving_out, variant_groups
+from locusnet.model.null import NullModel
+from locusnet.model.ranks import with_ranks
+from locusnet.runtime import random_stream
+
+FEWEST_SAMPLES = 10
+_LEAST_H2 = 0.01
+"""So that all chromosomes have one kind of model, which a heritability of 0 on some would break."""
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    null: NullModel
+    """Not yet whitened for relatives."""
+    table: pd.DataFrame
+    """Its one column, for every sample of the study."""
+    groups: Indices
+    """For each variant, the linkage group that the kinship leaves out."""
+    _whitened: dict[int, NullModel] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, null: NullModel, values: pd.Series) -> "Target":
+        name, table = str(values.name), values.reindex(null.study.samples).to_frame()
+        if len(rows := np.flatnonzero(table.iloc[:, 0].notna())) < FEWEST_SAMPLES + null.covariates:
+            beyond = f" beyond the {null.covariates} covariate columns" if null.covariates else ""
+            raise InputError(f"Only {len(rows)} samples have {name!r}. It takes at least {FEWEST_SAMPLES}{beyond}.")
+        null = null if len(rows) == null.n else null.subset(rows)
+        if not null.adjust(table.to_numpy()).scale[0] > 0:
+            raise InputError(
+                f"{name!r} is the same in all samples{', given the covariates' if null.covariates else ''}."
+            )
+        null = with_kinship_for(null.reordered(drawing_order(null)), table)
+        return cls(name, null, table, variant_groups(null))
+
+    @property
+    def values(self) -> Floats:
+        return self.table.to_numpy(dtype=float)[self.null.rows, 0]
+
+    @property
+    def options(self) -> _core.LodOptions:
+        return _core.LodOptions("dominance" not in self.null.skipped, "ranks" not in self.null.skipped)
+
+    def calls(self, variants: Indices) -> Floats:
+        return self.null.study.genotypes.read(variants).T.take(self.null.rows, axis=1).T
+
+    def model_at(self, variant: int) -> NullModel:
+        """Whitened at the target's heritability, under the kinship that leaves out this variant's linkage group."""
+        if self.null.kinship is None:
+            return self.null
+        if (group := int(self.groups[variant])) not in self._whitened:
+            null, only = leaving_out(self.null, group), np.zeros(1, dtype=np.intp)
+            column = with_ranks(null, null.expression(only, self.table), self.table)[1]
+            self._whitened.clear()  # Each holds a decomposition.
+            self._whitened[group] = null.whitened(max(null.heritabilities(column.values).h2[0], _LEAST_H2))
+        return self._whitened[group]
+
+    def scan(self, permutations: int = 0, seed: int = 0) -> tuple[Floats, Indices, Floats, str]:
+        """Each variant's LOD and samples, each permutation's largest LOD, and the scale of the model."""
+        null, count = self.null, len(self.groups)
+        lod, samples, null_lod = np.empty(count), np.empty(count, dtype=np.intp), np.zeros(permutations)
+        stream, done, order = int(random_stream(seed).integers(2**63)), 0, null.in_map_order(np.arange(count))
+        for group in np.unique(self.groups):
+            for piece in null.pieces(order[self.groups[order] == group]):
+                kernel, run = self.model_at(piece[0]).kernel, null.job.run("Mapping the trait", done, count, len(piece))
+                found = _core.scan_trait(
+                    kernel, self.calls(piece), self.values, permutations, stream, self.options, run
+                )
+                lod[piece], samples[piece], null_lod = found.lod, found.samples, np.maximum(null_lod, found.null_lod)
+                done += len(piece)
+        return lod, samples, null_lod, found.scale
