@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import locusnet as ln
-from common import Tables, real_table
+from common import DATA, Tables, real_table
 
 SHARE = 0.08
 """Of a trait's variance, that a planted locus explains."""
@@ -147,4 +147,98 @@ def mediation(replicates: int) -> Tables:
     yield "Mediation", pd.DataFrame(rows, columns=columns)
 
 
-PARTS = {"loci": intervals, "locus-nulls": nulls, "mediation": mediation}
+REGULATORS = {
+    "AMN1": "YBR158W",
+    "MKT1": "YNL085W",
+    "IRA2": "YOL081W",
+    "LEU2": "YCL018W",
+    "HAP1": "YLR256W",
+    "GPA1": "YHR005C",
+}
+HOTSPOTS = [("2", 548_401), ("14", 486_861), ("15", 170_945), ("3", 79_091), ("12", 659_357), ("8", 111_682)]
+
+
+@cache
+def yeast(folder: str) -> ln.Study:
+    files = {"genotypes": "genotypes", "variants": "markers", "expression": "expression", "genes": "genes"}
+    return ln.read_study(**{part: DATA / folder / f"{name}.csv.gz" for part, name in files.items()})
+
+
+def known_regulators(_: int, folders: tuple[str, ...] = ("yeast_brem", "yeast_smith")) -> Tables:
+    rows = []
+    for folder in folders:
+        found, ranks = ln.hotspot_regulators(study := yeast(folder), threads=1), []
+        for (name, orf), (chromosome, position) in zip(REGULATORS.items(), HOTSPOTS, strict=True):
+            near = found.hotspots.query(f"chr == '{chromosome}' and abs(position - {position}) < 60_000")["variant"]
+            own = found[found["hotspot"].isin(near.head(1))]
+            rank = own["rank"][own["gene"].isin([name, orf])]
+            absent = "not measured" if {name, orf}.isdisjoint(study.genes.index) else "no hotspot"
+            ranks.append(f"{rank.iloc[0]} of {len(own)}" if len(rank) else absent)
+        rows.append([folder, len(found.hotspots), *ranks])
+    yield "The rank of the known regulator", pd.DataFrame(rows, columns=["data", "hotspots", *REGULATORS])
+
+
+def planted_regulators(replicates: int) -> Tables:
+    """Sixty real genes on other chromosomes get a quarter of their variance from a gene, or from a variant in it."""
+    whole, rows = yeast("yeast_brem"), []
+    calls, variants = whole.dosages(), whole.variants
+    best = ln.scan_eqtls(whole, permutations=0, preset="plain", cis_only=True).pairs.drop_duplicates("gene")
+    taken = {chromosome for chromosome, _ in HOTSPOTS}
+    pools = {
+        "its expression": best["gene"][best["t"].abs() > 9],
+        "a variant in it": whole.genes.dropna(subset="start").index,
+    }
+    for design, (label, pool) in enumerate(pools.items()):
+        pool, ranks = [gene for gene in pool if whole.genes["chr"][gene] not in taken], []
+        for replicate in range(2 * replicates):
+            rng = np.random.default_rng([design, replicate])
+            gene = whole.genes.loc[rng.choice(pool)]
+            own = variants[variants["chr"] == gene["chr"]]
+            cause = whole.expression[gene.name] if design == 0 else _between(rng, calls, own["position"], gene["start"])
+            elsewhere = rng.permutation(whole.genes.index[whole.genes["chr"] != gene["chr"]])[:1000]
+            near = whole.genes.index[
+                (whole.genes["chr"] == gene["chr"]) & ((whole.genes["start"] - gene["start"]).abs() < 150_000)
+            ]
+            expression, moved = whole.expression[[*elsewhere, *near]].copy(), elsewhere[:60]
+            slopes = expression[moved].std() * rng.choice([-0.6, 0.6], 60)
+            expression[moved] += np.outer((cause - cause.mean()) / cause.std(), slopes)
+            study = ln.Study(genotypes=calls, variants=variants, expression=expression, genes=whole.genes)
+            found = ln.hotspot_regulators(study, threads=1)
+            ranks.append(found["rank"][found["gene"] == gene.name].min())
+        ranks = pd.Series(ranks, dtype=float)
+        rows.append([label, ranks.notna().mean(), (ranks == 1).mean(), (ranks <= 3).mean(), (ranks <= 10).mean()])
+    yield "Planted regulators", pd.DataFrame(rows, columns=["acting by", "hotspot found", "first", "top 3", "top 10"])
+
+
+def _between(rng: np.random.Generator, calls: pd.DataFrame, positions: pd.Series, place: float) -> pd.Series:
+    """The genotype at a place, from one flanking marker or the other."""
+    right = np.clip(positions.searchsorted(place), 1, len(positions) - 1)
+    share = (place - positions.iloc[right - 1]) / max(positions.iloc[right] - positions.iloc[right - 1], 1)
+    return calls[positions.index[right]].where(rng.random(len(calls)) < share, calls[positions.index[right - 1]])
+
+
+def hotspot_nulls(replicates: int) -> Tables:
+    rows = []
+    whole = yeast("yeast_brem")
+    designs = {
+        "yeast, every fourth gene": (whole.dosages(), whole.variants, whole.expression.iloc[:, ::4]),
+        "mouse islets": (mice()["genotypes"].iloc[:, :-20:4], mice()["variants"], mice()["expression"]),
+    }
+    for label, (calls, variants, expression) in designs.items():
+        found = []
+        for replicate in range(5 * replicates):
+            moved = expression.set_axis(np.random.default_rng(replicate).permutation(expression.index))
+            study = ln.Study(genotypes=calls, variants=variants, expression=moved)
+            found.append(len(ln.scan_eqtls(study, seed=replicate, threads=1).hotspots()) > 0)
+        rows.append([label, np.mean(found)])
+    yield "Hotspots after shuffling the samples", pd.DataFrame(rows, columns=["data", "runs with a hotspot"])
+
+
+PARTS = {
+    "loci": intervals,
+    "locus-nulls": nulls,
+    "mediation": mediation,
+    "hotspot-nulls": hotspot_nulls,
+    "regulators": known_regulators,
+    "planted-regulators": planted_regulators,
+}

@@ -19,6 +19,7 @@ add_library(locusnet_kernels OBJECT
   src/finemap/single_effects.cpp
   src/loci/hotspots.cpp
   src/loci/mediation.cpp
+  src/loci/regulators.cpp
   src/loci/trait.cpp
   src/loci/trait_scan.cpp
   src/model/adjust.cpp

@@ -58,7 +58,8 @@ py::typing::Dict<py::str, py::array> table_of(const std::vector<Mediator>& genes
                   "lod_drop"_a = field(genes, &Mediator::lod_drop), "separate"_a = field(genes, &Mediator::separate),
                   "reaction"_a = field(genes, &Mediator::reaction), "unrelated"_a = field(genes, &Mediator::unrelated),
                   "eqtl"_a = field(genes, &Mediator::variant), "eqtl_lod"_a = field(genes, &Mediator::eqtl_lod),
-                  "r"_a = field(genes, &Mediator::correlation), "expected_r"_a = field(genes, &Mediator::expected));
+                  "r"_a = field(genes, &Mediator::correlation), "expected_r"_a = field(genes, &Mediator::expected),
+                  "reaction_lod"_a = field(genes, &Mediator::reaction_lod));
 }
 
 void bind_mediation(py::module_& m) {
@@ -104,6 +105,23 @@ void bind_hotspots(py::module_& m) {
         return find_hotspots(as_matrix(variants), as_span(chromosomes), pairs, df, least);
       },
       "variants"_a.noconvert(), "chromosomes"_a, "gene"_a, "variant"_a, "t"_a, "local"_a, "df"_a, "least"_a);
+  m.def(
+      "rank_regulators",
+      [](const Columns& variants, int lead, const Doubles& positions, double reach, const Columns& genes,
+         const Integers& members, const Integers& gene, const Doubles& start, const Doubles& end, const Run& run) {
+        const HotspotRegion region{as_matrix(variants), lead, as_span(positions), reach};
+        std::vector<Candidate> candidates;
+        for (Index k = 0; k < gene.size(); ++k) candidates.push_back({gene.at(k), start.at(k), end.at(k)});
+        const auto found = without_gil(run, [&, z = as_matrix(genes), own = as_span(members)](const Context& context) {
+          return rank_regulators(region, z, own, candidates, context);
+        });
+        return py::typing::Dict<py::str, py::array>(
+            py::dict("gene"_a = field(found, &Regulator::gene), "score"_a = field(found, &Regulator::score),
+                     "distance"_a = field(found, &Regulator::distance),
+                     "eqtl_lod"_a = field(found, &Regulator::eqtl_lod), "r"_a = field(found, &Regulator::r)));
+      },
+      "variants"_a.noconvert(), "lead"_a, "positions"_a, "reach"_a, "genes"_a.noconvert(), "members"_a, "gene"_a,
+      "start"_a, "end"_a, "run"_a);
 }
 
 }  // namespace

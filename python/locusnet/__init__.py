@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from locusnet.errors import ConvergenceWarning, DataWarning, InputError
     from locusnet.family import GraphicalModel, HeritabilityTable, graphical_model, heritability
     from locusnet.finemap import CausalGenes, Colocalisation, FineMap, colocalise, fine_map, read_gwas
-    from locusnet.loci import Mediation, TraitScan, mediate, scan_traits
+    from locusnet.loci import HotspotRegulators, Mediation, TraitScan, hotspot_regulators, mediate, scan_traits
     from locusnet.mssl import MsslFit, fit_mssl
     from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
     from locusnet.posterior import Posterior, sample_posterior
@@ -83,6 +83,7 @@ __all__ = [
     "GeneEffects",
     "GraphicalModel",
     "HeritabilityTable",
+    "HotspotRegulators",
     "InputError",
     "Kinship",
     "Mediation",
@@ -109,6 +110,7 @@ __all__ = [
     "fit_traits",
     "graphical_model",
     "heritability",
+    "hotspot_regulators",
     "kinship_from_genotypes",
     "kinship_from_pedigree",
     "learn_network",

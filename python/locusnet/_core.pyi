@@ -952,6 +952,18 @@ def permuted_counts(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> numpy.typing.NDArray[numpy.int32]: ...
+def rank_regulators(
+    variants: numpy.typing.NDArray[numpy.float64],
+    lead: typing.SupportsInt | typing.SupportsIndex,
+    positions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    reach: typing.SupportsFloat | typing.SupportsIndex,
+    genes: numpy.typing.NDArray[numpy.float64],
+    members: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    gene: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    start: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    end: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> dict[str, numpy.ndarray]: ...
 def refit_effects(
     z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

@@ -35,4 +35,33 @@ struct Hotspot {
 LOCUSNET_API std::vector<Hotspot> find_hotspots(MatrixView variants, std::span<const int> chromosomes,
                                                 std::span<const ScanHit> pairs, Index df, int least);
 
+struct HotspotRegion {
+  MatrixView variants;  ///< Standardised and in map order: the hotspot's lead, and those linked to it.
+  int lead = 0;
+  std::span<const double> positions = {};  ///< Of the variants. Empty if they or the genes are not placed.
+  double reach = 0;  ///< A gene this far from the cause has a quarter of the weight of one that holds it.
+};
+
+struct Candidate {
+  int gene = 0;
+  double start = 0, end = 0;
+};
+
+struct Regulator {
+  int gene = 0;
+  double score = 0;     ///< They add up to 1, but are no calibrated probabilities.
+  double distance = 0;  ///< From the likeliest place of the cause. NaN without positions.
+  double eqtl_lod = 0;  ///< At the lead variant, given hidden factors.
+  /// With the sum of the hotspot's genes, given the lead too. It is positive if it goes the way that the eQTL does.
+  double r = 0;
+};
+
+/// The candidates, best first. The hotspot is mapped by the sum of its `members`, which are ascending columns of the
+/// standardised `genes`. Half of the score is shared by closeness to that place alone, as suits a change in a protein.
+/// The other half is also weighted by the gene's eQTL and by its correlation with the sum, both in all and
+/// beyond the locus. O(n p min(n, p)).
+LOCUSNET_API std::vector<Regulator> rank_regulators(const HotspotRegion& region, MatrixView genes,
+                                                    std::span<const int> members, std::span<const Candidate> candidates,
+                                                    const Context& context = {});
+
 }  // namespace locusnet

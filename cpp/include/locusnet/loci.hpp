@@ -69,6 +69,7 @@ struct Mediator {
   /// The gene's correlation with the target given that variant; and what it would be if the gene carried the whole
   /// effect and were measured without error.
   double correlation = 0, expected = 0;
+  double reaction_lod = 0;  ///< log10 of the likelihood ratio for its following the target's other loci.
 };
 
 struct Mediation {

@@ -212,9 +212,7 @@ class OtherLoci {
     for (Index k = 0; k < axes.cols(); ++k) {
       double* own = axes.col(k);
       for (const double* axis : earlier) axpy(-dot(axis, own, n), axis, own, n);
-      const double squares = dot(own, own, n);
-      if (squares < collinear) continue;
-      scale(own, n, 1 / std::sqrt(squares)), earlier.push_back(own);
+      if (normalise(own, n, collinear)) earlier.push_back(own);
       axpy(dot(own, rest_.data(), n), own, fit_.data(), n);
     }
     axpy(-1, fit_.data(), rest_.data(), n);
@@ -261,7 +259,7 @@ Odds weigh(const Pair& pair, MatrixView overlap, double eqtl_prior, double follo
   for (const double term : {separate, reaction, unrelated}) sum.add(term);
   const double total = sum.value();
   found.separate = std::exp(separate - total), found.reaction = std::exp(reaction - total);
-  found.unrelated = std::exp(unrelated - total);
+  found.unrelated = std::exp(unrelated - total), found.reaction_lod = std::log10(following);
   return {own + pair.through_gene(true) - total, own + either + pair.through_gene(false) - total};
 }
 

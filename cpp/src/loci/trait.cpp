@@ -27,13 +27,6 @@ void code_heterozygotes(std::span<const double> calls, const CallSummary& summar
   std::ranges::transform(calls, out, [&](double call) { return weight * std::abs(call - middle); });
 }
 
-// To length 1, or to 0 if its squares are at most `least`.
-bool normalise(double* column, Index n, double least) {
-  const double squares = dot(column, column, n);
-  scale(column, n, squares > least ? 1 / std::sqrt(squares) : 0);
-  return squares > least;
-}
-
 // Newton's method on the rows that have a weight of 1, from the log odds `eta`, which it updates.
 class LogisticLikelihood {
  public:
@@ -195,6 +188,12 @@ double logistic_lod(std::span<const double> cases, MatrixView basis, const Desig
   LogisticLikelihood likelihood(cases, all.missing);
   const double without = likelihood.maximise(design.columns);
   return (likelihood.maximise(all.columns) - without) / std::numbers::ln10;
+}
+
+bool normalise(double* column, Index n, double least) {
+  const double squares = dot(column, column, n);
+  scale(column, n, squares > least ? 1 / std::sqrt(squares) : 0);
+  return squares > least;
 }
 
 double lod_of(double r2, Index samples) { return samples / 2.0 * -std::log10(std::clamp(1 - r2, collinear, 1.0)) + 0; }

@@ -60,6 +60,9 @@ class Trait {
 /// The same for a logistic model of any `cases`.
 double logistic_lod(std::span<const double> cases, MatrixView basis, const Design& tested, const Design& given);
 
+/// To length 1; or to 0, which it then reports as false, if its squares are at most `least`.
+bool normalise(double* column, Index n, double least);
+
 /// Of terms that explain this share of the variance in so many samples.
 double lod_of(double r2, Index samples);
 

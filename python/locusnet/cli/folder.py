@@ -20,7 +20,8 @@ RECORD, REPORT = "run.json", "report.html"
 RESULT_FILES = frozenset(
     {
         *(RECORD, REPORT, "study_log.tsv"),
-        *("scan_pairs.tsv", "scan_genes.tsv", "hotspots.tsv"),
+        *("scan_pairs.tsv", "scan_genes.tsv", "hotspots.tsv", "hotspot_genes.tsv", "hotspot_regulators.tsv"),
+        *("loci.tsv", "lod_curves.tsv", "mapped_traits.tsv", "locus_candidates.tsv", "mediation.tsv"),
         *("eqtls.tsv", "eqtl_weights.tsv", "eqtl_genes.tsv", "eqtl_model.json", "predictions.tsv", "coverage.tsv"),
         *("edges.tsv", "network_genes.tsv", "network_eqtls.tsv", "ranked_pairs.tsv", "total_effects.tsv"),
         *("network.graphml", "network.sif", "adjacency.tsv", "comparison.tsv", "group_edges.tsv"),

@@ -15,6 +15,7 @@ from locusnet.model.mixed import whitened_alike
 from locusnet.model.null import Columns, NullModel
 from locusnet.model.windows import cis_windows
 from locusnet.runtime import random_stream
+from locusnet.study import Study
 
 MAX_P = 1e-5
 """Of a gene at a hotspot."""
@@ -32,15 +33,17 @@ class Hotspots:
     genes: list[Indices]
     """Of each, likewise."""
     p: Floats
-    least: int
-    """The number of genes that it takes; 0 if no variant came near enough to need the permutations."""
 
-    def table(self, variants: pd.DataFrame) -> pd.DataFrame:
-        places = variants.iloc[self.variants][["chr", "position"]].rename_axis("variant").reset_index()
-        return places.assign(genes=np.array([len(own) for own in self.genes], dtype=int), p=self.p)
+    def tables(self, study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Of the hotspots, and of their genes."""
+        places = study.variants.iloc[self.variants][["chr", "position"]].rename_axis("variant").reset_index()
+        sizes = np.array([len(own) for own in self.genes], dtype=int)
+        names = [name for own in self.genes for name in sorted(study.genes.index[own])]
+        members = pd.DataFrame({"hotspot": places["variant"].to_numpy().repeat(sizes), "gene": names}, dtype=str)
+        return places.assign(genes=sizes, p=self.p), members
 
 
-NO_HOTSPOTS = Hotspots(np.empty(0, dtype=np.intp), [], np.empty(0), 0)
+NO_HOTSPOTS = Hotspots(np.empty(0, dtype=np.intp), [], np.empty(0))
 
 
 def find_hotspots(
@@ -82,12 +85,12 @@ def find_hotspots(
     needed = np.isin(arm, arm[counts[variant] >= least])
     loaded = null.in_map_order(np.unique(variant[needed]))
     if not len(loaded):
-        return Hotspots(NO_HOTSPOTS.variants, [], NO_HOTSPOTS.p, least)
+        return NO_HOTSPOTS
     hits = gene[needed], pd.Index(loaded).get_indexer(pd.Index(variant[needed])), t[needed]
     found = _core.find_hotspots(null.variants(loaded).values, chromosome[loaded], *hits, local[needed], df, least)
     members = [hotspot.genes.astype(np.intp) for hotspot in found]
     leads = loaded[[hotspot.variant for hotspot in found]]
-    return Hotspots(leads, members, p[[len(own) - 1 for own in members]], least)
+    return Hotspots(leads, members, p[[len(own) - 1 for own in members]])
 
 
 def _permuted_counts(null: NullModel, genes: Indices, max_p: float, seed: int) -> Indices:

@@ -141,7 +141,7 @@ def scan_eqtls(
         position_unit=study.position_unit,
         by=by,
         _find_hotspots=(
-            partial(NO_HOTSPOTS.table, study.variants.iloc[:0])
+            partial(NO_HOTSPOTS.tables, study)
             if cis_only or modifier
             else partial(
                 _hotspots, null, genes.indices, pairs[["gene", "variant", "t", "log10_p"]], max_p, window, seed
@@ -196,11 +196,11 @@ def _interactions(
 
 def _hotspots(
     null: NullModel, genes: Indices, pairs: pd.DataFrame, max_p: float, window: float | None, seed: int
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     with Job(null.job.threads) as job:
         null, level = null.on(job), min(max_p, MAX_P)
         found = find_hotspots(null, null.expression(genes), pairs=pairs, max_p=level, window=window, seed=seed)
-    return found.table(null.study.variants)
+    return found.tables(null.study)
 
 
 def _trans(pairs: pd.DataFrame, cis: CisModel) -> pd.DataFrame:

@@ -34,7 +34,7 @@ class EqtlScan(Result):
     """Either bp or cM."""
     by: str | None = None
     """The covariate, if the tests are of interactions with one."""
-    _find_hotspots: Callable[[], pd.DataFrame]
+    _find_hotspots: Callable[[], tuple[pd.DataFrame, pd.DataFrame]]
 
     def __repr__(self) -> str:
         pairs, kind = self.pairs_at_max_p, "pairs" if self.by is None else f"interactions with {self.by}"
@@ -54,10 +54,14 @@ class EqtlScan(Result):
 
         The permutations are made at the first call. A scan of cis pairs alone, or of interactions, has no hotspots.
         """
-        return self._hotspots.copy()
+        return self._hotspots[0].copy()
+
+    def hotspot_genes(self) -> pd.DataFrame:
+        """A row for each hotspot, named by its variant, and each gene that has a distant peak there."""
+        return self._hotspots[1].copy()
 
     @cached_property
-    def _hotspots(self) -> pd.DataFrame:
+    def _hotspots(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         return self._find_hotspots()
 
     def plot(self, genes: Iterable[str] | None = None) -> "Figure":

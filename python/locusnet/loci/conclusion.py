@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet.errors import counted
 from locusnet.loci.result import LIKELY, POSSIBLE
 
+_SUPPORT = 1.5
 _CLEAR_Z = 4.0
 """A correlation of so many standard errors would set a mediator apart."""
 
@@ -28,11 +28,10 @@ def conclusion(genes: pd.DataFrame, found: _core.Mediation, target: str, samples
     if top["probability"] >= LIKELY:
         return f"{name} probably carries the effect (probability {top['probability']:.2f})."
     if possible.empty and total < 0.5:
-        why = f"{counted(own, 'gene')} with an eQTL here {'does' if own == 1 else 'do'} not fit as a mediator"
-        why = why if own else "none has an eQTL of its own here"
+        why = f"of {own:,} with an eQTL in or near the locus, none fits" if own else "none has an eQTL of its own here"
         return (
-            f"No measured gene is likely to carry the effect: {why}. The cause may change a protein, or act through "
-            "a gene, a tissue or an age that was not measured."
+            f"No measured gene is likely to carry the effect: {why}.{_false_lead(genes, found.lod, target)} The cause "
+            "may change a protein, or act through a gene or a tissue that was not measured."
         )
     lead = f"The data cannot tell. The likeliest gene is {name} (probability {top['probability']:.2f}), but"
     if total >= LIKELY or (total >= 0.5 and top["probability"] < total / 2):
@@ -41,9 +40,28 @@ def conclusion(genes: pd.DataFrame, found: _core.Mediation, target: str, samples
     return f"{lead} {_obstacle(top, found.background, target, samples)}"
 
 
+def _false_lead(genes: pd.DataFrame, lod: float, target: str) -> str:
+    """On the gene that conditioning alone would point to."""
+    gene = genes.iloc[int(genes["lod_drop"].argmax())]
+    name = gene.name
+    if gene["lod_drop"] < lod / 3 or gene["verdict"] == "unrelated":
+        return ""
+    if gene["verdict"] == "reaction":
+        why = f"it seems to react to {target}"
+    elif gene["lod_at_eqtl"] < lod - _SUPPORT:
+        why = f"its own eQTL peaks some way off, where {target} has a LOD of only {gene['lod_at_eqtl']:.1f}"
+    else:
+        why = (
+            f"given its eQTL it has r = {gene['r']:.2f} with {target}, against {gene['expected_r']:.2f} for a mediator"
+        )
+    return f" As a covariate, {name} lowers the LOD most (from {lod:.1f} to {lod - gene['lod_drop']:.1f}), but {why}."
+
+
 def _obstacle(gene: pd.Series, background: float, target: str, samples: int) -> str:
     """What keeps the best gene from being told from a bystander."""
     expected = abs(gene["expected_r"])
+    if gene["reaction_lod"] > 0.5:
+        return f"it also follows the other loci of {target}, as a gene that reacts to it would."
     if gene["reaction"] > max(gene["separate"], gene["unrelated"]):
         return f"it may as well react to {target}. Further loci would tell, since a gene that reacts follows them all."
     if gene["unrelated"] > gene["separate"]:
@@ -52,7 +70,7 @@ def _obstacle(gene: pd.Series, background: float, target: str, samples: int) -> 
         return (
             f"many genes go with {target} apart from the locus (typically r = {background:.2f}), so its own "
             f"correlation (r = {gene['r']:.2f}, against {gene['expected_r']:.2f} for a mediator) says little. More "
-            f"samples would not cure that; expression from before {target} develops might."
+            f"samples would not cure that; expression from an earlier age might."
         )
     if expected * math.sqrt(samples) < _CLEAR_Z:
         needed = float(f"{(_CLEAR_Z / np.maximum(expected, 1e-3)) ** 2:.1g}")

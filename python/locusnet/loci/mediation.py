@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Floats, Indices, Mask
+from locusnet._types import Floats
 from locusnet.arguments import require_names
 from locusnet.errors import InputError, caution
 from locusnet.loci.conclusion import conclusion, verdicts
-from locusnet.loci.result import LEVEL, Mediation
+from locusnet.loci.region import genes_near, linked_variants, other_loci
+from locusnet.loci.result import Mediation
 from locusnet.loci.target import Target
 from locusnet.model.adjustments import skipped_by
 from locusnet.model.decide import null_model
-from locusnet.model.markers import evenly
-from locusnet.model.null import NullModel, left_out, require_parts
+from locusnet.model.null import left_out, require_parts
 from locusnet.model.ranks import with_ranks
 from locusnet.runtime import Job
 from locusnet.study import Study
@@ -25,12 +25,9 @@ from locusnet.study.kinship import KinshipLike
 from locusnet.study.nodes import case_notes, node_values, origins_of
 from locusnet.study.positions import require_window
 
-_SAME_LOCUS, _TIGHT = 0.25, 0.8
-"""The r^2 with the lead of the variants that may be the cause, and of those near which a gene is local."""
-_UNLINKED = 0.05
-_MOST_VARIANTS, _MOST_LOCI, _MOST_CANDIDATES, _MOST_REACTING = 300, 10, 20, 3
-_WINDOWS_OF_LD = 3
-"""Outside a cross, linked variants are sought within so many cis windows."""
+_TIGHT = 0.8
+"""A gene is local if it lies near a variant that has this r^2 with the lead."""
+_MOST_CANDIDATES, _MOST_REACTING = 20, 3
 _CANDIDATE_COLUMNS = ["trait", "variant", "rank", "gene", "probability", "lod_drop", "verdict"]
 
 
@@ -88,14 +85,15 @@ def mediation_at(target: Target, lead: int, lod: Floats, window: float | None, *
     local = genes_near(study, places, variants[r2 >= _TIGHT], window)
     flags = np.empty(0) if local is None else local
     calls, at = target.calls(variants), int(np.flatnonzero(variants == lead)[0])
-    elsewhere = target.calls(_other_loci(null, lead, lod))
+    elsewhere = target.calls(other_loci(null, lead, lod))
     found = _core.mediate(
         null.kernel, calls, at, flags, elsewhere, target.values, genes.values, target.options, null.job.run()
     )
     ranked = pd.DataFrame(found.genes, places.index)
-    eqtls = study.variants.iloc[variants[ranked["eqtl"]]]
-    ranked["eqtl"] = eqtls.index
-    ranked.insert(ranked.columns.tolist().index("eqtl") + 1, "eqtl_position", eqtls["position"].to_numpy())
+    eqtls, after = variants[ranked["eqtl"]], ranked.columns.tolist().index("eqtl_lod")
+    ranked["eqtl"], position = study.variants.index[eqtls], study.variants["position"].to_numpy(dtype=float)
+    ranked.insert(after + 1, "lod_at_eqtl", lod[eqtls])
+    ranked.insert(after, "eqtl_position", position[eqtls])
     ranked.insert(2, "verdict", verdicts(ranked))
     ranked = ranked.assign(local=pd.array([None] * len(ranked) if local is None else local, dtype="boolean"))
     # Genes that are equal but for rounding stay in order of name.
@@ -105,54 +103,13 @@ def mediation_at(target: Target, lead: int, lod: Floats, window: float | None, *
         genes=ranked,
         target=target.name,
         variant=study.variants.index[lead],
+        position=position[lead],
+        position_unit=study.position_unit,
         lod=found.lod,
         conclusion=conclusion(ranked, found, target.name, null.n),
         n=null.n,
         notes=tuple(left_out(status)),
     )
-
-
-def linked_variants(null: NullModel, lead: int) -> tuple[Indices, Floats]:
-    """The lead and an even sample of the distinct variants linked to it, in map order; and their r^2 with it."""
-    study, own = null.study, null.variants(np.array([lead]))
-    if not own.scale[0] > 0:
-        raise InputError(
-            f"{study.variants.index[lead]!r} is the same in all samples that are used, given the covariates."
-        )
-    chromosome, position = study.variants["chr"], study.variants["position"]
-    near = chromosome.isna() if pd.isna(chromosome.iloc[lead]) else chromosome == chromosome.iloc[lead]
-    if not study.is_cross:
-        near &= ~((position - position.iloc[lead]).abs() > _WINDOWS_OF_LD * study.cis_window)
-    others = null.distinct_among(np.append(lead, null.in_map_order(np.flatnonzero(near))))
-    others = others[others != lead]
-    r2 = pd.Series(1.0, np.append(lead, others))
-    for piece in null.pieces(others):
-        r2[piece] = (own.values[:, 0] @ null.variants(piece).values / null.n) ** 2
-    kept = null.in_map_order(np.append(lead, evenly(others[r2[others] >= _SAME_LOCUS], _MOST_VARIANTS)))
-    return kept, r2[kept].to_numpy()
-
-
-def _other_loci(null: NullModel, lead: int, lod: Floats) -> Indices:
-    """The highest variants that pass Bonferroni's bound, and are linked neither to the lead nor to one another."""
-    clear = null.in_map_order(np.flatnonzero(lod > np.log10(len(null.distinct) / LEVEL)))
-    clear = evenly(clear[np.argsort(-lod[clear].round(7), kind="stable")], null.piece_size())
-    columns, loci = null.variants(np.append(lead, clear)).values, [0]
-    free = np.ones(len(clear) + 1, dtype=bool)
-    while (free := free & ((columns[:, loci[-1]] @ columns / null.n) ** 2 < _UNLINKED)).any():
-        loci.append(int(free.argmax()))
-        free[loci[-1]] = False
-    return clear[np.array(loci[1 : _MOST_LOCI + 1], dtype=np.intp) - 1]
-
-
-def genes_near(study: Study, genes: pd.DataFrame, variants: Indices, window: float | None) -> Mask | None:
-    """Which lie within the window of the stretch that the variants span. None if that cannot be told."""
-    places = study.variants.iloc[variants][["chr", "position"]].dropna()
-    if places.empty or not study.has_positions:
-        return None
-    reach = study.cis_window if window is None else window
-    low, high = places["position"].min() - reach, places["position"].max() + reach
-    near = (genes["chr"] == places["chr"].iloc[0]) & (genes["end"] >= low) & (genes["start"] <= high)
-    return near.to_numpy(dtype=bool)
 
 
 def candidate_table(mediations: list[tuple[dict[str, Any], Mediation]]) -> pd.DataFrame:

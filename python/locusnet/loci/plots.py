@@ -12,6 +12,7 @@ from locusnet.plotting import (
     BLUE,
     GREY,
     INK,
+    MARKS,
     ORANGE,
     PALE,
     SKY,
@@ -24,15 +25,16 @@ from locusnet.plotting import (
     is_dense,
     label,
     new_figure,
+    new_panels,
     some_of,
     styled,
 )
 from locusnet.plotting.genome import Genome, draw_stems
 
 if TYPE_CHECKING:
-    from locusnet.loci.result import Mediation, TraitScan
+    from locusnet.loci.result import Mediation, RegulatorSearch, TraitScan
 
-_MOST_TRAITS, _MOST_LABELS, _MOST_GENES = 8, 8, 12
+_MOST_TRAITS, _MOST_LABELS, _MOST_GENES, _MOST_HOTSPOTS = 8, 8, 12, 12
 _EXPLANATIONS = {
     "probability": ("Mediates", BLUE),
     "separate": ("Separate eQTL", SKY),
@@ -104,30 +106,77 @@ def plot_candidates(scan: "TraitScan", trait: str | None, variant: str | None) -
             return empty_figure("There is no peak")
     peak, genes = peaks.iloc[0], scan.candidates.set_index("gene")
     genes = genes[(genes["trait"] == peak["trait"]) & (genes["variant"] == peak["variant"])]
-    return _plot_genes(genes, _MOST_GENES, peak["trait"], peak["variant"], peak["lod"])
+    return _plot_genes(genes, _MOST_GENES, peak["trait"], peak, scan.position_unit)
 
 
 def plot_mediation(found: "Mediation", count: int) -> Figure:
-    return _plot_genes(found.genes, count, found.target, found.variant, found.lod)
+    locus = pd.Series({"variant": found.variant, "lod": found.lod, "position": found.position})
+    return _plot_genes(found.genes, count, found.target, locus, found.position_unit)
 
 
 @styled()
-def _plot_genes(table: pd.DataFrame, count: int, target: str, variant: str, lod: float) -> Figure:
+def _plot_genes(table: pd.DataFrame, count: int, target: str, locus: pd.Series, unit: str) -> Figure:
+    variant, lod = locus["variant"], locus["lod"]
     if (genes := chosen(table, None, "gene", count)).empty:
         return empty_figure(f"No measured gene goes with {label(variant)}")
     figure, rows = new_figure(WIDTH, 1.3 + 0.19 * len(genes)), np.arange(len(genes))
-    left, right = figure.subplots(1, 2, sharey=True)
+    left, right, *places = figure.subplots(1, 3 if pd.notna(locus["position"]) else 2, sharey=True)
+    for axes in places:
+        _draw_eqtls(axes, genes, locus, unit)
     start = np.zeros(len(genes))
     for column, (name, colour) in _EXPLANATIONS.items():
         left.barh(rows, genes[column], 0.7, start, color=colour, label=name)
         start = start + genes[column].to_numpy()
-    left.set(title=f"What each gene is to {label(target)}", xlabel="Probability", xlim=(0, 1))
+    left.set(title=f"Its role for {label(target, 20)}", xlabel="Probability", xlim=(0, 1))
     left.set_yticks(rows, [label(name) for name in genes.index])
     left.set_ylim(len(genes) - 0.5, -0.5)
-    right.axvline(lod, color=GREY, linestyle="dashed", linewidth=0.7, label="LOD without a gene")
+    right.axvline(lod, color=GREY, linestyle="dashed", linewidth=0.7, label="The peak")
     right.hlines(rows, lod, remaining := lod - genes["lod_drop"], PALE)
     right.scatter(remaining, rows, 14, INK, zorder=3, clip_on=False)
-    right.set(title=f"What is left at {label(variant)}", xlabel="LOD with the gene as a covariate", xlim=(0, None))
+    right.set(title=f"LOD left at {label(variant, 20)}", xlabel="LOD with the gene as a covariate", xlim=(0, None))
     right.tick_params(axis="y", length=0)
     add_legend(figure)
+    return figure
+
+
+def _draw_eqtls(axes: Axes, genes: pd.DataFrame, locus: pd.Series, unit: str) -> None:
+    scale, unit = _in_use(unit)
+    if pd.notna(locus.get("low")):
+        axes.axvspan(
+            locus["low"] / scale, locus["high"] / scale, color=VERMILION, alpha=0.15, lw=0, label="Its interval"
+        )
+    axes.axvline(locus["position"] / scale, color=GREY, linestyle="dashed", linewidth=0.7)
+    has_eqtl = (genes["verdict"] != "unrelated").to_numpy()
+    axes.scatter(genes["eqtl_position"][has_eqtl] / scale, np.flatnonzero(has_eqtl), 14, INK, marker="D", zorder=3)
+    axes.set(title="Where its own eQTL peaks", xlabel=f"Position ({unit})")
+    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.locator_params(axis="x", nbins=4)
+    axes.tick_params(axis="y", length=0)
+
+
+def _in_use(unit: str) -> tuple[float, str]:
+    return (1e6, "Mb") if unit == "bp" else (1, unit)
+
+
+@styled()
+def plot_regulators(search: "RegulatorSearch", hotspots: Iterable[str] | None) -> Figure:
+    shown = chosen(search.hotspots.set_index("variant"), hotspots, "hotspot", _MOST_HOTSPOTS)
+    if shown.empty:
+        return empty_figure("There is no hotspot")
+    figure, panels = new_panels(len(shown), 1.9)
+    scale, unit = _in_use(search.position_unit)
+    for axes, (name, hotspot) in zip(panels, shown.iterrows(), strict=True):
+        genes = search.regulators[search.regulators["hotspot"] == name]
+        placed = bool(genes["distance"].notna().all())
+        x = (genes["start"] + genes["end"]) / 2 / scale if placed else genes["rank"]
+        axes.vlines(x, 0, genes["score"], GREY, linewidth=0.7)
+        for (colour, marker), rank in zip(MARKS[:3], range(len(genes)), strict=False):
+            gene = f"{rank + 1}. {label(genes['gene'].iloc[rank], 14)}"
+            axes.plot(x.iloc[rank], genes["score"].iloc[rank], marker, color=colour, label=gene)
+        axes.legend(loc="upper left", handlelength=0.8, labelspacing=0.15, borderaxespad=0.1)
+        axes.set(title=f"{label(name, 14)}: {hotspot['genes']:,} genes", ylim=(0, 1.75 * genes["score"].max()))
+        axes.set_xlabel(f"Chr {label(hotspot['chr'], 10)} ({unit})" if placed else "Rank")
+        axes.ticklabel_format(axis="x", useOffset=False)
+        axes.locator_params(nbins=3)
+    figure.supylabel("Score as the regulator")
     return figure

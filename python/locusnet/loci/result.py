@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
+from locusnet._types import PathLike
 from locusnet.errors import counted
 from locusnet.results import Result
 
@@ -18,9 +19,9 @@ LIKELY, POSSIBLE = 0.8, 0.05
 """The probabilities from which a gene is called the mediator, and a possible one."""
 
 PEAK_COLUMNS = (
-    dict.fromkeys(("trait", "variant", "chr"), "str")
+    dict.fromkeys(("trait", "variant", "chr"), "object")
     | dict.fromkeys(("position", "lod", "p", "low", "high", "effect", "dominance", "explained"), "float")
-    | {"counted_allele": "str", "n": "int", "gene": "str", "probability": "float", "conclusion": "str"}
+    | {"counted_allele": "object", "n": "int", "gene": "object", "probability": "float", "conclusion": "object"}
 )
 
 
@@ -77,9 +78,14 @@ class Mediation(Result):
     """By gene, the likeliest first. `probability` is that it is the mediator; with `separate`, `reaction` and
     `unrelated` it adds up to 1, and `verdict` puts them in a word. `lod_drop` is how much of the target's LOD goes when
     the gene is a covariate. `eqtl` is its best variant at the locus, with `eqtl_lod`. `r` is its correlation with the
-    target given that variant, and `expected_r` what a mediator would show if it were measured without error."""
+    target given that variant, and `expected_r` what a mediator would show if it were measured without error.
+    `lod_at_eqtl` is the target's LOD at that variant, and `reaction_lod` the evidence that the gene follows the
+    target's other loci."""
     target: str
     variant: str
+    position: float
+    """The variant's, in `position_unit`."""
+    position_unit: str
     lod: float
     """Of the target at the variant."""
     conclusion: str
@@ -92,7 +98,58 @@ class Mediation(Result):
         return {"mediation.tsv": self.genes}
 
     def plot(self, count: int = 12) -> "Figure":
-        """For the first `count` genes, the probabilities of the explanations, and the LOD that each leaves."""
+        """For the first `count` genes, the probabilities of the explanations, the LOD left, and the eQTL's place."""
         from locusnet.loci.plots import plot_mediation
 
         return plot_mediation(self, count)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RegulatorSearch(Result):
+    """All that `hotspot_regulators` found, as a report and a folder of results take it."""
+
+    regulators: pd.DataFrame
+    hotspots: pd.DataFrame
+    members: pd.DataFrame
+    position_unit: str
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"hotspots.tsv": self.hotspots, "hotspot_genes.tsv": self.members}
+        return tables | {"hotspot_regulators.tsv": self.regulators}
+
+    def plot(self, hotspots: Iterable[str] | None = None) -> "Figure":
+        from locusnet.loci.plots import plot_regulators
+
+        return plot_regulators(self, hotspots)
+
+
+class HotspotRegulators(pd.DataFrame):
+    """A DataFrame with a row for each hotspot, named by its lead variant, and each of its candidate genes.
+
+    `rank` follows `score`, which adds up to 1 at each hotspot but is no calibrated probability. The evidence is the
+    gene's `distance` from the likeliest place of the cause, its `eqtl_lod` at the hotspot, and its correlation `r` with
+    the sum of the hotspot's genes beyond the locus, which is positive for a regulator that acts by its expression.
+    What is selected from this table is a plain DataFrame.
+    """
+
+    _metadata = ["search"]  # noqa: RUF012
+    search: RegulatorSearch
+
+    @classmethod
+    def of(cls, search: RegulatorSearch) -> Self:
+        table = cls(search.regulators, copy=True)
+        table.search = search
+        return table
+
+    @property
+    def hotspots(self) -> pd.DataFrame:
+        """As `EqtlScan.hotspots` gives them."""
+        return self.search.hotspots
+
+    def plot(self, hotspots: Iterable[str] | None = None) -> "Figure":  # type: ignore[override]
+        """Each gene's score along the genome, at the named `hotspots` (default: the twelve largest)."""
+        return self.search.plot(hotspots)
+
+    def save(self, folder: PathLike, *, force: bool = False) -> None:
+        """Write the hotspots, their genes and this table into `folder`. Other contents are replaced only by `force`."""
+        self.search.save(folder, force=force)

@@ -70,7 +70,7 @@ def scan_traits(
     summary = pd.DataFrame([own.summary for own in maps]).set_index("trait")
     peaks = pd.DataFrame([peak for own in maps for peak in own.peaks], columns=list(PEAK_COLUMNS))
     notes += [*null.notes, *case_notes(study, summary.index), *_ranks_note(summary)]
-    notes += null.constant_note(np.isnan([own.lod for own in maps]).all(axis=0))
+    notes += null.constant_note(np.logical_and.reduce([np.isnan(own.lod) for own in maps]))
     scan = TraitScan(
         peaks=peaks.astype(PEAK_COLUMNS),
         curves=pd.concat([_curve(study, own) for own in maps], ignore_index=True),

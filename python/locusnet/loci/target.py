@@ -47,7 +47,7 @@ class Target:
 
     @property
     def values(self) -> Floats:
-        return self.table.to_numpy(dtype=float)[self.null.rows, 0]
+        return np.asarray(self.table.iloc[self.null.rows, 0], dtype=float)
 
     @property
     def options(self) -> _core.LodOptions:

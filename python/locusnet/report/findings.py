@@ -42,7 +42,11 @@ class Findings:
     def summary(self) -> dict[str, str]:
         """A line for each topic."""
         sizes = ", ".join(counted(count, nouns[:-1]) for nouns, count in self.sizes().items() if count)
-        allowed = ", ".join(dict.fromkeys(note.brief for note in self.adjustments()))
+        briefs: dict[str, str] = {}
+        for note in self.adjustments():  # Where analyses differ in a count, such as that of ranked genes, it goes.
+            kind = note.brief.partition(" (")[0]
+            briefs[kind] = note.brief if briefs.get(kind, note.brief) == note.brief else kind
+        allowed = ", ".join(briefs.values())
         read = "\n".join(self.decisions())
         lines = (
             {"Study": sizes} | ({"Read": read} if read else {}) | ({"Adjusted": f"for {allowed}"} if allowed else {})
@@ -59,6 +63,11 @@ class Findings:
         """What the analyses allowed for, and why."""
         notes = (note for result in self.results for note in result.notes)
         return list(dict.fromkeys(note for note in notes if isinstance(note, Adjustment)))
+
+    def made_for(self, adjustment: Adjustment) -> list[str]:
+        """The topics of the analyses that made it, unless all did."""
+        topics = [section.topic for section in self.sections if adjustment in section.notes]
+        return topics if len(topics) < len(self.results) else []
 
     def scores(self) -> dict[str, dict[str, float | None]]:
         """Against the truth, as JSON can hold them."""

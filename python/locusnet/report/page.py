@@ -15,6 +15,7 @@ from locusnet._version import __version__
 from locusnet.arguments import as_path
 from locusnet.effects import GeneEffects
 from locusnet.errors import InputError
+from locusnet.loci import HotspotRegulators
 from locusnet.report.findings import Findings
 from locusnet.report.methods import methods_paragraph
 from locusnet.report.packing import packed
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def write_report(path: PathLike, study: Study, *results: Result) -> None:
+def write_report(path: PathLike, study: Study, *results: Result | HotspotRegulators) -> None:
     """Write one HTML page that works offline and can be shared: it holds no sample IDs and no individual's data.
 
     path: the file to write, such as "report.html". A file of that name is replaced.
@@ -44,7 +45,8 @@ def write_report(path: PathLike, study: Study, *results: Result) -> None:
         raise InputError(f"A report is a web page, and {file} would not open as one. Name a file such as report.html.")
     if not isinstance(study, Study):
         raise InputError("Give the study before its results, as in write_report('report.html', study, network).")
-    page = render_report(Findings(study.evolve(study_warnings(study)), list(results)))
+    shown = [result.search if isinstance(result, HotspotRegulators) else result for result in results]
+    page = render_report(Findings(study.evolve(study_warnings(study)), shown))
     with staged(file.parent) as stage:
         (stage / file.name).write_text(page, encoding="utf-8", errors="replace")
 

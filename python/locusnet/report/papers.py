@@ -5,10 +5,12 @@ PAPERS = {
     "grow-shrink trees. Advances in Neural Information Processing Systems 36.",
     "Banterle et al. 2018": "Sparse variable and covariance selection for high-dimensional seemingly unrelated "
     "Bayesian regression. bioRxiv 467019.",
+    "Breitling et al. 2008": "Genetical genomics: spotlight on QTL hotspots. PLoS Genetics 4:e1000232.",
     "Cao et al. 2020": "Joint variable selection and network modeling for detecting eQTLs. "
     "Statistical Applications in Genetics and Molecular Biology 19.",
     "Chen and Chen 2008": "Extended Bayesian information criteria for model selection with large model spaces. "
     "Biometrika 95:759.",
+    "Churchill and Doerge 1994": "Empirical threshold values for quantitative trait mapping. Genetics 138:963.",
     "Colombo and Maathuis 2014": "Order-independent constraint-based causal structure learning. "
     "Journal of Machine Learning Research 15.",
     "Consonni, La Rocca and Peluso 2017": "Objective Bayes covariate-adjusted sparse graphical model selection. "

@@ -117,12 +117,14 @@ def predict(work: "Work") -> None:
         work.closing["Genes"] += f"; {flat:,} of them as a constant, since their model has no variant"
 
 
-def scan_step(work: "Work", data: "Prepared", hidden_factors: int | None) -> None:
+def scan_step(work: "Work", data: "Prepared", hidden_factors: int | None) -> "ln.EqtlScan":
     options: dict[str, Any] = (
         work.arguments(Scanning, Interacting, Preset) | data.adjustments | {"hidden_factors": hidden_factors}
     )
     with work.step("Scanning for eQTLs"):
-        work.add(ln.scan_eqtls(data.study, cis_only=data.candidates == "cis", window=data.window, **options))
+        found = ln.scan_eqtls(data.study, cis_only=data.candidates == "cis", window=data.window, **options)
+        found.hotspots()  # Their permutations belong to this step's progress and time.
+    return work.add(found)
 
 
 def fit_step(work: "Work", data: "Prepared") -> "ln.EqtlModel":

@@ -8,6 +8,7 @@ from locusnet.cli import options as o
 from locusnet.cli.commands.eqtls import Reporting, Scanning, fit_step, scan_step
 from locusnet.cli.commands.genes import select_step
 from locusnet.cli.commands.gwas import causal_step, colocalise_step, fine_map_step, read_with_gwas
+from locusnet.cli.commands.loci import regulators_step, trait_step
 from locusnet.cli.commands.networks import Method
 from locusnet.cli.option import Group, count
 from locusnet.cli.request import Request
@@ -32,11 +33,11 @@ class NetworkSize(Group):
     needs="genotypes expression",
 )
 def run(work: "Work") -> None:
-    """Find eQTLs, the gene network and the genes for a trait.
+    """Find a trait's loci and genes, eQTLs and the network.
 
-    Runs scan, fine-map (if positions are known), fit and network; given --traits, genes; and given --gwas, colocalise
-    and genes. Without --graph, the learned network guides the choice of genes. Start with report.html in the output
-    folder.
+    Given --traits, starts with scan-traits and ends with genes. In between come scan, fit and network and, if positions
+    are known, hotspot-regulators and fine-map. Given --gwas, also runs colocalise and genes. Without --graph, the
+    learned network guides the choice of genes. Start with report.html in the output folder.
     """
     main_job(work)
 
@@ -53,7 +54,11 @@ def main_job(work: "Work") -> None:
     factors = 0 if work[o.Factors].hidden_factors == 0 else None
     # This comes first, so that a GWAS that does not fit the study is refused before the long work.
     shared = gwas and colocalise_step(work, data, gwas, factors)
-    scan_step(work, data, factors)
+    if trait is not None:
+        trait_step(work, data, trait)
+    scan = scan_step(work, data, factors)
+    if data.study.has_positions and len(scan.hotspots()):
+        regulators_step(work, data, scan)
     if data.study.has_positions and any(map(len, data.study.cis_variants(data.window))):
         fine_map_step(work, data, factors)
     network = _network_step(work, data, fit_step(work, data), capacity)
@@ -63,7 +68,7 @@ def main_job(work: "Work") -> None:
     if trait is not None:
         select_step(work, data, trait, network)
     elif gwas is None and len(data.study.traits.columns.difference(data.study.covariate_table.columns)):
-        work.closing["Trait"] = "none was named with --trait, so no genes were selected"
+        work.closing["Trait"] = "none was named with --trait, so none was mapped and no genes were selected"
 
 
 def _seeks_genes(request: Request) -> bool:

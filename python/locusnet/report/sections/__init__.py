@@ -9,11 +9,12 @@ from locusnet.eqtl import EqtlModel, EqtlScan
 from locusnet.errors import InputError
 from locusnet.family import GraphicalModel, HeritabilityTable
 from locusnet.finemap import CausalGenes, Colocalisation, FineMap
+from locusnet.loci import Mediation, RegulatorSearch, TraitScan
 from locusnet.mssl import MsslFit
 from locusnet.network import Network, NetworkComparison
 from locusnet.posterior import Posterior
 from locusnet.report.section import Section
-from locusnet.report.sections import dag, effects, eqtl, family, finemap, mssl, network, posterior, traits
+from locusnet.report.sections import dag, effects, eqtl, family, finemap, loci, mssl, network, posterior, traits
 from locusnet.results import Result
 from locusnet.study import Kinship, Study
 from locusnet.traits import TraitModel, TraitValidation
@@ -22,8 +23,18 @@ from locusnet.traits import TraitModel, TraitValidation
 def describe(result: Result, study: Study, others: Sequence[Result]) -> Section:
     """The section of a result that shares a page with `others`."""
     match result:
+        case EqtlScan() if result.by is not None:
+            section = eqtl.of_interactions(result, study)
         case EqtlScan():
-            section = eqtl.of_scan(result, study) if result.by is None else eqtl.of_interactions(result, study)
+            ranked = any(isinstance(other, RegulatorSearch) for other in others)
+            section = eqtl.of_scan(result, study, with_hotspots=not ranked)
+        case TraitScan():
+            section = loci.of_trait_scan(result, study)
+        case Mediation():
+            section = loci.of_mediation(result, study)
+        case RegulatorSearch():
+            scanned = any(isinstance(other, EqtlScan) and other.by is None for other in others)
+            section = loci.of_regulators(result, study, follows_scan=scanned)
         case EqtlModel():
             section = eqtl.of_model(
                 result, study, mapped=any(isinstance(other, EqtlScan) and other.by is None for other in others)

@@ -5,16 +5,20 @@ import numpy as np
 from locusnet.eqtl import EqtlModel, EqtlScan
 from locusnet.report.section import Plot, Section, Table
 from locusnet.report.sections.common import place_columns
-from locusnet.report.wording import LEVEL, agreeing, counted
+from locusnet.report.wording import LEVEL, agreeing, counted, place_of
 from locusnet.study import Study
 
 _EFFECT = {"counted_allele": "Allele", "effect": "Effect", "se": "SE"}
 _PER_COPY = "An effect is per copy of the allele, and a variant stands for all that are tightly linked to it."
-_HOTSPOT = 20
-"""A variant with fewer genes is not worth the opening's space."""
+HOTSPOT_ABOUT = "The loci at which more genes have a distant eQTL than permutations of the samples give any locus."
+HOTSPOT_METHOD = (
+    "Hotspots were the loci with more distant eQTL peaks than 95% of 200 permutations gave any (Breitling et al. 2008)."
+)
+_UNPLACED = " As the genes have no positions, a few neighbours with local eQTLs can pass for a small hotspot."
 
 
-def of_scan(scan: EqtlScan, study: Study) -> Section:
+def of_scan(scan: EqtlScan, study: Study, *, with_hotspots: bool) -> Section:
+    """The hotspots may have a section of their own."""
     from locusnet.plotting import scientific
 
     pairs, hotspots = scan.pairs_at_max_p, scan.hotspots()
@@ -23,13 +27,17 @@ def of_scan(scan: EqtlScan, study: Study) -> Section:
     finding += f"with a variant at p ≤ {level}"
     if pairs["cis"].notna().any():
         finding += f", {pairs['gene'][pairs['cis'].fillna(False)].nunique():,} of them with a nearby one (in cis)"
-    if len(hotspots) and (top := hotspots.iloc[0])["genes"] >= _HOTSPOT:
-        finding += f". The largest hotspot, at {top['variant']}, is associated with {top['genes']:,} genes"
+    if with_hotspots and len(hotspots):
+        top, count = hotspots.iloc[0], len(hotspots)
+        finding += f". There {agreeing(count, 'is', 'are')} {counted(count, 'hotspot')}; "
+        finding += f"{agreeing(count, 'it', 'the largest')}, at {place_of(top, scan.position_unit)}, "
+        finding += f"moves {top['genes']:,} distant genes"
     if (by_chance := round(scan.tests * scan.max_p)) > LEVEL * len(pairs):
         finding += f". Chance alone would give about {counted(by_chance, 'pair')} at that level, and the scan found "
         finding += f"{len(pairs):,}"
     finding = f"{finding}." if len(pairs) else f"No gene is associated with a variant at p ≤ {level}."
     methods = f"Each gene was regressed on one variant at a time, and pairs with p ≤ {level} were kept."
+    methods += f" {HOTSPOT_METHOD}" if len(hotspots) else ""
     summary = f"{counted(len(pairs), 'pair')} at p <= {scan.max_p:g}, for {counted(len(best), 'gene')}"
     if "q" in scan.genes:
         methods += f" Each gene's best {'cis ' if study.has_positions else ''}variant was tested by permutation "
@@ -63,9 +71,9 @@ def of_scan(scan: EqtlScan, study: Study) -> Section:
             ),
             Table(
                 "Hotspots",
-                hotspots[hotspots["genes"] > 1],
-                place_columns(study) | {"genes": "Genes"},
-                "Each chromosome's variant with the most associated genes, near or far.",
+                hotspots if with_hotspots else hotspots.head(0),
+                place_columns(study) | {"genes": "Genes", "p": "Genome-wide p"},
+                HOTSPOT_ABOUT + ("" if study.has_positions else _UNPLACED),
                 "hotspots.tsv",
             ),
         ],

@@ -1,0 +1,280 @@
+"""A trait's loci, their mediators, and the regulators of hotspots."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from locusnet.loci import Mediation, RegulatorSearch, TraitScan
+from locusnet.loci.result import LIKELY
+from locusnet.report.privacy import Censor
+from locusnet.report.section import Plot, Section, Table
+from locusnet.report.sections.eqtl import HOTSPOT_ABOUT, HOTSPOT_METHOD
+from locusnet.report.wording import agreeing, along, counted, listed, place_of, shown_unit
+from locusnet.study import Study
+
+_DRAWN_LOCI, _NAMED_LOCI, _SHORT_LIST = 2, 3, 10
+_VERDICTS = {
+    "mediator": "mediates",
+    "possible": "may mediate",
+    "separate": "separate eQTL",
+    "reaction": "reacts",
+    "unrelated": "no eQTL here",
+}
+_GENE_COLUMNS = {
+    "gene": "Gene",
+    "verdict": "Verdict",
+    "chance": "Probability",
+    "lod_drop": "LOD drop",
+    "lies": "Lies at",
+    "eqtl_at": "eQTL at",
+    "eqtl_lod": "eQTL LOD",
+    "r": "r given eQTL",
+    "expected_r": "r if mediator",
+}
+_EVIDENCE = (
+    "The probability is that the gene's expression carries the locus's effect. A mediator has its eQTL where the locus "
+    "maps, and still correlates with the target (r) among samples of one genotype, somewhat less than in the last "
+    "column if it is measured with error. A large LOD drop alone proves little: any gene with a strong eQTL nearby "
+    "gives one, and so does a gene that reacts."
+)
+_GENE_PLOT = (
+    "For each gene: the probability of each explanation, the LOD that is left when it is a covariate and, given a "
+    "map, where its own eQTL peaks."
+)
+_MEDIATION = (
+    "Mediation by each gene was compared, in a Bayesian model, with a separate effect of the locus and with reaction, "
+    "allowing for measurement error and for causes shared with the target."
+)
+_MODELS = {"values": "a linear model", "ranks": "a linear model of normal scores", "log odds": "a logistic model"}
+
+
+def of_trait_scan(scan: TraitScan, study: Study) -> Section:
+    peaks, unit, is_one = scan.peaks, scan.position_unit, len(scan.traits) == 1
+    name = str(scan.traits.index[0]) if is_one else counted(len(scan.traits), "trait")
+    if is_one:
+        finding = f"{_loci_of_one(scan)} {_mediators(peaks)} {_first_candidates(scan)}".strip()
+    else:
+        mapped = peaks["trait"].unique()
+        finding = f"{len(mapped):,} of {name} {agreeing(len(mapped), 'has', 'have')} a locus"
+        finding += f": {listed(mapped)}. That is {_loci(len(peaks))} in all. {_mediators(peaks)}" if len(peaks) else "."
+    leads = [f"{place_of(peak, unit)} (LOD {peak['lod']:.1f})" for _, peak in peaks.head(_NAMED_LOCI).iterrows()]
+    more = f", and {len(peaks) - _NAMED_LOCI:,} more" if len(peaks) > _NAMED_LOCI else ""
+    covariates = listed(map(Censor(study).label, study.covariate_table.columns), 5)
+    about = f"All tests allow for {covariates}." if covariates else "There were no covariates."
+    if peaks["low"].notna().any():
+        about += " The cause lies somewhere in a locus's interval, and seldom at its peak."
+    elif study.variants["position"].isna().all():
+        about += " Intervals take a map of the variants."
+    models = listed(_MODELS[scale] for scale in scan.traits["scale"].unique())
+    methods = f"Loci of {name} were mapped by marker regression, with {models}"
+    methods += "" if peaks["dominance"].isna().all() else " that had additive and dominance terms"
+    methods += f", and a genome-wide threshold from {scan.permutations:,} permutations (Churchill and Doerge 1994)."
+    if peaks["low"].notna().any():
+        methods += " Support intervals reach to the first markers beyond a drop of 1.5 LOD, or 1.8 with dominance."
+    return Section(
+        topic="Loci",
+        title=f"The loci of {name}",
+        summary=f"{_loci(len(peaks))} for {name}" + (f"\n{', '.join(leads)}{more}" if is_one and leads else ""),
+        finding=finding.strip(),
+        about=about,
+        methods=f"{methods} {_MEDIATION}" if peaks["gene"].notna().any() else methods,
+        counts={"trait_loci": len(peaks)},
+        parts=list(_scan_parts(scan, study)),
+    )
+
+
+def _loci(count: int) -> str:
+    return f"{count or 'no'} {agreeing(count, 'locus', 'loci')}"
+
+
+def _interval(peak: pd.Series, unit: str) -> str | None:
+    if pd.isna(peak["low"]):
+        return None
+    finest = min(peak["high"] - peak["low"], peak["high"] / 10)
+    return " to ".join(along(peak[end], unit, finest) for end in ("low", "high"))
+
+
+def _loci_of_one(scan: TraitScan) -> str:
+    from locusnet.plotting import scientific
+
+    peaks, unit, (name, trait) = scan.peaks, scan.position_unit, next(scan.traits.iterrows())
+    if peaks.empty:
+        return (
+            f"No locus of {name} passes the genome-wide threshold, which is a LOD of {trait['threshold']:.1f}. The "
+            f"highest is {trait['lod']:.1f}, at {place_of(trait, unit)} (genome-wide p = {scientific(trait['p'])})."
+        )
+    top = peaks.iloc[0]
+    said = f"The trait {name} has {_loci(len(peaks))}. {'It' if len(peaks) == 1 else 'The strongest'} is at {place_of(top, unit)} "
+    said += f"(LOD {top['lod']:.1f}, genome-wide p = {scientific(top['p'])}"
+    interval = _interval(top, unit)
+    said += f", 95% interval {interval} {shown_unit(unit)})" if interval else ")"
+    said += f", and explains {top['explained']:.0%} of the variance."
+    if len(others := peaks["chr"].iloc[1:].dropna().unique()):
+        said += f" The {agreeing(len(peaks) - 1, 'other is', 'others are')} on chr {listed(others)}."
+    return said
+
+
+def _mediators(peaks: pd.DataFrame) -> str:
+    if peaks["gene"].isna().all():
+        return ""
+    if (likely := peaks[peaks["probability"] >= LIKELY]).empty:
+        return f"No measured gene is shown to carry the effect of {agreeing(len(peaks), 'that locus', 'any of them')}."
+    share = "its effect" if len(peaks) == 1 else f"the effects of {len(likely):,} of them"
+    share = share.replace("effects", "effect") if len(likely) == 1 else share
+    genes = likely["gene"].unique()
+    return f"The expression of {listed(genes)} probably carries {share}."
+
+
+def _first_candidates(scan: TraitScan) -> str:
+    """At the strongest locus, if no gene stands out there."""
+    if scan.peaks.empty or not (top := scan.peaks.iloc[0])["probability"] < LIKELY:
+        return ""
+    genes = scan.candidates[(scan.candidates["variant"] == top["variant"]) & (scan.candidates["verdict"] != "reaction")]
+    if genes.empty:
+        return ""
+    where = "there" if len(scan.peaks) == 1 else "at the strongest"
+    first = f"The first {agreeing(len(genes), 'candidate', 'candidates')} {where} {agreeing(len(genes), 'is', 'are')}"
+    return f"{first} {listed(genes['gene'].head(3))}, with a probability of at most {top['probability']:.2f}."
+
+
+def _scan_parts(scan: TraitScan, study: Study) -> Iterator[Plot | Table]:
+    peaks, unit = scan.peaks, scan.position_unit
+    named = {} if len(scan.traits) == 1 else {"trait": "Trait"}
+    yield Plot(
+        scan.plot,
+        "The LOD score of each variant: log10 of the likelihood ratio for a locus there. The threshold is what only "
+        "5% of shuffled copies of the trait reach anywhere in the genome.",
+    )
+    if named:
+        best = scan.traits.assign(locus=[place_of(row, unit) for _, row in scan.traits.iterrows()])
+        columns = {"n": "Samples", "scale": "Scale", "threshold": "Threshold", "peaks": "Loci", "locus": "Highest at"}
+        yield Table("Traits", best, named | columns | {"lod": "LOD", "p": "p"}, file="mapped_traits.tsv")
+    if peaks.empty:
+        return
+    loci = peaks.assign(
+        locus=[place_of(peak, unit) for _, peak in peaks.iterrows()],
+        interval=pd.array([_interval(peak, unit) for _, peak in peaks.iterrows()], dtype=object),
+        share=peaks["explained"].map("{:.1%}".format),
+    )
+    columns = named | ({"locus": "Locus"} if peaks["position"].notna().any() else {}) | {"variant": "Peak variant"}
+    columns |= {
+        "lod": "LOD",
+        "p": "Genome-wide p",
+        "interval": f"95% interval ({shown_unit(unit)})",
+        "share": "Variance",
+    }
+    columns |= {"counted_allele": "Allele", "effect": "Additive", "dominance": "Dominance"}
+    allele = "the allele" if peaks["counted_allele"].notna().any() else "the allele that the genotype file counts"
+    about = f"The additive effect is the change in the trait for each copy of {allele}."
+    if peaks["dominance"].notna().any():
+        about += " Dominance is how far the heterozygotes lie above the middle of the two homozygotes."
+    yield Table("Loci", loci, columns, about, "loci.tsv")
+    if peaks["gene"].isna().all():
+        return
+    about = f"Only the {counted(len(study.genes), 'gene')} in the expression file could be weighed."
+    if not study.has_positions:
+        about += " They have no positions, so it is not known which of them lie in an interval."
+    columns = named | {"locus": "Locus", "conclusion": "What the data show"}
+    yield Table("Does a gene's expression carry the effect?", loci, columns, about, "loci.tsv")
+    genes = scan.candidates.merge(loci[["trait", "variant", "locus"]])
+    for _, peak in loci.merge(genes[["trait", "variant"]].drop_duplicates()).head(_DRAWN_LOCI).iterrows():
+        caption = f"The candidates for the locus of {peak['trait']} at {peak['locus']}. {_GENE_PLOT}"
+        yield Plot(partial(scan.plot_candidates, peak["trait"], peak["variant"]), caption)
+    columns = named | {"locus": "Locus"} | _gene_columns(unit)
+    yield Table("Candidate genes, by locus", _worded(genes, unit), columns, _EVIDENCE, "locus_candidates.tsv")
+
+
+def _gene_columns(unit: str) -> dict[str, str]:
+    return _GENE_COLUMNS | {"eqtl_at": f"eQTL at ({shown_unit(unit)})"}
+
+
+def _worded(genes: pd.DataFrame, unit: str) -> pd.DataFrame:
+    places = genes[["chr", "start"]].rename(columns={"start": "position"}).dropna()
+    return genes.assign(
+        verdict=genes["verdict"].map(_VERDICTS),
+        chance=genes["probability"].map("{:.2f}".format),
+        lies=pd.Series({name: place_of(row, unit) for name, row in places.iterrows()}, dtype=object),
+        eqtl_at=genes["eqtl_position"].map(lambda position: along(position, unit), na_action="ignore"),
+    )
+
+
+def of_mediation(found: Mediation, study: Study) -> Section:
+    genes, unit = found.genes, study.position_unit
+    moved = genes[genes["verdict"] != "unrelated"]
+    first = f"the likeliest is {genes.index[0]}, with probability {genes['probability'].iloc[0]:.2f}"
+    return Section(
+        topic="Mediator",
+        title=f"Which gene carries the effect of {found.variant} on {found.target}",
+        summary=f"LOD {found.lod:.1f} at {found.variant}; {first}\n{found.conclusion}",
+        finding=f"{found.target} has a LOD of {found.lod:.1f} at {found.variant}. {found.conclusion}",
+        about=f"Only the {counted(len(genes), 'measured gene')} could be weighed.",
+        methods=_MEDIATION,
+        counts={"mediators": int((genes["probability"] >= LIKELY).sum())},
+        parts=[
+            Plot(found.plot, _GENE_PLOT),
+            Table("Genes that the locus moves", _worded(moved, unit), _gene_columns(unit), _EVIDENCE, "mediation.tsv"),
+        ],
+    )
+
+
+def of_regulators(search: RegulatorSearch, study: Study, *, follows_scan: bool) -> Section:
+    unit, genes = search.position_unit, search.regulators
+    first = genes[genes["rank"] <= 3].groupby("hotspot")["gene"].agg(", ".join)
+    hotspots = search.hotspots.assign(
+        locus=[place_of(row, unit) for _, row in search.hotspots.iterrows()],
+        first=search.hotspots["variant"].map(first),
+    )
+    leaders = [
+        f"{genes['gene'][genes['hotspot'] == row['variant']].iloc[0]} ({row['locus']}; {row['genes']:,} genes)"
+        for _, row in hotspots.head(_NAMED_LOCI).iterrows()
+    ]
+    count = counted(len(hotspots), "hotspot")
+    largest = "" if len(hotspots) <= _NAMED_LOCI else " of the largest"
+    finding = f"There {agreeing(len(hotspots), 'is', 'are')} {count}. The first "
+    finding += (
+        f"{agreeing(len(leaders), 'candidate for its regulator is', f'candidates for the regulators{largest} are')}"
+    )
+    about = "A rank is a lead for an experiment, and no proof."
+    if not study.has_positions:
+        about += " Without the genes' positions it rests on expression alone, and a target can outrank its regulator."
+    short = genes[genes["rank"] <= _SHORT_LIST].merge(
+        hotspots[["variant", "locus"]], left_on="hotspot", right_on="variant"
+    )
+    short = short.assign(away=short["distance"] / (1e3 if unit == "bp" else 1))
+    columns = {"locus": "Hotspot", "rank": "Rank", "gene": "Gene", "score": "Score"}
+    columns |= {
+        "away": f"Distance ({'kb' if unit == 'bp' else unit})",
+        "eqtl_lod": "eQTL LOD",
+        "r": "r given the locus",
+    }
+    evidence = (
+        "A gene ranks high if it lies near the likeliest place of the cause, has an eQTL there, and goes with the "
+        "hotspot's genes among samples of one genotype (r). One whose protein is changed has only its place to show."
+    )
+    methods = "The regulators of hotspots were ranked by position, local eQTL and co-expression."
+    listing = {
+        "locus": "Locus",
+        "variant": "Variant",
+        "genes": "Genes",
+        "p": "Genome-wide p",
+        "first": "First candidates",
+    }
+    return Section(
+        topic="Hotspots",
+        title="Which genes lie behind the hotspots",
+        summary=count + (f"; first candidates: {listed(genes['gene'][genes['rank'] == 1], 6)}" if leaders else ""),
+        finding=f"{finding} {listed(leaders)}." if leaders else "No locus has more distant eQTLs than chance gives.",
+        about=about if leaders else "",
+        methods=methods if follows_scan else f"{HOTSPOT_METHOD} {methods}",
+        counts={"hotspots": len(hotspots)},
+        parts=[
+            Table("Hotspots", hotspots, listing, HOTSPOT_ABOUT, "hotspots.tsv"),
+            *(
+                [Plot(search.plot, "The score of each gene at a hotspot, with the first three named.")]
+                if leaders
+                else []
+            ),
+            Table("Each hotspot's first ten candidates", short, columns, evidence, "hotspot_regulators.tsv"),
+        ],
+    )
