@@ -47,13 +47,16 @@ def intervals(replicates: int) -> Tables:
         "15% of the liability to a disease": (0.15, 1, "binary"),
     }
     for design, (label, (share, every, kind)) in enumerate(designs.items()):
-        found = []
+        # No interval reaches beyond the last marker of a chromosome.
+        ends = markers.iloc[::every].groupby("chr")["cM"].agg(["min", "max"]).reindex(markers["chr"]).to_numpy()
+        within, found = (
+            autosomal.intersection(markers.index[(ends[:, 0] < markers["cM"]) & (markers["cM"] < ends[:, 1])]),
+            [],
+        )
         for replicate in range(10 * replicates):
             rng = np.random.default_rng([design, replicate])
-            calls = genotypes[cause := rng.choice(autosomal)]
-            trait = _planted(
-                rng, _standard((calls == 2).mask(calls.isna()) * 1.0 if kind == "recessive" else calls), share
-            )
+            calls = genotypes[cause := rng.choice(within)]
+            trait = _planted(rng, _standard(calls // 2 if kind == "recessive" else calls), share)
             # The cause itself is not among the markers.
             typed = genotypes.iloc[:, ::every].drop(columns=cause, errors="ignore")
             study = _mouse_study((trait > 0.5) * 1.0 if kind == "binary" else trait, genotypes=typed, expression=None)

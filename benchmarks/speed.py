@@ -22,6 +22,7 @@ from common import Tables, arguments, show, timed
 from speed_eqtls import kinship, lasso, peak, scan
 from speed_genes import groups
 from speed_gwas import fine_mapping, whole_gwas
+from speed_loci import lod_scan
 from speed_networks import glasso, pc, search
 from speed_posterior import large_posterior, posterior
 from speed_traits import traits
@@ -57,7 +58,7 @@ def threads(repeats: int) -> Tables:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, peak, threads, traits)}
     parts |= {"kinship": kinship, "posterior": posterior, "large-posterior": large_posterior}
-    parts |= {"fine-map": fine_mapping, "gwas": whole_gwas}
+    parts |= {"fine-map": fine_mapping, "gwas": whole_gwas, "loci": lod_scan}
     chosen = arguments(__doc__, parts, repeats=3)
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"{platform.machine()}, {os.cpu_count()} cores, SIMD {ln.simd_level()}, BLAS kernel {', '.join(kernels)}")

@@ -1,9 +1,29 @@
 # One task of an R peer: TASK OUT IN... A matrix file holds its shape and then its columns, all as doubles.
-for (peer in intersect(c("bnlearn", "glassoFast", "glmnet", "MatrixEQTL", "susieR"), .packages(all.available = TRUE))) {
+for (peer in intersect(c("bnlearn", "glassoFast", "glmnet", "MatrixEQTL", "qtl", "susieR"),
+                       .packages(all.available = TRUE))) {
   suppressMessages(library(peer, character.only = TRUE))
 }
 
+# An intercross of allele counts. `map` holds each marker's chromosome and cM.
+intercross <- function(calls, map, trait) {
+  colnames(calls) <- paste0("m", seq_len(ncol(calls)))
+  chromosomes <- lapply(split(seq_len(ncol(calls)), map[, 1]), function(own) {
+    structure(list(data = calls[, own] + 1, map = setNames(map[own, 2], colnames(calls)[own])), class = "A")
+  })
+  structure(list(geno = chromosomes, pheno = data.frame(trait = trait[, 1])), class = c("f2", "cross"))
+}
+
 tasks <- list(
+  marker_regression = function(calls, map, trait, covariates = NULL) {
+    model <- if (all(trait %in% 0:1)) "binary" else "normal"
+    scanone(intercross(calls, map, trait), method = "mr", model = model, addcovar = covariates)$lod
+  },
+  # Haley-Knott regression is R/qtl's fastest way to permute. The result is the threshold.
+  lod_threshold = function(calls, map, trait, covariates) {
+    cross <- calc.genoprob(jittermap(intercross(calls, map, trait)))
+    scanone(cross, method = "hk", addcovar = covariates)
+    quantile(scanone(cross, method = "hk", addcovar = covariates, n.perm = 1000, verbose = FALSE), 0.95)
+  },
   susie = function(calls, expression) apply(expression, 2, function(y) susie(calls, y, L = 10)$pip),
   glmnet = function(calls, expression, folds) {
     apply(expression, 2, function(y) cv.glmnet(calls, y, foldid = folds[, 1])$lambda.min)

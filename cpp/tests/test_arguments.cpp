@@ -89,6 +89,7 @@ struct Data {
   void null_models() const;
   void lassos() const;
   void fine_mapping() const;
+  void loci() const;
   void effects() const;
   void networks() const;
   void covariances() const;
@@ -437,6 +438,35 @@ void Data::fine_mapping() const {
   REFUSES(colocalise(signals, flawed));
 }
 
+void Data::loci() const {
+  const NullModel null(n);
+  CHECKS_MATRIX(g, all - missing_values, scan_trait(null, it, y, 10));
+  CHECKS_MATRIX(g, all - missing_values, find_peaks(null, it, y, 3));
+  check_vector(y, [&](std::span<const double> it) { scan_trait(null, g, it, 10); });
+  REFUSES(scan_trait(null, g, std::vector(n, 1.0)));
+  REFUSES(scan_trait(null, g, y, -1));
+  REFUSES(find_peaks(null, g, y, missing));
+  REFUSES(lod_threshold(y, 0));
+  CHECKS_MATRIX(g, all - missing_values, mediate(null, {it}, y, x));
+  CHECKS_MATRIX(g, all - missing_values, mediate(null, {.calls = g, .elsewhere = it}, y, x));
+  CHECKS_MATRIX(x, all, mediate(null, {g}, y, it));
+  REFUSES(mediate(null, {g, m}, y, x));
+  REFUSES(mediate(null, {g, 0, ones}, y, x));
+
+  CHECKS_MATRIX(g, all, permuted_counts(it, genes, basis, 3, 5, 2, 0));
+  REFUSES(permuted_counts(g, genes, basis, 3, 5, 0, 0));
+  const std::vector<ScanHit> hits = {{0, 0, 6}}, beyond = {{0, m, 6}};
+  CHECKS_MATRIX(g, alone - no_rows, find_hotspots(it, ones, hits, n, 1));
+  REFUSES(find_hotspots(g, ones, beyond, n, 1));
+  const std::vector<int> members = {0, 1};
+  const std::vector<PlacedGene> placed = {{2}}, absent = {{p}};
+  CHECKS_MATRIX(g, all, rank_regulators({it}, x, members, placed));
+  CHECKS_MATRIX(x, all, rank_regulators({g}, it, members, placed));
+  REFUSES(rank_regulators({g}, x, members, absent));
+  REFUSES(rank_regulators({g}, x, {}, placed));
+  REFUSES(rank_regulators({g, 0, y, 1}, x, members, placed));
+}
+
 void penalties() {
   REFUSES(bic_penalty(0));
   REFUSES(search_term_penalty(m, 0));
@@ -457,7 +487,7 @@ void penalties() {
 int main() {
   const Data data;
   data.preparation(), data.null_models(), data.lassos(), data.effects(), data.networks();
-  data.fine_mapping(), data.covariances(), data.posteriors(), data.traits(), penalties();
+  data.loci(), data.fine_mapping(), data.covariances(), data.posteriors(), data.traits(), penalties();
   CHECK(std::ranges::count(version(), '.') == 2);
   return failures > 0;
 }

@@ -2,7 +2,9 @@
 // something to watch.
 #include <locusnet/group_lasso.hpp>
 #include <locusnet/gwas.hpp>
+#include <locusnet/hotspots.hpp>
 #include <locusnet/joint.hpp>
+#include <locusnet/loci.hpp>
 #include <locusnet/mssl.hpp>
 #include <locusnet/pc.hpp>
 #include <locusnet/scan.hpp>
@@ -112,6 +114,19 @@ void network_kernels(const Study& s) {
   }));
 }
 
+void locus_kernels(const Study& s) {
+  const MatrixView x = s.variants.values, y = s.genes.values;
+  const NullModel null(n);
+  CHECK(is_the_same_on_three_threads(
+      [&](const Context& on) { return scan_trait(null, x, y.column(0), 200, 0, {}, on).null_lod; }));
+  CHECK(is_the_same_on_three_threads([&](const Context& on) {
+    return each(mediate(null, {x.columns(0, 20)}, y.column(0), y.columns(1, 200), {}, on).genes, &Mediator::mediation);
+  }));
+  CHECK(is_the_same_on_three_threads([&](const Context& on) {
+    return each(permuted_counts(x, s.genes, s.basis, 3, 20, 50, 0, on), std::identity());
+  }));
+}
+
 }  // namespace
 
 int main() {
@@ -120,5 +135,6 @@ int main() {
   eqtl_kernels(study);
   fine_mapping_kernels(study);
   network_kernels(study);
+  locus_kernels(study);
   return failures > 0;
 }

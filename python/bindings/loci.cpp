@@ -16,14 +16,14 @@ void bind_trait_scan(py::module_& m) {
       .def_property_readonly("scale", [](const LodCurve& self) {
         return std::array{"values", "ranks", "log odds"}[static_cast<int>(self.scale)];
       });
-  py::class_<Peak>(m, "Peak")
-      .def_readonly("variant", &Peak::variant)
-      .def_readonly("lod", &Peak::lod)
-      .def_readonly("first", &Peak::first)
-      .def_readonly("last", &Peak::last)
-      .def_readonly("effect", &Peak::effect)
-      .def_readonly("dominance", &Peak::dominance)
-      .def_readonly("explained", &Peak::explained);
+  py::class_<LodPeak>(m, "LodPeak")
+      .def_readonly("variant", &LodPeak::variant)
+      .def_readonly("lod", &LodPeak::lod)
+      .def_readonly("first", &LodPeak::first)
+      .def_readonly("last", &LodPeak::last)
+      .def_readonly("effect", &LodPeak::effect)
+      .def_readonly("dominance", &LodPeak::dominance)
+      .def_readonly("explained", &LodPeak::explained);
   m.def(
       "scan_trait",
       [](const NullModel& null, const Columns& calls, const Doubles& trait, int permutations, std::uint64_t seed,
@@ -72,7 +72,7 @@ void bind_mediation(py::module_& m) {
       "mediate",
       [](const NullModel& null, const Columns& calls, int lead, const Integers& local, const Columns& elsewhere,
          const Doubles& target, const Columns& genes, const LodOptions& options, const Run& run) {
-        const Locus locus{as_matrix(calls), lead, as_span(local), as_matrix(elsewhere)};
+        const LocusCalls locus{as_matrix(calls), lead, as_span(local), as_matrix(elsewhere)};
         return without_gil(run, [&, y = as_span(target), z = as_matrix(genes)](const Context& context) {
           return mediate(null, locus, y, z, options, context);
         });
@@ -110,7 +110,7 @@ void bind_hotspots(py::module_& m) {
       [](const Columns& variants, int lead, const Doubles& positions, double reach, const Columns& genes,
          const Integers& members, const Integers& gene, const Doubles& start, const Doubles& end, const Run& run) {
         const HotspotRegion region{as_matrix(variants), lead, as_span(positions), reach};
-        std::vector<Candidate> candidates;
+        std::vector<PlacedGene> candidates;
         for (Index k = 0; k < gene.size(); ++k) candidates.push_back({gene.at(k), start.at(k), end.at(k)});
         const auto found = without_gil(run, [&, z = as_matrix(genes), own = as_span(members)](const Context& context) {
           return rank_regulators(region, z, own, candidates, context);

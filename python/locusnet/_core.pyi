@@ -204,7 +204,7 @@ class LodCurve:
     @property
     def scale(self) -> str: ...
 
-class Peak:
+class LodPeak:
     @property
     def dominance(self) -> float: ...
     @property
@@ -755,7 +755,7 @@ def find_peaks(
     threshold: typing.SupportsFloat | typing.SupportsIndex,
     options: LodOptions,
     run: Run,
-) -> list[Peak]: ...
+) -> list[LodPeak]: ...
 def find_relatives(
     markers: numpy.typing.NDArray[numpy.float64],
     chromosomes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],

@@ -51,7 +51,7 @@ def test_the_main_job_is_repeated_byte_for_byte_whatever_the_memory(cli, given, 
         assert cli("run", *words, "--seed", 3, "--threads", 2, "--out", tmp_path / "old").status == 0
     monkeypatch.chdir(tmp_path)
     result = cli("run", "--config", "old/run.json", "--out", "new", "--threads", 1)
-    assert "all 12 tables are identical" in result.out, result.err
+    assert "all 16 tables are identical" in result.out, result.err
     assert tables("new") == tables("old")
     assert record("new")["counts"]["network_genes"] == 12
 
@@ -85,9 +85,9 @@ def test_the_command_line_comes_first(cli, project):
     changes = ["--max-p", 1e-5, "--unset", "inverse-normal", "top_genes"]
     result = cli("scan", "--config", "results", *changes, "--out", "new")
     assert "but for --max-p, --inverse-normal, --top-genes." in result.err
-    assert "all 4 tables differ from the earlier run's\n" in result.out
+    assert "3 of 4 tables differ from the earlier run's" in result.out  # Neither has a hotspot.
     stricter = cli("scan", "--config", "results", "--max-p", 1e-5).out
-    assert "of 4 tables differ from the earlier run's: scan_pairs.tsv\n" in stricter.replace("hotspots.tsv, ", "")
+    assert "of 4 tables differ from the earlier run's: scan_pairs.tsv\n" in stricter
     assert cli("scan", *INPUTS, "--out", "plain").status == 0
     assert tables("new") == tables("plain") != tables("results")
     refused(cli("scan", "--config", "results", "--unset", "top-gene"), "Did you mean 'top_genes'")

@@ -67,10 +67,11 @@ def test_yeast_eqtls(yeast):
 
 
 def test_yeast_hotspots(yeast):
-    found = table(yeast / "hotspots.tsv").head(6).sort_values("variant")
-    known = pd.Series({311: 280, 391: 156, 1369: 73, 2281: 126, 2723: 275, 2924: 239})  # Marker numbers and genes.
-    assert list(found["variant"].str[1:].astype(int)) == pytest.approx(list(known.index), abs=5)
-    assert (found["genes"].to_numpy() >= 0.9 * known).all()
+    hotspots, found = table(yeast / "hotspots.tsv").head(6).sort_values("chr"), table(yeast / "hotspot_regulators.tsv")
+    known = {2: "AMN1", 3: "LEU2", 8: "GPA1", 12: "HAP1", 14: "MKT1", 15: "IRA2"}
+    assert list(hotspots["chr"]) == list(known)
+    ranks = found.set_index(["hotspot", "gene"])["rank"][list(zip(hotspots["variant"], known.values(), strict=True))]
+    assert ((ranks == 1).sum() >= 4, ranks.max() <= 10) == (True, True)
 
 
 def test_yeast_is_analysed_whole_and_its_report_is_small(yeast):

@@ -12,6 +12,13 @@ def awkward(names, start):
     return [rf"{start}_$\oops$_βЖ_of_a_rather_long_kind_{k}" for k in range(len(names))]
 
 
+def with_hotspot(study):
+    """The first gene moves those on the other chromosome."""
+    distant = study.genes["chr"] != study.genes["chr"].iloc[0]
+    expression = study.expression + 3 * study.expression.iloc[:, [0]].to_numpy() * distant.to_numpy()
+    return ln.Study(genotypes=study.dosages(), expression=expression, variants=study.variants, genes=study.genes)
+
+
 @pytest.fixture(scope="package")
 def study():
     whole = simulate.demo_study(200).study
@@ -44,6 +51,9 @@ def results(study):
     found = [
         *with_gwas,
         ln.fine_map(study),
+        mapped := ln.scan_traits(study, "$trait$", permutations=100),
+        ln.mediate(study, "$trait$", mapped.peaks["variant"][0]),
+        ln.hotspot_regulators(with_hotspot(study)),
         study,
         kinship,
         posterior,

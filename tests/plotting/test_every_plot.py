@@ -19,6 +19,7 @@ from locusnet.results import Result
 CLASSES = [own for _, own in inspect.getmembers(ln, inspect.isclass) if issubclass(own, Result | ln.Study)]
 PLOTS = [(own, name) for own in CLASSES for name in dir(own) if name.startswith("plot")]
 PLOTS.remove((ln.VaryingEffects, "plot_stability"))  # Curves are never resampled.
+PLOTS.append((ln.HotspotRegulators, "plot"))  # It is a DataFrame.
 PALETTE = {colour.lower() for colour, _ in MARKS} | {BAND.lower(), PALE.lower(), "#ffffff", "#000000"}
 
 
@@ -45,7 +46,7 @@ def book():
 
 def test_every_result_has_a_plot_and_the_arguments_agree():
     assert len(CLASSES) > 15
-    assert {own for own, name in PLOTS if name == "plot"} == set(CLASSES) - {ln.Study}
+    assert {own for own, name in PLOTS if name == "plot"} == set(CLASSES) - {ln.Study} | {ln.HotspotRegulators}
     for own, name in PLOTS:
         _, *arguments = inspect.signature(getattr(own, name)).parameters.values()
         leading = [argument.name for argument in arguments if argument.kind != argument.KEYWORD_ONLY]

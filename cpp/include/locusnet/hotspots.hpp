@@ -42,7 +42,7 @@ struct HotspotRegion {
   double reach = 0;  ///< A gene this far from the cause has a quarter of the weight of one that holds it.
 };
 
-struct Candidate {
+struct PlacedGene {
   int gene = 0;
   double start = 0, end = 0;
 };
@@ -61,7 +61,8 @@ struct Regulator {
 /// The other half is also weighted by the gene's eQTL and by its correlation with the sum, both in all and
 /// beyond the locus. O(n p min(n, p)).
 LOCUSNET_API std::vector<Regulator> rank_regulators(const HotspotRegion& region, MatrixView genes,
-                                                    std::span<const int> members, std::span<const Candidate> candidates,
+                                                    std::span<const int> members,
+                                                    std::span<const PlacedGene> candidates,
                                                     const Context& context = {});
 
 }  // namespace locusnet

@@ -41,7 +41,7 @@ LOCUSNET_API double lod_threshold(std::span<const double> null_lod, double level
 /// unless more of them reach it.
 LOCUSNET_API double genome_wide_p(const NullModel& null, std::span<const double> null_lod, double lod);
 
-struct Peak {
+struct LodPeak {
   int variant = 0;
   double lod = 0;           ///< Its own or, if that is less, its LOD given the higher peaks.
   int first = 0, last = 0;  ///< The 95% support interval reaches from the variant before one to that after the other.
@@ -53,9 +53,9 @@ struct Peak {
 /// The peaks of one chromosome, whose variants are in map order; the highest first. A further peak has an r^2 below
 /// 0.25 with each higher one, and passes the threshold given them. An interval holds the variants that come within 1.5
 /// LOD of the peak, or 1.8 with two terms, given the other peaks. Variants of a low LOD may be left out of `calls`.
-LOCUSNET_API std::vector<Peak> find_peaks(const NullModel& null, MatrixView calls, std::span<const double> trait,
-                                          double threshold, const LodOptions& options = {},
-                                          const Context& context = {});
+LOCUSNET_API std::vector<LodPeak> find_peaks(const NullModel& null, MatrixView calls, std::span<const double> trait,
+                                             double threshold, const LodOptions& options = {},
+                                             const Context& context = {});
 
 /// What one gene has to do with a locus's effect on the target. The four probabilities add up to 1.
 struct Mediator {
@@ -79,7 +79,7 @@ struct Mediation {
   double background = 0;  ///< The root mean square of all genes' correlations with the target, beyond chance.
 };
 
-struct Locus {
+struct LocusCalls {
   MatrixView calls;  ///< Of the lead variant and those linked to it, any of which may be the cause.
   int lead = 0;
   std::span<const int> local = {};  ///< Flags the genes that lie here. Empty if that is not known.
@@ -90,7 +90,7 @@ struct Locus {
 /// Which gene, if any, carries a locus's effect to the target. `genes` are standardised, as `null.transform` gives
 /// them. At most one mediates, so those probabilities add up to at most 1. Each gene may be measured with error, and
 /// may share causes with the target as far as the others do. O(n m (m + p)).
-LOCUSNET_API Mediation mediate(const NullModel& null, const Locus& locus, std::span<const double> target,
+LOCUSNET_API Mediation mediate(const NullModel& null, const LocusCalls& locus, std::span<const double> target,
                                MatrixView genes, const LodOptions& options = {}, const Context& context = {});
 
 }  // namespace locusnet

@@ -27,7 +27,8 @@ constexpr std::array spreads = {0.0, 0.05, 0.1, 0.2, 0.4, 0.8};
 using Mixture = std::array<double, spreads.size()>;
 constexpr Mixture prior_genes = {3, 1, 1, 0.5, 0.25, 0.25};
 
-/// r is taken from this many equal steps up to 1, with a density that grows as r^2.
+/// r is 1 with this chance, and otherwise one of so many equal steps up to 1, with a density that grows as r^2.
+constexpr double without_error = 0.25;
 constexpr int reliabilities = 20;
 /// Beforehand, a gene's chance of an eQTL here, if it is local and otherwise; and of reacting to the target.
 constexpr double local_eqtl = 0.5, other_eqtl = 0.05, reacting = 0.05;
@@ -176,9 +177,12 @@ class Pair {
     if (!real) return carried_at(split, size, 0);
     constexpr double squares = reliabilities * (reliabilities + 1) * (2 * reliabilities + 1) / 6.0;
     LogSum sum;
-    // A column correlates with no other by more than the root of its reliability.
     for (int step = reliabilities; step > reliabilities * square(split.correlation); --step) {
-      sum.add(std::log(step * step / squares) + carried_at(split, size, 1.0 * step / reliabilities));
+      const double r = 1.0 * step / reliabilities;
+      const double chance = (1 - without_error) * step * step / squares + (step == reliabilities ? without_error : 0);
+      // The true cause then explains this share of what the locus leaves of the effect. Nearly all is not plausible.
+      const double share = square(split.correlation) / r, plausible = square(std::min(2 * (1 - share), 1.0));
+      sum.add(std::log(chance * plausible) + carried_at(split, size, r));
     }
     return sum.value();
   }
@@ -203,7 +207,7 @@ class Pair {
 // The target's fit on its other loci. A gene that reacts follows that as it follows the rest of the target.
 class OtherLoci {
  public:
-  OtherLoci(const VariantTerms& terms, const Design& lead, MatrixView target, double df)
+  OtherLoci(const VariantTerms& terms, const LodDesign& lead, MatrixView target, double df)
       : lead_(lead.columns), fit_(target.rows), rest_(target.data, target.data + target.rows), df_(df) {
     const Index n = target.rows;
     Matrix axes = copy_of({terms.values().data, n, terms.values().cols});
@@ -212,7 +216,7 @@ class OtherLoci {
     for (Index k = 0; k < axes.cols(); ++k) {
       double* own = axes.col(k);
       for (const double* axis : earlier) axpy(-dot(axis, own, n), axis, own, n);
-      if (normalise(own, n, collinear)) earlier.push_back(own);
+      if (to_unit_length(own, n, collinear)) earlier.push_back(own);
       axpy(dot(own, rest_.data(), n), own, fit_.data(), n);
     }
     axpy(-1, fit_.data(), rest_.data(), n);
@@ -263,8 +267,8 @@ Odds weigh(const Pair& pair, MatrixView overlap, double eqtl_prior, double follo
   return {own + pair.through_gene(true) - total, own + either + pair.through_gene(false) - total};
 }
 
-// Beforehand it is as likely that the locus acts through a gene, by a gene's variant but not through it, by any other
-// variant, or not at all. The genes that have an eQTL share the first two.
+// Beforehand it is as likely that the locus acts through a gene, by another path, or not at all. The genes that have an
+// eQTL share the first. Each is as likely to have the target's variant without mediating, whatever the others do.
 void compete(std::vector<Odds> odds, std::span<const int> local, double locus_fit, Mediation& result) {
   const auto is_local = [&](std::size_t gene) { return !local.empty() && local[gene]; };
   double rivals[2] = {};
@@ -274,21 +278,24 @@ void compete(std::vector<Odds> odds, std::span<const int> local, double locus_fi
   for (std::size_t gene = 0; gene < odds.size(); ++gene) {
     const double share = local.empty() ? 1 : is_local(gene) ? local_share : 1 - local_share;
     const double prior = std::log(share / std::max(rivals[is_local(gene)], 1.0));
-    sum.add(odds[gene].mediates += prior), sum.add(odds[gene].same_variant += prior);
+    LogSum otherwise;
+    otherwise.add(0), otherwise.add(prior + odds[gene].same_variant);
+    sum.add(odds[gene].mediates += prior - otherwise.value());
+    Mediator& found = result.genes[gene];
+    found.reaction *= std::exp(-otherwise.value()), found.unrelated *= std::exp(-otherwise.value());
   }
   result.no_effect = std::exp(-locus_fit - sum.value());
   for (std::size_t gene = 0; gene < odds.size(); ++gene) {
     Mediator& found = result.genes[gene];
     found.mediation = std::exp(odds[gene].mediates - sum.value());
-    const double same = std::exp(odds[gene].same_variant - sum.value());
-    const double rest = std::max(1 - found.mediation - same, 0.0);
-    found.separate = same + rest * found.separate, found.reaction *= rest, found.unrelated *= rest;
+    found.reaction *= 1 - found.mediation, found.unrelated *= 1 - found.mediation;
+    found.separate = std::max(1 - found.mediation - found.reaction - found.unrelated, 0.0);
   }
 }
 
 }  // namespace
 
-Mediation mediate(const NullModel& null, const Locus& place, std::span<const double> target, MatrixView genes,
+Mediation mediate(const NullModel& null, const LocusCalls& place, std::span<const double> target, MatrixView genes,
                   const LodOptions& options, const Context& context) {
   const Index n = null.samples(), p = genes.cols, lead = place.lead;
   const std::span<const int> local = place.local;
@@ -296,7 +303,7 @@ Mediation mediate(const NullModel& null, const Locus& place, std::span<const dou
   require_standardised(genes);
   require(lead >= 0 && lead < place.calls.cols, "the lead variant is not among the calls");
   require(local.empty() || std::ssize(local) == p, "flag every gene as local or not, or none");
-  const Trait trait(null, target, options.ranks);
+  const MappedTrait trait(null, target, options.ranks);
   const VariantTerms terms(null, place.calls, options.dominance, context);
   require(terms.count(lead) > 0, "the lead variant does not vary, given the fixed effects");
   const auto df = static_cast<double>(n - null.covariates() - 1);

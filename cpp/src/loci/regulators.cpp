@@ -43,7 +43,7 @@ Matrix hidden_factors(MatrixView variants, int lead, MatrixView genes, std::span
 // Free of the factors, and of length 1 or else 0.
 Matrix cleaned(Matrix columns, MatrixView factors, const Context& context) {
   if (factors.cols > 0) residualise(factors, columns, context);
-  for (Index j = 0; j < columns.cols(); ++j) normalise(columns.col(j), columns.rows(), collinear);
+  for (Index j = 0; j < columns.cols(); ++j) to_unit_length(columns.col(j), columns.rows(), collinear);
   return columns;
 }
 
@@ -73,7 +73,7 @@ std::vector<Place> places(MatrixView variants, std::span<const double> positions
   return grid;
 }
 
-double distance_of(const Candidate& gene, double position) {
+double distance_of(const PlacedGene& gene, double position) {
   return std::max({0.0, gene.start - position, position - gene.end});
 }
 
@@ -82,7 +82,7 @@ double odds_of(double r) { return r * r / std::max(1 - r * r, collinear); }
 }  // namespace
 
 std::vector<Regulator> rank_regulators(const HotspotRegion& region, MatrixView genes, std::span<const int> members,
-                                       std::span<const Candidate> candidates, const Context& context) {
+                                       std::span<const PlacedGene> candidates, const Context& context) {
   const Index n = genes.rows;
   require_standardised(genes);
   require_rows(region.variants, n, "the variants");
@@ -95,7 +95,7 @@ std::vector<Regulator> rank_regulators(const HotspotRegion& region, MatrixView g
           "give a position for every variant, and a positive reach");
   require(std::ranges::is_sorted(region.positions), "the variants must be in map order");
   std::vector<int> chosen;
-  for (const Candidate& candidate : candidates) {
+  for (const PlacedGene& candidate : candidates) {
     require(candidate.gene >= 0 && candidate.gene < genes.cols, "a candidate is not among the genes");
     chosen.push_back(candidate.gene);
   }
@@ -107,7 +107,7 @@ std::vector<Regulator> rank_regulators(const HotspotRegion& region, MatrixView g
   const double* lead = variants.col(region.lead);
   Matrix sum = times(targets, transposed_times(targets, as_column(variants.column(region.lead))));
   const double squares = dot(sum.col(0), sum.col(0), n), locus_with_sum = dot(sum.col(0), lead, n);
-  normalise(sum.col(0), n, 0);
+  to_unit_length(sum.col(0), n, 0);
   const std::vector<Place> grid = placed ? places(variants, region.positions, sum.col(0)) : std::vector<Place>();
   const auto peak = std::ranges::max_element(grid, {}, &Place::chance);
 

@@ -96,8 +96,8 @@ class LogisticLikelihood {
 
 }  // namespace
 
-Design Design::with(const Design& other) const {
-  Design both{columns, {}};
+LodDesign LodDesign::with(const LodDesign& other) const {
+  LodDesign both{columns, {}};
   both.columns.insert(both.columns.end(), other.columns.begin(), other.columns.end());
   std::ranges::set_union(missing, other.missing, std::back_inserter(both.missing));
   return both;
@@ -119,16 +119,16 @@ VariantTerms::VariantTerms(const NullModel& null, MatrixView calls, bool dominan
   values_ = null.whitens() ? null.whiten(adjusted.values, context) : std::move(adjusted.values);
   for (Index j = 0; j < calls.cols; ++j) {
     double *additive = values_.col(2 * j), *deviation = values_.col(2 * j + 1);
-    count_[j] = normalise(additive, n, 0);
+    count_[j] = to_unit_length(additive, n, 0);
     const double whole = dot(deviation, deviation, n);
     axpy(-dot(additive, deviation, n), additive, deviation, n);
-    count_[j] += normalise(deviation, n, count_[j] ? collinear * whole : whole);
+    count_[j] += to_unit_length(deviation, n, count_[j] ? collinear * whole : whole);
     if (!null.whitens()) missing_[j] = std::move(adjusted.missing[2 * j]);
   }
 }
 
-Design VariantTerms::of(Index variant) const {
-  Design design{{}, missing_[variant]};
+LodDesign VariantTerms::of(Index variant) const {
+  LodDesign design{{}, missing_[variant]};
   for (int k = 0; k < count_[variant]; ++k) design.columns.push_back(values_.col(2 * variant + k));
   return design;
 }
@@ -137,7 +137,7 @@ double VariantTerms::r2(Index first, Index second) const {
   return std::pow(dot(values_.col(2 * first), values_.col(2 * second), values_.rows()), 2);
 }
 
-Trait::Trait(const NullModel& null, std::span<const double> values, bool ranks) : basis_(null.basis()) {
+MappedTrait::MappedTrait(const NullModel& null, std::span<const double> values, bool ranks) : basis_(null.basis()) {
   const Index n = null.samples();
   require(std::ssize(values) == n, "the trait must have a value for each row of the null model");
   require_finite({values.data(), n, 1}, "the trait");
@@ -154,12 +154,12 @@ Trait::Trait(const NullModel& null, std::span<const double> values, bool ranks) 
   }
   const Matrix white = null.whiten(adjusted.values);
   residual_.assign(white.col(0), white.col(0) + n);
-  normalise(residual_.data(), n, 0);
+  to_unit_length(residual_.data(), n, 0);
 }
 
-double Trait::lod(const Design& tested, const Design& given) const {
+double MappedTrait::lod(const LodDesign& tested, const LodDesign& given) const {
   if (scale_ == TraitScale::log_odds) return logistic_lod(cases_, basis_, tested, given);
-  const Design all = given.with(tested).with({{residual_.data()}, {}});
+  const LodDesign all = given.with(tested).with({{residual_.data()}, {}});
   const Index count = std::ssize(all.columns), n = basis_.rows, samples = n - std::ssize(all.missing);
   std::vector<double> products(count * count);
   for (Index i = 0; i < count; ++i) {
@@ -180,17 +180,17 @@ double Trait::lod(const Design& tested, const Design& given) const {
   return before < collinear ? 0 : lod_of(1 - products.back() / before, samples);
 }
 
-double logistic_lod(std::span<const double> cases, MatrixView basis, const Design& tested, const Design& given) {
-  Design design;
+double logistic_lod(std::span<const double> cases, MatrixView basis, const LodDesign& tested, const LodDesign& given) {
+  LodDesign design;
   for (Index k = 0; k < basis.cols; ++k) design.columns.push_back(basis.col(k));
   design = design.with(given);
-  const Design all = design.with(tested);
+  const LodDesign all = design.with(tested);
   LogisticLikelihood likelihood(cases, all.missing);
   const double without = likelihood.maximise(design.columns);
   return (likelihood.maximise(all.columns) - without) / std::numbers::ln10;
 }
 
-bool normalise(double* column, Index n, double least) {
+bool to_unit_length(double* column, Index n, double least) {
   const double squares = dot(column, column, n);
   scale(column, n, squares > least ? 1 / std::sqrt(squares) : 0);
   return squares > least;

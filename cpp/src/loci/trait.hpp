@@ -11,11 +11,11 @@ namespace locusnet {
 constexpr double same_locus = 0.25;
 
 /// Columns that are free of the fixed effects, and the rows to leave out for them.
-struct Design {
+struct LodDesign {
   std::vector<const double*> columns;
   std::vector<int> missing;
 
-  Design with(const Design& other) const;
+  LodDesign with(const LodDesign& other) const;
 };
 
 /// Two orthonormal columns for each variant: its allele count, and what that leaves of its heterozygotes. A term that
@@ -27,7 +27,7 @@ class VariantTerms {
   Index size() const { return std::ssize(count_); }
   MatrixView values() const { return values_; }
   int count(Index variant) const { return count_[variant]; }
-  Design of(Index variant) const;
+  LodDesign of(Index variant) const;
   /// Of the allele counts.
   double r2(Index first, Index second) const;
 
@@ -37,10 +37,10 @@ class VariantTerms {
   std::vector<std::vector<int>> missing_;
 };
 
-class Trait {
+class MappedTrait {
  public:
   /// The null model must outlive it.
-  Trait(const NullModel& null, std::span<const double> values, bool ranks);
+  MappedTrait(const NullModel& null, std::span<const double> values, bool ranks);
 
   TraitScale scale() const { return scale_; }
   /// Free of the fixed effects, and of length 1.
@@ -49,7 +49,7 @@ class Trait {
   const std::vector<double>& cases() const { return cases_; }
 
   /// On the rows that neither design lacks.
-  double lod(const Design& tested, const Design& given = {}) const;
+  double lod(const LodDesign& tested, const LodDesign& given = {}) const;
 
  private:
   MatrixView basis_;
@@ -58,10 +58,10 @@ class Trait {
 };
 
 /// The same for a logistic model of any `cases`.
-double logistic_lod(std::span<const double> cases, MatrixView basis, const Design& tested, const Design& given);
+double logistic_lod(std::span<const double> cases, MatrixView basis, const LodDesign& tested, const LodDesign& given);
 
 /// To length 1; or to 0, which it then reports as false, if its squares are at most `least`.
-bool normalise(double* column, Index n, double least);
+bool to_unit_length(double* column, Index n, double least);
 
 /// Of terms that explain this share of the variance in so many samples.
 double lod_of(double r2, Index samples);

@@ -31,7 +31,7 @@ double best_logistic_lod(std::span<const double> cases, MatrixView basis, const 
   }
 }
 
-std::vector<double> null_maxima(const Trait& trait, const VariantTerms& terms, MatrixView basis, int permutations,
+std::vector<double> null_maxima(const MappedTrait& trait, const VariantTerms& terms, MatrixView basis, int permutations,
                                 std::uint64_t seed, const Context& context) {
   const Index n = basis.rows, m = terms.size();
   const bool logistic = trait.scale() == TraitScale::log_odds;
@@ -59,7 +59,7 @@ std::vector<double> null_maxima(const Trait& trait, const VariantTerms& terms, M
   return maxima;
 }
 
-std::vector<double> lods_of(const Trait& trait, const VariantTerms& terms, const Context& context) {
+std::vector<double> lods_of(const MappedTrait& trait, const VariantTerms& terms, const Context& context) {
   std::vector<double> lod(terms.size());
   parallel_blocks(context, "", terms.size(), 128, [&](Index first, Index size) {
     for (Index j = first; j < first + size; ++j) {
@@ -70,13 +70,13 @@ std::vector<double> lods_of(const Trait& trait, const VariantTerms& terms, const
 }
 
 // Each variant is set against the peak on the samples that have both, so that missing calls cannot cut it off.
-void set_interval(const Trait& trait, const VariantTerms& terms, const Design& others, Peak& peak,
+void set_interval(const MappedTrait& trait, const VariantTerms& terms, const LodDesign& others, LodPeak& peak,
                   const Context& context) {
-  const Design own = terms.of(peak.variant);
+  const LodDesign own = terms.of(peak.variant);
   std::vector<double> gain(terms.size(), -std::numeric_limits<double>::infinity());
   parallel_for(context, "", terms.size(), [&](Index j) {
     if (terms.r2(j, peak.variant) < unlinked) return;
-    const Design rival = terms.of(j);
+    const LodDesign rival = terms.of(j);
     gain[j] = trait.lod(rival, others.with({{}, own.missing})) - trait.lod(own, others.with({{}, rival.missing}));
   });
   const double least = std::ranges::max(gain) - (terms.count(peak.variant) == 2 ? 1.8 : 1.5);
@@ -86,7 +86,7 @@ void set_interval(const Trait& trait, const VariantTerms& terms, const Design& o
 }
 
 void set_effects(const NullModel& null, std::span<const double> calls, std::span<const double> trait, int terms,
-                 Peak& peak) {
+                 LodPeak& peak) {
   const Index n = null.samples();
   const CallSummary summary = summarise_calls({calls.data(), n, 1})[0];
   Matrix table(n, 3);
@@ -109,7 +109,7 @@ void set_effects(const NullModel& null, std::span<const double> calls, std::span
 LodCurve scan_trait(const NullModel& null, MatrixView calls, std::span<const double> trait, int permutations,
                     std::uint64_t seed, const LodOptions& options, const Context& context) {
   require(permutations >= 0, "the number of permutations is negative");
-  const Trait response(null, trait, options.ranks);
+  const MappedTrait response(null, trait, options.ranks);
   const VariantTerms terms(null, calls, options.dominance, context);
   LodCurve curve{lods_of(response, terms, context),
                  {},
@@ -142,30 +142,36 @@ double genome_wide_p(const NullModel& null, std::span<const double> null_lod, do
   return std::max({tail, reached / tries, std::numeric_limits<double>::min()});
 }
 
-std::vector<Peak> find_peaks(const NullModel& null, MatrixView calls, std::span<const double> trait, double threshold,
-                             const LodOptions& options, const Context& context) {
+std::vector<LodPeak> find_peaks(const NullModel& null, MatrixView calls, std::span<const double> trait,
+                                double threshold, const LodOptions& options, const Context& context) {
   require(threshold >= 0, "the threshold must not be negative");
-  const Trait response(null, trait, options.ranks);
+  const MappedTrait response(null, trait, options.ranks);
   const VariantTerms terms(null, calls, options.dominance, context);
   std::vector<double> lod = lods_of(response, terms, context);
-  std::vector<Peak> peaks;
-  for (Design given;;) {
+  std::vector<LodPeak> peaks;
+  for (LodDesign given;;) {
     int best = -1;
     for (int j = 0; j < terms.size(); ++j) {
       if (lod[j] > (best < 0 ? threshold : lod[best] + tie)) best = j;
     }
     if (best < 0) break;
-    peaks.push_back({best, lod[best], best, best});
+    // Both flanks of a cause that was not typed tell of it, and make one peak.
+    const auto own =
+        std::ranges::find_if(peaks, [&](const LodPeak& peak) { return terms.r2(peak.variant, best) >= same_locus; });
+    if (own == peaks.end()) {
+      peaks.push_back({best, lod[best], best, best});
+    } else {
+      own->first = std::min(own->first, best), own->last = std::max(own->last, best);
+    }
+    lod[best] = 0;
     given = given.with(terms.of(best));
     parallel_for(context, "", terms.size(), [&](Index j) {
-      if (lod[j] > threshold) {
-        lod[j] = terms.r2(j, best) >= same_locus ? 0 : std::min(lod[j], response.lod(terms.of(j), given));
-      }
+      if (lod[j] > threshold) lod[j] = std::min(lod[j], response.lod(terms.of(j), given));
     });
   }
-  for (Peak& peak : peaks) {
-    Design others;
-    for (const Peak& other : peaks) {
+  for (LodPeak& peak : peaks) {
+    LodDesign others;
+    for (const LodPeak& other : peaks) {
       if (&other != &peak) others = others.with(terms.of(other.variant));
     }
     set_interval(response, terms, others, peak, context);

@@ -106,18 +106,18 @@ def plot_candidates(scan: "TraitScan", trait: str | None, variant: str | None) -
             return empty_figure("There is no peak")
     peak, genes = peaks.iloc[0], scan.candidates.set_index("gene")
     genes = genes[(genes["trait"] == peak["trait"]) & (genes["variant"] == peak["variant"])]
-    return _plot_genes(genes, _MOST_GENES, peak["trait"], peak, scan.position_unit)
+    return _plot_genes(genes.head(_MOST_GENES), peak["trait"], peak, scan.position_unit)
 
 
-def plot_mediation(found: "Mediation", count: int) -> Figure:
+def plot_mediation(found: "Mediation", genes: Iterable[str] | None, count: int) -> Figure:
     locus = pd.Series({"variant": found.variant, "lod": found.lod, "position": found.position})
-    return _plot_genes(found.genes, count, found.target, locus, found.position_unit)
+    return _plot_genes(chosen(found.genes, genes, "gene", count), found.target, locus, found.position_unit)
 
 
 @styled()
-def _plot_genes(table: pd.DataFrame, count: int, target: str, locus: pd.Series, unit: str) -> Figure:
+def _plot_genes(genes: pd.DataFrame, target: str, locus: pd.Series, unit: str) -> Figure:
     variant, lod = locus["variant"], locus["lod"]
-    if (genes := chosen(table, None, "gene", count)).empty:
+    if genes.empty:
         return empty_figure(f"No measured gene goes with {label(variant)}")
     figure, rows = new_figure(WIDTH, 1.3 + 0.19 * len(genes)), np.arange(len(genes))
     left, right, *places = figure.subplots(1, 3 if pd.notna(locus["position"]) else 2, sharey=True)

@@ -63,7 +63,7 @@ class TraitScan(Result):
 
         return plot_curves(self, traits, chromosome)
 
-    def plot_candidates(self, trait: str | None = None, variant: str | None = None) -> "Figure":
+    def plot_candidates(self, *, trait: str | None = None, variant: str | None = None) -> "Figure":
         """The evidence on the genes at the peak of `trait` at `variant`. By default, at the first peak."""
         from locusnet.loci.plots import plot_candidates
 
@@ -97,11 +97,11 @@ class Mediation(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"mediation.tsv": self.genes}
 
-    def plot(self, count: int = 12) -> "Figure":
-        """For the first `count` genes, the probabilities of the explanations, the LOD left, and the eQTL's place."""
+    def plot(self, genes: Iterable[str] | None = None, *, count: int = 12) -> "Figure":
+        """For the named `genes`, or the first `count`: each explanation's probability, the LOD left, and the eQTL."""
         from locusnet.loci.plots import plot_mediation
 
-        return plot_mediation(self, count)
+        return plot_mediation(self, genes, count)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -146,7 +146,7 @@ class HotspotRegulators(pd.DataFrame):
         """As `EqtlScan.hotspots` gives them."""
         return self.search.hotspots
 
-    def plot(self, hotspots: Iterable[str] | None = None) -> "Figure":  # type: ignore[override]
+    def plot(self, *, hotspots: Iterable[str] | None = None) -> "Figure":  # type: ignore[override]
         """Each gene's score along the genome, at the named `hotspots` (default: the twelve largest)."""
         return self.search.plot(hotspots)
 

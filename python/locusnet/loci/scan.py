@@ -187,7 +187,7 @@ def _map(target: Target, max_p: float, permutations: int, seed: int, mediation: 
     return _Map(summary, lod, samples, peaks, sorted(mediations, key=lambda pair: -round(pair[0]["lod"], 7)))
 
 
-def _peaks(target: Target, lod: Floats, threshold: float) -> Iterator[tuple[int, _core.Peak, tuple[float, float]]]:
+def _peaks(target: Target, lod: Floats, threshold: float) -> Iterator[tuple[int, _core.LodPeak, tuple[float, float]]]:
     """Each peak's variant, its fit, and its support interval."""
     variants = target.null.study.variants
     position = variants["position"].to_numpy(dtype=float)

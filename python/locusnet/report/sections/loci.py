@@ -105,7 +105,8 @@ def _loci_of_one(scan: TraitScan) -> str:
             f"highest is {trait['lod']:.1f}, at {place_of(trait, unit)} (genome-wide p = {scientific(trait['p'])})."
         )
     top = peaks.iloc[0]
-    said = f"The trait {name} has {_loci(len(peaks))}. {'It' if len(peaks) == 1 else 'The strongest'} is at {place_of(top, unit)} "
+    said = f"The trait {name} has {_loci(len(peaks))}. "
+    said += f"{agreeing(len(peaks), 'It', 'The strongest')} is at {place_of(top, unit)} "
     said += f"(LOD {top['lod']:.1f}, genome-wide p = {scientific(top['p'])}"
     interval = _interval(top, unit)
     said += f", 95% interval {interval} {shown_unit(unit)})" if interval else ")"
@@ -180,7 +181,7 @@ def _scan_parts(scan: TraitScan, study: Study) -> Iterator[Plot | Table]:
     genes = scan.candidates.merge(loci[["trait", "variant", "locus"]])
     for _, peak in loci.merge(genes[["trait", "variant"]].drop_duplicates()).head(_DRAWN_LOCI).iterrows():
         caption = f"The candidates for the locus of {peak['trait']} at {peak['locus']}. {_GENE_PLOT}"
-        yield Plot(partial(scan.plot_candidates, peak["trait"], peak["variant"]), caption)
+        yield Plot(partial(scan.plot_candidates, trait=peak["trait"], variant=peak["variant"]), caption)
     columns = named | {"locus": "Locus"} | _gene_columns(unit)
     yield Table("Candidate genes, by locus", _worded(genes, unit), columns, _EVIDENCE, "locus_candidates.tsv")
 

@@ -1,0 +1,52 @@
+"""The commands that map traits and weigh genes give what the library gives."""
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import locusnet as ln
+
+
+def table(path):
+    return pd.read_csv(path, sep="\t")
+
+
+@pytest.fixture(scope="module")
+def mapped(study):
+    return ln.scan_traits(study, "insulin", max_p=0.9)
+
+
+def test_run_opens_with_the_loci(cli, given, tmp_path):
+    result = cli("run", *given(), "--trait", "insulin", "--method", "pc", "--out", tmp_path)
+    assert result.status == 0, result.err
+    assert result.err.index("Mapping the trait") < result.err.index("Scanning for eQTLs")
+    page = (tmp_path / "report.html").read_text()
+    assert (
+        page.index("<h2>The loci of insulin") < page.index("<h2>Which variants move") < page.index("<h2>What went in")
+    )
+
+
+@pytest.mark.usefixtures("blank_reports")
+def test_scan_traits(cli, given, mapped, tmp_path):
+    result = cli("scan-traits", *given(), "--trait-columns", "insulin", "--max-p", 0.9, "--out", tmp_path)
+    assert result.status == 0, result.err
+    assert len(mapped.peaks)
+    assert_allclose(table(tmp_path / "loci.tsv")[["lod", "p", "low"]], mapped.peaks[["lod", "p", "low"]], rtol=1e-6)
+    assert list(table(tmp_path / "locus_candidates.tsv")["gene"]) == list(mapped.candidates["gene"])
+
+
+@pytest.mark.usefixtures("blank_reports")
+def test_mediate(cli, given, mapped, tmp_path):
+    peak = mapped.peaks.iloc[0]
+    result = cli("mediate", *given(), "--target", "insulin", "--locus", peak["variant"], "--out", tmp_path)
+    assert result.status == 0, result.err
+    first = table(tmp_path / "mediation.tsv").iloc[0]
+    assert (first["gene"], first["probability"]) == (peak["gene"], pytest.approx(peak["probability"], rel=1e-5))
+    assert "--locus" in cli("mediate", *given(), "--target", "insulin", "--out", tmp_path / "other").err
+
+
+@pytest.mark.usefixtures("blank_reports")
+def test_hotspot_regulators(cli, given, study, tmp_path):
+    result = cli("hotspot-regulators", *given(), "--out", tmp_path)
+    assert result.status == 0, result.err
+    assert list(table(tmp_path / "hotspots.tsv")["variant"]) == list(ln.scan_eqtls(study).hotspots()["variant"])
