@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import locusnet as ln
-from common import DATA, Tables, real_table
+from common import DATA, Tables, real_genotypes, real_table
 
 SHARE = 0.08
 """Of a trait's variance, that a planted locus explains."""
@@ -67,6 +67,34 @@ def intervals(replicates: int) -> Tables:
         table = pd.DataFrame(found, dtype=float)
         rows.append([label, *table.iloc[:, :2].mean(), table[2].median(), table[3].mean()])
     yield "Support intervals", pd.DataFrame(rows, columns=["locus", "found", "covered", "median cM", "split in two"])
+
+
+def outbred_intervals(replicates: int) -> Tables:
+    people = ln.read_study(genotypes=real_genotypes("human_ld_eur"))
+    people = people.subset(variants=people.variants.index[:3000])
+    stock = real_table("mouse_hs", "genotypes").iloc[::3, :500]
+    places = real_table("mouse_hs", "markers").iloc[:500, :2].set_axis(["chr", "cM"], axis=1)
+    designs = {
+        "heterogeneous stock mice, every second marker (cM)": (stock, places, 2),
+        "people, all variants (bp)": (people.dosages(), people.variants[["chr", "position"]], 1),
+        "people, every tenth variant (bp)": (people.dosages(), people.variants[["chr", "position"]], 10),
+    }
+    rows = []
+    for design, (label, (calls, variants, every)) in enumerate(designs.items()):
+        rng, typed = np.random.default_rng([7, design]), calls.iloc[:, ::every]
+        common = calls.columns[calls.std() > 0.4]
+        causes = calls[rng.choice(common if every == 1 else common.difference(typed.columns), 10 * replicates)]
+        standard = ((causes - causes.mean()) / causes.std()).fillna(0)
+        traits = pd.DataFrame({f"t{k}": _planted(rng, cause, SHARE) for k, (_, cause) in enumerate(standard.items())})
+        study = ln.Study(genotypes=typed, variants=variants, traits=traits)
+        peaks = ln.scan_traits(study, permutations=100, skip="kinship", threads=1).peaks
+        truth = variants.loc[causes.columns].set_axis(["chr", "at"], axis=1).assign(trait=traits.columns)
+        own = peaks.merge(truth.astype({"chr": str}))
+        covered = own["at"].between(own["low"], own["high"]).groupby(own["trait"])
+        rows.append(
+            [label, covered.ngroups / traits.shape[1], covered.any().mean(), (own["high"] - own["low"]).median()]
+        )
+    yield "Support intervals outside a cross", pd.DataFrame(rows, columns=["study", "found", "covered", "median width"])
 
 
 def nulls(replicates: int) -> Tables:
@@ -239,6 +267,7 @@ def hotspot_nulls(replicates: int) -> Tables:
 
 PARTS = {
     "loci": intervals,
+    "outbred-loci": outbred_intervals,
     "locus-nulls": nulls,
     "mediation": mediation,
     "hotspot-nulls": hotspot_nulls,

@@ -447,6 +447,8 @@ void Data::loci() const {
   REFUSES(scan_trait(null, g, y, -1));
   REFUSES(find_peaks(null, g, y, missing));
   REFUSES(lod_threshold(y, 0));
+  CHECKS_MATRIX(g, alone, proxy_distance(it, y.first(m)));
+  REFUSES(proxy_distance(g, y));
   CHECKS_MATRIX(g, all - missing_values, mediate(null, {it}, y, x));
   CHECKS_MATRIX(g, all - missing_values, mediate(null, {.calls = g, .elsewhere = it}, y, x));
   CHECKS_MATRIX(x, all, mediate(null, {g}, y, it));

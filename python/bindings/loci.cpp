@@ -43,6 +43,12 @@ void bind_trait_scan(py::module_& m) {
       },
       "null"_a, "null_lod"_a, "lod"_a);
   m.def(
+      "proxy_distance",
+      [](const Columns& variants, const Doubles& positions) {
+        return proxy_distance(as_matrix(variants), as_span(positions));
+      },
+      "variants"_a.noconvert(), "positions"_a);
+  m.def(
       "find_peaks",
       [](const NullModel& null, const Columns& calls, const Doubles& trait, double threshold, const LodOptions& options,
          const Run& run) {

@@ -952,6 +952,9 @@ def permuted_counts(
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> numpy.typing.NDArray[numpy.int32]: ...
+def proxy_distance(
+    variants: numpy.typing.NDArray[numpy.float64], positions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]
+) -> float: ...
 def rank_regulators(
     variants: numpy.typing.NDArray[numpy.float64],
     lead: typing.SupportsInt | typing.SupportsIndex,

@@ -101,6 +101,18 @@ def test_intervals_cover_a_cause_that_was_not_typed(cross):
     assert (truth["high"] - truth["low"]).median() < 20
 
 
+def test_intervals_among_outbred_mice_allow_for_a_cause_far_from_its_best_marker(real_data):
+    rng, calls = np.random.default_rng(12), real.table(real_data / "mouse_hs", "genotypes").iloc[::5, :160]
+    variants = real.table(real_data / "mouse_hs", "markers").iloc[:160, :2].set_axis(["chr", "cM"], axis=1)
+    causes = rng.choice(calls.columns[1:-1:2], 50)
+    traits = pd.DataFrame({f"t{k}": calls[name] + rng.normal(size=len(calls)) for k, name in enumerate(causes)})
+    peaks = scan(ln.Study(genotypes=calls.iloc[:, ::2], variants=variants, traits=traits), skip="kinship").peaks
+    first = peaks.drop_duplicates("trait").set_index("trait")
+    place = pd.Series(variants["cM"][causes].to_numpy(), traits.columns)[first.index]
+    assert place.between(first["low"], first["high"]).mean() > 0.87
+    assert len(peaks) < 1.25 * len(first)
+
+
 def test_missing_calls_do_not_cut_the_cause_out_of_its_interval(cross):
     y = 3 * cross[0]["c2m20"] + np.random.default_rng(6).normal(size=300)
     calls = cross[0].copy()

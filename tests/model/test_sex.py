@@ -57,3 +57,9 @@ def test_the_calls_tell_whether_chromosomes_23_and_24_are_autosomes(human):
     assert (null_model(study, Job(1)).left_out is not None) == human
     assert len(ln.prepare(study, min_call_rate=0).variants) == (220 if human else 240)
     assert len(ln.prepare(study, min_call_rate=0, keep_sex_chromosomes=True).variants) == 240
+
+
+def test_the_far_end_of_an_unmapped_x_gives_a_trait_no_locus(real_data):
+    files = {part: real_data / "mouse_bxh" / f"{part}.csv.gz" for part in ("genotypes", "traits")}
+    with pytest.warns(ln.DataWarning, match="Left out 26 variants"):
+        assert ln.scan_traits(ln.read_study(**files), permutations=100).traits["lod"]["bmi"] < 3.5

@@ -57,6 +57,10 @@ LOCUSNET_API std::vector<LodPeak> find_peaks(const NullModel& null, MatrixView c
                                              double threshold, const LodOptions& options = {},
                                              const Context& context = {});
 
+/// Outside a cross, a cause that was not typed need not lie beside its best marker. This is the distance within which
+/// 95% of these standardised variants have their own best proxy; widen an interval by it. O(n m^2).
+LOCUSNET_API double proxy_distance(MatrixView variants, std::span<const double> positions, const Context& context = {});
+
 /// What one gene has to do with a locus's effect on the target. The four probabilities add up to 1.
 struct Mediator {
   double mediation = 0;  ///< The locus moves the gene, and the gene the target.

@@ -6,7 +6,9 @@
 
 #include "loci/trait.hpp"
 #include "locusnet/scan.hpp"
+#include "regression/association.hpp"
 #include "runtime/blas.hpp"
+#include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
 #include "runtime/require.hpp"
@@ -15,7 +17,7 @@
 namespace locusnet {
 namespace {
 
-constexpr Index components = 12, columns_at_once = 4096;
+constexpr Index components = 8, permutations_at_once = 16, columns_at_once = 4096;
 constexpr double support = 2;
 /// An association is a peak of its own if its z exceeds by this what a higher peak would give it through linkage.
 constexpr double own_z = 3;
@@ -31,20 +33,33 @@ Matrix leading_components(MatrixView genes, const Context& context) {
   return scores;
 }
 
-// The `count` variants that follow the components most closely when their rows are taken in this order.
-std::vector<int> closest(MatrixView variants, MatrixView scores, std::span<const int> order, Index count) {
-  std::vector<int> chosen(variants.cols);
-  std::iota(chosen.begin(), chosen.end(), 0);
-  if (count == variants.cols) return chosen;
-  Matrix moved(scores.rows, scores.cols);
-  for (Index k = 0; k < scores.cols; ++k) {
-    for (Index i = 0; i < scores.rows; ++i) moved(order[i], k) = scores(i, k);
+// For each order of the rows, the `count` variants that then follow the genes' leading components most closely.
+Dense<int> closest(MatrixView variants, MatrixView genes, View<int> orders, Index count, const Context& context) {
+  const Index n = variants.rows, m = variants.cols;
+  Dense<int> chosen(count, orders.cols);
+  if (count == m) {
+    for (Index k = 0; k < orders.cols; ++k) std::iota(chosen.col(k), chosen.col(k) + m, 0);
+    return chosen;
   }
-  const Matrix along = transposed_times(moved, variants);
-  std::vector<double> sizes(variants.cols);
-  for (Index j = 0; j < variants.cols; ++j) sizes[j] = dot(along.col(j), along.col(j), scores.cols);
-  std::ranges::stable_sort(chosen, std::greater(), [&](int j) { return sizes[j]; });
-  chosen.resize(count);
+  const Matrix scores = leading_components(genes, context);
+  const Dense<float> rough = in_single_precision(variants);
+  parallel_blocks(context, "", orders.cols, permutations_at_once, [&](Index first, Index size) {
+    Dense<float> moved(n, size * components), along(m, size * components);
+    for (Index k = 0; k < moved.cols(); ++k) {
+      const int* order = orders.col(first + k / components);
+      for (Index i = 0; i < n; ++i) moved(order[i], k) = static_cast<float>(scores(i, k % components));
+    }
+    cross_product(rough.view(), moved.view(), along.col(0), m);
+    std::vector<std::pair<float, int>> sizes(m);
+    for (Index k = 0; k < size; ++k) {
+      for (int j = 0; j < m; ++j) {
+        sizes[j] = {0.0f, j};
+        for (Index c = k * components; c < (k + 1) * components; ++c) sizes[j].first -= along(j, c) * along(j, c);
+      }
+      std::ranges::nth_element(sizes, sizes.begin() + count);
+      for (Index j = 0; j < count; ++j) chosen(j, first + k) = sizes[j].second;
+    }
+  });
   return chosen;
 }
 
@@ -89,7 +104,8 @@ std::vector<int> permuted_counts(MatrixView variants, const Adjusted& genes, Mat
   std::vector<int> counts(permutations);
   if (variants.cols == 0 || genes.values.cols() == 0) return counts;
   tried = std::min(tried, variants.cols);
-  const Matrix scores = tried < variants.cols ? leading_components(genes.values, context) : Matrix();
+  const Dense<int> orders = permuted_rows(n, permutations, seed);
+  const Dense<int> chosen = closest(variants, genes.values, orders, tried, context);
 
   const Index step = std::max<Index>(columns_at_once / tried, 1);
   for (Index first = 0; first < permutations; first += step) {
@@ -97,11 +113,9 @@ std::vector<int> permuted_counts(MatrixView variants, const Adjusted& genes, Mat
     const Index width = std::min(step, permutations - first);
     Matrix moved(n, width * tried);
     parallel_for(context, "", width, [&](Index k) {
-      std::vector<int> order(n);
-      std::iota(order.begin(), order.end(), 0);
-      Random(seed, first + k).shuffle(order);
-      for (Index column = k * tried; const int j : closest(variants, scores, order, tried)) {
-        std::ranges::transform(order, moved.col(column++), [&](int row) { return variants(row, j); });
+      for (Index column = k * tried; const int j : chosen.column(first + k)) {
+        std::ranges::transform(orders.column(first + k), moved.col(column++),
+                               [&](int row) { return variants(row, j); });
       }
     });
     const Context quiet{context.threads};

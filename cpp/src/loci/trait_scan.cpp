@@ -1,13 +1,13 @@
 // LOD curves, their permutations, and their peaks.
 #include <limits>
-#include <numeric>
 
 #include "loci/trait.hpp"
 #include "locusnet/calls.hpp"
+#include "regression/association.hpp"
 #include "regression/least_squares.hpp"
 #include "runtime/blas.hpp"
+#include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/random.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
 
@@ -36,24 +36,35 @@ std::vector<double> null_maxima(const MappedTrait& trait, const VariantTerms& te
   const Index n = basis.rows, m = terms.size();
   const bool logistic = trait.scale() == TraitScale::log_odds;
   const std::vector<double>& source = logistic ? trait.cases() : trait.residual();
+  if (m == 0 || permutations == 0) return std::vector<double>(permutations);
+  const Dense<float> rough = in_single_precision(terms.values());
+  const Dense<int> orders = permuted_rows(n, permutations, seed);
   std::vector<double> maxima(permutations);
-  parallel_blocks(context, "Permuting", m ? permutations : 0, 64, [&](Index first, Index width) {
+  parallel_blocks(context, "Permuting", permutations, 128, [&](Index first, Index width) {
     Matrix shuffled(n, width), residuals(n, width);
-    std::vector<int> order(n);
     for (Index k = 0; k < width; ++k) {
-      std::iota(order.begin(), order.end(), 0);
-      Random(seed, first + k).shuffle(order);
-      std::ranges::transform(order, shuffled.col(k), [&](int row) { return source[row]; });
+      std::ranges::transform(orders.column(first + k), shuffled.col(k), [&](int row) { return source[row]; });
     }
     std::copy_n(shuffled.col(0), n * width, residuals.col(0));
     residualise(basis, residuals);
-    const Matrix along = transposed_times(terms.values(), residuals);
+    for (Index k = 0; k < width; ++k) to_unit_length(residuals.col(k), n, collinear);
+    // Single precision finds the best variants, whose LODs are then exact.
+    Dense<float> along(2 * m, width);
+    cross_product(rough.view(), in_single_precision(residuals).view(), along.col(0), 2 * m);
     std::vector<double> r2(m);
     for (Index k = 0; k < width; ++k) {
-      const double squares = std::max(dot(residuals.col(k), residuals.col(k), n), collinear), *own = along.col(k);
-      for (Index j = 0; j < m; ++j) r2[j] = (own[2 * j] * own[2 * j] + own[2 * j + 1] * own[2 * j + 1]) / squares;
-      maxima[first + k] =
-          logistic ? best_logistic_lod(shuffled.column(k), basis, terms, r2) : lod_of(std::ranges::max(r2), n);
+      const float* own = along.col(k);
+      for (Index j = 0; j < m; ++j) r2[j] = own[2 * j] * own[2 * j] + own[2 * j + 1] * own[2 * j + 1];
+      const double least = std::ranges::max(r2) * (1 - 1e-4);
+      double best = 0;
+      for (Index j = 0; j < m; ++j) {
+        if (r2[j] < least) continue;
+        r2[j] = 0;
+        for (const Index term : {2 * j, 2 * j + 1})
+          r2[j] += std::pow(dot(terms.values().col(term), residuals.col(k), n), 2);
+        best = std::max(best, r2[j]);
+      }
+      maxima[first + k] = logistic ? best_logistic_lod(shuffled.column(k), basis, terms, r2) : lod_of(best, n);
     }
   });
   return maxima;
@@ -178,6 +189,23 @@ std::vector<LodPeak> find_peaks(const NullModel& null, MatrixView calls, std::sp
     set_effects(null, calls.column(peak.variant), trait, terms.count(peak.variant), peak);
   }
   return peaks;
+}
+
+double proxy_distance(MatrixView variants, std::span<const double> positions, const Context& context) {
+  require(std::ssize(positions) == variants.cols, "give a position for every variant");
+  require_finite({positions.data(), variants.cols, 1}, "the positions");
+  const Matrix r = correlation(variants, context);
+  std::vector<double> distances;
+  for (Index j = 0; j < variants.cols; ++j) {
+    double best = same_locus, distance = -1;
+    for (Index k = 0; k < variants.cols; ++k) {
+      const double r2 = r(k, j) * r(k, j);
+      if (k != j && r2 > best + tie) best = r2, distance = std::abs(positions[k] - positions[j]);
+    }
+    if (distance >= 0) distances.push_back(distance);
+  }
+  std::ranges::sort(distances);
+  return distances.empty() ? 0 : distances[distances.size() * 19 / 20];
 }
 
 }  // namespace locusnet

@@ -18,6 +18,9 @@ Index leave_out(MatrixView basis, std::span<const int> missing, std::span<const 
 
 Association associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis, int variant, int gene);
 
+/// An order of n rows in each column.
+Dense<int> permuted_rows(Index n, int permutations, std::uint64_t seed);
+
 /// Of a variant x and a gene y, given the covariates.
 struct Products {
   double xx, xy, yy;

@@ -55,6 +55,15 @@ std::vector<double> null_maxima(MatrixView x, const Rounded& rounded, const Roun
 
 }  // namespace
 
+Dense<int> permuted_rows(Index n, int permutations, std::uint64_t seed) {
+  Dense<int> orders(n, permutations);
+  for (int k = 0; k < permutations; ++k) {
+    std::iota(orders.col(k), orders.col(k) + n, 0);
+    Random(seed, k).shuffle({orders.col(k), static_cast<std::size_t>(n)});
+  }
+  return orders;
+}
+
 std::vector<PermutationTest> permute_best(const Adjusted& variants, const Adjusted& genes, MatrixView basis,
                                           std::span<const std::vector<int>> candidates, int permutations,
                                           std::uint64_t seed, const Context& context) {
@@ -64,11 +73,7 @@ std::vector<PermutationTest> permute_best(const Adjusted& variants, const Adjust
   std::vector<int> all(candidates.empty() ? variants.values.cols() : 0);
   std::iota(all.begin(), all.end(), 0);
   const Index n = basis.rows;
-  Dense<int> orders(n, permutations);
-  for (int k = 0; k < permutations; ++k) {
-    std::iota(orders.col(k), orders.col(k) + n, 0);
-    Random(seed, k).shuffle({orders.col(k), static_cast<std::size_t>(n)});
-  }
+  const Dense<int> orders = permuted_rows(n, permutations, seed);
   const Rounding rounding(n, 3 / std::sqrt(n));  // About the best of a few hundred.
   const Rounded rounded(rounding, Rounded::Side::left, variants.values, context);
 

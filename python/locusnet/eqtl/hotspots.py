@@ -70,27 +70,25 @@ def find_hotspots(
     local |= unplaced & (t**2 > df)
     counts = np.bincount(variant[~local], minlength=len(null.study.variants))
     # Independent genes would give Poisson counts. Correlated ones give larger, so this is a floor for p.
-    sizes = np.arange(1, counts.max(initial=0) + 1)
-    p = np.minimum(len(null.distinct) * special.gammainc(sizes, len(genes) * max_p), 1)
-    if not (p[1:] <= LEVEL).any():
-        return NO_HOTSPOTS
-    null = null if null.h2 else whitened_alike(null, null.unwhitened(genes.values))
-    by_chance = _permuted_counts(null, genes.indices, max_p, seed)
-    p = np.maximum(p, (1 + (by_chance >= sizes[:, None]).sum(axis=1)) / (1 + len(by_chance)))
-    least = max(int((p > LEVEL).sum()) + 1, 2)
+    p = np.minimum(len(null.distinct) * special.gammainc(np.arange(counts.max(initial=0) + 1), len(genes) * max_p), 1)
+    least = max(int((p > LEVEL).sum()), 2)
 
     # A gene's peaks on the chromosome of a possible hotspot decide whether it counts there.
     chromosome = pd.factorize(null.study.variants["chr"], sort=True)[0] + 1
-    arm = gene * (chromosome.max() + 1) + chromosome[variant]
-    needed = np.isin(arm, arm[counts[variant] >= least])
-    loaded = null.in_map_order(np.unique(variant[needed]))
-    if not len(loaded):
+    linkage = gene * (chromosome.max() + 1) + chromosome[variant]
+    needed = np.isin(linkage, linkage[counts[variant] >= least])
+    if not len(loaded := null.in_map_order(np.unique(variant[needed]))):
         return NO_HOTSPOTS
-    hits = gene[needed], pd.Index(loaded).get_indexer(pd.Index(variant[needed])), t[needed]
-    found = _core.find_hotspots(null.variants(loaded).values, chromosome[loaded], *hits, local[needed], df, least)
-    members = [hotspot.genes.astype(np.intp) for hotspot in found]
-    leads = loaded[[hotspot.variant for hotspot in found]]
-    return Hotspots(leads, members, p[[len(own) - 1 for own in members]])
+    hits = gene[needed], pd.Index(loaded).get_indexer(pd.Index(variant[needed])), t[needed], local[needed]
+    null = null if null.h2 else whitened_alike(null, null.unwhitened(genes.values))
+    if not (found := _core.find_hotspots(null.variants(loaded).values, chromosome[loaded], *hits, df, least)):
+        return NO_HOTSPOTS
+    sizes, by_chance = np.array([len(own.genes) for own in found]), _permuted_counts(null, genes.indices, max_p, seed)
+    p = np.maximum(p[sizes], (1 + (by_chance >= sizes[:, None]).sum(axis=1)) / (1 + len(by_chance)))
+    found = found[: int((p <= LEVEL).sum())]
+    return Hotspots(
+        loaded[[own.variant for own in found]], [own.genes.astype(np.intp) for own in found], p[: len(found)]
+    )
 
 
 def _permuted_counts(null: NullModel, genes: Indices, max_p: float, seed: int) -> Indices:

@@ -13,6 +13,7 @@ from locusnet.arguments import require_count, require_flag, require_names, requi
 from locusnet.errors import InputError, caution, examples
 from locusnet.io.chromosomes import chromosome_order
 from locusnet.loci.mediation import candidate_table, mediation_at
+from locusnet.loci.peaks import peaks_of
 from locusnet.loci.result import LEVEL, PEAK_COLUMNS, Mediation, TraitScan
 from locusnet.loci.target import Target
 from locusnet.model.adjustments import Adjustment, is_plain, skipped_by
@@ -166,11 +167,11 @@ def _map(target: Target, max_p: float, permutations: int, seed: int, mediation: 
     if np.isnan(lod).all():
         raise InputError(f"No variant varies among the samples that have {target.name!r}, given the covariates.")
     peaks, mediations = [], []
-    for variant, fit, interval in _peaks(target, lod, _core.lod_threshold(null_lod, max(max_p, LEVEL))):
+    for variant, fit, low, high in peaks_of(target, lod, _core.lod_threshold(null_lod, max(max_p, LEVEL))):
         if (p := _core.genome_wide_p(target.null.kernel, null_lod, fit.lod)) > max_p:
             continue
         peak = {"trait": target.name, **_place(study, variant), "lod": lod[variant], "p": p}
-        peak |= {"low": interval[0], "high": interval[1], "effect": fit.effect, "dominance": fit.dominance}
+        peak |= {"low": low, "high": high, "effect": fit.effect, "dominance": fit.dominance}
         peak |= {"explained": fit.explained, "counted_allele": study.variants["counted_allele"].iloc[variant]}
         peak |= {"n": samples[variant]}
         if mediation and len(study.genes):
@@ -185,27 +186,6 @@ def _map(target: Target, max_p: float, permutations: int, seed: int, mediation: 
     summary |= {"lod": lod[best], "p": _core.genome_wide_p(target.null.kernel, null_lod, lod[best])}
     peaks.sort(key=lambda peak: -round(peak["lod"], 7))
     return _Map(summary, lod, samples, peaks, sorted(mediations, key=lambda pair: -round(pair[0]["lod"], 7)))
-
-
-def _peaks(target: Target, lod: Floats, threshold: float) -> Iterator[tuple[int, _core.LodPeak, tuple[float, float]]]:
-    """Each peak's variant, its fit, and its support interval."""
-    variants = target.null.study.variants
-    position = variants["position"].to_numpy(dtype=float)
-    chromosome = pd.factorize(variants["chr"], sort=True)[0]
-    for own, group in np.unique(np.column_stack([chromosome, target.groups])[lod > threshold], axis=0):
-        # A variant far below the threshold is in no interval, and need not be read again.
-        near = target.null.in_map_order(
-            np.flatnonzero((chromosome == own) & (target.groups == group) & (lod > threshold / 3))
-        )
-        kernel, run = target.model_at(near[0]).kernel, target.null.job.run()
-        places = np.unique(position[(chromosome == own) & ~np.isnan(lod) & ~np.isnan(position)])
-        for peak in _core.find_peaks(kernel, target.calls(near), target.values, threshold, target.options, run):
-            interval = np.nan, np.nan
-            if own >= 0 and not np.isnan(position[near[peak.variant]]):
-                inside = position[near[peak.first : peak.last + 1]]
-                first, last = np.searchsorted(places, [np.nanmin(inside), np.nanmax(inside)])
-                interval = places[max(first - 1, 0)], places[min(last + 1, len(places) - 1)]
-            yield int(near[peak.variant]), peak, interval
 
 
 def _place(study: Study, variant: int) -> dict[str, Any]:

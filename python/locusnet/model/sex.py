@@ -14,8 +14,6 @@ from locusnet.study.linkage import standardised
 from locusnet.study.sex import has_sex_covariate, tells_sex
 
 _FEWEST_MARKERS, _RAREST_SEX = 3, 0.15
-_ERROR_RATE = 0.03
-"""Of heterozygous calls in samples that have one copy."""
 
 
 def sex_linked(study: Study, markers: Indices, job: Job) -> Mask:
@@ -27,8 +25,9 @@ def sex_linked(study: Study, markers: Indices, job: Job) -> Mask:
         return linked
     for columns, block in study.genotypes.blocks():
         observed, expected = _heterozygotes(block[hemizygous], job)
-        # Both homozygotes are common among them, and yet there is no heterozygote.
-        linked[columns] |= (expected >= 8) & (observed <= _ERROR_RATE * hemizygous.sum()) & (observed < expected / 5)
+        # Both homozygotes are common among them, and heterozygotes far too rare. There are a few, since a female who is
+        # homozygous along most of the X passes for a male.
+        linked[columns] |= (expected >= 8) & (observed < expected / 5)
     return linked
 
 
