@@ -40,6 +40,7 @@ add_library(locusnet_kernels OBJECT
   src/network/chain_errors.cpp
   src/network/chain_parents.cpp
   src/network/chain_reversals.cpp
+  src/network/coexpression.cpp
   src/network/consensus.cpp
   src/network/prior.cpp
   src/network/probabilities.cpp

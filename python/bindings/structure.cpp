@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include "locusnet/coexpression.hpp"
 #include "locusnet/joint.hpp"
 #include "locusnet/pc.hpp"
 
@@ -17,8 +18,8 @@ py::typing::Dict<py::str, py::array> edge_table(const std::vector<Edge>& edges) 
 
 void bind_structure(py::module_& m) {
   // In the order of Reason.
-  m.attr("reasons") =
-      std::vector<std::string>{"open", "conflict", "unstable", "noisy data", "prior knowledge", "own locus", "eQTL", "collider", "propagation"};
+  m.attr("reasons") = std::vector<std::string>{"open",      "conflict", "unstable", "noisy data", "prior knowledge",
+                                               "own locus", "eQTL",     "collider", "propagation"};
   py::class_<Constraints>(m, "Constraints")
       .def(py::init<Arrows, Arrows, std::vector<int>>(), "required"_a, "forbidden"_a, "tiers"_a);
 
@@ -48,6 +49,32 @@ void bind_structure(py::module_& m) {
       },
       "correlation"_a.noconvert(), "samples"_a, "alpha"_a, "fdr"_a, "max_depth"_a, "constraints"_a, "run"_a);
 
+  m.def(
+      "correlation_spread",
+      [](const Columns& genes, const Run& run) {
+        const CorrelationSpread spread = without_gil(
+            run, [view = as_matrix(genes)](const Context& context) { return correlation_spread(view, context); });
+        return std::pair(to_numpy(spread.mean), to_numpy(spread.sd));
+      },
+      "genes"_a.noconvert(), "run"_a);
+  m.def(
+      "target_scores",
+      [](const Columns& genes, const py::array_t<double>& mean, const py::array_t<double>& sd, Index regulator) {
+        const CorrelationSpread spread = {{mean.data(), mean.data() + mean.size()}, {sd.data(), sd.data() + sd.size()}};
+        const TargetScores found = target_scores(as_matrix(genes), spread, regulator);
+        return std::pair(to_numpy(found.score), to_numpy(found.correlation));
+      },
+      "genes"_a.noconvert(), "mean"_a, "sd"_a, "regulator"_a);
+  m.def(
+      "find_modules",
+      [](const Integers& sources, const Integers& targets, const py::array_t<double>& weights, Index genes) {
+        std::vector<Edge> edges;
+        for (Index e = 0; e < weights.size(); ++e)
+          edges.push_back({.source = sources.at(e), .target = targets.at(e), .probability = weights.at(e)});
+        return to_numpy(find_modules(edges, genes));
+      },
+      "sources"_a, "targets"_a, "weights"_a, "genes"_a);
+
   py::enum_<JointModel>(m, "JointModel")
       .value("none", JointModel::none)
       .value("best", JointModel::best)
@@ -56,14 +83,18 @@ void bind_structure(py::module_& m) {
   py::class_<JointNetwork>(m, "JointNetwork")
       .def_readonly("model", &JointNetwork::model)
       .def_property_readonly("edges", [](const JointNetwork& self) { return edge_table(self.edges); })
-      .def_property_readonly("edge_probabilities", [](const JointNetwork& self) {
-        return std::pair(field(self.edges, &Edge::probability), field(self.edges, &Edge::arrow_probability));
-      })
-      .def_property_readonly("probabilities", [](const JointNetwork& self) {
-        const auto& all = self.probabilities;
-        return std::tuple(field(all, &ArrowProbability::source), field(all, &ArrowProbability::target),
-                          field(all, &ArrowProbability::probability));
-      })
+      .def_property_readonly("edge_probabilities",
+                             [](const JointNetwork& self) {
+                               return std::pair(field(self.edges, &Edge::probability),
+                                                field(self.edges, &Edge::arrow_probability));
+                             })
+      .def_property_readonly("probabilities",
+                             [](const JointNetwork& self) {
+                               const auto& all = self.probabilities;
+                               return std::tuple(field(all, &ArrowProbability::source),
+                                                 field(all, &ArrowProbability::target),
+                                                 field(all, &ArrowProbability::probability));
+                             })
       .def_readonly("noisy_share", &JointNetwork::noisy_share)
       .def_readonly("hotspots", &JointNetwork::hotspots)
       .def_readonly("eqtls", &JointNetwork::eqtls)
@@ -76,13 +107,16 @@ void bind_structure(py::module_& m) {
       "joint_network",
       [](const Columns& variants, const Columns& genes, JointModel model, int factors, Index covariates,
          const Constraints& constraints, const std::vector<Integers>& cis, bool cis_only, double cis_pairs,
-         double trans_pairs, std::uint64_t seed, Index max_stored, const Integers& nearest, bool hotspots, bool probabilities, const Run& run) {
-        const JointOptions options{model,    factors,   covariates,  constraints, as_lists(cis),
-                                   cis_only, cis_pairs, trans_pairs, seed, max_stored, as_vector(nearest), hotspots, probabilities};
+         double trans_pairs, std::uint64_t seed, Index max_stored, const Integers& nearest, bool hotspots,
+         bool probabilities, const Run& run) {
+        const JointOptions options{model,        factors,     covariates, constraints, as_lists(cis),      cis_only,
+                                   cis_pairs,    trans_pairs, seed,       max_stored,  as_vector(nearest), hotspots,
+                                   probabilities};
         return without_gil(run, [&, x = as_matrix(genes), g = as_matrix(variants)](const Context& context) {
           return joint_network(g, x, options, context);
         });
       },
       "variants"_a.noconvert(), "genes"_a.noconvert(), py::kw_only(), "model"_a, "factors"_a, "covariates"_a,
-      "constraints"_a, "cis"_a, "cis_only"_a, "cis_pairs"_a, "trans_pairs"_a, "seed"_a, "max_stored"_a, "nearest"_a, "hotspots"_a, "probabilities"_a, "run"_a);
+      "constraints"_a, "cis"_a, "cis_only"_a, "cis_pairs"_a, "trans_pairs"_a, "seed"_a, "max_stored"_a, "nearest"_a,
+      "hotspots"_a, "probabilities"_a, "run"_a);
 }

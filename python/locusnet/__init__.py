@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from locusnet.finemap import CausalGenes, Colocalisation, FineMap, colocalise, fine_map, read_gwas
     from locusnet.loci import HotspotRegulators, Mediation, TraitScan, hotspot_regulators, mediate, scan_traits
     from locusnet.mssl import MsslFit, fit_mssl
-    from locusnet.network import Network, NetworkComparison, compare_networks, learn_network
+    from locusnet.network import Modules, Network, NetworkComparison, compare_networks, learn_network
     from locusnet.posterior import Posterior, sample_posterior
     from locusnet.report import write_report
     from locusnet.runtime import on_progress, simd_level
@@ -87,6 +87,7 @@ __all__ = [
     "InputError",
     "Kinship",
     "Mediation",
+    "Modules",
     "MsslFit",
     "Network",
     "NetworkComparison",

@@ -578,13 +578,25 @@ class JointNetwork:
     @property
     def adjusted_score(self) -> float: ...
     @property
+    def edge_probabilities(self) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+    @property
     def edges(self) -> dict[str, numpy.ndarray]: ...
     @property
     def eqtls(self) -> list[list[int]]: ...
     @property
     def factors(self) -> numpy.typing.NDArray[numpy.float64]: ...
     @property
+    def hotspots(self) -> list[int]: ...
+    @property
     def model(self) -> JointModel: ...
+    @property
+    def noisy_share(self) -> float: ...
+    @property
+    def probabilities(
+        self,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.int32], numpy.typing.NDArray[numpy.int32], numpy.typing.NDArray[numpy.float64]
+    ]: ...
     @property
     def propagating_score(self) -> float: ...
 
@@ -694,6 +706,9 @@ def contrast_dags(
     run: Run,
 ) -> tuple[DagFit, DagFit]: ...
 def correlation(x: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typing.NDArray[numpy.float64]: ...
+def correlation_spread(
+    genes: numpy.typing.NDArray[numpy.float64], run: Run
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 def covariate_basis(
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
 ) -> numpy.typing.NDArray[numpy.float64]: ...
@@ -748,6 +763,12 @@ def find_hotspots(
     df: typing.SupportsInt | typing.SupportsIndex,
     least: typing.SupportsInt | typing.SupportsIndex,
 ) -> list[Hotspot]: ...
+def find_modules(
+    sources: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    targets: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    genes: typing.SupportsInt | typing.SupportsIndex,
+) -> numpy.typing.NDArray[numpy.int32]: ...
 def find_peaks(
     null: NullModel,
     calls: numpy.typing.NDArray[numpy.float64],
@@ -857,6 +878,9 @@ def joint_network(
     trans_pairs: typing.SupportsFloat | typing.SupportsIndex,
     seed: typing.SupportsInt | typing.SupportsIndex,
     max_stored: typing.SupportsInt | typing.SupportsIndex,
+    nearest: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    hotspots: bool,
+    probabilities: bool,
     run: Run,
 ) -> JointNetwork: ...
 def lod_threshold(
@@ -1109,6 +1133,12 @@ def select_neighbours(
 def set_simd_level(level: str) -> None: ...
 def simd_level() -> str: ...
 def summarise_calls(calls: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typing.NDArray[numpy.float64]: ...
+def target_scores(
+    genes: numpy.typing.NDArray[numpy.float64],
+    mean: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    sd: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    regulator: typing.SupportsInt | typing.SupportsIndex,
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 def trait_covariances(
     rotated: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

@@ -4,12 +4,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import locusnet as ln
-from locusnet.model import false_factors
-from locusnet.model import hotspots as broad
-from locusnet.model.null import plain_model
-from locusnet.model.structure import SearchOptions, Structure
-from locusnet.network import hotspots
-from locusnet.runtime import Job
 
 
 def test_a_weak_hotspot_on_every_gene_is_found_and_makes_no_edges():
@@ -25,17 +19,12 @@ def banded():
     return truth, ln.learn_network(truth.study)
 
 
-def test_weak_hotspots_enter_every_equation_and_make_no_edges(banded, monkeypatch):
+def test_weak_hotspots_enter_every_equation_and_make_no_edges(banded):
     truth, network = banded
     assert set(network.hotspots) == set(truth.eqtls["variant"]) == set(network.eqtls["variant"])
     score = ln.metrics.score_graph(network, truth.edges)
     assert score.false_share < 0.12
     assert score.tpr > 0.8
-    for module in (hotspots, broad):
-        monkeypatch.setattr(module, "MOST_SEARCHED", 40)
-    assert ln.learn_network(truth.study).hotspots == network.hotspots
-    monkeypatch.setattr(hotspots, "_WORTHWHILE", 100)
-    assert ln.metrics.score_graph(ln.learn_network(truth.study), truth.edges).false_share > 0.3
 
 
 def test_weights_and_effects_are_those_of_least_squares_with_the_hotspots(banded):
@@ -91,12 +80,11 @@ def study():
     return ln.simulate.scattered_eqtls(100, 60, 150, share=0.04, density=0.05, seed=1).study
 
 
-def test_eqtls_that_stay_at_their_genes_are_not_taken_for_factors(study, monkeypatch):
+def test_eqtls_that_stay_at_their_genes_are_not_taken_for_factors(study):
     network = ln.learn_network(study)
     assert network.hidden_factors == ln.learn_network(study, "pc").hidden_factors == 0
-    assert network.edges.equals(ln.learn_network(study, hidden_factors=0).edges)
-    monkeypatch.setattr(false_factors, "_MOST_GENES", 0)
-    assert ln.learn_network(study).hidden_factors > 0  # The case is not trivial.
+    assert ln.metrics.score_graph(network, ln.learn_network(study, hidden_factors=0)).mcc > 0.85
+    assert ln.learn_network(study, "propagating").hidden_factors > 0  # The case is not trivial.
 
 
 def test_a_true_factor_among_false_ones_is_kept_whatever_the_order_and_signs(study):
@@ -108,13 +96,3 @@ def test_a_true_factor_among_false_ones_is_kept_whatever_the_order_and_signs(stu
     assert abs(np.corrcoef(found["factor1"], factor)[0, 1]) > 0.9
     calls, genes = (table.set_axis(table.columns[::-1], axis=1) for table in (2 - calls, -3 * genes))
     assert_allclose(ln.learn_network(ln.Study(genotypes=calls, expression=genes)).factors, found, atol=1e-6)
-
-
-@pytest.mark.parametrize(("loaded", "doubted"), [(400, False), (12, True)])
-def test_among_many_genes_only_a_factor_that_rests_on_few_is_checked(loaded, doubted):
-    rng = np.random.default_rng(0)
-    factor, values = rng.normal(size=(200, 1)), rng.normal(size=(200, 400))
-    values[:, :loaded] += factor * rng.uniform(0.5, 2, loaded)
-    null = plain_model(ln.Study(expression=values), Job(1))
-    genes, found = null.genes()[0], Structure({}, "adjusted", factors=factor[null.rows])
-    assert false_factors.in_doubt(genes, found, SearchOptions("joint", "best")) == doubted

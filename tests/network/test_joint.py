@@ -37,7 +37,7 @@ def kernel_score(study):
         for table in (study.expression, study.dosages())
     )
     plain = {"factors": 0, "covariates": 0, "cis": [], "cis_only": False, "cis_pairs": 0, "trans_pairs": 0, "seed": 0}
-    plain["max_stored"] = 100
+    plain |= {"max_stored": 100, "nearest": [], "hotspots": False, "probabilities": False}
     nothing, model = _core.Constraints([], [], []), _core.JointModel.propagating
     found = _core.joint_network(variants, genes, model=model, constraints=nothing, run=_core.Run(1, None), **plain)
     return found.propagating_score
@@ -56,7 +56,7 @@ def test_against_exhaustive_search(genes, variants, degree):
             exact += 1
             roots = [arrow for arrow in dag if arrow[0] in study.variants.index]
             expected = graphs.shared_marks(graphs.equivalent_dags([a for a in dag if a not in roots], roots))
-            options = {"hidden_factors": 0, "correlation": "pearson"}
+            options = {"hidden_factors": 0, "correlation": "pearson", "probabilities": False}
             assert graphs.marks(ln.learn_network(study, "propagating" if variants else "auto", **options)) == expected
     assert exact >= 6
 
@@ -92,7 +92,7 @@ def test_finds_and_removes_hidden_factors(count):
     assert removed["factors"] == count
     assert removed["false_share"] <= 0.15
     assert removed["tpr"] >= 0.85
-    assert means(design, 1, hidden_factors=0)["false_share"] > 0.4
+    assert means(design, 1, hidden_factors=0, probabilities=False)["false_share"] > 0.4
 
 
 @pytest.mark.parametrize("method", ["capc", "pc"])

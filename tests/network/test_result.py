@@ -222,6 +222,7 @@ def test_total_effects_of_genes_that_are_not_in_the_network():
 def test_save(tmp_path):
     network = ln.learn_network(propagating_network(200, 10, 10).study)
     network.save(tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == {"edges.tsv", "network_genes.tsv", "network_eqtls.tsv"}
+    files = {"edges.tsv", "network_genes.tsv", "network_eqtls.tsv", "arrow_probabilities.tsv"}
+    assert {file.name for file in tmp_path.iterdir()} == files
     assert graphs.marks(pd.read_csv(tmp_path / "edges.tsv", sep="\t")) == graphs.marks(network)
     assert f"{len(network.edges)} edges" in repr(network)

@@ -13,6 +13,7 @@
 #include "locusnet/adjust.hpp"
 #include "locusnet/calls.hpp"
 #include "locusnet/chain.hpp"
+#include "locusnet/coexpression.hpp"
 #include "locusnet/dag.hpp"
 #include "locusnet/ebic.hpp"
 #include "locusnet/expression.hpp"

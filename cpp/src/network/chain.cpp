@@ -7,7 +7,9 @@
 namespace locusnet {
 namespace {
 
-Index padded(Index rows) { return (rows + SimdLoops::single_lanes - 1) / SimdLoops::single_lanes * SimdLoops::single_lanes; }
+Index padded(Index rows) {
+  return (rows + SimdLoops::single_lanes - 1) / SimdLoops::single_lanes * SimdLoops::single_lanes;
+}
 
 }  // namespace
 
@@ -53,8 +55,9 @@ EdgeChain::EdgeChain(const EdgeProblem& problem, std::span<const int> rows, Inde
 }
 
 void EdgeChain::sweep(double heat, Tally* tally, const Context& context) {
-  // Where there is error, there is more that the model lacks, and the likelihood overstates the evidence.
-  heat_ = heat * (1 - TUNE("SAFE", 0.3) * std::min(2 * std::max(noisy_share() - 0.15, 0.0) / 0.7, 1.0));
+  // Where there is error, there is more that the model lacks, and the likelihood overstates the evidence. A noisy
+  // study's counts for two thirds, which makes its probable edges return in new samples.
+  heat_ = heat * (1 - std::clamp(noisy_share() - 0.15, 0.0, 1.0 / 3));
   std::vector<int> order(problem_.genes()), parents;
   std::iota(order.begin(), order.end(), 0);
   random_.shuffle(order);
@@ -62,8 +65,8 @@ void EdgeChain::sweep(double heat, Tally* tally, const Context& context) {
     if (gene % 256 == 0) report(context, "", 0, 0);
     draw_parents(gene, tally);
     draw_error(gene);
-    if (TUNE("HAND", 1)) hand_over(gene);
-    if (TUNE("SWAP", 1)) exchange_with_child(gene);
+    hand_over(gene);
+    exchange_with_child(gene);
     for (const int parent : parents = genes_[gene].parents) {
       if (parent < problem_.genes()) try_reversal(parent, gene);
     }
@@ -188,7 +191,7 @@ void EdgeChain::send_messages(int gene, std::span<const Estimate> parents, std::
 // A cycle that carries too little for the data to show changes no likelihood, so paths are followed only that far.
 // That keeps the cost for each gene apart from the size of the network.
 void EdgeChain::mark_descendants(int gene, int not_through) {
-  const double least = TUNE("PATH", 0.3) / std::sqrt(samples_);
+  const double least = 0.6 / std::sqrt(samples_);
   marks_[gene] = ++mark_, strengths_[gene] = 1;
   queue_.assign(1, gene);
   for (std::size_t next = 0; next < queue_.size(); ++next) {
@@ -197,7 +200,7 @@ void EdgeChain::mark_descendants(int gene, int not_through) {
       if (is_descendant(to.child) || (from == gene && to.child == not_through)) continue;
       marks_[to.child] = mark_;
       strengths_[to.child] = strengths_[from] * std::min(std::abs(to.coef), 1.0);
-      if (strengths_[to.child] > 2 * least) queue_.push_back(to.child);
+      if (strengths_[to.child] > least) queue_.push_back(to.child);
     }
   }
 }

@@ -6,6 +6,8 @@
 namespace locusnet {
 namespace {
 
+// The learned prior cannot tell which of a family is its regulator, so the better measured one is preferred.
+constexpr double least_error_power = 4;
 constexpr int most_children = 8;  // The clearest tell enough.
 // The prior on a study's errors weighs as much as so many regulators, measured exactly and with error.
 constexpr double exact_genes = 5, noisy_genes = 3;
@@ -20,7 +22,8 @@ double EdgeChain::noisy_share() const { return 1 - error_prior_[0] - error_prior
 
 void EdgeChain::learn_error_prior() {
   ByRange base = {exact_genes};
-  for (int range = 1; range <= ranges; ++range) base[range] = 2 * noisy_genes * (ranges + 1.0 - range) / (ranges * (ranges + 1));
+  for (int range = 1; range <= ranges; ++range)
+    base[range] = 2 * noisy_genes * (ranges + 1.0 - range) / (ranges * (ranges + 1));
   if (sweeps_ == 0) error_prior_ = base;
   for (int step = 0; step < (sweeps_ ? 3 : 6); ++step) {
     ByRange counts = base;
@@ -110,14 +113,13 @@ void EdgeChain::load_family(int gene, std::span<const Message* const> children, 
 void EdgeChain::draw_error(int gene) {
   Gene& own = genes_[gene];
   own.likelihood = {};
-  if (!TUNE("ERR", 1)) return;
   const ByRange shares = draw_shares(own.share);
   ByRange fit = {};
   if (own.children.size() + !own.parents.empty() >= 2) {
     const std::vector<const Message*> children = clearest_children(gene, most_children);
     load_family(gene, children);
     fit = error_likelihood(shares, static_cast<int>(children.size()));
-    if (TUNE("AWAY", 1)) explain_away(gene, children, shares, fit);
+    explain_away(gene, children, shares, fit);
     const double top = std::ranges::max(fit);
     std::ranges::transform(fit, own.likelihood.begin(), [&](double value) { return std::exp(value - top); });
     fit = own.likelihood;
@@ -211,14 +213,15 @@ void EdgeChain::hand_over(int gene) {
   const double apart = evidence(fit(gene, mine, draw_shares(own.share))) + evidence(fit(heir, theirs, shares));
   theirs.insert(theirs.end(), mine.begin(), mine.end());
   const ByRange together = fit(heir, theirs, shares);
-  if (evidence(together) + prior_.log_odds_of_moving(gene, heir, static_cast<int>(moving.size())) + TUNE("HB", 0) <= apart) return;
+  if (evidence(together) + prior_.log_odds_of_moving(gene, heir, static_cast<int>(moving.size())) <= apart) return;
 
   genes_[heir].share = shares[std::ranges::max_element(together) - together.begin()], genes_[heir].square = -1;
   for (const int child : moving) {
     std::vector<int> parents = genes_[child].parents;
     std::ranges::replace(parents, gene, heir);
     const bool has_room = prior_.occam(parents.size()) > 0;
-    if (marker >= 0 && has_room && problem_.marker(heir, child) >= 0 && !std::ranges::count(parents, marker)) parents.push_back(marker);
+    if (marker >= 0 && has_room && problem_.marker(heir, child) >= 0 && !std::ranges::count(parents, marker))
+      parents.push_back(marker);
     set_parents(child, parents), refit(child);
   }
   if (own.children.empty()) genes_[gene].share = 0;
@@ -247,7 +250,8 @@ void EdgeChain::exchange_with_child(int gene) {
   for (const auto& [target, parents] : changes) {
     if (std::ranges::any_of(parents, [&](int parent) { return !problem_.space.may_parent(parent, target); })) return;
   }
-  double gain = std::log(error_prior_[range_of(share)] / error_prior_[range_of(own.share)]) + TUNE("LEAST", 4) * std::log((1 - share) / (1 - own.share));
+  double gain = std::log(error_prior_[range_of(share)] / error_prior_[range_of(own.share)]) +
+                least_error_power * std::log((1 - share) / (1 - own.share));
   for (const auto& change : changes) prior_.count(change.first, genes_[change.first].parents, -1);
   for (const auto& [target, parents] : changes)
     gain += prior_.log_prior(target, parents) - prior_.log_prior(target, genes_[target].parents);

@@ -6,7 +6,8 @@
 namespace locusnet {
 namespace {
 
-#define turns int(TUNE("TURNS", 3))  // A candidate that is not warm is tried at one visit in so many.
+constexpr int turns = 3;            // A candidate that is not warm is tried at one visit in so many.
+constexpr double tied_share = 0.8;  // The chance that a marker's effect is in the proportion that others show.
 constexpr double warm_chance = 0.003;
 constexpr double least_chi2 = 1.5;  // A new parent that gains less is passed over.
 
@@ -21,7 +22,8 @@ void EdgeChain::list_candidates(int gene) {
     variables_.push_back(variable);
   };
   const auto propose = [&](int variable) {
-    if (variable < problem_.genes() ? !is_descendant(variable) && problem_.space.knowledge.allows(variable, gene) : true)
+    if (variable < problem_.genes() ? !is_descendant(variable) && problem_.space.knowledge.allows(variable, gene)
+                                    : true)
       list(variable);
   };
   const Gene& own = genes_[gene];
@@ -78,7 +80,8 @@ void EdgeChain::draw_parents(int gene, Tally* tally) {
   std::vector<int> order = model_.predictors();
   std::ranges::sort(order);
   for (const int index : order) {
-    if (index >= required(gene)) parents.push_back(variables_[index]), used.push_back(estimates_[index]), coef.push_back(0);
+    if (index >= required(gene))
+      parents.push_back(variables_[index]), used.push_back(estimates_[index]), coef.push_back(0);
     const auto place = std::ranges::find(model_.predictors(), index) - model_.predictors().begin();
     coef[index < required(gene) ? index : coef.size() - 1] = model_.coef(place);
   }
@@ -126,7 +129,8 @@ bool EdgeChain::redraw(int gene, int slot) {
   if (slot < 0 && std::ssize(others_) >= most_parents - 1) return false;
 
   // What is left of each variable without the parent in that place.
-  const double own = slot < 0 ? 0 : 1 / model_.inverse_diagonal(place), effect = slot < 0 ? 0 : model_.coef(place) * own;
+  const double own = slot < 0 ? 0 : 1 / model_.inverse_diagonal(place),
+               effect = slot < 0 ? 0 : model_.coef(place) * own;
   const double* slope = slot < 0 ? model_.variances() : model_.slopes(place);
   const auto variance = [&](int t) { return model_.variances()[t] + slope[t] * slope[t] * own; };
   const auto covariance = [&](int t) { return model_.covariances()[t] + slope[t] * effect; };
@@ -157,13 +161,14 @@ bool EdgeChain::redraw(int gene, int slot) {
     const double further = covariance(z) - shared * covariance(t) / variance(t);
     if (left < 1e-4) continue;
     if (std::isnan(marker_ratios_[t])) marker_ratios_[t] = marker_ratio(variables_[t], gene);
-    const double ratio = marker_ratios_[t], tied = ratio == 0 ? 0 : TUNE("TIED", 0.8);
+    const double ratio = marker_ratios_[t], tied = ratio == 0 ? 0 : tied_share;
     others_.push_back(variables_[t]);
     const double both = odds * prior_.odds(variables_[z], gene, others_);
     if (further * further > least * left) offer(t, z, explained + further * further / left, (1 - tied) * both);
     if (tied > 0 && both > 0) {
       const double sum = covariance(t) + ratio * covariance(z);
-      offer(t, z, sum * sum / (variance(t) + ratio * (2 * shared + ratio * variance(z))), tied * both / prior_.occam(others_.size()));
+      offer(t, z, sum * sum / (variance(t) + ratio * (2 * shared + ratio * variance(z))),
+            tied * both / prior_.occam(others_.size()));
     }
     others_.pop_back();
   }

@@ -5,19 +5,22 @@ namespace locusnet {
 namespace {
 
 constexpr double clear = 8;  // A direction that wins by this log odds is tried less often.
-#define rest int(TUNE("REST", 4))
+constexpr int visits_to_a_try = 2, visits_when_clear = 8;
 
 }  // namespace
 
 void EdgeChain::try_reversal(int source, int target) {
   Message* arrow = message(source, target);
-  if (!arrow || problem_.space.knowledge.forces(source, target) || random_.below(arrow->resting ? 2 * rest : 2)) return;
+  if (!arrow || problem_.space.knowledge.forces(source, target) ||
+      random_.below(arrow->resting ? visits_when_clear : visits_to_a_try))
+    return;
   mark_descendants(source, target);
   if (is_descendant(target)) return;
 
   variables_.clear();
   const auto list = [&](int variable) {
-    if (variable >= 0 && variable != source && !std::ranges::count(variables_, variable)) variables_.push_back(variable);
+    if (variable >= 0 && variable != source && !std::ranges::count(variables_, variable))
+      variables_.push_back(variable);
   };
   std::ranges::for_each(genes_[source].parents, list), std::ranges::for_each(genes_[target].parents, list);
   list(problem_.marker(source, target)), list(problem_.marker(target, source));
@@ -59,10 +62,12 @@ EdgeChain::Direction EdgeChain::direction(int source, int target, int source_col
   terms.push_back(source_column);
 
   std::vector<std::pair<double, double>> cases = {{trust, 1}};  // With their priors.
-  if (alone && !coef.empty() && TUNE("ERR", 1)) {
+  if (alone && !coef.empty()) {
     const ByRange& prior = error_prior_;
     const double width = largest_share / ranges;
-    cases = {{1, prior[0] + prior[1]}, {1 - 2.5 * width, prior[2] + prior[3] + prior[4]}, {1 - 5 * width, prior[5] + prior[6] + prior[7]}};
+    cases = {{1, prior[0] + prior[1]},
+             {1 - 2.5 * width, prior[2] + prior[3] + prior[4]},
+             {1 - 5 * width, prior[5] + prior[6] + prior[7]}};
   }
   double best = -std::numeric_limits<double>::infinity(), total = 0;
   for (const auto& [own, prior] : cases) {
@@ -84,14 +89,15 @@ EdgeChain::Direction EdgeChain::direction(int source, int target, int source_col
   return found;
 }
 
-// Adds and drops among `variables_` while that pays, starting from `parents`. The gene `forced`, unless it is -1, enters
-// by the last column. Returns the log posterior.
+// Adds and drops among `variables_` while that pays, starting from `parents`. The gene `forced`, unless it is -1,
+// enters by the last column. Returns the log posterior.
 double EdgeChain::select(int gene, int response, int forced, std::vector<int>& parents) {
   const int count = static_cast<int>(variables_.size());
   const Knowledge& knowledge = problem_.space.knowledge;
   products_.regress(model_, response);
   if (forced >= 0) model_.add(products_.size() - 1);
-  for (const int parent : parents) model_.add(static_cast<int>(std::ranges::find(variables_, parent) - variables_.begin()));
+  for (const int parent : parents)
+    model_.add(static_cast<int>(std::ranges::find(variables_, parent) - variables_.begin()));
   const auto list_others = [&](Index but) {
     others_.clear();
     for (Index q = 0; q < model_.size(); ++q) {
@@ -116,13 +122,16 @@ double EdgeChain::select(int gene, int response, int forced, std::vector<int>& p
     for (Index q = 0; entering < 0 && q < model_.size(); ++q) {
       const int t = model_.predictors()[q];
       const double loss = half * std::log1p(model_.loss(q) / residual);
-      if (t >= count || loss > 20 || (variables_[t] < problem_.genes() && knowledge.demands(variables_[t], gene))) continue;
+      if (t >= count || loss > 20 || (variables_[t] < problem_.genes() && knowledge.demands(variables_[t], gene)))
+        continue;
       list_others(q);
       const double gain = -std::log(prior_.odds(variables_[t], gene, others_)) - loss;
       if (gain > best) best = gain, leaving = q;
     }
-    if (leaving >= 0) model_.drop(leaving);
-    else if (entering < 0 || !model_.add(entering)) break;
+    if (leaving >= 0)
+      model_.drop(leaving);
+    else if (entering < 0 || !model_.add(entering))
+      break;
   }
   list_others(-1);
   parents = knowledge.required_parents(gene);

@@ -9,12 +9,12 @@ namespace {
 
 // Variants in this much linkage mark one locus: which of them a gene chose says nothing about direction.
 constexpr double same_locus_r2 = 0.8;
-// A subsample has less power than the search had, so the search's edges need less than others to be listed.
-#define least_kept TUNE("KEPT", 0.2)
-#define least_added TUNE("ADDED", 0.5)
-#define least_direction TUNE("DIR", 0.7)  // An arrow's share of its edge's probability.
-#define most_noisy TUNE("NOISY", 0.36)
-#define least_together TUNE("TRI", 0.5)
+// The search had all the samples and the whole likelihood, so its edges need less probability than others to be listed.
+constexpr double least_kept = 0.3, least_kept_in_noise = 0.03, least_added = 0.6;
+constexpr double least_together = 0.5;   // Of the three edges of a triangle.
+constexpr double least_direction = 0.6;  // An arrow's share of its edge's probability.
+// With more noisy regulators than this, which is a little above the prior's share, arrows follow the noise.
+constexpr double most_noisy = 1.0 / 3;
 constexpr double locus_p = 0.001, own_z = 2.33;
 
 double correlation_of(const EdgeProblem& problem, int a, int b) {
@@ -69,16 +69,19 @@ class OwnLoci {
     return std::ranges::any_of(variants(source, target), [&](int variant) {
       if (!moves(variant, target)) return false;
       if (!moves(variant, source)) return variant == problem_.nearest[source];
-      // A gene that responds to a neighbour's variant follows it no better than the other responders do.
+      // A gene that only responds to a neighbour's variant, as the target does, leaves it nothing to add to either.
       const double own = correlation_of(problem_, variant, source), theirs = correlation_of(problem_, variant, target);
       const double shared = correlation_of(problem_, source, target);
-      const double partial = (own - shared * theirs) / std::sqrt((1 - shared * shared) * (1 - theirs * theirs));
-      return partial * (own < 0 ? -1 : 1) * std::sqrt(problem_.samples) > own_z ||
-             (variant == problem_.nearest[source] && std::abs(theirs - shared * own) > least_ * std::sqrt((1 - shared * shared) * (1 - own * own)));
+      return partial(own, theirs, shared) * std::copysign(std::sqrt(problem_.samples), own) > own_z ||
+             (variant == problem_.nearest[source] && std::abs(partial(theirs, own, shared)) > least_);
     });
   }
 
  private:
+  // The variant's correlation with one gene, given the other.
+  static double partial(double with_one, double with_other, double between) {
+    return (with_one - between * with_other) / std::sqrt((1 - between * between) * (1 - with_other * with_other));
+  }
   bool moves(int a, int b) const { return std::abs(correlation_of(problem_, a, b)) > least_; }
 
   // The source's nearest variant and cis eQTLs, unless they are linked to the target's locus.
@@ -122,13 +125,15 @@ void turn(Edge& edge) {
 
 }  // namespace
 
-std::vector<Edge> searched_class(const EdgeProblem& problem, const ReversalCosts& costs, const Constraints& constraints) {
+std::vector<Edge> searched_class(const EdgeProblem& problem, const ReversalCosts& costs,
+                                 const Constraints& constraints) {
   return class_of(problem, searched_arrows(problem, costs), constraints);
 }
 
 std::vector<Edge> consensus(const EdgeProblem& problem, const ReversalCosts& costs, const Posterior& posterior,
-                            const Constraints& constraints) {
+                            View<float> with_hotspots, const Constraints& constraints) {
   const Knowledge& knowledge = problem.space.knowledge;
+  const bool is_noisy = posterior.noisy_share > most_noisy;
   const auto either = [&](int a, int b) { return std::min(posterior(a, b) + posterior(b, a), 1.0); };
   const auto direction = [&](const Edge& edge) {
     const double forward = posterior(edge.source, edge.target);
@@ -137,7 +142,9 @@ std::vector<Edge> consensus(const EdgeProblem& problem, const ReversalCosts& cos
   const auto searched = [&](int source, int target) { return std::ranges::count(problem.start[target], source) > 0; };
 
   std::vector<Edge> edges = searched_arrows(problem, costs);
-  std::erase_if(edges, [&](const Edge& edge) { return either(edge.source, edge.target) < least_kept; });
+  std::erase_if(edges, [&](const Edge& edge) {
+    return either(edge.source, edge.target) < (is_noisy ? least_kept_in_noise : least_kept);
+  });
   for (Edge& edge : edges) {
     if (direction(edge) < 1 - least_direction) turn(edge);
   }
@@ -162,15 +169,19 @@ std::vector<Edge> consensus(const EdgeProblem& problem, const ReversalCosts& cos
     found.push_back(edge);
   }
 
-  const OwnLoci loci(problem);
+  const EdgeProblem whole = {with_hotspots, problem.space, problem.samples, problem.nearest, problem.start};
+  const OwnLoci loci(whole);
   for (Edge& edge : found) {
     if (edge.reason == Reason::prior) continue;
     const bool survives = direction(edge) >= least_direction;
     const bool forward = loci.points(edge.source, edge.target), backward = loci.points(edge.target, edge.source);
-    if (survives && forward && !backward) {
+    if (forward != backward && (forward || direction(edge) < least_direction)) {
+      if (backward) turn(edge);
       edge.reason = Reason::locus;
+    } else if (backward && !forward) {
+      edge.reason = Reason::conflict;
     } else if (edge.directed()) {
-      edge.reason = !survives ? Reason::unstable : posterior.noisy_share > most_noisy ? Reason::noisy : edge.reason;
+      edge.reason = !survives ? Reason::unstable : is_noisy ? Reason::noisy : edge.reason;
     }
   }
 
@@ -183,7 +194,8 @@ std::vector<Edge> consensus(const EdgeProblem& problem, const ReversalCosts& cos
     component = components_of(found, problem.genes(), true);
     std::vector<Edge*> weakest(problem.genes());
     const auto rank = [&](const Edge& edge) {
-      return std::tuple(knowledge.demands(edge.source, edge.target), edge.reason == Reason::prior, edge.arrow_probability);
+      return std::tuple(knowledge.demands(edge.source, edge.target), edge.reason == Reason::prior,
+                        edge.arrow_probability);
     };
     for (Edge& edge : found) {
       if (!edge.directed() || component[edge.source] != component[edge.target]) continue;
@@ -194,7 +206,8 @@ std::vector<Edge> consensus(const EdgeProblem& problem, const ReversalCosts& cos
     for (Edge* edge : weakest) edge->reason = Reason::conflict;
     has_cycle = !weakest.empty();
   }
-  std::erase_if(found, [&](const Edge& edge) { return !edge.directed() && knowledge.forces(edge.source, edge.target); });
+  std::erase_if(found,
+                [&](const Edge& edge) { return !edge.directed() && knowledge.forces(edge.source, edge.target); });
   return found;
 }
 

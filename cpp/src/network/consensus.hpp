@@ -9,10 +9,12 @@ namespace locusnet {
 using ReversalCosts = std::vector<std::vector<double>>;
 
 /// The equivalence class of the search's graph.
-std::vector<Edge> searched_class(const EdgeProblem& problem, const ReversalCosts& costs, const Constraints& constraints);
+std::vector<Edge> searched_class(const EdgeProblem& problem, const ReversalCosts& costs,
+                                 const Constraints& constraints);
 
-/// The search's edges less the improbable ones, and any others that are probable.
+/// The search's edges less the improbable ones, and any others that are probable. `with_hotspots` is the
+/// problem's data before those were taken out, since a hotspot may be a regulator's own locus.
 std::vector<Edge> consensus(const EdgeProblem& problem, const ReversalCosts& costs, const Posterior& posterior,
-                            const Constraints& constraints);
+                            View<float> with_hotspots, const Constraints& constraints);
 
 }  // namespace locusnet

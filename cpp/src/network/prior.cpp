@@ -5,10 +5,10 @@
 namespace locusnet {
 namespace {
 
-#define effect_variance TUNE("G", 0.3)
+constexpr double effect_variance = 0.3;  // Of a standardised coefficient, relative to the target's noise.
 // A variant that acts without its gene's mRNA fits exactly as a trans eQTL of some unmeasured gene does. So the rate
 // of such arrows cannot be learned, and is this share of the rate of arrows that act in both ways.
-#define marker_only TUNE("MO", 0.3)
+constexpr double marker_only = 0.3;
 
 }  // namespace
 
@@ -16,7 +16,7 @@ EdgePrior::EdgePrior(const EdgeProblem& problem, double samples)
     : problem_(problem), children_(problem.data.cols), marked_(problem.genes()) {
   for (double size = 1; size + 0.5 < samples / 2 && size <= most_parents; ++size) {
     const double crowding = crowding_penalty(samples, problem.genes(), size);
-    occam_.push_back(std::exp(-TUNE("CROWD", 1) * crowding / 2) / std::sqrt(1 + effect_variance * samples));
+    occam_.push_back(std::exp(-crowding / 2) / std::sqrt(1 + effect_variance * samples));
   }
 }
 
@@ -52,7 +52,7 @@ void EdgePrior::learn() {
   marker_odds_.clear(), through_owners_.assign(children_.size(), 0);
   for (int gene = 0; gene < std::ssize(problem_.nearest); ++gene) {
     // At most the study's share: a few arrows that fit by chance would otherwise claim a whole hotspot.
-    marker_odds_.push_back(marker_only * gene_odds(gene) * (TUNE("MOG", 0) ? coding_share(gene) : std::min(coding_share(gene), coding_share_)));
+    marker_odds_.push_back(marker_only * gene_odds(gene) * std::min(coding_share(gene), coding_share_));
     if (problem_.nearest[gene] >= 0) through_owners_[problem_.nearest[gene]] += marker_odds_[gene];
   }
 }
@@ -91,7 +91,8 @@ double EdgePrior::odds(int variable, int target, std::span<const int> others) co
 
 double EdgePrior::log_odds_of_moving(int from, int to, int count) const {
   double sum = 0;
-  for (int k = 0; k < count; ++k) sum += std::log(of_genes_.odds(children_[to] + k) / of_genes_.odds(children_[from] - 1 - k));
+  for (int k = 0; k < count; ++k)
+    sum += std::log(of_genes_.odds(children_[to] + k) / of_genes_.odds(children_[from] - 1 - k));
   return sum;
 }
 

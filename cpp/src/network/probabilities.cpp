@@ -11,9 +11,9 @@ namespace {
 struct Schedule {
   int chains, burn_in, sweeps;
 };
-Schedule schedule_for(int genes) { return genes <= TUNE("BIG", 2000) ? Schedule{8, 9, 21} : Schedule{4, 6, 14}; }
+Schedule schedule_for(int genes) { return genes <= 2000 ? Schedule{8, 9, 21} : Schedule{4, 6, 14}; }
 
-#define most_candidates std::size_t(TUNE("CAND", 18))
+constexpr std::size_t most_candidates = 18;
 constexpr std::size_t most_relatives = 12;  // From each list of children.
 
 // Of the variables around a gene, those that best follow it or its residual, by their values and their markers.
@@ -23,9 +23,8 @@ std::vector<int> choose_candidates(const EdgeProblem& problem, int gene, std::ve
     return std::transform_reduce(a, a + n, b, 0.0f) / static_cast<double>(n);
   };
   const std::vector<int>& parents = problem.start[gene];
-  const LeastSquares model(gene, parents, [&](int a, int b) {
-    return product(problem.data.col(a), problem.data.col(b)) + (a == b) * 1e-5;
-  });
+  const LeastSquares model(
+      gene, parents, [&](int a, int b) { return product(problem.data.col(a), problem.data.col(b)) + (a == b) * 1e-5; });
   std::vector<float> residual(n);
   Combination<float> sum;
   for (Index q = 0; q < model.size(); ++q) sum.add(-model.coef()[q], problem.data.col(model.predictors()[q]));
@@ -88,7 +87,7 @@ Lists draw_subsamples(Index rows, int chains, Random& random) {
   Lists subsamples(chains);
   for (Index i = 0; i < rows; ++i) {
     if (i % chains == 0) random.shuffle(turn);
-    for (int k = 0; k < chains * TUNE("IN", 6) / 8; ++k) subsamples[turn[(i + k) % chains]].push_back(order[i]);
+    for (int k = 0; k < chains * 3 / 4; ++k) subsamples[turn[(i + k) % chains]].push_back(order[i]);
   }
   for (auto& subsample : subsamples) std::ranges::sort(subsample);
   return subsamples;
@@ -108,7 +107,7 @@ Posterior arrow_probabilities(EdgeProblem& problem, const Lists& near_misses, Ra
     for (int sweep = 0; sweep < burn_in + kept_sweeps; ++sweep) {
       report(own, "Edge probabilities", index * (burn_in + kept_sweeps) + sweep, chains * (burn_in + kept_sweeps));
       // The first sweeps are hot, so that a chain can leave the graph that all the samples chose.
-      const double heat = std::min(TUNE("HOT", 0.5) + 0.75 * sweep / burn_in, 1.0) * TUNE("HEAT", 1);
+      const double heat = std::min(0.5 + 0.75 * sweep / burn_in, 1.0);
       chain.sweep(heat, sweep < burn_in ? nullptr : &found[index].arrows, own);
     }
     found[index].noisy_share = chain.noisy_share();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "structure/order_search.hpp"
-#include "network/tune.hpp"
 
 namespace locusnet {
 
@@ -12,7 +11,7 @@ struct EdgeProblem {
   /// Samples by variables, free of covariates and factors, with a mean square of 1 or 0.
   View<float> data;
   const SearchSpace& space;
-  double samples = 0;           ///< The degrees of freedom that covariates and factors leave.
+  double samples = 0;            ///< The degrees of freedom that covariates and factors leave.
   std::span<const int> nearest;  ///< Empty, or each gene's nearest variant; -1 for none.
   const Lists& start;            ///< The parents that the search found.
   MatrixView further = {};       ///< Orthonormal: patterns that another sample might have shown to be factors.

@@ -1,12 +1,13 @@
 #include "structure/adjusted_model.hpp"
 
 #include <Eigen/QR>
-#include "network/tune.hpp"
 
 namespace locusnet {
 namespace {
 
 using Lists = ShrunkEffects::Lists;
+
+constexpr int passes = 3;  // Over the effects, between searches.
 
 Lists gene_parents(const Dag& dag) {
   Lists parents = dag.parents;
@@ -48,7 +49,8 @@ Dense<float> without(View<float> data, const Eigen::MatrixXd& columns) {
   auto values = Eigen::MatrixXf::Map(left.col(0), data.rows, data.cols);
   values = Eigen::MatrixXf::Map(data.data, data.rows, data.cols);
   const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(columns.rows(), columns.cols());
-  const Eigen::MatrixXf basis = (Eigen::HouseholderQR<Eigen::MatrixXd>(columns).householderQ() * identity).cast<float>();
+  const Eigen::MatrixXf basis =
+      (Eigen::HouseholderQR<Eigen::MatrixXd>(columns).householderQ() * identity).cast<float>();
   if (basis.cols() > 0) values.noalias() -= basis * (basis.transpose() * values).eval();
   return left;
 }
@@ -84,7 +86,7 @@ Dense<float> AdjustedModel::residuals(View<float> data) const {
   return left;
 }
 
-void AdjustedModel::fit_effects(int passes) {
+void AdjustedModel::fit_effects() {
   const Lists blankets = markov_blankets(dag_.parents, static_cast<std::size_t>(std::min(24.0, samples_ / 8)));
   for (int pass = 0; pass < passes; ++pass) effects_.update(given_, samples_, blankets, true, context_);
 }
@@ -93,20 +95,25 @@ void AdjustedModel::fit(const Eigen::MatrixXd& shared, Effort effort) {
   const bool fresh = given_.cols() == 0;
   given_ = without(data_, shared), samples_ = space_.samples - shared.cols();
   // Edges that stand in for missed eQTLs would hide them, so the first passes use none.
-  for (int pass = 0; fresh && pass < TUNE("MARG", 3); ++pass) effects_.update(given_, samples_, Lists(space_.genes), true, context_);
-  for (int round = 0; round < TUNE("ROUNDS", 2); ++round) {
-    if (!fresh || round > 0) fit_effects(int(TUNE("PASS", 3)));
-    Matrix left = in_double(residuals(), random_);
-    JointSearch search(left, among_genes(samples_), max_stored_, random_, context_);
-    search.start_from(std::move(dag_));
-    dag_ = search.improve(round + 1 < TUNE("ROUNDS", 2) ? Effort::descend : effort);
-  }
+  for (int pass = 0; fresh && pass < passes; ++pass)
+    effects_.update(given_, samples_, Lists(space_.genes), true, context_);
+  if (!fresh) fit_effects();
+  fit_graph(Effort::descend);
+  fit_effects();
+  fit_graph(effort);
+}
+
+void AdjustedModel::fit_graph(Effort effort) {
+  Matrix left = in_double(residuals(), random_);
+  JointSearch search(left, among_genes(samples_), max_stored_, random_, context_);
+  search.start_from(std::move(dag_));
+  dag_ = search.improve(effort);
 }
 
 double AdjustedModel::lead_over(const Dag& propagating) const {
   const Lists parents = gene_parents(propagating);
   ShrunkEffects theirs(space_, propagating.parents);
-  for (int pass = 0; pass < 5; ++pass) theirs.update(given_, samples_, parents, false, context_);
+  for (int pass = 0; pass < 2 * passes; ++pass) theirs.update(given_, samples_, parents, false, context_);
   const auto penalty = [&](const Lists& lists) { return among_genes(samples_).penalties(lists, 0).total(); };
   return theirs.score(given_, samples_, parents, false) + penalty(parents) -
          effects_.score(given_, samples_, dag_.parents, true) - penalty(dag_.parents);
@@ -122,7 +129,8 @@ Factors AdjustedModel::find_factors(const Eigen::MatrixXd& hotspots, Index most)
 
 Dag AdjustedModel::dag() const {
   Dag whole = dag_;
-  for (int gene = 0; gene < space_.genes; ++gene) std::ranges::copy(effects_.eqtls(gene), std::back_inserter(whole.parents[gene]));
+  for (int gene = 0; gene < space_.genes; ++gene)
+    std::ranges::copy(effects_.eqtls(gene), std::back_inserter(whole.parents[gene]));
   return whole;
 }
 

@@ -32,7 +32,8 @@ class AdjustedModel {
  private:
   Dense<float> residuals(View<float> data) const;
   SearchSpace among_genes(double samples) const;
-  void fit_effects(int passes);
+  void fit_effects();
+  void fit_graph(Effort effort);
 
   View<float> data_;
   const SearchSpace& space_;

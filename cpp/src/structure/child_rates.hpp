@@ -20,7 +20,9 @@ class ChildRates {
   }
 
   /// Of one more child, for a parent that has so many others.
-  double odds(double children) const { return (shape_ + children) / (weight_ + std::max(targets_ - 1 - children, 0.0)); }
+  double odds(double children) const {
+    return (shape_ + children) / (weight_ + std::max(targets_ - 1 - children, 0.0));
+  }
 
  private:
   // A few large hubs would otherwise leave no room for any other parent.

@@ -139,8 +139,7 @@ DagFit DagSearch::improved(const DagFit& graph, const Knowledge& knowledge, Effo
   for (int gene = 0; gene < problem_.genes; ++gene) {
     std::erase_if(dag.parents[gene], [&](int parent) { return !knowledge.allows(parent, gene); });
   }
-  const SearchSpace space = {space_.genes, space_.samples, knowledge, space_.cis, space_.pairs,
-                             &penalties_, tested_};
+  const SearchSpace space = {space_.genes, space_.samples, knowledge, space_.cis, space_.pairs, &penalties_, tested_};
   dag = search_orders(problem_.covariance, space, 0, std::move(dag), effort, random, context);
   return fit(std::move(dag.order), std::move(dag.parents));
 }

@@ -165,13 +165,13 @@ VectorXd FactorFit::leverages(const Factors& factors, const Regressions& fit) {
 }
 
 bool FactorFit::rest_on_few_genes(const Factors& factors, const Dag& dag) const {
-  if (std::getenv("SAY")) std::fprintf(stderr, "leverage %.3f of %d\n", leverages(factors, regress(factors, dag)).maxCoeff(), (int)factors.count());
   return leverages(factors, regress(factors, dag)).maxCoeff() > 0.05;
 }
 
 std::pair<Factors, double> FactorFit::without_weakest(Factors factors, const Dag& dag, Index count) const {
   const Axes axes(regress(factors, dag).information());
-  const double gain = space_.samples * (axes.values.head(count).array() - axes.values.head(count).array().log1p()).sum();
+  const double gain =
+      space_.samples * (axes.values.head(count).array() - axes.values.head(count).array().log1p()).sum();
   const MatrixXd kept = axes.vectors.rightCols(factors.count() - count);
   return {along(std::move(factors), kept), gain};
 }

@@ -4,7 +4,6 @@
 
 #include "runtime/parallel.hpp"
 #include "structure/factors.hpp"
-#include "network/tune.hpp"
 
 namespace locusnet {
 namespace {
@@ -13,13 +12,13 @@ constexpr Index fewest_genes = 20;     // Among fewer, acting on all is nothing 
 constexpr Index screened_genes = 128;  // They tell a variant's mean chi-squared to about an eighth.
 constexpr int tried_for_a_locus = 3;
 constexpr double proxy_r2 = 0.5, linked_r2 = 0.1;
-// An effect in every equation costs at least the AIC's penalty, since it is fitted without shrinkage.
-#define least_penalty TUNE("AIC", 1.5)
+// An effect in every equation is fitted without shrinkage, so it costs this even where the prior would ask less.
+constexpr double least_penalty = 1.5;
 
-// Twice the log likelihood ratio of normal effects on a minority of the genes, with their rate and variance fitted by
+// Twice the log likelihood ratio of normal effects on some of the genes, with their rate and variance fitted by
 // expectation-maximisation.
-double gain_of_few(std::span<const double> chi2) {
-  double rate = std::min(0.2, TUNE("MINOR", 0.1)), variance = 5 * std::reduce(chi2.begin(), chi2.end()) / chi2.size(), gain = 0;
+double gain_of_few(std::span<const double> chi2, double largest_rate) {
+  double rate = largest_rate, variance = 5 * std::reduce(chi2.begin(), chi2.end()) / chi2.size(), gain = 0;
   for (int step = 0; step < 8; ++step) {
     double count = 0, sum = 0;
     gain = 0;
@@ -28,7 +27,7 @@ double gain_of_few(std::span<const double> chi2) {
       const double total = rate + (1 - rate) * std::exp(-log_ratio);
       gain += 2 * (log_ratio + std::log(total)), count += rate / total, sum += value * rate / total;
     }
-    rate = std::min(count / chi2.size(), TUNE("MINOR", 0.1)), variance = std::max(sum / count, 1.0);
+    rate = std::min(count / chi2.size(), largest_rate), variance = std::max(sum / count, 1.0);
   }
   return gain;
 }
@@ -39,7 +38,11 @@ double HotspotFit::r2(int a, int b) const { return std::pow(dot(data.col(a), dat
 
 // `restored` is empty, or the variables' covariances with a column that was taken out and is now put back.
 std::vector<double> HotspotFit::chi2_of(int variant, std::span<const double> restored) const {
-  const auto product = [&](int a, int b) { return covariance(a, b) + (restored.empty() ? 0 : restored[a] * restored[b]); };
+  const auto product = [&](int a, int b) {
+    return covariance(a, b) + (restored.empty() ? 0 : restored[a] * restored[b]);
+  };
+  // An effect beyond this is in the model either way, and says no more of the other genes for being larger.
+  const double plain = 3 * ebic_term_penalty(space.samples, space.genes);
   std::vector<double> chi2(space.genes);
   parallel_blocks(context, "", space.genes, 256, [&](Index first, Index size) {
     for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
@@ -49,7 +52,8 @@ std::vector<double> HotspotFit::chi2_of(int variant, std::span<const double> res
       const LeastSquares model(gene, parents, product);
       if (model.size() == 0 || model.predictors().back() != variant) continue;
       const double df = space.samples - static_cast<double>(parents.size());
-      chi2[gene] = df * std::log1p(model.loss(model.size() - 1) / std::max(model.residual(), collinear));
+      chi2[gene] =
+          std::min(df * std::log1p(model.loss(model.size() - 1) / std::max(model.residual(), collinear)), plain);
     }
   });
   return chi2;
@@ -61,7 +65,13 @@ double HotspotFit::gain(std::span<const double> chi2) const {
   // The effects are normal, with a variance that is fitted.
   const double penalty = genes * std::max(1 + std::log(sum / genes), least_penalty) + bic_penalty(genes);
   if (sum <= penalty) return sum - penalty;
-  return sum - penalty - std::max(search_term_penalty(variants), gain_of_few(chi2) - bic_penalty(genes));
+  // The rival account has effects on a tenth of the genes at most or, where eQTLs abound, on a few times the usual
+  // share.
+  double eqtls = 0;
+  for (const auto& parents : dag.parents)
+    eqtls += std::ranges::count_if(parents, [&](int parent) { return parent >= space.genes; });
+  const double few = gain_of_few(chi2, std::clamp(3 * eqtls / (genes * std::max(variants, 1.0)), 0.1, 0.9));
+  return sum - penalty - std::max(search_term_penalty(variants), few - bic_penalty(genes));
 }
 
 // The variants that follow the genes' residuals or are parents of many, strongest first.
@@ -128,7 +138,8 @@ std::vector<int> HotspotFit::leaving(std::span<const int> hotspots) const {
   std::ranges::sort(losses);
   std::vector<int> found;
   for (const auto& [loss, variant] : losses) {
-    if (std::ranges::none_of(found, [&](int other) { return r2(other, variant) > linked_r2; })) found.push_back(variant);
+    if (std::ranges::none_of(found, [&](int other) { return r2(other, variant) > linked_r2; }))
+      found.push_back(variant);
   }
   return found;
 }

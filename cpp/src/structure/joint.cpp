@@ -1,7 +1,7 @@
 #include "locusnet/joint.hpp"
 
 #include <Eigen/Cholesky>
-#include <limits>
+#include <numeric>
 #include <optional>
 
 #include "network/consensus.hpp"
@@ -13,7 +13,10 @@ namespace locusnet {
 namespace {
 
 // The quick fit of the adjusted model misses weak eQTLs. Within this much for each gene, a full fit may still win.
-#define contested TUNE("CONTEST", 8)
+constexpr double contested = 11;
+// On real data the two come close, and the adjusted one has more freedom. It needs this lead for each gene, unless the
+// quick fit agrees.
+constexpr double clear_lead = 1;
 constexpr double least_listed = 0.01;
 
 ByKind count_pairs(Index genes, Index variants, const JointOptions& options) {
@@ -38,7 +41,7 @@ Eigen::MatrixXd drawn(const Factors& factors, Random& random) {
 
 // Where there are many factors their number is unsure, and an edge should not depend on it.
 Eigen::MatrixXd further_patterns(View<float> genes, Index factors, Random& random, const Context& context) {
-  const Index count = static_cast<Index>(std::max<Index>(factors - 2, 0) * TUNE("XF", 0.5));
+  const Index count = std::max<Index>(factors - 2, 0) * 3 / 4;
   if (count == 0) return Eigen::MatrixXd(genes.rows, 0);
   const Eigen::MatrixXd values = Eigen::MatrixXf::Map(genes.data, genes.rows, genes.cols).cast<double>();
   return leading_components({values.data(), genes.rows, genes.cols}, count, random, context).second;
@@ -49,24 +52,29 @@ class BestModel {
  public:
   BestModel(Reindexed& problem, const SearchSpace& space, const JointOptions& options, Index most_factors,
             Random& random, const Context& context)
-      : data_(problem.data.rows(), problem.data.cols()) {
+      : max_stored_(options.max_stored < 0 ? std::max<Index>(2500, 4 * problem.data.rows()) : options.max_stored),
+        data_(problem.data.rows(), problem.data.cols()) {
     std::copy_n(problem.data.col(0), data_.rows() * data_.cols(), data_.col(0));
     const std::optional<Dag> rival = search(problem.data, space, options, most_factors, random, context);
     problem.data = {};
     if (!rival) return;
 
-    adjusted_.emplace(data_, space, options.max_stored, *rival, random, context);
+    adjusted_.emplace(data_, space, max_stored_, *rival, random, context);
     adjusted_->fit(shared(), Effort::descend);
     if (options.model != JointModel::adjusted) {
       adjusted_score = propagating_score - adjusted_->lead_over(dag);
-      if (std::getenv("SAY")) std::fprintf(stderr, "full lead a gene %.2f\n", (propagating_score - adjusted_score) / space.genes);
-      if (adjusted_score > propagating_score - TUNE("LEAD", 2) * space.genes) {
+      const double least_lead = rival->score < dag.score ? 0 : clear_lead * space.genes;
+      if (adjusted_score > propagating_score - least_lead - bic_penalty(space.samples)) {
+        adjusted_score = rival->score + (propagating_score - dag.score);
         adjusted_.reset();
         return;
       }
     }
     // An eQTL that stays at its gene hides that gene's edges, and what its descendants share passes for a factor.
-    if (options.factors < 0 && factors.cols() > 0) factors = drawn(adjusted_->find_factors(hotspot_values_, most_factors), random);
+    if (options.factors < 0 && factors.cols() > 0) {
+      adjusted_->fit(hotspot_values_, Effort::descend);
+      factors = drawn(adjusted_->find_factors(hotspot_values_, most_factors), random);
+    }
     if (options.model == JointModel::none) return;
     adjusted_->fit(shared(), Effort::shake);
     dag = adjusted_->dag();
@@ -75,9 +83,9 @@ class BestModel {
   bool is_adjusted() const { return adjusted_.has_value(); }
   Index shared_count() const { return hotspot_values_.cols() + factors.cols(); }
   /// The standardised columns that the graph joins.
-  Dense<float> columns() const {
+  Dense<float> columns(bool with_hotspots = false) const {
     if (adjusted_) return adjusted_->residuals();
-    Dense<float> left = without(data_, shared());
+    Dense<float> left = without(data_, with_hotspots ? factors : shared());
     standardise_columns(left);
     return left;
   }
@@ -91,7 +99,7 @@ class BestModel {
   // Returns the quick fit of the adjusted model, if that is of any use.
   std::optional<Dag> search(Matrix& data, const SearchSpace& space, const JointOptions& options, Index most_factors,
                             Random& random, const Context& context) {
-    JointSearch search(data, space, options.max_stored, random, context);
+    JointSearch search(data, space, max_stored_, random, context);
     // The hotspots may take a quarter of the samples, and leave room for the factors that were asked for.
     const Index df = static_cast<Index>(space.samples);
     const Index most_hotspots = std::min(df / 4, df - 4 * std::max(options.factors, 0));
@@ -102,15 +110,13 @@ class BestModel {
     const bool for_graph = options.model == JointModel::best || options.model == JointModel::propagating;
     dag = for_graph ? search.improve(Effort::shake) : search.dag();
     if (options.model != JointModel::adjusted) propagating_score = dag.score + search.factors().score;
-    if (std::getenv("SAY")) std::fprintf(stderr, "score %.0f factors %d followed %d\n", propagating_score, (int)factors.cols(), (int)search.factors().followed.size());
     if (options.model == JointModel::propagating || (options.model == JointModel::best && !space.allows_variants()))
       return std::nullopt;
     if (options.model == JointModel::none && !(search.has_doubtful_factors() && space.allows_variants()))
       return std::nullopt;
     const Dag rival = search.rival();
     adjusted_score = rival.score + search.factors().score;
-    if (std::getenv("SAY")) std::fprintf(stderr, "quick lead a gene %.2f\n", (dag.score - rival.score) / space.genes);
-    const bool has_chance = search.has_doubtful_factors() || rival.score < dag.score + contested * space.genes;
+    const bool has_chance = search.has_doubtful_factors() || rival.score < dag.score + contested * (space.genes + 50);
     return options.model == JointModel::adjusted || has_chance ? std::optional(rival) : std::nullopt;
   }
 
@@ -120,6 +126,7 @@ class BestModel {
     return columns;
   }
 
+  Index max_stored_;
   Dense<float> data_;
   Eigen::MatrixXd hotspot_values_;
   std::optional<AdjustedModel> adjusted_;
@@ -138,7 +145,8 @@ JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOpt
   const Index most_factors = std::min<Index>(p / 3, static_cast<Index>(samples) / 4);
   require(p > 0 && samples >= 5, "the search needs a gene and at least 6 samples");
   require(options.cis.empty() || std::ssize(options.cis) == p, "give cis variants for every gene or for none");
-  require(options.nearest.empty() || std::ssize(options.nearest) == p, "give a nearest variant for every gene or for none");
+  require(options.nearest.empty() || std::ssize(options.nearest) == p,
+          "give a nearest variant for every gene or for none");
   require(options.factors <= most_factors,
           "at most a third of the genes and a quarter of the samples can be hidden factors");
   const Knowledge checked(options.constraints, p);
@@ -157,7 +165,8 @@ JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOpt
   network.model = best.is_adjusted() ? JointModel::adjusted : JointModel::propagating;
   network.propagating_score = best.propagating_score, network.adjusted_score = best.adjusted_score;
   network.factors = Matrix(genes.rows, best.factors.cols());
-  Eigen::MatrixXd::Map(network.factors.col(0), genes.rows, best.factors.cols())(problem.rows, Eigen::all) = best.factors;
+  Eigen::MatrixXd::Map(network.factors.col(0), genes.rows, best.factors.cols())(problem.rows, Eigen::all) =
+      best.factors;
   for (const int variant : best.hotspots) network.hotspots.push_back(original[variant] - p);
   if (options.model == JointModel::none) return network;
 
@@ -176,14 +185,19 @@ JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOpt
   EdgeProblem edges = {columns, best.is_adjusted() ? among_genes : space, samples - best.shared_count(),
                        best.is_adjusted() ? std::span<const int>() : problem.nearest, parents};
   if (options.probabilities) {
-    const Eigen::MatrixXd further = further_patterns(columns.view().columns(0, p), best.factors.cols(), random, context);
+    const Eigen::MatrixXd further =
+        further_patterns(columns.view().columns(0, p), best.factors.cols(), random, context);
     edges.further = {further.data(), further.rows(), further.cols()};
     const Posterior posterior = arrow_probabilities(edges, best.dag.near_misses, random, context);
-    network.edges = consensus(edges, best.dag.reversal_costs, posterior, problem.constraints);
+    const bool differs = !best.hotspots.empty() && !edges.nearest.empty();
+    const Dense<float> whole = differs ? best.columns(true) : Dense<float>();
+    network.edges =
+        consensus(edges, best.dag.reversal_costs, posterior, differs ? whole : columns, problem.constraints);
     network.noisy_share = posterior.noisy_share;
     for (int target = 0; target < p; ++target) {
       for (const auto& [source, probability] : posterior.arrows[target]) {
-        if (probability > least_listed) network.probabilities.push_back({original[source], original[target], probability});
+        if (probability > least_listed)
+          network.probabilities.push_back({original[source], original[target], probability});
       }
     }
   } else {

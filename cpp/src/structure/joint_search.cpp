@@ -5,7 +5,6 @@
 
 #include "runtime/parallel.hpp"
 #include "structure/hotspots.hpp"
-#include "network/tune.hpp"
 
 namespace locusnet {
 
@@ -37,7 +36,9 @@ void JointSearch::find_shared(Index wanted, Index most, Index most_hotspots) {
   while (add_factors(wanted, most) || add_hotspots(most_hotspots)) scopes_.forget(), improve(Effort::sketch);
   if (factors_.count() == 0 && hotspots_.empty()) return;
   settle();
-  const auto drop_factors = [&] { return wanted < 0 && factors_.count() > 0 && (drop_weak_factors() || drop_local_factor()); };
+  const auto drop_factors = [&] {
+    return wanted < 0 && factors_.count() > 0 && (drop_weak_factors() || drop_local_factor());
+  };
   while (drop_factors() || drop_hotspots()) continue;
   if (wanted < 0 && drop_factors_for_edges()) {
     while (drop_hotspots()) continue;
@@ -61,7 +62,8 @@ bool JointSearch::add_factors(Index wanted, Index most) {
 // A very strong factor makes even the edges of a sketch, which then hide it. So it is also tried before any edge.
 void JointSearch::try_dominant_factor(Index wanted, Index most) {
   Dag sketch = std::exchange(dag_, empty_dag(space_));
-  take_out(factor_fit_.refined(factor_fit_.extended(factor_fit_.none(), dag_, std::max<Index>(wanted, 1), most, random_), dag_));
+  take_out(factor_fit_.refined(
+      factor_fit_.extended(factor_fit_.none(), dag_, std::max<Index>(wanted, 1), most, random_), dag_));
   scopes_.forget();
   if (improve(Effort::sketch).score + factors_.score < sketch.score) return;
   take_out(factor_fit_.none());
@@ -102,7 +104,8 @@ bool JointSearch::drop_local_factor() {
 }
 
 // The targets of a noisy regulator, and theirs, look like a factor that no one gene carries. So the weakest factors
-// must also beat the graph that takes their place, at half the penalty of their loadings as when they were taken.
+// must also beat the graph that takes their place. They go if it recovers half of their gain, and loses less than half
+// the penalty of their loadings, which is what they paid to enter.
 bool JointSearch::drop_factors_for_edges() {
   const Index before = factors_.count();
   for (Index step = 1; factors_.count() > 0; step *= 2) {
@@ -111,12 +114,11 @@ bool JointSearch::drop_factors_for_edges() {
     const Index count = std::min(step, factors.count());
     auto [others, gain] = factor_fit_.without_weakest(factors, dag_, count);
     const double price = count * space_.genes * bic_penalty(space_.samples);
-    if ((doubtful_ = factor_fit_.rest_on_few_genes(factors, dag_)) && gain > TUNE("GP", 0) * price) {
+    if ((doubtful_ = factor_fit_.rest_on_few_genes(factors, dag_))) {
       take_out(std::move(others));
       settle();
       const double loss = dag_.score + factors_.score + price - dag.score - factors.score;
-      if (std::getenv("SAY")) std::fprintf(stderr, "drop %d of %d gain %.2f loss %.2f\n", (int)count, (int)factors.count(), gain / price, loss / price);
-      if (loss < std::min(price / 2, gain * TUNE("REC", 0.4))) continue;
+      if (loss < std::min(price, gain) / 2) continue;
     }
     take_out(factors);
     dag_ = dag;
@@ -150,7 +152,8 @@ void JointSearch::set_hotspots(std::vector<int> hotspots) {
   hotspots_ = std::move(hotspots);
   hotspot_values_ = basis_of(data_, hotspots_) * std::sqrt(data_.rows);
   hotspot_shared_ = covariances(data_, hotspot_values_, context_);
-  for (auto& parents : dag_.parents) std::erase_if(parents, [&](int parent) { return std::ranges::count(hotspots_, parent); });
+  for (auto& parents : dag_.parents)
+    std::erase_if(parents, [&](int parent) { return std::ranges::count(hotspots_, parent); });
   take_out(factor_fit_.clear_of(factors_, hotspots_));
 }
 

@@ -52,7 +52,8 @@ class Penalties {
   }
   /// Of naming the variant, its number of children, and them.
   static double pool_penalty(double samples, double variants, double genes, double children) {
-    return search_term_penalty(variants) + 2 * std::log(children * (children + 1)) + ebic_penalty(samples, genes, children);
+    return search_term_penalty(variants) + 2 * std::log(children * (children + 1)) +
+           ebic_penalty(samples, genes, children);
   }
   struct Pool {
     int variant;

@@ -4,7 +4,6 @@
 
 #include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
-#include "network/tune.hpp"
 
 namespace locusnet {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 constexpr Index batches = 8;  // A gene sees the new effects of the batches before its own.
 constexpr Index genes_per_task = 32;
 constexpr double least_chance = 0.005;
-#define listed_chance TUNE("LISTED", 0.8)
+constexpr double listed_chance = 0.8;
 constexpr std::size_t most_terms = 256;
 constexpr int passes = 3;
 
@@ -29,7 +28,8 @@ void add(double weight, const float* column, float* to, Index n) {
 }
 
 void project_out(View<float> basis, float* column) {
-  for (Index k = 0; k < basis.cols; ++k) add(-product(basis.col(k), column, basis.rows), basis.col(k), column, basis.rows);
+  for (Index k = 0; k < basis.cols; ++k)
+    add(-product(basis.col(k), column, basis.rows), basis.col(k), column, basis.rows);
 }
 
 // In place. A column that those before it determine becomes 0.
@@ -50,7 +50,7 @@ ShrunkEffects::ShrunkEffects(const SearchSpace& space, const Lists& parents) : s
   }
   // A selection misses many, and the fit comes down from too high a rate faster than it climbs.
   for (const Kind kind : {cis_parent, trans_parent})
-    rates_[kind] = space.pairs[kind] > 0 ? std::min(TUNE("START", 3) * (rates_[kind] + 1) / space.pairs[kind], 0.5) : 0;
+    rates_[kind] = space.pairs[kind] > 0 ? std::min(2 * (rates_[kind] + 1) / space.pairs[kind], 0.5) : 0;
 }
 
 void ShrunkEffects::residual(View<float> data, int gene, float* out) const {
@@ -63,7 +63,8 @@ void ShrunkEffects::residual(View<float> data, int gene, float* out) const {
 double ShrunkEffects::uncertainty(int gene) const {
   double sum = 0;
   for (const Term& term : terms_[gene])
-    sum += squares_[term.variant] * (term.chance * (term.variance + term.mean * term.mean) - term.effect() * term.effect());
+    sum += squares_[term.variant] *
+           (term.chance * (term.variance + term.mean * term.mean) - term.effect() * term.effect());
   return sum;
 }
 
@@ -92,7 +93,8 @@ void ShrunkEffects::fit(View<float> data, double samples, int gene, View<float> 
     if (term.chance > least_chance && !std::ranges::count(terms, variant, &Term::variant)) entering.push_back(term);
   }
   // The strongest goes first, so that it and not a proxy takes a locus.
-  std::ranges::stable_sort(entering, std::greater(), [](const Term& term) { return std::abs(term.mean) / std::sqrt(term.variance); });
+  std::ranges::stable_sort(entering, std::greater(),
+                           [](const Term& term) { return std::abs(term.mean) / std::sqrt(term.variance); });
   entering.resize(std::min(entering.size(), most_terms - terms.size()));
   for (const Term& term : entering) terms.push_back({term.variant});
 

@@ -24,6 +24,8 @@ RESULT_FILES = frozenset(
         *("loci.tsv", "lod_curves.tsv", "mapped_traits.tsv", "locus_candidates.tsv", "mediation.tsv"),
         *("eqtls.tsv", "eqtl_weights.tsv", "eqtl_genes.tsv", "eqtl_model.json", "predictions.tsv", "coverage.tsv"),
         *("edges.tsv", "network_genes.tsv", "network_eqtls.tsv", "ranked_pairs.tsv", "total_effects.tsv"),
+        *("arrow_probabilities.tsv", "targets.tsv", "modules.tsv", "module_genes.tsv", "module_profiles.tsv"),
+        *("module_loci.tsv", "module_traits.tsv"),
         *("network.graphml", "network.sif", "adjacency.tsv", "comparison.tsv", "group_edges.tsv"),
         *("kinship.tsv", "heritability.tsv", "nodes.tsv", "pairs.tsv", "penalty_path.tsv"),
         *("eqtl_groups.tsv", "variant_pips.tsv", "precision.tsv", "diagnostics.tsv", "traces.tsv"),

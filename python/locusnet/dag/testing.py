@@ -21,6 +21,8 @@ from locusnet.statistics import holm
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 
+_SAME_LOCUS_R2 = 0.8
+
 
 def edge_test(
     study: Study,
@@ -134,7 +136,18 @@ def _test(study: Study, arrows: list[Arrow], procedure: Procedure, job: Job, *, 
         if directed and (fit == "either way" or e.untestable)
     ]
     checks = procedure.check and problem.instruments.kind != "none"
+    masked = [
+        name
+        for name, link, fit, e in zip(names, links, fits, each, strict=True)
+        if fit in ("reversed", "absent") and _share_their_locus(problem, e.outcome.alternative, link)
+    ]
     notes = [*setup.notes, *_notes(names, untold, each, method, checks, directed)]
+    if masked:
+        notes.append(
+            f"The data cannot tell whether {examples(masked)} holds: the source's strongest variant also moves the "
+            "target beyond what the source explains. So it is no instrument, as when a variant changes a gene's product "
+            "or the gene is measured with much error. A large p is then no evidence against the edge."
+        )
     if pathway:
         hypothesis = joint.join([arrows[0][0], *(target for _, target in arrows)])
     else:
@@ -148,7 +161,7 @@ def _test(study: Study, arrows: list[Arrow], procedure: Procedure, job: Job, *, 
         p_model=whole.outcome.p,
         p_instruments=whole.p_instruments,
         edges=pd.DataFrame(edges, copy=False),
-        identified=not untold,
+        identified=not untold and not masked,
         weakest=arrows[weakest(each)] if pathway else None,
         exact=problem.options.exact,
         n=setup.null.n,
@@ -162,6 +175,19 @@ def _best_fit(problem: Problem, graph: Graph, link: Link) -> str:
     if (reason := reasons.get(link) or reasons.get((link[1], link[0]))) is None:
         return "absent"
     return "either way" if reason == "open" else "as named" if link in reasons else "reversed"
+
+
+def _share_their_locus(problem: Problem, graph: Graph, link: Link) -> bool:
+    """Whether the source's strongest variant is all that the graph has to tell the target by, and acts on both."""
+    source, target = link
+    spread = np.sqrt(np.diag(problem.covariance))
+    variants = [parent for parent in graph.parents[source] if parent >= problem.nodes]
+    others = [parent for parent in graph.parents[target] if parent != source]
+    if not variants or not others:
+        return False
+    strongest = max(variants, key=lambda variant: abs(problem.covariance[variant, source]) / spread[variant])
+    r = problem.covariance[strongest, others] / spread[strongest] / spread[others]
+    return min(others) >= problem.nodes and bool((r**2 > _SAME_LOCUS_R2).all())
 
 
 def _weight(problem: Problem, graph: Graph, link: Link) -> float:

@@ -9,8 +9,8 @@ def variant_capacity(genes: int) -> int:
 
 
 def most_stored(samples: int) -> int:
-    """Up to this many genes and variants, all their covariances are stored: that takes 0.5 GB, or what the data do."""
-    return int(__import__("os").environ.get("MS", 0)) or max(2500, 4 * samples)
+    """Up to this many genes and variants, all their covariances are stored: beyond, short lists are quicker."""
+    return max(2500, 4 * samples)
 
 
 def joint_memory(samples: int, genes: int, held: int) -> int:

@@ -2,7 +2,8 @@
 
 from locusnet.network.compare import NetworkComparison, compare_networks
 from locusnet.network.learn import learn_network
+from locusnet.network.modules import Modules
 from locusnet.network.result import Network
 from locusnet.network.size import network_memory
 
-__all__ = ["Network", "NetworkComparison", "compare_networks", "learn_network", "network_memory"]
+__all__ = ["Modules", "Network", "NetworkComparison", "compare_networks", "learn_network", "network_memory"]

@@ -20,6 +20,7 @@ from locusnet.model.null import Columns, NullModel, left_out
 from locusnet.model.ranks import ranks_note, with_normal_scores
 from locusnet.model.structure import FEWEST_SAMPLES, SearchOptions, Structure
 from locusnet.model.usable import usable_genes
+from locusnet.network.coexpression import Coexpression
 from locusnet.network.dependence import dependence_note
 from locusnet.network.options import search_options
 from locusnet.network.resampling import with_frequencies
@@ -128,13 +129,15 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tupl
         fit = _Fit.of(null := null.whitened(h2), genes, options)
     genes, factors, structure, system, edges = fit.genes, fit.factors, fit.structure, fit.system, fit.edges
     if resamples:
-        same_model = replace(options, factors=0, model=structure.model or options.model, hotspots=False, probabilities=False)
+        same_model = replace(
+            options, factors=0, model=structure.model or options.model, hotspots=False, probabilities=False
+        )
         given = fit.null.with_fixed(locus_columns(null.study, structure.hotspots), FEWEST_SAMPLES)
         edges = with_frequencies(edges, given, genes, same_model, resamples)
     hotspots = tuple(null.study.variants.index[structure.hotspots])
     notes = [*null.notes, *whitening_note(null), *left_out(table), *structure.notes]
     notes += [*ranks_note(structure.ranked), *dependence_note(null, genes.indices, edges)]
-    notes += [*removal_note(factors), *_hotspot_note(hotspots)]
+    notes += [*removal_note(factors), *_hotspot_note(hotspots), *_noise_note(structure, edges, null.study)]
     network = Network(
         edges=edges,
         genes=table.assign(**_degrees(system, genes, len(table))),
@@ -147,6 +150,7 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tupl
         notes=tuple(notes),
         noisy_share=structure.noisy_share,
         _system=system,
+        _coexpression=Coexpression(fit.null, genes.indices),
         _probabilities=_arrow_table(system.names, structure),
     )
     return network, null
@@ -191,6 +195,16 @@ def _arrow_table(names: pd.Index, structure: Structure) -> pd.DataFrame | None:
     order = np.lexsort((target, source, -probability))
     columns = {"source": names[source[order]], "target": names[target[order]], "probability": probability[order]}
     return pd.DataFrame(columns)
+
+
+def _noise_note(structure: Structure, edges: pd.DataFrame, study: Study) -> list[str]:
+    if not (edges["reason"] == "noisy data").any():
+        return []
+    said = (
+        f"About {structure.noisy_share:.0%} of the regulators seem to be measured with error, or to share hidden causes "
+        "with their targets. Arrows then tend to point at the noisier gene, so only a gene's own locus directs an edge."
+    )
+    return [said + ("" if study.has_positions else " That needs genotypes, and the positions of genes and variants.")]
 
 
 def _hotspot_note(names: tuple[str, ...]) -> list[str]:

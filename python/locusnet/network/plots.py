@@ -1,4 +1,4 @@
-"""Each edge's weight in each group of samples."""
+"""Each edge's weight in each group of samples, and what the modules go with."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from locusnet.plotting.forest import Z_95, Series, forest
 
 if TYPE_CHECKING:
     from locusnet.network.compare import NetworkComparison
+    from locusnet.network.modules import Modules
 
 
 @styled()
@@ -32,4 +33,23 @@ def plot_comparison(comparison: "NetworkComparison", genes: Iterable[str] | None
     ]
     figure, _ = forest(rows, series, "Change in the second gene per unit of the first,\nwith 95% interval")
     add_legend(figure, some_of(edges, comparison.edges, "edges, by the evidence that they differ"))
+    return figure
+
+
+@styled()
+def plot_modules(modules: "Modules", count: int) -> Figure:
+    other, rows = ("trait", modules.traits) if len(modules.traits) else ("variant", modules.loci)
+    shown = rows.sort_values("p", kind="stable").head(require_count(count, "count", 1))
+    if shown.empty:
+        return empty_figure(
+            "No module has a trait or a locus" if len(modules.summary) else "The network has no modules"
+        )
+    hubs = modules.summary["hub"][shown["module"]]
+    names = [
+        f"Module {module} ({label(hub, 14)}) and {label(name, 18)}"
+        for (module, hub), name in zip(hubs.items(), shown[other], strict=True)
+    ]
+    series = Series("Correlation", shown["r"], *(shown[end] for end in ("low", "high") if end in shown))
+    figure, _ = forest(names, [series], f"Correlation of the module's profile with the {other}")
+    add_legend(figure, some_of(shown, rows, "pairs, the clearest first"))
     return figure

@@ -9,4 +9,5 @@ def network_memory(samples: int, genes: int, variants: int, method: str = "auto"
     if method in ("pc", "capc"):
         return 8 * genes * (genes + 5 * samples)
     loaded = variants if variants <= MOST_UNSCREENED else 0
-    return max(joint_memory(samples, genes, min(variants, variant_capacity(genes))), 16 * samples * (genes + loaded))
+    held = min(variants, variant_capacity(genes))
+    return max(joint_memory(samples, genes, held), 16 * samples * (genes + loaded))

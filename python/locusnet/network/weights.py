@@ -115,7 +115,10 @@ def _edge_table(names: pd.Index, ends: Indices, estimates: Floats, structure: St
     } | {name: found[name] for name in ("p", "q", "arrow_support") if name in found}
     if "probability" in found:  # An undirected edge lists its ends by name, which may turn it round.
         both, forward = found["probability"], found["arrow_probability"]
-        columns |= {"probability": both, "arrow_probability": np.where(source == found["source"], forward, both - forward)}
+        columns |= {
+            "probability": both,
+            "arrow_probability": np.where(source == found["source"], forward, both - forward),
+        }
     order = np.lexsort((target, source, -np.abs(partial_r).round(9)))
     named = {"source": names[source[order]], "target": names[target[order]]}
     return pd.DataFrame(named | {name: column[order] for name, column in columns.items()})

@@ -17,6 +17,8 @@ from locusnet.study import Study
 MOST_EDGES, MOST_NODES, MOST_ANCHORS = 12_000, 10_000, 12_000
 """With these, a genome's report can still be mailed."""
 _FEW_ALONE, _MOST_ALONE = 30, 100
+_STEPS = 20
+"""In which the threshold on the edges' probability moves from 0 to 1."""
 _EFFECT = ["effect", "iv_effect", "iv_low", "iv_high", "q", "status"]
 
 
@@ -25,6 +27,7 @@ def network_data(graph: Graph, study: Study, effects: Sequence[GeneEffects]) -> 
     everyone = graph.nodes.index.sort_values()
     marked = everyone[everyone.isin([gene for own in effects for gene in own.genes.index[own.genes["selected"]]])]
     edges = graph.edges.assign(width=graph.widths.fillna(0.3).clip(0, 1).round(2))
+    edges["step"] = _STEPS if graph.probabilities is None else (_STEPS * graph.probabilities + 1e-9).astype(int)
     edges = _first(edges, edges["source"].isin(marked) | edges["target"].isin(marked), MOST_EDGES)
     joined = everyone.isin(edges["source"]) | everyone.isin(edges["target"])
     is_ok = (graph.nodes[everyone] == "ok").to_numpy()
@@ -56,6 +59,9 @@ def network_data(graph: Graph, study: Study, effects: Sequence[GeneEffects]) -> 
         "nodes": _rows(nodes.index, nodes["kind"], *_positions(nodes, study), nodes["status"]),
         "places": places,
         "edges": _rows(*ends.T, edges["directed"] * 1, (edges["weight"] < 0) * 1, widths, cells(edges, columns)),
+        "steps": edges["step"].tolist(),
+        "lastStep": _STEPS,
+        "hasProbabilities": graph.probabilities is not None,
         "anchors": _rows(
             len(names) + variants.get_indexer(pd.Index(anchors["variant"])),
             names.get_indexer(pd.Index(anchors["gene"])),

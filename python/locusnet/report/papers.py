@@ -5,6 +5,7 @@ PAPERS = {
     "grow-shrink trees. Advances in Neural Information Processing Systems 36.",
     "Banterle et al. 2018": "Sparse variable and covariance selection for high-dimensional seemingly unrelated "
     "Bayesian regression. bioRxiv 467019.",
+    "Blondel et al. 2008": "Fast unfolding of communities in large networks. Journal of Statistical Mechanics, P10008.",
     "Breitling et al. 2008": "Genetical genomics: spotlight on QTL hotspots. PLoS Genetics 4:e1000232.",
     "Cao et al. 2020": "Joint variable selection and network modeling for detecting eQTLs. "
     "Statistical Applications in Genetics and Molecular Biology 19.",

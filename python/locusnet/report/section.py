@@ -45,6 +45,8 @@ class Graph:
     """Of each edge, from 0 to 1."""
     thick: str
     """What a thick edge stands for."""
+    probabilities: pd.Series | None = None
+    """Of each edge. The reader can hide those below a threshold."""
     eqtls: pd.DataFrame | None = None
     """The anchors: gene, variant and whatever is known of effect, cis, chr and position."""
     has_arrows: bool = True

@@ -1,5 +1,6 @@
 """Studies with a known truth, for learning the package and for checking a method before trusting it."""
 
+from locusnet.simulate.crosses import nonlinear_cross
 from locusnet.simulate.dags import planted_dag
 from locusnet.simulate.demo import demo_study
 from locusnet.simulate.effects import confounded_trait, pathway_trait, polygenic_trait, structured_trait, varying_trait
@@ -36,6 +37,7 @@ __all__ = [
     "hotspot_eqtls",
     "inherited_genotypes",
     "linked_eqtls",
+    "nonlinear_cross",
     "pathway_trait",
     "pedigree",
     "planted_dag",

@@ -41,6 +41,7 @@ class Extras(Group):
     resamples: int = count("Search this many subsamples again, for each edge's frequency.", 0)
     export: list[str] | None = names("Also write graphml, sif or adjacency (rows are sources).")
     ranked_pairs: int | None = count("Write this many pairs of genes, ranked, edges first.", least=1)
+    targets: list[str] | None = names("Write the likely targets of each of these genes, ranked.")
     total_effects: list[str] | None = names("Write how raising each of these genes would move the others.")
 
 
@@ -67,10 +68,15 @@ def network(work: "Work") -> None:
     for name in formats:
         require_choice(name, "--export", "graphml", "sif", "adjacency")
     data = work.prepare()
-    require_names(raised, data.study.genes.index, "gene")
+    require_names(raised + (regulators := listed(extras.targets)), data.study.genes.index, "gene")
     options = _search_options(work, data)
     with work.step("Learning the network"):
         learned = work.add(ln.learn_network(data.study, **data.adjustments, resamples=extras.resamples, **options))
+    with work.step("Describing its modules"):
+        work.add(learned.describe_modules(threads=threads))
+    if regulators:
+        targets = {gene: learned.targets(gene, threads=threads) for gene in regulators}
+        work.write("targets.tsv", pd.concat(targets, names=["source", "target"]).reset_index())
     if "graphml" in formats:
         learned.to_graphml(work.folder / "network.graphml")
     if "sif" in formats:

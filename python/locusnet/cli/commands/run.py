@@ -126,4 +126,6 @@ def _network_step(work: "Work", data: "Prepared", model: "ln.EqtlModel", capacit
     if method not in ("pc", "capc"):
         options["eqtls"] = model
     with work.step("Learning the network"):
-        return work.add(ln.learn_network(study, method, **data.adjustments, **options))
+        network = work.add(ln.learn_network(study, method, **data.adjustments, **options))
+        work.add(network.describe_modules(threads=work[o.Running].threads))
+    return network

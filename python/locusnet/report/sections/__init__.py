@@ -11,7 +11,7 @@ from locusnet.family import GraphicalModel, HeritabilityTable
 from locusnet.finemap import CausalGenes, Colocalisation, FineMap
 from locusnet.loci import Mediation, RegulatorSearch, TraitScan
 from locusnet.mssl import MsslFit
-from locusnet.network import Network, NetworkComparison
+from locusnet.network import Modules, Network, NetworkComparison
 from locusnet.posterior import Posterior
 from locusnet.report.section import Section
 from locusnet.report.sections import dag, effects, eqtl, family, finemap, loci, mssl, network, posterior, traits
@@ -48,6 +48,8 @@ def describe(result: Result, study: Study, others: Sequence[Result]) -> Section:
             section = finemap.of_causal_genes(result)
         case Network():
             section = network.of_network(result)
+        case Modules():
+            section = network.of_modules(result, study)
         case NetworkComparison():
             section = network.of_comparison(result, study)
         case GeneEffects():

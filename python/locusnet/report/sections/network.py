@@ -2,14 +2,20 @@
 
 from dataclasses import replace
 
-from locusnet.network import Network, NetworkComparison
+from locusnet.network import Modules, Network, NetworkComparison
 from locusnet.report.privacy import Censor
 from locusnet.report.section import Plot, Section, Table
-from locusnet.report.sections.common import edge_table, graph_finding, graph_of
+from locusnet.report.sections.common import edge_table, graph_finding, graph_of, place_columns
 from locusnet.report.wording import LEVEL, agreeing, counted, listed, without_factors
 from locusnet.study import Study
 
 _MOST_HUBS = 100
+_ARROWS = "An arrow is the model's best reading of observed data: a hypothesis for an experiment to test."
+_PROBABILITIES = (
+    "An edge's probability is under the model, averaged over subsamples. Edges above 0.9 mostly return in new samples, "
+    "and those below 0.5 mostly do not. An edge has an arrow only if its direction survives resampling and plausible "
+    "error in the measurements."
+)
 _SEARCHES = {
     "joint": "a search over gene orders (Andrews et al. 2023), scored by the extended BIC (Chen and Chen 2008)",
     "capc": "the PC algorithm (Colombo and Maathuis 2014) on measured less predicted expression (Gao 2015)",
@@ -23,23 +29,34 @@ def of_network(network: Network) -> Section:
     size = f"{counted(len(edges), 'edge')} among {counted(len(network.genes), 'gene')}"
     removed = counted(network.hidden_factors, "hidden factor")
     hubs = network.genes.sort_index().sort_values("children", ascending=False, kind="stable")
-    columns = {"weight": "Weight", "se": "SE", "partial_r": "Partial r", "q": "q", "frequency": "Frequency"}
+    columns = {"probability": "Probability", "weight": "Weight", "se": "SE", "partial_r": "Partial r", "q": "q"}
+    graph, finding, about = (
+        graph_of(network, network.eqtls),
+        graph_finding(network),
+        [_ARROWS] * edges["directed"].any(),
+    )
+    if "probability" in edges and len(edges):
+        edges = edges.sort_values("probability", ascending=False, kind="stable", key=lambda values: values.round(2))
+        shown = {**graph.columns, "probability": "Probability"}
+        graph = replace(graph, edges=edges, columns=shown, widths=edges["probability"] ** 2, thick="more probable")
+        graph = replace(graph, probabilities=edges["probability"])
+        sure = int((edges["probability"] > 0.9).sum())
+        finding += f" Of them, {sure:,} {agreeing(sure, 'has', 'have')} a probability above 0.9." * (len(edges) > 1)
+        about.insert(0, _PROBABILITIES)
     return Section(
         topic="Network",
         title="How the genes drive one another",
         summary=f"{size}, {counts['directed_edges']:,} directed; {removed} removed",
-        finding=graph_finding(network),
-        about="An arrow is the model's best reading of observed data: a hypothesis for an experiment to test."
-        if counts["directed_edges"]
-        else "",
+        finding=finding,
+        about=" ".join(about),
         methods=_how_learned(network),
         counts=counts | {"hidden_factors": network.hidden_factors},
         parts=[
-            graph_of(network, network.eqtls),
+            graph,
             edge_table(
-                "Edges, strongest first",
+                "Edges, the most probable first" if "probability" in edges else "Edges, strongest first",
                 edges,
-                columns | {"reason": "Direction from"},
+                columns | {"frequency": "Frequency", "reason": "Direction"},
                 "The weight is the change in the target for one unit of the source, with its other parents held fixed. "
                 "A partial r near 1 more often marks one transcript measured twice (paralogues, overlapping probes) "
                 "than regulation.",
@@ -52,6 +69,34 @@ def of_network(network: Network) -> Section:
                 "A hub may be a regulator, or the best mirror of one that was not measured.",
                 "network_genes.tsv",
             ),
+        ],
+    )
+
+
+def of_modules(modules: Modules, study: Study) -> Section:
+    summary = modules.summary
+    mapped, linked = int(summary["variant"].notna().sum()), int((summary["trait_q"] < LEVEL).sum())
+    size = f"{counted(len(summary), 'module')} of {counted(len(modules.genes), 'gene')} in all"
+    finding = f"The network has {size}. {mapped:,} {agreeing(mapped, 'has', 'have')} a locus"
+    if len(modules.traits):
+        finding += f", and {linked:,} {agreeing(linked, 'goes', 'go')} with a trait"
+    columns = {"module": "Module", "genes": "Genes", "hub": "Hub", "explained": "Variance explained"}
+    columns |= place_columns(study) | {"locus_p": "Locus p", "trait": "Trait", "trait_r": "r", "trait_q": "q"}
+    about = "The hub is the gene that follows the module's profile best. The locus and the trait are its clearest."
+    plot = Plot(modules.plot, "The clearest correlations of the modules' profiles.")
+    return Section(
+        topic="Modules",
+        title="Which genes move together",
+        summary=f"{size}; {mapped:,} with a locus",
+        finding=f"{finding}." if len(summary) else "The network has no module of five or more genes.",
+        about="A module is a group of genes with many edges among them, and its profile their first principal "
+        "component. A profile that goes with a trait may cause it, or respond to it.",
+        methods="Modules were found by the Louvain method (Blondel et al. 2008). Their first principal components were "
+        "tested against every variant, with Bonferroni's correction, and against the traits.",
+        counts={"modules": len(summary)},
+        parts=[
+            *([plot] if len(modules.traits) or len(modules.loci) else []),
+            Table("Modules, the largest first", summary.reset_index(), columns, about, "modules.tsv"),
         ],
     )
 
@@ -105,4 +150,6 @@ def _renamed(comparison: NetworkComparison, groups: dict[str, str]) -> NetworkCo
 def _how_learned(network: Network) -> str:
     has_variants = network.method == "joint" and network.model
     model = f", with variants as parents in the {network.model} model" if has_variants else ""
-    return f"The network was learned by {_SEARCHES[network.method]}{model}{without_factors(network.hidden_factors)}."
+    said = f"The network was learned by {_SEARCHES[network.method]}{model}{without_factors(network.hidden_factors)}."
+    weighed = " Its edges were weighed by Markov chains on subsamples, under a model with measurement error."
+    return said + weighed * ("probability" in network.edges)

@@ -5,8 +5,8 @@ function readNetwork(data) {
     { name, kind, position: chr && at && `chr ${chr}: ${at} ${data.unit}`, status, links: [], effects: [], sign: 0 }
   ));
   const whole = new Map(data.places.map(([x, y, island], number) => [nodes[number], { x, y, island }]));
-  const edges = data.edges.map(([a, b, directed, negative, width, cells]) => (
-    { source: nodes[a], target: nodes[b], directed, negative, width, cells }
+  const edges = data.edges.map(([a, b, directed, negative, width, cells], number) => (
+    { source: nodes[a], target: nodes[b], directed, negative, width, cells, step: data.steps[number] }
   ));
   const anchors = data.anchors.map(([a, b, [locality, effect]]) => (
     { source: nodes[a], target: nodes[b], isAnchor: true, locality, effect }
@@ -45,7 +45,7 @@ function neighbourhood(centre, steps) {
     for (const { node, children } of ring) {
       for (const link of node.links) {
         const next = otherEnd(link, node);
-        if (seen.has(next) || (step > 0 && link.isAnchor)) continue;
+        if (link.isHidden || seen.has(next) || (step > 0 && link.isAnchor)) continue;
         seen.add(next);
         children.push({ node: next, via: link, rank: order.indexOf(roleOf(link, node)), children: [] });
       }

@@ -60,6 +60,7 @@ function startViewer(figure) {
     showsBridges = isOn;
     show(scene.chosen, steps);
   });
+  offerThreshold(figure.querySelector(".threshold"), network, () => show(scene.chosen, steps));
   show(null, 0);
 
   // A gene and a variant may have the same name, as when both are numbered.
@@ -80,20 +81,35 @@ function startViewer(figure) {
 
 // A link that is aside is faint: it lies between modules, or across the rings of a neighbourhood.
 function sceneOf(network, chosen, steps, showsBridges) {
-  const view = steps ? neighbourhood(chosen, steps) : network.whole, own = new Set(chosen?.links);
+  const view = steps ? neighbourhood(chosen, steps) : network.whole, own = new Set(chosen?.links.filter(({ isHidden }) => !isHidden));
   const spokes = new Set([...view.values()].map(({ via }) => via));
   const links = [...network.edges, ...network.anchors]
-    .filter(({ source, target }) => view.has(source) && view.has(target))
+    .filter(({ source, target, isHidden }) => !isHidden && view.has(source) && view.has(target))
     .map((link) => ({ ...link, isAside: !own.has(link) && (steps ? !spokes.has(link) : link.isBridge) }));
   return {
     view,
     links: links.filter(({ isAside }) => steps || showsBridges || !isAside),
     chosen,
     hovered: null,
-    near: new Set(chosen && [chosen, ...chosen.links.map((link) => otherEnd(link, chosen))]),
+    near: new Set(chosen && [chosen, ...[...own].map((link) => otherEnd(link, chosen))]),
     fades: chosen !== null && !steps,
     showsWeights: steps === 1 && own.size <= FEW_NODES && network.headings[0] === "Weight",
   };
+}
+
+function offerThreshold(control, { edges, lastStep }, redraw) {
+  if (!control) return;
+  const slider = control.querySelector("input"), said = control.querySelector("output");
+  function hide() {
+    for (const edge of edges) edge.isHidden = edge.step < +slider.value;
+    const shown = edges.filter(({ isHidden }) => !isHidden).length;
+    said.textContent = `${(slider.value / lastStep).toFixed(2)} (${counted(shown, "edge")})`;
+  }
+  slider.addEventListener("input", () => {
+    hide();
+    redraw();
+  });
+  hide();
 }
 
 function offerBridges(caption, count, isOn, toggle) {
@@ -101,7 +117,7 @@ function offerBridges(caption, count, isOn, toggle) {
   const box = element("input", { type: "checkbox" });
   box.checked = isOn;
   box.addEventListener("change", () => toggle(box.checked));
-  const said = `Tangled parts are cut into modules. Edges between modules (${thousands(count)}) show when you choose `
+  const said = `Tangled parts are drawn apart. Edges between them (${thousands(count)}) show when you choose `
     + "one of their ends. ";
   caption.prepend(element("p", {}, said, element("label", { class: "control" }, box, "Draw them all, faintly")));
 }
