@@ -55,6 +55,9 @@ nav:
       - adjustments.md
       - eqtls.md
       - fine-mapping.md
+      - loci.md
+      - mediation.md
+      - hotspots.md
       - networks.md
       - causal-genes.md
       - gwas.md
@@ -79,6 +82,7 @@ nav:
           - Overview: accuracy/index.md
           - What is allowed for: accuracy/adjustments.md
           - eQTLs: accuracy/eqtls.md
+          - Loci and their genes: accuracy/loci.md
           - Networks: accuracy/networks.md
           - Causal genes: accuracy/causal-genes.md
           - Fine-mapping and GWAS: accuracy/gwas.md

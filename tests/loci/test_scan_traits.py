@@ -195,6 +195,18 @@ def test_a_traits_loci_and_candidates_are_worked_out_once(cross, monkeypatch):
     assert_frame_equal(trait_loci(study, "y", seed=1)[1], found.candidates)
 
 
+@pytest.mark.parametrize("seen", [300, 100])
+def test_a_locus_is_reported_even_if_no_gene_has_to_do_with_it(cross, trait, seen, tmp_path):
+    genes = pd.DataFrame(noise_genes(np.random.default_rng(13), cross[0], 2), trait.index)
+    genes.iloc[seen:] = np.nan
+    found = scan(study := study_of(*cross, trait, genes))
+    assert (len(found.peaks), len(found.candidates)) == (1, 0)
+    ln.write_report(tmp_path / "report.html", study, found)
+    said = "none has an eQTL of its own here" if seen == 300 else "mostly missing"
+    assert said in (tmp_path / "report.html").read_text()
+    assert found.plot_candidates().axes
+
+
 def test_traits_that_cannot_be_mapped(cross, trait):
     traits = pd.DataFrame({"y": trait, "flat": 1.0, "few": trait.where(np.arange(300) < 5), "sex": ["F", "M"] * 150})
     study = ln.Study(genotypes=cross[0], traits=traits, covariate_columns=["sex"])

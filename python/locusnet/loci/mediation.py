@@ -28,7 +28,11 @@ from locusnet.study.positions import require_window
 _TIGHT = 0.8
 """A gene is local if it lies near a variant that has this r^2 with the lead."""
 _MOST_CANDIDATES, _MOST_REACTING = 20, 3
-_CANDIDATE_COLUMNS = ["trait", "variant", "rank", "gene", "probability", "lod_drop", "verdict"]
+_CANDIDATE_COLUMNS = [
+    *("trait", "variant", "rank", "gene", "probability", "lod_drop", "verdict", "separate", "reaction", "unrelated"),
+    *("eqtl", "eqtl_position", "eqtl_lod", "lod_at_eqtl", "r", "expected_r", "reaction_lod", "local"),
+    *("chr", "start", "end"),
+]
 
 
 def mediate(
@@ -121,5 +125,5 @@ def candidate_table(mediations: list[tuple[dict[str, Any], Mediation]]) -> pd.Da
         reacting = found.genes[found.genes["verdict"] == "reaction"].nlargest(_MOST_REACTING, "lod_drop")
         genes = pd.concat([genes, reacting]).reset_index()
         parts.append(genes.assign(trait=peak["trait"], variant=peak["variant"], rank=np.arange(len(genes)) + 1))
-    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=_CANDIDATE_COLUMNS)
-    return table[[*_CANDIDATE_COLUMNS, *table.columns.drop(_CANDIDATE_COLUMNS)]]
+    parts = [part[_CANDIDATE_COLUMNS] for part in parts if len(part)]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=_CANDIDATE_COLUMNS)

@@ -49,6 +49,6 @@ def _with_interval(target: Target, peak: Peak, inside: Floats, placed: Indices) 
         at = int(np.flatnonzero(placed == peak.variant)[0])
         around = slice(max(at - _NEIGHBOURS // 2, 0), at + _NEIGHBOURS // 2)
         margin = _core.proxy_distance(null.variants(placed[around]).values, positions[around])
-    first = np.searchsorted(positions, np.nanmin(inside) - margin, side="left") - 1
-    last = np.searchsorted(positions, np.nanmax(inside) + margin, side="right")
+    first = int(np.searchsorted(positions, np.nanmin(inside) - margin, side="left")) - 1
+    last = int(np.searchsorted(positions, np.nanmax(inside) + margin, side="right"))
     return peak._replace(low=positions[max(first, 0)], high=positions[min(last, len(positions) - 1)])

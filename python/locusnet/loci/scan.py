@@ -23,6 +23,7 @@ from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 from locusnet.study.nodes import case_notes, covariate_names, listed_names, measured_traits
+from locusnet.study.positions import require_window
 from locusnet.study.study import memo_of
 
 PERMUTATIONS = 1000
@@ -61,8 +62,7 @@ def scan_traits(
     # How noisy a sample's expression is says nothing of its traits.
     skipped = (skipped_by("all") - {"dominance"} if plain else {"weights"}) | skipped_by(skip)
     require_parts(study, "genotypes")
-    if window is not None:
-        study.cis_variants(window)
+    window = None if window is None else require_window(window)
     names, notes = _chosen(study, traits)
     with Job(threads) as job:
         null = null_model(study, job, kinship=kinship, skip=frozenset(skipped))
@@ -175,9 +175,13 @@ def _map(target: Target, max_p: float, permutations: int, seed: int, mediation: 
         peak |= {"explained": fit.explained, "counted_allele": study.variants["counted_allele"].iloc[variant]}
         peak |= {"n": samples[variant]}
         if mediation and len(study.genes):
-            mediations.append((peak, found := mediation_at(target, variant, lod, window)))
-            peak |= {"gene": found.genes.index[0], "probability": found.genes["probability"].iloc[0]}
-            peak |= {"conclusion": found.conclusion}
+            try:
+                mediations.append((peak, found := mediation_at(target, variant, lod, window)))
+            except InputError as error:  # The locus stands, even if its samples lack the expression.
+                peak |= {"conclusion": str(error)}
+            else:
+                peak |= {"gene": found.genes.index[0], "probability": found.genes["probability"].iloc[0]}
+                peak |= {"conclusion": found.conclusion}
         peaks.append(peak)
     order = target.null.in_map_order(np.arange(len(lod)))
     best = order[np.nanargmax(lod[order].round(7))]

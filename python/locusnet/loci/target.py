@@ -14,6 +14,7 @@ from locusnet.model.mixed import leaving_out, variant_groups
 from locusnet.model.null import NullModel
 from locusnet.model.ranks import with_ranks
 from locusnet.runtime import random_stream
+from locusnet.runtime.memory import require_memory
 
 FEWEST_SAMPLES = 10
 _LEAST_H2 = 0.01
@@ -70,10 +71,14 @@ class Target:
     def scan(self, permutations: int = 0, seed: int = 0) -> tuple[Floats, Indices, Floats, str]:
         """Each variant's LOD and samples, each permutation's largest LOD, and the scale of the model."""
         null, count = self.null, len(self.groups)
+        require_memory((4 * null.n + 32) * permutations, f"Making {permutations:,} permutations", "Ask for fewer")
         lod, samples, null_lod = np.empty(count), np.empty(count, dtype=np.intp), np.zeros(permutations)
         stream, done, order = int(random_stream(seed).integers(2**63)), 0, null.in_map_order(np.arange(count))
         for group in np.unique(self.groups):
-            for piece in null.pieces(order[self.groups[order] == group]):
+            own = order[self.groups[order] == group]
+            for piece in np.array_split(
+                own, min(2 * len(own) // null.piece_size() + 1, len(own))
+            ):  # Each has two terms.
                 kernel, run = self.model_at(piece[0]).kernel, null.job.run("Mapping the trait", done, count, len(piece))
                 found = _core.scan_trait(
                     kernel, self.calls(piece), self.values, permutations, stream, self.options, run

@@ -171,13 +171,15 @@ def _scan_parts(scan: TraitScan, study: Study) -> Iterator[Plot | Table]:
     if peaks["dominance"].notna().any():
         about += " Dominance is how far the heterozygotes lie above the middle of the two homozygotes."
     yield Table("Loci", loci, columns, about, "loci.tsv")
-    if peaks["gene"].isna().all():
+    if peaks["conclusion"].isna().all():
         return
     about = f"Only the {counted(len(study.genes), 'gene')} in the expression file could be weighed."
     if not study.has_positions:
         about += " They have no positions, so it is not known which of them lie in an interval."
     columns = named | {"locus": "Locus", "conclusion": "What the data show"}
     yield Table("Does a gene's expression carry the effect?", loci, columns, about, "loci.tsv")
+    if scan.candidates.empty:
+        return
     genes = scan.candidates.merge(loci[["trait", "variant", "locus"]])
     for _, peak in loci.merge(genes[["trait", "variant"]].drop_duplicates()).head(_DRAWN_LOCI).iterrows():
         caption = f"The candidates for the locus of {peak['trait']} at {peak['locus']}. {_GENE_PLOT}"
