@@ -3,7 +3,6 @@ find_package(Threads REQUIRED)
 
 # Compiled once, for the shared library, the Python module and the tests.
 add_library(locusnet_kernels OBJECT
-  src/covariance/background.cpp
   src/covariance/glasso.cpp
   src/covariance/glasso_block.cpp
   src/covariance/glasso_path.cpp
@@ -17,6 +16,16 @@ add_library(locusnet_kernels OBJECT
   src/finemap/region.cpp
   src/finemap/regions.cpp
   src/finemap/single_effects.cpp
+  src/instrumental/background.cpp
+  src/instrumental/corroboration.cpp
+  src/instrumental/equation.cpp
+  src/instrumental/findings.cpp
+  src/instrumental/groups.cpp
+  src/instrumental/instruments.cpp
+  src/instrumental/ivgc.cpp
+  src/instrumental/own_variation.cpp
+  src/instrumental/scores.cpp
+  src/instrumental/select.cpp
   src/model/adjust.cpp
   src/model/ebic.cpp
   src/model/error_contrasts.cpp
@@ -42,7 +51,6 @@ add_library(locusnet_kernels OBJECT
   src/regression/group_lasso.cpp
   src/regression/group_path.cpp
   src/regression/interaction.cpp
-  src/regression/ivgc.cpp
   src/regression/lasso.cpp
   src/regression/least_squares.cpp
   src/regression/logistic.cpp

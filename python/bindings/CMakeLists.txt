@@ -6,6 +6,7 @@ pybind11_add_module(_core NO_EXTRAS
   dag.cpp
   ebic.cpp
   finemap.cpp
+  instrumental.cpp
   lasso.cpp
   model.cpp
   module.cpp
@@ -16,6 +17,8 @@ pybind11_add_module(_core NO_EXTRAS
   traits.cpp
 )
 target_link_libraries(_core PRIVATE locusnet_static)
+# The steps of select_genes are no part of the library's interface, but effects that vary are built from them.
+target_include_directories(_core PRIVATE ../../cpp/src)
 install(TARGETS _core DESTINATION locusnet COMPONENT python)
 
 # The bindings only convert. Optimising them harder doubles the build time and speeds up nothing.

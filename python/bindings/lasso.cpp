@@ -1,20 +1,13 @@
 #include "locusnet/lasso.hpp"
 
 #include "convert.hpp"
+#include "links.hpp"
 #include "locusnet/ivgc.hpp"
 #include "locusnet/stepwise.hpp"
 
 using namespace locusnet;
 
 namespace {
-
-using LinkRows = std::vector<std::tuple<int, int, double, double>>;
-
-std::vector<Link> as_links(const LinkRows& rows) {
-  std::vector<Link> links;
-  for (const auto& [first, second, weight, sign] : rows) links.push_back({first, second, weight, sign});
-  return links;
-}
 
 void bind_paths(py::module_& m) {
   py::enum_<Penalty::Shape>(m, "Shape")

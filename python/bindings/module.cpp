@@ -6,6 +6,7 @@ void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
 void bind_ebic(py::module_& m);
 void bind_finemap(py::module_& m);
+void bind_instrumental(py::module_& m);
 void bind_model(py::module_& m);
 void bind_mssl(py::module_& m);
 void bind_regression(py::module_& m);
@@ -50,6 +51,7 @@ PYBIND11_MODULE(_core, m) {
   bind_regression(m);
   bind_lasso(m);
   bind_group_lasso(m);
+  bind_instrumental(m);
   bind_sampling(m);
   bind_mssl(m);
   bind_structure(m);

@@ -54,7 +54,9 @@ def test_findings_say_how_many_loci_they_rest_on():
     result = ln.select_genes(cohort, "trait", model=model)
     genes = result.genes
     assert genes["status"].iloc[:2].tolist() == ["one locus", "ok"]
-    assert genes["selected"].tolist() == [True, True, False, False]
+    assert genes["selected"].tolist() == [False, True, False, False]
+    assert genes["p"].iloc[0] < 1e-6
+    assert np.isnan(genes["q"].iloc[0])
     assert any(f"{genes.index[0]!r} rests on one locus" in note for note in result.notes)
     assert "1 on one locus" in repr(result)
 

@@ -1,12 +1,12 @@
 // Genes that affect a trait, with their eQTLs as instruments and a gene graph as a penalty: IVGC (Gao 2015).
 //
 // The model is X = G B + E and y = X b + e, for variants G, genes X and a trait y. Unmeasured causes may correlate E
-// with e. But the variants must reach the trait through these genes alone. Population structure, a polygenic
-// background and direct loci are guarded against, though a direct locus linked to a confounded gene's eQTL can still
-// pass for that gene: give known loci as covariates. The Python package's select_genes also tests each gene.
+// with e. The variants may also reach the trait through population structure, a polygenic background and direct loci.
+// This is the method of the Python package's select_genes, which docs/causal-genes.md describes.
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "locusnet/lasso.hpp"
@@ -27,38 +27,45 @@ struct IvgcOptions {
   bool published = false;
 };
 
+/// Effects are in trait units for one unit of the gene. Every number is NaN if the gene has no instrument to judge it
+/// by, and those of the tests are NaN if the method is the `published` one.
 struct GeneEffect {
-  /// Trait units for one unit of the gene. 0 if it is not selected, and NaN if it has no instrument to judge it by.
-  double effect = 0;
-  double penalised_effect = 0;  ///< The second stage's own, shrunken estimate; otherwise alike.
-  bool selected = false;
-  /// Not selected, since the trait follows only the gene's predicted expression, as it would beside a direct locus. A
-  /// cause can look like that too, if the rest of it is mostly measurement error.
+  double effect = NAN;            ///< From one fit of the selected genes; 0 if the gene is not selected.
+  double penalised_effect = NAN;  ///< The second stage's own, shrunken estimate.
+  bool selected = false;          ///< q < 0.05.
+  /// Not selected, although the trait follows the gene's eQTL: a variant with a direct effect could account for that.
   bool uncorroborated = false;
-  /// The first of the selected genes whose instruments are too alike to tell from this one's, or else the gene itself.
-  /// Such a group is one finding: only its joint effect is known, and the genes get even shares of it.
+  /// The first of the genes that the data cannot tell from this one, or else the gene itself. Such a group is one
+  /// finding: its genes share `p` and `q`, and get even shares of their joint effect.
   int group = 0;
-  std::vector<int> instruments;  ///< Variants, ascending.
+  std::vector<int> instruments = {};  ///< Variants, ascending.
+  double p = NAN;                     ///< Of the score test, given the other genes that the trait needs.
+  double q = NAN;                     ///< The false discovery rate at which the gene is found.
+  /// The gene's own estimate and 95% interval, which is unbounded if the instrument is too weak or is shared.
+  double iv_effect = NAN, iv_low = NAN, iv_high = NAN;
+  double conditional_f = NAN;    ///< The instruments' F, given the background and the other genes.
+  double pleiotropy_p = NAN;     ///< Small if the instruments disagree about the effect. It takes two.
+  double corroboration_p = NAN;  ///< Small if no direct variant can account for the gene. Only of the leading genes.
 };
 
 struct IvgcFit {
   std::vector<GeneEffect> genes;
-  double penalty = 0, l1_ratio = 1;  ///< As in SecondStage. The penalty is NaN if no gene has an instrument.
-  double polygenic_share = 0;  ///< Of the trait's variance beyond the selected genes; 0 if there is no sign of any.
-  Index genotype_pcs = 0;      ///< How many were removed.
+  double penalty = NAN, l1_ratio = 1;  ///< As in SecondStage. The penalty is NaN if no gene has an instrument.
+  double polygenic_share = 0;          ///< Of the trait's residual variance; 0 if there is no sign of any.
+  Index genotype_pcs = 0;              ///< How many were removed.
   bool converged = true;
+  std::vector<int> direct_variants = {};  ///< Those that act on the trait through no measured gene.
 };
 
 /// Selects genes and estimates their effects. `graph` links genes that are expected to act alike; a sign of 0 stands
 /// for that of the two genes' correlation. `candidates` is empty, or has each gene's variants. Unless `published`:
-///  1. Instruments are chosen by `fit_stepwise`, and each fold's expression is predicted from the other folds.
-///  2. `fit_second_stage` selects genes. If the trait follows clear genotype PCs beyond them, or `reml` finds a
-///     polygenic background, that is taken out and the genes are selected again, for as long as more is found.
-///  3. Genes whose predicted expression has r^2 >= 0.9 with a selected one join its group. A group stays only if the
-///     trait also follows the rest of one of its genes, at p < 0.05.
-///  4. `refit_effects` estimates the selected genes' effects.
-/// This is a cautious selection, with no p-values: a gene that explains little of the trait is passed over.
-/// It holds a copy of the data, and costs O(n m) for each instrument (less with candidates) and each of 300 PCs.
+///  1. Instruments are chosen by `fit_stepwise`.
+///  2. A polygenic effect, genotype PCs, single variants and the genes compete for the trait.
+///  3. Each gene has a score test, with instruments that are chosen again with the trait's residual held fixed.
+///  4. A gene that passes must be corroborated: its non-genetic variation or its further loci must tell it from a
+///     variant with a direct effect. The graph can support the neighbours of such findings.
+///  5. `refit_effects` estimates the selected genes' effects. `fit_second_stage` gives the penalised ones.
+/// It holds a few copies of the data, and costs O(n m) for each instrument (less with candidates) and O(n^2 (n + p)).
 /// Throws std::invalid_argument also if the trait is constant, or follows from the covariates.
 LOCUSNET_API IvgcFit fit_ivgc(const IvgcData& data, std::span<const Link> graph, std::span<const int> folds,
                               const IvgcOptions& options = {}, std::span<const Candidates> candidates = {},

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from locusnet.effects.background import MOST_BACKGROUND_VARIANTS
+from locusnet import _core
 from locusnet.errors import InputError
 from locusnet.io.genotypes import BLOCK_CELLS
 from locusnet.model.markers import most_markers
@@ -66,7 +66,7 @@ def peak_bytes(study: Study, max_p: float, network_genes: int, method: str, thre
     block = 24 * (min(max(2 * BLOCK_CELLS, n * min(len(study.genes), 4000)), n * m) + n * len(study.genes))
     steps = [max(block, min(threads * block, memory_limit())), 24 * n * markers]
     steps.append((48 if demands.related else 32) * n * m if demands.fits_all_variants else 0)
-    steps.append(32 * n * min(m, MOST_BACKGROUND_VARIANTS) if demands.selects_genes else 0)
+    steps.append(32 * n * min(m, _core.most_spaced_variants) if demands.selects_genes else 0)
     steps.append(_DRAW_BYTES * len(study.genes) if demands.has_gwas else 0)
     steps.append(network_memory(n, network_genes, m, method))
     peak = held + 16 * n * markers + max(steps) + 90 * demands.related**2

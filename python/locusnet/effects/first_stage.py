@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from locusnet import _core
@@ -76,12 +75,13 @@ def _located(variants: Indices, lists: list[Indices], indices: Indices) -> list[
 
 def fit_stepwise(
     null: NullModel, plan: list[Batch], targets: Floats, constant: Mask
-) -> tuple[pd.DataFrame, list[Shortlist]]:
-    """Fit each gene's column of `targets`. The table has gene (that column), variant and coef.
+) -> tuple[list[tuple[Indices, Floats]], list[Shortlist]]:
+    """Fit each gene's column of `targets`. A fit has the variants, in map order, and their coefficients.
 
     Flags in `constant` the variants that do not vary.
     """
-    total, parts = targets.shape[1], []
+    total = targets.shape[1]
+    terms: dict[int, tuple[Indices, Floats]] = {}
     shortlists: dict[int, Shortlist] = {}
     for batch in plan:
         run = null.job.run("Finding instruments", len(shortlists), total, len(batch.gene_indices))
@@ -91,12 +91,10 @@ def fit_stepwise(
             chosen, coef = batch.variants[fit.columns], fit.coef
             if batch.null.whitens and len(chosen):
                 coef = coef * null.variants(chosen).scale / scale[fit.columns]
-            parts.append((np.full(len(chosen), index), chosen, coef))
+            terms[index] = chosen, coef
             cis, indices = among(near, listed), batch.variants[listed]
             shortlists[index] = Shortlist(targets[:, index], indices[cis], indices[~cis], counts)
-    columns_by_name = zip(("gene", "variant", "coef"), map(np.concatenate, zip(*parts, strict=True)), strict=True)
-    terms = pd.DataFrame(dict(columns_by_name)).sort_values("gene", kind="stable", ignore_index=True)
-    return terms, [shortlists[index] for index in range(total)]
+    return [terms[index] for index in range(total)], [shortlists[index] for index in range(total)]
 
 
 def _fit_batch(batch: Batch, targets: Floats, constant: Mask, run: _core.Run) -> tuple[list[_core.StepwiseFit], Floats]:

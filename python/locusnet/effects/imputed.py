@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from locusnet._types import Floats, Indices, PathLike
 from locusnet.arguments import require_choice
+from locusnet.effects.first_stage import Shortlist
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.eqtl import EqtlModel, load_eqtl_model
 from locusnet.eqtl.matching import match_variants
@@ -71,13 +72,13 @@ class SavedSearch(InstrumentSearch):
     measured: ClassVar[bool] = False
 
     def fit_lasso(self) -> Instruments:
-        terms = pd.DataFrame({"gene": self.terms["place"], "variant": self.terms["column"]}).reset_index(drop=True)
-        return Instruments(self.genes.values, terms, [], np.zeros(len(self.genes), dtype=bool), [])
+        terms = pd.DataFrame({"gene": self.terms["place"], "variant": self.terms["column"]})
+        return Instruments.listed(self.genes.values, terms, [])
 
-    def fit_by_ebic(self, y: Floats) -> Instruments:
+    def instruments(self, found: dict[str, Any], shortlists: list[list[Shortlist]]) -> Instruments:
         return self.fit_lasso()
 
-    def fit_apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:
+    def apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:
         return plain
 
     def strength(self, instruments: Instruments) -> Floats:
@@ -85,7 +86,8 @@ class SavedSearch(InstrumentSearch):
         squares = (self.terms["effect"] / self.terms.get("se", np.nan)) ** 2
         return squares.groupby(self.terms["place"]).mean().reindex(range(len(self.genes))).to_numpy(dtype=float)
 
-    def first_stage_variance(self, instruments: Instruments) -> Floats:
+    def first_stage_variance(self) -> Floats:
+        instruments = self.fit_lasso()
         return np.nan_to_num(1 / (self.strength(instruments) * instruments.counts))
 
     def describe(self, instruments: Instruments) -> pd.DataFrame:

@@ -69,29 +69,15 @@ class PenalisedFit:
     converged: bool
 
 
-def fit_penalised(
-    z: Floats,
-    y: Floats,
-    links: Links,
-    folds: Indices,
-    job: Job,
-    *,
-    cautious: bool,
-    shape: str = "lasso",
-    allowed: Mask | bool = True,
-) -> PenalisedFit:
-    """Of the `allowed` columns. Cross-validation picks the L1 share and the penalty by their least error.
-
-    A `cautious` fit may also ignore the graph, and a lasso then takes the largest penalty within one standard error of
-    the least. MCP and SCAD are sparse without that, and would only be shrunk by it.
-    """
-    usable = np.flatnonzero((products(z, z) > 1e-9 * len(z)) & allowed)
+def fit_published(z: Floats, y: Floats, links: Links, folds: Indices, shape: str, job: Job) -> PenalisedFit:
+    """Cross-validation picks the L1 share and the penalty by their least error."""
+    usable = np.flatnonzero(products(z, z) > 1e-9 * len(z))
     coef, links = np.zeros(z.shape[1]), links.among(usable)
     if not len(usable):
         return PenalisedFit(coef, np.nan, 1.0, shape, True)
     x, run = np.asfortranarray(z[:, usable]), job.run("Selecting genes")
     coef[usable], penalty, l1_ratio, converged = _core.fit_second_stage(
-        x, y, links.listed(), folds, _core.Shape.__members__[shape], not cautious, run
+        x, y, links.listed(), folds, _core.Shape.__members__[shape], True, run
     )
     return PenalisedFit(coef, penalty, l1_ratio, shape, converged)
 

@@ -198,7 +198,7 @@ def select_genes(  # type: ignore[misc]
         penalty=found.fit.penalty,
         l1_ratio=found.fit.l1_ratio,
         polygenic_share=background.h2 if background else 0.0,
-        direct_variants=tuple(study.variants.index[background.variants]) if background else (),
+        direct_variants=tuple(study.variants.index[background.direct]) if background else (),
         resamples=resamples,
         n=null.n,
         notes=tuple(notes),
@@ -221,7 +221,7 @@ def _refuse(given: Mapping[str, object], why: str) -> None:
 
 def _graph_note(links: Links, found: Found) -> str:
     used = len(links.among(np.flatnonzero(found.genes["effect"].notna())))
-    verdict = "cross-validation gave them no weight in the selection" if found.fit.l1_ratio == 1 else "they helped"
+    verdict = "they did not improve the penalised fit" if found.fit.l1_ratio == 1 else "they improved the penalised fit"
     said = f"{used:,} edges of the graph join testable genes"
     return f"{said}; {verdict}." if used else f"{said}."
 

@@ -4,18 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from locusnet import _core
 from locusnet._types import Floats
-from locusnet.effects.background import Background, fit_background
-from locusnet.effects.equation import Terms
-from locusnet.effects.inference import LEVEL, Tests, score_genes
+from locusnet.effects.background import Background, adjusted_relationships
+from locusnet.effects.first_stage import Shortlist
 from locusnet.effects.instruments import Instruments, InstrumentSearch
-from locusnet.effects.penalty import Links, PenalisedFit, fit_penalised, refit
-from locusnet.effects.stability import default_stability, paper_stability
-from locusnet.model.linear import products
+from locusnet.effects.penalty import Links, PenalisedFit, fit_published
+from locusnet.effects.stability import Resampling, default_stability, paper_stability
 
-NEAR_MISS = 0.2  # A q-value.
+LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +21,8 @@ class Found:
     genes: pd.DataFrame
     """A row for each fitted gene, in standardised units: effect, selected, label, and the tests if there are any."""
     instruments: Instruments
+    plain: Instruments
+    """The instruments before they were chosen again for the tests."""
     fit: PenalisedFit
     background: Background | None = None
 
@@ -37,77 +37,42 @@ class Selector:
     seed: int
 
     def by_paper(self) -> Found:
-        search, instruments = self.search, self.search.fit_lasso()
-        fit = self._penalised(instruments.z, self.y, cautious=False)
+        search, instruments, contrasts = self.search, self.search.fit_lasso(), self.search.contrasts
+        z, y, folds = contrasts.rotate(instruments.z), contrasts.rotate(self.y), contrasts.folds(search.folds)
+        fit = fit_published(z, y, self.links, folds, self.shape, search.null.job)
         effect = np.where(instruments.counts > 0, fit.coef, np.nan)
         genes = pd.DataFrame({"effect": effect, "penalised_effect": effect, "selected": fit.coef != 0})
         if self.resamples:
             genes["stability"] = paper_stability(search, self.y, self.links, fit, self.resamples, self.seed)
-        return Found(genes.assign(label=np.arange(len(genes))), instruments, fit)
+        return Found(genes.assign(label=np.arange(len(genes))), instruments, instruments, fit)
 
     def by_default(self, relationships: Floats | None) -> Found:
-        search, null, plain = self.search, self.search.null, self.search.fit_by_ebic(self.y)
-        if not len(plain.terms):
-            genes = pd.DataFrame({"effect": np.nan, "selected": False, "label": np.arange(len(search.genes))})
-            return Found(genes, plain, self._penalised(plain.z, self.y, cautious=True))
-        background, tests = self._test(plain, relationships)
-
-        genes, y = tests.genes, tests.terms.y
-        testable, labels = genes["p"].notna().to_numpy(), genes["label"].to_numpy()
-        # The reduced trait has the selected genes' shares of an effect built in, which would tell against any graph.
-        z, response = tests.terms.z, y if len(self.links) else tests.reduced_trait
-        fit = self._penalised(z, response, cautious=True, allowed=testable)
-        selected = _reconcile(fit, genes, _carried(fit, genes, self.links, z))
-        effect, chosen = np.where(testable, 0.0, np.nan), np.flatnonzero(selected)
-        if len(chosen):
-            indices = plain.or_else(tests.instruments, selected).variants_of(chosen)
-            variants = background.remove(null.variants(null.in_map_order(indices)).values)
-            x, links = tests.terms.x[:, chosen], self.links.among(chosen)
-            x, y, variants = map(search.contrasts.rotate, (x, y, variants))
-            effect[chosen] = refit(x, y, variants, links, labels[chosen], search.contrasts.folds(search.folds))
-        genes = genes.assign(effect=effect, selected=selected, penalised_effect=np.where(testable, fit.coef, np.nan))
-        if self.resamples:
-            genes["stability"] = default_stability(
-                search, tests, background, self.links, fit, self.resamples, self.seed
-            )
-        return Found(genes, tests.instruments, fit, background)
-
-    def _test(self, plain: Instruments, relationships: Floats | None) -> tuple[Background, Tests]:
-        search, null = self.search, self.search.null
-        terms = Terms(self.y, search.completed(plain), plain.z, null.n - null.covariates - 1)
-        used = plain.variants_of(np.flatnonzero(plain.counts))
-        background = fit_background(null, null.variants, terms, used, relationships, wary=not search.measured)
-        terms = Terms(background.whiten(terms.y), background.whiten(terms.x), background.whiten(terms.z), terms.df)
-        return background, score_genes(search, plain, background, terms)
-
-    def _penalised(
-        self, z: Floats, y: Floats, *, cautious: bool, allowed: NDArray[np.bool_] | bool = True
-    ) -> PenalisedFit:
-        contrasts, job = self.search.contrasts, self.search.null.job
-        z, y, folds = contrasts.rotate(z), contrasts.rotate(y), contrasts.folds(self.search.folds)
-        return fit_penalised(z, y, self.links, folds, job, cautious=cautious, shape=self.shape, allowed=allowed)
-
-
-def _reconcile(fit: PenalisedFit, tests: pd.DataFrame, carried: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Which genes are selected, in whole groups: those that pass, and some that the penalised fit speaks for.
-
-    The latter must be corroborated like any finding, and either nearly pass or be `carried` by the graph. They only
-    ever add to genes that passed, so a trait with no causal gene is as safe as its q-values.
-    """
-    found, labels = (tests["q"] < LEVEL).to_numpy(), tests["label"].to_numpy()
-    supported = ((tests["q"] < NEAR_MISS) | carried) & tests["corroborated"].eq(True) & (fit.coef != 0) & found.any()
-    return np.isin(labels, labels[found | supported.to_numpy()])
-
-
-def _carried(fit: PenalisedFit, tests: pd.DataFrame, links: Links, z: Floats) -> NDArray[np.bool_]:
-    """The genes whose own intervals admit their neighbours' mean effect, where that is of a size with the findings."""
-    spread, found = np.sqrt(products(z, z) / len(z)), (tests["q"] < LEVEL).to_numpy() & (fit.coef != 0)
-    if fit.l1_ratio == 1 or not found.any():
-        return np.zeros(len(found), dtype=bool)
-    sizes = fit.coef * spread
-    large = np.abs(sizes) > np.median(np.abs(sizes[found])) / 2
-    inside = large[links.first] & large[links.second]
-    ends = np.array([links.first[inside], links.second[inside]])
-    claims = (links.sign[inside] * sizes[ends[::-1]] / spread[ends]).ravel()
-    claim = pd.Series(claims).groupby(ends.ravel()).mean().reindex(range(len(found)))
-    return (claim.between(tests["iv_low"], tests["iv_high"]) & (claim * fit.coef > 0)).to_numpy()
+        search, contrasts = self.search, self.search.contrasts
+        shortlists: list[list[Shortlist]] = []
+        found = _core.select_genes(
+            search.genotypes(shortlists),
+            search.genes.values,
+            search.genes.observed,
+            search.samples,
+            cis_only=search.candidates == "cis",
+            trait=self.y,
+            saved_variants=[] if search.measured else search.fit_lasso().variants,
+            saved_variance=search.first_stage_variance(),
+            missing=[] if search.missing is None else list(map(np.flatnonzero, search.missing.T)),
+            relationships=adjusted_relationships(search.null, relationships),
+            graph=self.links.listed(),
+            order=contrasts.order,
+            basis=contrasts.basis,
+            folds=contrasts.folds(search.folds),
+            shape=_core.Shape.__members__[self.shape],
+            run=search.null.job.run("Selecting genes"),
+        )
+        genes = pd.DataFrame(found["genes"])
+        plain, instruments = (search.instruments(found[part], shortlists) for part in ("plain", "instruments"))
+        coef = genes["penalised_effect"].fillna(0).to_numpy()
+        fit = PenalisedFit(coef, found["penalty"], found["l1_ratio"], self.shape, found["converged"])
+        background = found["background"] and Background.of(found["background"])
+        if self.resamples and background:
+            resampling = Resampling(genes, instruments, background, **found["resampling"])
+            genes["stability"] = default_stability(search, resampling, self.links, fit, self.resamples, self.seed)
+        return Found(genes, instruments, plain, fit, background)

@@ -1,7 +1,7 @@
 """Stability selection (Meinshausen and Buehlmann 2010): both stages again, on subsamples."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,7 @@ from scipy import special
 from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.effects.background import Background
-from locusnet.effects.inference import Tests
-from locusnet.effects.instruments import InstrumentSearch
+from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_at
 from locusnet.model.folds import drawing_order, subsample
 from locusnet.model.null import Columns
@@ -20,35 +19,46 @@ from locusnet.runtime import Job
 _SHARE = 0.8
 
 
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """What the default method found on all samples, and subsamples keep."""
+
+    genes: pd.DataFrame
+    instruments: Instruments
+    background: Background
+    leads: list[int]
+    """The genes that the trait's equation needs."""
+    bars: Floats
+    """The p-value that each gene had to reach."""
+    corroborated: Mask
+    trait: Floats
+    """Free of the background, were each lead only its instrument."""
+    noise: float
+
+
 def _subsamples(order: Indices, count: int, seed: int) -> list[Indices]:
     return [np.sort(subsample(order, _SHARE, seed, task)) for task in range(count)]
 
 
 def default_stability(
-    search: InstrumentSearch,
-    tests: Tests,
-    background: Background,
-    links: Links,
-    fit: PenalisedFit,
-    count: int,
-    seed: int,
+    search: InstrumentSearch, whole: Resampling, links: Links, fit: PenalisedFit, count: int, seed: int
 ) -> Floats:
     """The share of subsamples that select each gene's group. The background and the corroboration stay as they are.
 
     Each gene's L1 weight is the bar that its test had to clear, so a gene that just passed is selected half the time.
     """
-    null, contrasts, genes, instruments = search.null, search.contrasts, tests.genes, tests.instruments
-    eligible, testable = genes["corroborated"].eq(True).to_numpy(), genes["p"].notna().to_numpy()
+    null, contrasts, genes, instruments = search.null, search.contrasts, whole.genes, whole.instruments
+    eligible, testable = whole.corroborated, genes["p"].notna().to_numpy()
     # A leading gene that cannot be selected still takes up its locus.
     active = np.flatnonzero(
-        testable & (eligible | np.isin(np.arange(len(genes)), tests.selected_genes)) & (instruments.counts > 0)
+        testable & (eligible | np.isin(np.arange(len(genes)), whole.leads)) & (instruments.counts > 0)
     )
     labels, links = genes["label"].to_numpy(), links.among(active)
     if not len(active):
         return np.where(testable, 0.0, np.nan)
-    noise = max(np.sqrt(tests.fit.squares / tests.fit.df_left), 1e-6)
-    levels = -special.ndtri(genes["bar"].to_numpy()[active] / 2) * noise / np.sqrt(null.n)
-    y, instruments_on = contrasts.rotate(tests.reduced_trait), _first_stage(search, tests, active)
+    background = replace(whole.background, variants=np.empty((0, 0)))  # Tasks may be sent to other machines.
+    levels = -special.ndtri(whole.bars[active] / 2) * whole.noise / np.sqrt(null.n)
+    y, instruments_on = contrasts.rotate(whole.trait), _first_stage(search, instruments, active)
     subsamples = _subsamples(np.argsort(np.argsort(drawing_order(null))[contrasts.kept]), count, seed)
 
     def groups_selected(task: int, job: Job) -> Mask:
@@ -62,11 +72,13 @@ def default_stability(
     return np.where(testable, share * eligible, np.nan)
 
 
-def _first_stage(search: InstrumentSearch, tests: Tests, genes: Indices) -> Callable[[Indices, Job], Floats]:
+def _first_stage(
+    search: InstrumentSearch, instruments: Instruments, genes: Indices
+) -> Callable[[Indices, Job], Floats]:
     """A function that fits these genes' instruments on some error contrasts, and predicts all samples."""
-    if not tests.instruments.shortlists:  # They come from other samples.
-        return lambda rows, job: tests.instruments.z[:, genes]
-    null, lists = search.null, [tests.instruments.shortlists[gene] for gene in genes]
+    if not instruments.shortlists:  # They come from other samples.
+        return lambda rows, job: instruments.z[:, genes]
+    null, lists = search.null, [instruments.shortlists[gene] for gene in genes]
     loaded = null.variants(null.in_map_order(np.unique(np.concatenate([np.r_[s.cis, s.trans] for s in lists]))))
     choices, targets = [own.among(loaded.indices) for own in lists], np.column_stack([own.target for own in lists])
     both = [search.contrasts.rotate(part) for part in (loaded.values, targets)]

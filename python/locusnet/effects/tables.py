@@ -11,6 +11,7 @@ from locusnet.model.linear import products
 from locusnet.model.null import Columns
 from locusnet.statistics import p_of_t
 
+_AT_ODDS = 0.01  # A p-value.
 _EFFECTS = ["effect", "iv_effect", "iv_low", "iv_high", "naive_effect", "naive_se", "penalised_effect"]
 _COLUMNS = [
     *("effect", "selected", "p", "q", "status", "group", "iv_effect", "iv_low", "iv_high"),
@@ -22,10 +23,10 @@ _COLUMNS = [
 def gene_table(search: InstrumentSearch, found: Found, response: Columns, summary: pd.DataFrame) -> pd.DataFrame:
     genes, labels, untested = search.genes, found.genes["label"], found.genes["effect"].isna()
     shared = labels.duplicated(keep=False) & ~untested
-    flags = found.genes.reindex(columns=["passed", "corroborated", "one_locus"])
-    doubted = flags["passed"].eq(True) & flags["corroborated"].eq(False)
-    lone = flags["one_locus"].eq(True) & found.genes["selected"]
-    statuses = {"not testable": untested, "uncorroborated": doubted, "one locus": lone, "inseparable": shared}
+    checks = found.genes.reindex(columns=["uncorroborated", "pleiotropy_p"])
+    doubted = checks["uncorroborated"].eq(True)
+    lone = doubted & ~(checks["pleiotropy_p"] < _AT_ODDS) & (not search.measured)
+    statuses = {"not testable": untested, "one locus": lone, "uncorroborated": doubted, "inseparable": shared}
     table = found.genes.assign(
         status=np.select(list(statuses.values()), list(statuses), "ok"),
         group=labels[shared].rank(method="dense").map("group{:.0f}".format).astype(object),
@@ -65,7 +66,7 @@ def notes_on(table: pd.DataFrame, found: Found, search: InstrumentSearch) -> lis
             notes.append(f"Allowed for a polygenic effect, at {background.h2:.0%} of the residual variance.")
         if axes := background.structure.shape[1]:
             notes.append(f"Allowed for population structure, along {axes} of the kinship's leading axes.")
-        if len(direct := study.variants.index[background.variants]):
+        if len(direct := study.variants.index[background.direct]):
             notes.append(f"Allowed for variants that act through no measured gene: {examples(direct)}.")
     if len(doubted := table.index[table["status"] == "uncorroborated"]):
         notes.append(
@@ -74,8 +75,8 @@ def notes_on(table: pd.DataFrame, found: Found, search: InstrumentSearch) -> lis
         )
     if len(lone := table.index[table["status"] == "one locus"]):
         notes.append(
-            f"The evidence for {examples(sorted(lone))} rests on one locus each. Their q-values vouch for the locus, "
-            "not the gene: a variant there that acts on the trait directly would look the same."
+            f"The evidence for {examples(sorted(lone))} rests on one locus each, so they have no q-values. The "
+            "locus moves the trait, but a variant there that acts on it directly would look the same."
         )
     reported = table[table["selected"]]
     for group, members in reported.groupby("group"):
@@ -83,6 +84,6 @@ def notes_on(table: pd.DataFrame, found: Found, search: InstrumentSearch) -> lis
             f"The data cannot tell apart the {len(members)} genes of {group} ({examples(sorted(members.index))}). "
             "They share one test, and only a graph can divide their effect unevenly."
         )
-    if len(single := reported.index[reported["instruments"] == 1].difference(lone)):
+    if len(single := reported.index[reported["instruments"] == 1]):
         notes.append(f"One instrument stands for each of {examples(sorted(single))}, too few for a pleiotropy test.")
     return notes

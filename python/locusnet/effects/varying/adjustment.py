@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from locusnet import _core
 from locusnet._types import Floats, Indices
-from locusnet.effects.background import Background, fit_background
-from locusnet.effects.equation import Equation, Terms
+from locusnet.effects.background import Background, adjusted_relationships
+from locusnet.effects.instruments import InstrumentSearch
+from locusnet.effects.varying.equation import Equation, Terms
 from locusnet.model.linear import products, residualise
-from locusnet.model.null import Columns, NullModel
+from locusnet.model.null import NullModel
 
 _CONFOUNDING = np.r_[0, np.geomspace(0.5, 1e4, 30)]  # Its variance, in units of the least sampling error's.
 
@@ -68,22 +70,25 @@ class Adjustment:
             residual = background.whiten(residual)
         return residual
 
-    def with_background_along(self, shape: Floats, terms: Terms, instruments: Indices, *, wary: bool) -> "Adjustment":
+    def with_background_along(
+        self, shape: Floats, terms: Terms, search: InstrumentSearch, instruments: Indices
+    ) -> "Adjustment":
         """Also free of the polygenic effects, ancestry and direct variants whose strength follows `shape`."""
         related = self.relationships
         if related is not None:
             related = self.clean(self.clean(related * np.outer(shape, shape)).T)
-        load = partial(self._variants_times, shape)
-        found = fit_background(self.null, load, terms, instruments, related, wary=wary)
-        return replace(self, backgrounds=(*self.backgrounds, found))
+        genotypes, related = (
+            search.genotypes([], partial(self._variants_times, shape)),
+            adjusted_relationships(self.null, related),
+        )
+        found = _core.fit_background(genotypes, terms.kernel, instruments, related, self.null.job.run())
+        return replace(self, backgrounds=(*self.backgrounds, Background.of(found)))
 
-    def _variants_times(self, shape: Floats, indices: Indices) -> Columns:
+    def _variants_times(self, shape: Floats, indices: Indices) -> Floats:
         """The given variants, each multiplied by a function of the exposure, cleaned and standardised."""
-        plain = self.null.variants(indices)
-        values = self.times(plain.values, shape[:, None])
+        values = self.times(self.null.variants(indices.astype(np.intp)).values, shape[:, None])
         scale = np.sqrt(products(values, values) / self.null.n)
-        scale[scale < 1e-6] = 0
-        return replace(plain, values=np.asfortranarray(values / np.where(scale > 0, scale, np.inf)), scale=scale)
+        return values / np.where(scale < 1e-6, np.inf, scale)
 
 
 def _first_fit(given: Equation, genetic: Floats, noise: Floats, size: int) -> Floats:

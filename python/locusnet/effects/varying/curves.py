@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from locusnet._types import Floats, Indices
-from locusnet.effects.equation import Equation
 from locusnet.effects.penalty import Links, refit
 from locusnet.effects.varying.adjustment import Adjustment
+from locusnet.effects.varying.equation import Equation
 from locusnet.effects.varying.exposure import Basis
 from locusnet.model.folds import ErrorContrasts
 from locusnet.model.linear import products

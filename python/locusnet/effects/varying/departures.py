@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from locusnet._types import Floats, Indices
-from locusnet.effects.equation import Terms
 from locusnet.effects.varying.adjustment import Adjustment, Controlled
+from locusnet.effects.varying.equation import Terms
 from locusnet.effects.varying.exposure import Basis
 from locusnet.model.linear import products
 
@@ -73,7 +73,7 @@ class Departures:
         joins the nested alternatives, so that a straight line is not lost among the spline's degrees of freedom.
         """
         reduced, size, terms = self.equation(selected_genes), self.shapes.shape[1], self.constant_terms
-        own = reduced.partialled(self.adjustment.times(z, self.shapes))
+        own = reduced.fit.partialled(self.adjustment.times(z, self.shapes))
         # An instrument that also moves a selected gene, beyond that gene's own, inherits the error in its curve.
         clean, fitted = self.adjustment.clean(z), terms.z[:, selected_genes]
         residualise = clean - fitted @ np.linalg.lstsq(fitted, clean, rcond=1e-6)[0]
@@ -105,7 +105,7 @@ class Departures:
             if selected_genes and margins.min() < 0:
                 del selected_genes[margins.argmin()]
                 continue
-            own, variance = equation.partialled(self.instruments), equation.squares / equation.df_left
+            own, variance = equation.fit.partialled(self.instruments), equation.squares / equation.df_left
             scores = (equation.residual @ own).reshape(-1, size)
             gains = (self._nested_squares(scores, _block_products(own, size) * variance) - penalties).max(
                 axis=1
@@ -145,7 +145,7 @@ class Departures:
         terms = self.constant_terms
         equation = terms.equation(selected_genes)
         return np.asarray(
-            equation.strength(terms.x[:, genes], equation.partialled(terms.z[:, genes])) >= _LEAST_STRENGTH
+            equation.fit.strength(terms.x[:, genes], equation.fit.partialled(terms.z[:, genes])) >= _LEAST_STRENGTH
         )
 
     def _nested_squares(self, values: Floats, covariance: Floats) -> Floats:

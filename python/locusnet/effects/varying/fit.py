@@ -5,11 +5,9 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pandas as pd
 
-from locusnet._types import Floats, Mask
-from locusnet.effects.inference import LEVEL
-from locusnet.effects.penalty import Links, PenalisedFit
+from locusnet._types import Floats
 from locusnet.effects.result import GeneEffects
-from locusnet.effects.selector import NEAR_MISS, Found, Selector
+from locusnet.effects.selector import LEVEL, Found, Selector
 from locusnet.effects.varying.adjustment import Adjustment
 from locusnet.effects.varying.curves import CurveFit, Curves
 from locusnet.effects.varying.exposure import Basis, Exposure
@@ -52,7 +50,7 @@ class Varying:
         if any(part.h2 or part.structure.shape[1] for part in varying):
             notes.append(f"Allowed for a genetic background that varies with {by}.")
         names = self.adjustment.null.study.variants.index
-        if direct := sorted({name for part in varying for name in names[part.variants]}):
+        if direct := sorted({name for part in varying for name in names[part.direct]}):
             notes.append(f"Allowed for variants whose direct effects vary with {by}: {examples(direct)}.")
         if result.scale == "risk difference":
             notes.append(
@@ -75,7 +73,7 @@ def _by_paper(selector: Selector, bases: list[Basis]) -> tuple[Found, Curves, Ad
     effect, selected = np.where(instruments.counts > 0, fit.coef[:, 0], np.nan), fit.coef.any(axis=1)
     genes = pd.DataFrame({"effect": effect, "penalised_effect": effect, "selected": selected})
     curves = Curves.without_bands(np.flatnonzero(selected), basis, fit.coef[selected])
-    return Found(genes.assign(label=np.arange(len(genes))), instruments, fit), curves, adjustment
+    return Found(genes.assign(label=np.arange(len(genes))), instruments, instruments, fit), curves, adjustment
 
 
 def _by_default(
@@ -85,7 +83,7 @@ def _by_default(
     curves = Curves.without_bands(NONE, bases[0], np.empty((0, bases[0].size)))
     if average.background is None:
         return average, curves, Adjustment(search.null)
-    plain, adjustment = search.fit_by_ebic(selector.y), Adjustment(search.null, relationships, (average.background,))
+    plain, adjustment = average.plain, Adjustment(search.null, relationships, (average.background,))
     variation = Variation.find(selector, plain, adjustment, bases, average.genes["selected"].to_numpy())
     model = variation.model
     if variation.selected_genes:  # Their departures were noise to the averages.
@@ -101,48 +99,40 @@ def _by_default(
     if ((pooled := variation.pooled(labels, (genes["q"] < LEVEL).to_numpy())) != labels).any():
         labels, tests = pooled, variation.tests(pooled, testable, fit.coef)
         genes = _combine(average.genes.assign(label=labels), tests)
-    selected = _select(genes, tests, fit, selector.links) & testable
+    if search.measured:
+        genes["q"] = variation.with_graph(genes["q"].to_numpy(), labels)
+    selected = (genes["q"] < LEVEL).to_numpy() & testable
+    genes["uncorroborated"] &= ~selected
+    lone = genes["uncorroborated"].to_numpy() & (not search.measured)
+    genes["q"] = genes["q"].mask(lone)
     fit = fit if fit.coef.any() else average.fit
 
     effect = np.where(testable, 0.0, np.nan)
     first, *others = model.adjustment.backgrounds
     adjustment = replace(adjustment, backgrounds=(average.background or first, *others))
-    if len(chosen := np.flatnonzero(selected)):
-        instruments = plain.or_else(average.instruments, selected)
-        x, z, first_stage_variance = (
-            part[..., chosen] for part in (model.x, instruments.z, search.first_stage_variance(instruments))
-        )
+    if len(chosen := np.flatnonzero(selected | lone & testable)):
+        predicted = np.where(plain.counts > 0, plain.z, average.instruments.z)
+        x, z, first_stage_variance = (part[..., chosen] for part in (model.x, predicted, search.first_stage_variance()))
         curve_fit = CurveFit(adjustment, selector.y, x, z, labels[chosen], first_stage_variance)
         curves, effect[chosen] = curve_fit.fit(chosen, bases, selector.links.among(chosen), search.folds)
-    return replace(average, genes=genes.assign(effect=effect, selected=selected), fit=fit), curves, adjustment
+    return replace(average, genes=genes.assign(effect=effect * ~lone, selected=selected), fit=fit), curves, adjustment
 
 
 def _combine(average: pd.DataFrame, varying: pd.DataFrame) -> pd.DataFrame:
     """One test of "no effect anywhere". Each part has half of the false discovery rate to spend."""
     labels = average["label"]
     p = pd.DataFrame({"average": labels.map(simes(average["p"], labels)), "varying": varying["p"]})
-    q = pd.DataFrame({"average": average["q"].groupby(labels).transform("min"), "varying": varying["q"]})
+    q = pd.DataFrame({"average": average["q"].groupby(labels).transform("min"), "varying": varying["gene_q"]})
     either = np.minimum(p.min(axis=1) * p.count(axis=1), p.max(axis=1))
-    passed, sure = (
-        pd.concat([average[flag].eq(True), varying[flag].eq(True)], axis=1).to_numpy()
-        for flag in ("passed", "corroborated")
+    passed = (
+        (average["selected"] | average["uncorroborated"] | varying["passed"].eq(True)).groupby(labels).transform("any")
     )
+    combined = np.minimum(2 * q.min(axis=1), 1)
     return average.assign(
         p=either,
-        q=np.clip(2 * q.min(axis=1), either, 1),
+        q=combined,
         p_average=p["average"],
         p_varying=p["varying"],
-        q_varying=q["varying"],
-        passed=passed[:, 0] | passed[:, 1],
-        corroborated=pd.Series((passed & sure).any(axis=1)).groupby(labels).transform("any"),
+        q_varying=varying["q"],
+        uncorroborated=passed & ~(q.min(axis=1) < LEVEL),
     )
-
-
-def _select(genes: pd.DataFrame, tests: pd.DataFrame, fit: PenalisedFit, links: Links) -> Mask:
-    """Whole groups: those that pass, and as for constant effects, some that a penalised fit speaks for."""
-    found, labels = (genes["q"] < LEVEL).to_numpy(), genes["label"].to_numpy()
-    near = supported = (genes["q"] < NEAR_MISS).to_numpy() & found.any()
-    if fit.l1_ratio < 1:
-        supported = near | links.beside(found) & ~(tests["lean"] < -1).to_numpy()
-    kept = supported & fit.coef.any(axis=1) & tests["corroborated"].eq(True).to_numpy()
-    return np.isin(labels, labels[found | kept | genes["selected"].to_numpy() & found.any()])

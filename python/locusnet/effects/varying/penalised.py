@@ -41,7 +41,7 @@ class CurveLasso:
         return best, fit
 
     def fit(self, basis: Basis, *, cautious: bool) -> PenalisedFit:
-        """As `fit_penalised`. The fit's `coef` has a row for each gene."""
+        """A `cautious` fit may ignore the graph, and follows the one-standard-error rule. `coef` has a row a gene."""
         linked = len(self.selector.links.among(np.flatnonzero(self.z.any(axis=0)))) > 0
         ratios = _core.graph_l1_ratios() if linked else [1.0]
         if linked and cautious:
