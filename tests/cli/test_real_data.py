@@ -49,6 +49,14 @@ def test_mouse_genes_for_insulin(mouse):
     assert genes["p"].count() >= 97
 
 
+def test_the_mouse_report_opens_with_insulins_locus_and_its_candidates(mouse):
+    opening = (mouse / "report.html").read_text().split("<dd>")[1]
+    assert "is at chr 2, 149.6 Mb (LOD 7.7" in opening
+    at_peak = table(mouse / "locus_candidates.tsv").query("variant == 'rs13476832'").set_index("gene")
+    assert at_peak.index[0] in opening
+    assert at_peak["lod_drop"].idxmax() == "p1476628"
+
+
 def test_the_mouse_report_names_no_mouse(mouse, real_data):
     page = (mouse / "report.html").read_text()
     assert "p10002918711" in page
@@ -68,7 +76,7 @@ def test_yeast_eqtls(yeast):
 
 def test_yeast_hotspots(yeast):
     hotspots, found = table(yeast / "hotspots.tsv").head(6).sort_values("chr"), table(yeast / "hotspot_regulators.tsv")
-    known = {2: "AMN1", 3: "LEU2", 8: "GPA1", 12: "HAP1", 14: "MKT1", 15: "IRA2"}
+    known = {"12": "HAP1", "14": "MKT1", "15": "IRA2", "2": "AMN1", "3": "LEU2", "8": "GPA1"}
     assert list(hotspots["chr"]) == list(known)
     ranks = found.set_index(["hotspot", "gene"])["rank"][list(zip(hotspots["variant"], known.values(), strict=True))]
     assert ((ranks == 1).sum() >= 4, ranks.max() <= 10) == (True, True)

@@ -199,7 +199,7 @@ def test_a_traits_loci_and_candidates_are_worked_out_once(cross, monkeypatch):
 def test_a_locus_is_reported_even_if_no_gene_has_to_do_with_it(cross, trait, seen, tmp_path):
     genes = pd.DataFrame(noise_genes(np.random.default_rng(13), cross[0], 2), trait.index)
     genes.iloc[seen:] = np.nan
-    found = scan(study := study_of(*cross, trait, genes))
+    found = scan(study := study_of(*cross, trait, genes), max_p=0.001)
     assert (len(found.peaks), len(found.candidates)) == (1, 0)
     ln.write_report(tmp_path / "report.html", study, found)
     said = "none has an eQTL of its own here" if seen == 300 else "mostly missing"

@@ -63,8 +63,8 @@ def everything(tmp_path_factory):
         posterior = ln.sample_posterior(study, chains=2, draws=4, burn_in=0)
     results = [
         ln.fit_eqtls(study),
-        mapped := ln.scan_traits(study, permutations=100),
-        ln.mediate(study, "weight", mapped.peaks["variant"].iloc[-1]),
+        mapped := ln.scan_traits(study, max_p=1, permutations=100),
+        ln.mediate(study, "weight", mapped.traits["variant"]["weight"]),
         ln.compare_networks(study, sires),
         posterior,
         ln.fit_mssl(study),

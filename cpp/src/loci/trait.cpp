@@ -103,12 +103,12 @@ LodDesign LodDesign::with(const LodDesign& other) const {
   return both;
 }
 
-VariantTerms::VariantTerms(const NullModel& null, MatrixView calls, bool dominance, const Context& context)
-    : count_(calls.cols), missing_(calls.cols) {
+VariantTerms::VariantTerms(const NullModel& null, MatrixView calls, bool dominance, const Context& context) {
   const Index n = null.samples();
   require_rows(calls, n, "the calls");
   require_finite_or_missing(calls, "the calls");
   if (calls.cols == 0) return;
+  count_.resize(calls.cols), missing_.resize(calls.cols);
   const std::vector<CallSummary> summaries = summarise_calls(calls, context);
   Matrix coded(n, 2 * calls.cols, 0);
   for (Index j = 0; j < calls.cols; ++j) {

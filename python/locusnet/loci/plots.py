@@ -127,15 +127,15 @@ def _plot_genes(genes: pd.DataFrame, target: str, locus: pd.Series, unit: str) -
     for column, (name, colour) in _EXPLANATIONS.items():
         left.barh(rows, genes[column], 0.7, start, color=colour, label=name)
         start = start + genes[column].to_numpy()
-    left.set(title=f"Its role for {label(target, 20)}", xlabel="Probability", xlim=(0, 1))
+    left.set(title="Its role", xlabel="Probability", xlim=(0, 1))
     left.set_yticks(rows, [label(name) for name in genes.index])
     left.set_ylim(len(genes) - 0.5, -0.5)
     right.axvline(lod, color=GREY, linestyle="dashed", linewidth=0.7, label="The peak")
     right.hlines(rows, lod, remaining := lod - genes["lod_drop"], PALE)
     right.scatter(remaining, rows, 14, INK, zorder=3, clip_on=False)
-    right.set(title=f"LOD left at {label(variant, 20)}", xlabel="LOD with the gene as a covariate", xlim=(0, None))
+    right.set(title="What it leaves of the LOD", xlabel="With it as a covariate", xlim=(0, None))
     right.tick_params(axis="y", length=0)
-    add_legend(figure)
+    add_legend(figure, f"Genes at {label(variant)}, for {label(target, 40)}")
     return figure
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from locusnet.loci import Mediation, RegulatorSearch, TraitScan
-from locusnet.loci.result import LIKELY
+from locusnet.loci.result import LIKELY, POSSIBLE
 from locusnet.report.privacy import Censor
 from locusnet.report.section import Plot, Section, Table
 from locusnet.report.sections.eqtl import HOTSPOT_ABOUT, HOTSPOT_METHOD
@@ -35,8 +35,8 @@ _GENE_COLUMNS = {
 _EVIDENCE = (
     "The probability is that the gene's expression carries the locus's effect. A mediator has its eQTL where the locus "
     "maps, and still correlates with the target (r) among samples of one genotype, somewhat less than in the last "
-    "column if it is measured with error. A large LOD drop alone proves little: any gene with a strong eQTL nearby "
-    "gives one, and so does a gene that reacts."
+    "column if it is measured with error. A 1 or -1 there means that its eQTL is too weak to carry the effect. A large "
+    "LOD drop alone proves little: any gene with a strong eQTL nearby gives one, and so does a gene that reacts."
 )
 _GENE_PLOT = (
     "For each gene: the probability of each explanation, the LOD that is left when it is a covariate and, given a "
@@ -61,7 +61,8 @@ def of_trait_scan(scan: TraitScan, study: Study) -> Section:
     leads = [f"{place_of(peak, unit)} (LOD {peak['lod']:.1f})" for _, peak in peaks.head(_NAMED_LOCI).iterrows()]
     more = f", and {len(peaks) - _NAMED_LOCI:,} more" if len(peaks) > _NAMED_LOCI else ""
     covariates = listed(map(Censor(study).label, study.covariate_table.columns), 5)
-    about = f"All tests allow for {covariates}." if covariates else "There were no covariates."
+    about = f"The {agreeing(study.covariate_table.shape[1], 'covariate was', 'covariates were')} {covariates}."
+    about = about if covariates else "There were no covariates."
     if peaks["low"].notna().any():
         about += " The cause lies somewhere in a locus's interval, and seldom at its peak."
     elif study.variants["position"].isna().all():
@@ -136,7 +137,13 @@ def _first_candidates(scan: TraitScan) -> str:
         return ""
     where = "there" if len(scan.peaks) == 1 else "at the strongest"
     first = f"The first {agreeing(len(genes), 'candidate', 'candidates')} {where} {agreeing(len(genes), 'is', 'are')}"
-    return f"{first} {listed(genes['gene'].head(3))}, with a probability of at most {top['probability']:.2f}."
+    said = f"{first} {listed(genes['gene'].head(3))}, with a probability of at most {top['probability']:.2f}."
+    best = scan.peaks.iloc[int(scan.peaks["probability"].argmax())]
+    if best["variant"] != top["variant"] and POSSIBLE <= best["probability"] < LIKELY:
+        said += (
+            f" The best lead is {best['gene']} ({best['probability']:.2f}), at {place_of(best, scan.position_unit)}."
+        )
+    return said
 
 
 def _scan_parts(scan: TraitScan, study: Study) -> Iterator[Plot | Table]:
