@@ -59,21 +59,24 @@ Named named(iv::Background&& found) {
                   "genes"_a = found.genes, "variants"_a = to_numpy(std::move(found.variants)));
 }
 
+Named named(const IvgcFit& fit) {
+  const auto of = [&](auto member) { return field(fit.genes, member); };
+  return py::dict("effect"_a = of(&GeneEffect::effect), "penalised_effect"_a = of(&GeneEffect::penalised_effect),
+                  "selected"_a = of(&GeneEffect::selected), "uncorroborated"_a = of(&GeneEffect::uncorroborated),
+                  "label"_a = of(&GeneEffect::group), "p"_a = of(&GeneEffect::p), "q"_a = of(&GeneEffect::q),
+                  "iv_effect"_a = of(&GeneEffect::iv_effect), "iv_low"_a = of(&GeneEffect::iv_low),
+                  "iv_high"_a = of(&GeneEffect::iv_high), "conditional_f"_a = of(&GeneEffect::conditional_f),
+                  "pleiotropy_p"_a = of(&GeneEffect::pleiotropy_p),
+                  "corroboration_p"_a = of(&GeneEffect::corroboration_p));
+}
+
 Named named(iv::Selection&& found) {
-  const auto of = [&](auto member) { return field(found.fit.genes, member); };
-  const py::dict genes("effect"_a = of(&GeneEffect::effect), "penalised_effect"_a = of(&GeneEffect::penalised_effect),
-                       "selected"_a = of(&GeneEffect::selected), "uncorroborated"_a = of(&GeneEffect::uncorroborated),
-                       "label"_a = of(&GeneEffect::group), "p"_a = of(&GeneEffect::p), "q"_a = of(&GeneEffect::q),
-                       "iv_effect"_a = of(&GeneEffect::iv_effect), "iv_low"_a = of(&GeneEffect::iv_low),
-                       "iv_high"_a = of(&GeneEffect::iv_high), "conditional_f"_a = of(&GeneEffect::conditional_f),
-                       "pleiotropy_p"_a = of(&GeneEffect::pleiotropy_p),
-                       "corroboration_p"_a = of(&GeneEffect::corroboration_p));
   const py::dict resampling("leads"_a = found.leads, "bars"_a = to_numpy(found.bars),
                             "corroborated"_a = flags_of(found.corroborated), "trait"_a = to_numpy(found.reduced_trait),
                             "noise"_a = found.noise);
   py::object background = py::none();
   if (found.background) background = named(std::move(*found.background));
-  return py::dict("genes"_a = genes, "plain"_a = named(std::move(found.plain)),
+  return py::dict("genes"_a = named(found.fit), "plain"_a = named(std::move(found.plain)),
                   "instruments"_a = named(std::move(found.instruments)), "background"_a = background,
                   "resampling"_a = resampling, "penalty"_a = found.fit.penalty, "l1_ratio"_a = found.fit.l1_ratio,
                   "converged"_a = found.fit.converged);
@@ -201,6 +204,15 @@ void bind_instrumental(py::module_& m) {
       },
       "genotypes"_a, "genes"_a, "observed"_a, "samples"_a, "residuals"_a, "structure"_a, "z"_a, "variants"_a,
       "barred"_a);
+  m.def(
+      "fit_ivgc",
+      [](const Columns& variants, const Columns& genes, const Doubles& trait, const Columns& covariates,
+         const LinkRows& graph, const Integers& folds) {
+        const IvgcData data = {as_matrix(variants), as_matrix(genes), as_span(trait), as_matrix(covariates)};
+        return named(fit_ivgc(data, as_links(graph), as_span(folds)));
+      },
+      "variants"_a, "genes"_a, "trait"_a, "covariates"_a, "graph"_a, "folds"_a,
+      "The library's entry, for comparing it with select_genes.");
   m.def(
       "select_genes",
       [](const iv::Genotypes& genotypes, const Columns& genes, const Integers& observed, Index samples, bool cis_only,

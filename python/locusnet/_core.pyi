@@ -785,6 +785,25 @@ def fit_background(
     relationships: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     run: Run,
 ) -> dict[str, typing.Any]: ...
+def fit_ivgc(
+    variants: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    genes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    graph: collections.abc.Sequence[
+        tuple[
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+        ]
+    ],
+    folds: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+) -> dict[str, typing.Any]:
+    """
+    The library's entry, for comparing it with select_genes.
+    """
+
 def fit_mssl(
     variants: numpy.typing.NDArray[numpy.float64],
     genes: numpy.typing.NDArray[numpy.float64],

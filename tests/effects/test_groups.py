@@ -1,7 +1,6 @@
 import numpy as np
 
-from locusnet.effects.equation import Terms
-from locusnet.effects.groups import find_groups
+from locusnet import _core
 
 
 def test_collinear_genes_are_those_of_the_full_correlation_matrix():
@@ -16,4 +15,4 @@ def test_collinear_genes_are_those_of_the_full_correlation_matrix():
             members = collinear[gene] & free
             expected[members], free[members] = gene, False
     assert 200 < len(set(expected)) < 600
-    assert find_groups(Terms(z[:, 0], z, z, 599), [], ~free).tolist() == expected.tolist()
+    assert _core.Terms(z[:, 0], z, z, 599).collinear_groups().tolist() == expected.tolist()

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import locusnet as ln
-from locusnet.effects.equation import Terms
-from locusnet.effects.pleiotropy import own_variation_p
+from locusnet import _core
 from locusnet.model.linear import residualise
 
 N, GENES = 90, 120
@@ -37,10 +36,10 @@ def test_a_clear_cause_is_stable_where_a_subsample_has_no_more_samples_than_cova
     assert genes.loc["0", "stability"] >= 0.8
 
 
-def test_noise_is_not_taken_for_factors_that_use_up_the_samples():
+def test_own_variation_keeps_its_size_with_far_more_genes_than_samples():
     rng = np.random.default_rng(0)
     basis = np.linalg.qr(np.column_stack([np.ones(N), rng.normal(size=(N, 40))]))[0]
     z, noise, y = (residualise(basis, rng.normal(size=(N, count))) for count in (3000, 3000, 1))
-    p = own_variation_p(Terms(y[:, 0] + 2 * noise[:, 0], z + noise, z, N - 41), [], np.arange(3000))
+    p = _core.Terms(y[:, 0] + 2 * noise[:, 0], z + noise, z, N - 41).own_variation_p([], np.arange(3000))
     assert p[0] < 1e-10
     assert 0.03 < np.mean(p[1:] < 0.05) < 0.07

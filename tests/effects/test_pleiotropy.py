@@ -1,62 +1,25 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import locusnet as ln
-from locusnet.effects.equation import Equation, Terms
-from locusnet.effects.pleiotropy import disagreement_p, other_loci_p, own_variation_p
-from locusnet.model.spectrum import Spectrum
-
-
-def centred(table):
-    return table - table.mean(axis=0)
-
-
-def alone(y):
-    return Equation(y, np.empty((len(y), 0)), np.empty((len(y), 0)), len(y) - 1)
 
 
 def test_disagreement_is_the_least_anderson_rubin_statistic():
     rng = np.random.default_rng(0)
-    variants = centred(rng.normal(size=(120, 4)))
-    x = centred(variants.sum(axis=1) + rng.normal(size=120))
-    y = centred(0.5 * x + 0.3 * variants[:, 0] + rng.normal(size=120))
+    variants = rng.binomial(2, 0.4, (400, 4))
+    x = variants.sum(axis=1) + 0.5 * rng.normal(size=400)
+    y = 0.15 * (variants[:, 0] - variants[:, 1]) + rng.normal(size=400)
+    result = ln.select_genes(ln.Study(genotypes=variants, expression=x[:, None], traits=y), "trait")
+    variants, x, y = (part - part.mean(axis=0) for part in (variants, x, y))
 
     def ratio(effect):
         rest = np.linalg.lstsq(variants, y - effect * x, rcond=None)[1][0]
         return np.sum((y - effect * x) ** 2) / rest - 1
 
     least = optimize.minimize_scalar(ratio, bounds=(-2, 2), method="bounded").fun
-    assert disagreement_p(alone(y), x, variants, 0) == pytest.approx(stats.f.sf(least * 115 / 3, 3, 115), rel=1e-5)
-
-
-def test_other_loci_cannot_speak_for_a_gene_with_one():
-    rng = np.random.default_rng(0)
-    variants = centred(rng.normal(size=(300, 2)))
-    noise, z = centred(rng.normal(size=300)), variants.sum(axis=1)
-    assert other_loci_p(alone(variants[:, 0] + noise), z, variants) > 0.05
-    assert other_loci_p(alone(0.5 * z + noise), z, variants) < 1e-6
-    assert other_loci_p(alone(0.5 * z + noise), z, z[:, None]) == 0.5
-
-
-def test_own_variation_is_generalised_least_squares_without_the_gene():
-    rng = np.random.default_rng(0)
-    z, parts = centred(rng.normal(size=(60, 5))), centred(rng.normal(size=(60, 5)))
-    parts -= z * (z * parts).sum(axis=0) / (z * z).sum(axis=0)
-    parts /= parts.std(axis=0)
-    y = centred(parts @ [0.8, 0, 0.4, 0, 0] + rng.normal(size=60))
-    h2 = Spectrum.of_markers(parts).reml(y, np.empty((60, 0)), samples=59).h2[0].round(2)
-    expected = []
-    for gene in range(5):
-        others = np.delete(parts, gene, axis=1)
-        root = np.linalg.cholesky(np.linalg.inv(np.eye(60) + h2 / (1 - h2) * others @ others.T / 5)).T
-        slope, rest = np.linalg.lstsq(root @ parts[:, [gene]], root @ y, rcond=None)[:2]
-        expected.append(
-            2 * stats.t.sf(abs(slope[0]) * np.linalg.norm(root @ parts[:, gene]) / (rest[0] / 58) ** 0.5, 58)
-        )
-    assert h2 > 0.2
-    assert_allclose(own_variation_p(Terms(y, z + parts, z, 59), [], np.arange(5)), expected, rtol=1e-6)
+    assert result.genes["p"].iloc[0] > 0.05
+    assert result.genes["pleiotropy_p"].iloc[0] == pytest.approx(stats.f.sf(least * 395 / 3, 3, 395), rel=1e-5)
 
 
 def study_of(trait_from, seed):

@@ -114,9 +114,13 @@ def rare_instruments(seed, *, samples=300, genes=100, cases=6, frequency=(0.01, 
 
 
 def saved_model(truth, first):
-    """The eQTL model of the first samples, and the rest of them without their expression."""
+    """The eQTL model of the first samples."""
+    return ln.fit_eqtls(truth.study.subset(samples=truth.study.samples[:first]), folds=3, threads=1)
+
+
+def without_expression(truth, first):
+    """The samples after the first, with their genotypes and traits alone."""
     study = truth.study
-    model = ln.fit_eqtls(study.subset(samples=study.samples[:first]), folds=3, threads=1)
     parts = {"variants": study.variants} if study.has_positions else {}
     parts |= {"covariates": study.covariate_table} if study.covariate_table.shape[1] else {}
-    return model, replace(truth, study=ln.Study(genotypes=study.dosages().iloc[first:], traits=study.traits, **parts))
+    return replace(truth, study=ln.Study(genotypes=study.dosages().iloc[first:], traits=study.traits, **parts))
