@@ -35,6 +35,7 @@ PARTS = {
     "mssl": accuracy_mssl.published,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
+    "gene-causes": accuracy_genes.planted,
     **accuracy_gwas.PARTS,
     **accuracy_dag.PARTS,
     "traits": accuracy_traits.published,

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 import locusnet as ln
 from common import DATA, Tables, real_table
 from locusnet.simulate import Simulation, confounded_trait, pathway_trait, polygenic_trait, structured_trait
+from reference import causes
 
 Design = Callable[..., Simulation]
 
@@ -57,6 +58,9 @@ SIMULATED: dict[str, Design] = {
     "Hidden confounder, n = 400, 3 causal": partial(confounded_trait, 400, causal=3),
     "Binary, 20% cases, n = 400": partial(confounded_trait, 400, prevalence=0.2),
     "Binary, 50% cases, n = 400, 3 causal": partial(confounded_trait, 400, causal=3, prevalence=0.5),
+    "Binary, 6 cases in 300": partial(confounded_trait, 300, prevalence=0.02),
+    "The same, rare eQTLs": lambda seed: causes.rare_instruments(seed),
+    "Skewed trait, rare eQTLs": lambda seed: causes.rare_instruments(seed, cases=0),
     "Two populations": structured_trait,
 }
 ON_REAL_GENOTYPES: dict[str, Design] = {
@@ -70,6 +74,35 @@ SPLIT: dict[str, Design] = {
     "hidden confounder, n = 400 + 400, 3 causal": partial(confounded_trait, 800, causal=3),
     "intercross in halves, 3 direct loci": partial(intercross, loci=3),
 }
+
+PLANTED: dict[str, dict[str, Any]] = {
+    "Noise": {},
+    "1 direct locus of 7%": {"loci": 1, "direct": 0.07},
+    "3 direct loci": {"loci": 3},
+    "3 direct loci; 40 genes react": {"loci": 3, "reacting": 40},
+    "3 direct loci; 20 genes react weakly": {"loci": 3, "reacting": 20, "reaction": 0.25},
+    "150 direct loci": {"loci": 150, "direct": 0.4},
+    "One cause of 5%": {"cause": 0.05},
+    "One cause of 10%": {"cause": 0.1},
+    "The same; 40 genes react": {"cause": 0.1, "reacting": 40},
+    "The same; 70% error": {"cause": 0.1, "error": 0.7},
+}
+FIRST_SEED = 5000  # Lower ones were seen while the method was chosen, as were only the islets and the lines.
+
+
+def planted(replicates: int) -> Tables:
+    """Traits planted in real expression. A cell is the share of runs that name a false gene / that find the cause."""
+
+    def cell(name: str, **design: Any) -> str:
+        found = runs(lambda seed: causes.planted_trait(causes.panel(DATA, name), FIRST_SEED + seed, **design), count)
+        return f"{(found['fdr'] > 0).mean():.2f}" + (f" / {found['true'].mean():.2f}" if "cause" in design else "")
+
+    count, panels = 5 * replicates, ("islet", "gastroc", "yeast", "lines")
+    table = pd.DataFrame({name: {row: cell(name, **design) for row, design in PLANTED.items()} for name in panels})
+    table.loc["3 direct loci; insulin confounds", "islet"] = cell(
+        "islet", loci=3, confounder=causes.insulin_residuals(DATA)
+    )
+    yield "Planted traits", table.fillna("").rename_axis("trait")
 
 
 def error_rates(replicates: int) -> Tables:
@@ -85,10 +118,9 @@ def rates(found: pd.DataFrame) -> dict[str, float]:
     total, mean = found.sum(), found.mean()
     return {
         "FDR at q < 0.05": mean["fdr"],
-        "FDR of selected": mean["selected_fdr"],
-        "FDR beyond one locus": mean["firm_fdr"],
         "FDR by gene": mean["gene_fdr"],
         "true at q < 0.05": mean["true"],
+        "reported as one locus": mean["loci"],
         "null p < 0.05": total["small"] / total["nulls"],
         "null coverage": total["nulls_covered"] / total["nulls"],
         "causal coverage": total["causes_covered"] / total["causes"] if total["causes"] else np.nan,
@@ -135,7 +167,7 @@ def graphs(replicates: int) -> pd.DataFrame:
         "No graph, MCP": {"penalty": "mcp"},
         "No graph, SCAD": {"penalty": "scad"},
     }
-    rows = {name: runs(pathway_trait, replicates, **options).mean() for name, options in settings.items()}
+    rows = {name: runs(pathway_trait, 5 * replicates, **options).mean() for name, options in settings.items()}
     return pd.DataFrame(rows).T[["mcc", "loss", "penalised_loss"]].rename_axis("setting").round(2)
 
 
@@ -187,8 +219,7 @@ def score(genes: pd.DataFrame, effects: pd.Series) -> dict[str, float]:
         "penalised_loss": np.abs(genes["penalised_effect"].fillna(0) - effects).sum(),
         "mcc": ln.metrics.score_selection(genes.index[genes["selected"]], genes.index[causal], len(genes)).mcc,
         "fdr": false_share(genes["q"] < 0.05),
-        "selected_fdr": false_share(genes["selected"]),
-        "firm_fdr": false_share((genes["q"] < 0.05) & (genes["status"] != "one locus")),
+        "loci": finding[genes["status"] == "one locus"].nunique(),
         "gene_fdr": (genes["q"][~causal] < 0.05).sum() / max((genes["q"] < 0.05).sum(), 1),
         "true": (genes["q"][causal] < 0.05).sum(),
         "nulls": (tested & null).sum(),

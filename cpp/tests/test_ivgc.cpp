@@ -114,6 +114,8 @@ void the_effects_are_two_stage_least_squares_in_the_inputs_units() {
   const Vector expected = descend(z.values, study.y);
   for (Index k = 0; k < predicted.cols(); ++k)
     CHECK(close(fit.genes[selected[k]].effect * z.scale[k], expected[k], 1e-7));
+  CHECK(fit.genes[0].q < 0.05 && fit.genes[0].iv_low < fit.genes[0].effect &&
+        fit.genes[0].effect < fit.genes[0].iv_high);
   CHECK(close(fit.genes[0].effect, -0.8e-3, 0.4e-3) && close(fit.genes[1].effect, 0.08, 0.04));
 }
 
@@ -141,21 +143,24 @@ void many_covariates_make_no_noise_look_predictable() {
   CHECK(selected < 8 * 3);
 }
 
-void a_covariate_takes_up_a_direct_locus() {
+void a_direct_locus_is_found_unless_it_is_a_covariate() {
   Study study(1000, 100, 0, 4);
   for (Index i = 0; i < study.n; ++i) study.y[i] += 2 * study.g[i];
-  CHECK(study.fit().genes[0].selected);
+  CHECK(study.fit().direct_variants == std::vector{0});
   IvgcData data = study.data();
   data.covariates = data.variants.columns(0, 1);
-  CHECK(!fit_ivgc(data, {}, deal_folds(study.n)).genes[0].selected);
+  const IvgcFit fit = fit_ivgc(data, {}, deal_folds(study.n));
+  CHECK(fit.direct_variants.empty() && !fit.genes[0].selected);
 }
 
-// The trait follows exactly the predicted expression of gene 1.
+// The trait follows the only eQTL of gene 4, and not the rest of it.
 void a_direct_locus_passes_for_no_unconfounded_gene() {
   Study study(2000, 100, 0, 8, 1, 1);
-  for (Index i = 0; i < study.n; ++i) study.y[i] += 2 * (study.g[2 * study.n + i] + study.g[3 * study.n + i]);
-  const GeneEffect gene = study.fit().genes[1];
-  CHECK(gene.penalised_effect > 0 && gene.uncorroborated && !gene.selected && gene.effect == 0);
+  for (Index i = 0; i < study.n; ++i) {
+    study.x[4 * study.n + i] += study.g[8 * study.n + i], study.y[i] += 0.5 * study.g[8 * study.n + i];
+  }
+  const GeneEffect gene = study.fit().genes[4];
+  CHECK(gene.p < 1e-6 && gene.q > 0.05 && gene.uncorroborated && !gene.selected && gene.effect == 0);
 }
 
 // Two populations differ in their allele frequencies and in the trait.
@@ -188,7 +193,8 @@ void candidates_limit_the_instruments_and_threads_change_nothing() {
   const IvgcFit alone = fit_ivgc(study.data(), graph, deal_folds(study.n), {}, cis);
   const IvgcFit shared = fit_ivgc(study.data(), graph, deal_folds(study.n), {}, cis, {.threads = 3});
   CHECK(alone.genes[1].instruments == std::vector{2} && alone.penalty == shared.penalty);
-  for (int gene = 0; gene < 3; ++gene) CHECK(alone.genes[gene].effect == shared.genes[gene].effect);
+  for (int gene = 0; gene < 3; ++gene)
+    CHECK(alone.genes[gene].effect == shared.genes[gene].effect && alone.genes[gene].q == shared.genes[gene].q);
 }
 
 void only_the_published_method_selects_confounded_genes() {
@@ -208,7 +214,7 @@ int main() {
   the_effects_are_two_stage_least_squares_in_the_inputs_units();
   genes_on_one_eqtl_are_one_finding();
   many_covariates_make_no_noise_look_predictable();
-  a_covariate_takes_up_a_direct_locus();
+  a_direct_locus_is_found_unless_it_is_a_covariate();
   a_direct_locus_passes_for_no_unconfounded_gene();
   population_structure_passes_for_no_gene();
   a_polygenic_background_passes_for_no_gene();

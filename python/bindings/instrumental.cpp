@@ -10,6 +10,7 @@ using namespace locusnet;
 namespace {
 
 namespace iv = instrumental;
+using Callback = py::typing::Callable<py::object(py::ellipsis)>;
 using Named = py::typing::Dict<py::str, py::object>;
 
 // Terms, with the arrays that they borrow.
@@ -26,7 +27,7 @@ py::array_t<bool> flags_of(const iv::Mask& mask) {
 }
 
 // Each callback takes the GIL again, on the calling thread.
-iv::Genotypes genotypes_of(const py::function& load, const py::function& distinct, const py::function& find_eqtls,
+iv::Genotypes genotypes_of(const Callback& load, const Callback& distinct, const Callback& find_eqtls,
                            const Integers& in_map_order) {
   const auto loaded = [load](const iv::Indices& variants) {
     py::gil_scoped_acquire gil;
@@ -173,7 +174,7 @@ void bind_instrumental(py::module_& m) {
       "variants"_a, "instrument"_a);
   m.def(
       "with_graph",
-      [](const Doubles& q, const Integers& usable, const LinkRows& graph, const py::function& test) {
+      [](const Doubles& q, const Integers& usable, const LinkRows& graph, const Callback& test) {
         const auto p = [&](int gene, const iv::Supporters& supporters, const iv::Mask& adjacent) {
           return test(gene, supporters, flags_of(adjacent)).cast<double>();
         };

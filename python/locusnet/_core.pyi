@@ -379,9 +379,9 @@ class Terms:
 class Genotypes:
     def __init__(
         self,
-        load: collections.abc.Callable,
-        distinct: collections.abc.Callable,
-        find_eqtls: collections.abc.Callable,
+        load: collections.abc.Callable[..., typing.Any],
+        distinct: collections.abc.Callable[..., typing.Any],
+        find_eqtls: collections.abc.Callable[..., typing.Any],
         in_map_order: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     ) -> None: ...
 
@@ -1142,7 +1142,7 @@ def with_graph(
             typing.SupportsFloat | typing.SupportsIndex,
         ]
     ],
-    test: collections.abc.Callable,
+    test: collections.abc.Callable[..., typing.Any],
 ) -> numpy.typing.NDArray[numpy.float64]: ...
 
 fewest_lines: int = 8

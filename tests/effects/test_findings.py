@@ -74,18 +74,19 @@ def test_the_graphs_support_enters_q():
 
 
 def test_a_lone_cause_lends_nothing_to_the_neighbours_that_share_its_confounder():
-    graph, extra = pd.DataFrame({"source": "gene0", "target": [f"gene{k}" for k in range(1, 5)]}), 0
-    for seed in range(4):
+    graph, found, extra = pd.DataFrame({"source": "gene0", "target": [f"gene{k}" for k in range(1, 5)]}), 0, 0
+    for seed in range(10):
         rng = np.random.default_rng(seed)
         calls, hidden = rng.binomial(2, 0.4, (400, 30)), rng.normal(size=400)
-        x = calls + rng.normal(size=calls.shape) + np.outer(hidden, np.arange(30) < 5)
-        study = ln.Study(genotypes=calls, expression=x, traits=0.5 * x[:, 0] + hidden + rng.normal(size=400))
+        x = 0.6 * calls + rng.normal(size=calls.shape) + np.outer(hidden, np.arange(30) < 5)
+        x[:, 0] += calls[:, -4:].sum(axis=1)
+        study = ln.Study(genotypes=calls, expression=x, traits=0.2 * x[:, 0] + hidden + rng.normal(size=400))
         selected = ln.select_genes(study, "trait", graph=graph).genes["selected"]
-        assert selected.iloc[0]
-        extra += selected.iloc[1:].sum()
-    assert extra <= 1
+        found, extra = found + selected.iloc[0], extra + selected.iloc[1:].sum()
+    assert found >= 4
+    assert extra <= 2
 
 
-def test_genes_that_share_eqtls_are_not_taken_for_a_polygenic_background():
-    truths = [ln.simulate.pathway_trait(600, 30, 100, seed=seed) for seed in range(12)]
-    assert np.median([ln.select_genes(truth.study, "trait", threads=1).polygenic_share for truth in truths]) < 0.03
+def test_genes_that_share_eqtls_are_found_together_without_a_graph():
+    found = [fit(ln.simulate.pathway_trait(effect=1, seed=seed))["selected"].iloc[:10].sum() for seed in range(20)]
+    assert np.mean(found) > 9.1  # It is 9.7 if they enter the trait's equation together, and 8.7 if one by one.

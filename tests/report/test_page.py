@@ -113,10 +113,12 @@ def test_it_opens_with_the_findings(page, awkward):
 
 def test_the_finding_says_which_way_each_gene_acts(awkward):
     genes = awkward.effects.genes.dropna(subset="effect").iloc[:3].set_axis(pd.Index(list("abc"), name="gene"))
-    genes = genes.assign(effect=[1.0, -1.0, 0.0], iv_effect=[-1.0, 1.0, 2.0], selected=[True, True, False])
-    genes = genes.assign(p=[1e-9, 1e-8, 1e-7], q=0.01, status=["ok", "one locus", "ok"], f=[50.0, 50.0, 4.0])
+    genes = genes.assign(effect=[1.0, 0.0, -1.0], iv_effect=[-1.0, 1.0, 2.0], selected=[True, False, True])
+    genes = genes.assign(
+        p=[1e-9, 1e-8, 1e-7], q=[0.01, None, 0.01], status=["ok", "one locus", "ok"], f=[50.0, 50.0, 4.0]
+    )
     findings = Findings(awkward.study, [replace(awkward.effects, genes=genes)])
-    assert findings.sections[0].finding.endswith(": a and c raise it, and b lowers it.")
+    assert findings.sections[0].finding.endswith(": a raises it, and c lowers it.")
     one_locus, weak = findings.warnings()
     assert one_locus.startswith("The evidence for b rests on one locus")
     assert weak.startswith("The eQTLs of c are weak")

@@ -31,7 +31,7 @@ class Background:
 
     @classmethod
     def of(cls, found: dict[str, Any]) -> Self:
-        return cls(**found | {"kinship": Spectrum(found["kinship"])})
+        return cls(Spectrum(found.pop("kinship")), **found)
 
     def whiten(self, columns: Floats) -> Floats:
         return self.kinship.whiten(columns, self.h2)

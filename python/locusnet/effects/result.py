@@ -22,15 +22,16 @@ class GeneEffects(Result):
 
     effect: the joint estimate of a selected gene; 0 if the gene was passed over, and missing if it cannot be tested.
     p: the score test, given the other genes that the trait needs. The genes of a group share the group's.
-    q: the false discovery rate at which both the score and its corroboration pass.
-    status: "ok", "inseparable", "uncorroborated", "one locus" (selected by a saved model, where a direct variant
-        would look the same), "not testable" (no instrument), or why the gene was left out.
+    q: the false discovery rate at which the gene is found, from its score, its corroboration and the graph's support.
+    selected: q < 0.05.
+    status: "ok", "inseparable", "uncorroborated", "one locus" (with a saved model, where a direct variant
+        would look the same; it has no q), "not testable" (no instrument), or why the gene was left out.
     group: shared by genes that the data cannot tell apart.
     iv_effect, iv_low, iv_high: the gene's own estimate with its 95% interval.
     naive_effect, naive_se, naive_p: ordinary regression, which confounding biases.
     instruments, f, conditional_f: how many variants stand for the gene; their F, and that given the other genes.
     pleiotropy_p: small if the gene's variants disagree about its effect. It takes two.
-    corroboration_p: small if a variant with a direct effect cannot account for the gene.
+    corroboration_p: small if a variant with a direct effect cannot account for the gene. Only of leading genes.
     penalised_effect: the shrunken coefficient of the penalised fit.
     stability: with `resamples`, the share of subsamples that select the gene's group.
     """
@@ -47,7 +48,7 @@ class GeneEffects(Result):
     penalty: float
     """The lambda that cross-validation chose, for a trait of variance 1."""
     l1_ratio: float
-    """The L1 term's share of the penalty. At 1 the graph played no part in the selection."""
+    """The L1 term's share of the penalty. At 1 the graph played no part in the penalised fit."""
     polygenic_share: float = 0.0
     """The share of the trait's residual variance that kinship explains."""
     direct_variants: tuple[str, ...] = ()
@@ -59,7 +60,7 @@ class GeneEffects(Result):
         genes = self.genes
         counts = f"{genes['selected'].sum():,} of {genes['effect'].count():,} testable genes selected"
         if self.preset != "paper":
-            counts += f", {(genes['q'] < 0.05).sum():,} with q < 0.05"
+            counts += " at q < 0.05"
         if lone := (genes["status"] == "one locus").sum():
             counts += f", {lone:,} on one locus only"
         trait = self.trait if self.case is None else f"{self.trait} = {self.case}, as a {self.scale}"

@@ -71,7 +71,8 @@ def select_genes(  # type: ignore[misc]
 ) -> GeneEffects | CausalGenes:
     """Find the genes whose expression changes `trait`, with their eQTLs as instruments against confounding.
 
-    Each gene is tested beyond the trait's polygenic background, population structure and direct variants. The trait
+    Each gene is tested beyond the trait's polygenic background, population structure and direct variants, and is
+    selected at q < 0.05. If none is, the result's `loci` has the trait's loci and their candidates. The trait
     is also fitted on the genes' standardised predicted expression Z, minimising
     ``|y - Z b|^2 / 2n + lambda (l1_ratio |b|_1 + (1 - l1_ratio) / 2 sum over edges (b_k - sign b_t)^2)``.
     A trait with two values is fitted as 0 and 1, so its effects are risk differences.

@@ -15,6 +15,8 @@ PAPERS = {
     "Scandinavian Journal of Statistics 44:741.",
     "Deshpande, Rockova and George 2019": "Simultaneous variable and covariance selection with the multivariate "
     "spike-and-slab lasso. Journal of Computational and Graphical Statistics 28.",
+    "Efron 2004": "Large-scale simultaneous hypothesis testing: the choice of a null hypothesis. "
+    "Journal of the American Statistical Association 99:96.",
     "Friedman, Hastie and Tibshirani 2008": "Sparse inverse covariance estimation with the graphical lasso. "
     "Biostatistics 9:432.",
     "Gao 2015": "Graph estimation and network constrained regularization with applications in genetical genomics "

@@ -88,7 +88,7 @@ class Variation:
         return labels
 
     def tests(self, labels: Indices, testable: Mask, penalised: Floats) -> pd.DataFrame:
-        """For each gene, its group's p, q, passed and gene_q.  The `penalised` curves are those that are corroborated."""
+        """Each gene's group's p, q, passed and gene_q, which is q corroborated along its `penalised` curve."""
         model, selected_genes, search = self.model, self.selected_genes, self.selector.search
         nulls = [(~np.isin(labels, labels[selected_genes]), selected_genes)]
         for label in np.unique(labels[selected_genes]):
@@ -139,7 +139,7 @@ class Variation:
         return pd.Series(supported).groupby(labels).transform("min").to_numpy()
 
     def _along(self, direction: Floats, group: Mask) -> tuple[Floats, Terms, list[int], float]:
-        """As `Departures.along`. Also the selected genes outside a group, and how much noisier the curve's samples are."""
+        """As `Departures.along`. Also the selected genes outside a group, and the excess noise under the curve."""
         shape, terms = self.model.along(direction, self.selected_genes)
         others = [gene for gene in self.selected_genes if not group[gene]]
         noise = terms.equation(others).residual ** 2

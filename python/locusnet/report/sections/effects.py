@@ -14,6 +14,8 @@ from locusnet.study import Study
 
 _DRAWN = 15
 _WEAK_F = 10
+_FAR = 0.5  # A q-value.
+_AT_A_LOCUS = ["uncorroborated", "one locus"]
 _UNTESTED = "A gene without an eQTL cannot be tested, which does not mean that it has no effect."
 _CROWD = 5
 """A value that so many samples share, or reach, is no single sample's."""
@@ -46,9 +48,8 @@ def of_effects(effects: GeneEffects, study: Study) -> Section:
     summary = f"{counts['selected_genes']:,} of {counted(counts['testable_genes'], 'testable gene')} selected"
     summary += f" for {effects.outcome}"
     if effects.preset != "paper":
-        counts["significant_genes"] = int((genes["q"] < LEVEL).sum())
-        summary += f"; {counts['significant_genes']:,} with q < {LEVEL}"
-        summary += f"\n{_leaders(effects)}" if genes["q"].notna().any() else ""
+        counts["significant_genes"] = counts["selected_genes"]
+        summary += f", at q < {LEVEL}" + (f"\n{leaders}" if (leaders := _leaders(effects)) else "")
     return Section(
         topic="Trait",
         title=f"Which genes change {effects.outcome}",
@@ -63,20 +64,21 @@ def of_effects(effects: GeneEffects, study: Study) -> Section:
 
 
 def _leaders(effects: GeneEffects) -> str:
-    """Who passed or, if none did, how near it was."""
+    """Who passed or, if none did, which genes came near."""
     ranked = effects.top(len(effects.genes))
-    passed = ranked[ranked["q"] < LEVEL]
-    if len(passed):
+    if len(passed := ranked[ranked["selected"]]):
         return listed(passed.index) if isinstance(effects, VaryingEffects) else _by_sign(passed, effects)
-    nearest = ranked.sort_values("q", kind="stable")
-    return f"The nearest is {nearest.index[0]}, at q = {nearest['q'].iloc[0]:.2g}."
+    if len(doubted := ranked.index[ranked["status"].isin(_AT_A_LOCUS)]):
+        return f"The trait follows an eQTL of {listed(doubted, 4)}, which may act on it by another route."
+    nearest = ranked[ranked["q"] < _FAR].sort_values("q", kind="stable")
+    return f"The nearest is {nearest.index[0]}, at q = {nearest['q'].iloc[0]:.2g}." if len(nearest) else ""
 
 
 def _why_none(effects: GeneEffects) -> str:
     genes = effects.genes
-    if effects.preset == "paper" or genes["q"].isna().all() or (genes["q"] < LEVEL).any():
+    if effects.preset == "paper" or genes["p"].isna().all() or genes["selected"].any():
         return ""
-    said = f" {_leaders(effects)} The intervals show how large an effect the data still allow."
+    said = f" {_leaders(effects)}".rstrip() + " The intervals show how large an effect the data still allow."
     if "naive_p" in genes and (linked := (genes["naive_p"] < LEVEL / len(genes)).sum()):
         said += (
             f" By ordinary regression, {counted(linked, 'gene')} {agreeing(linked, 'goes', 'go')} with "
@@ -90,18 +92,15 @@ def _finding(effects: GeneEffects) -> str:
     ranked, trait = effects.top(len(effects.genes)), effects.outcome
     if ranked.empty:
         return f"No gene has an eQTL to serve as an instrument, so none could be tested for an effect on {trait}."
-    selected, passed = ranked.index[ranked["selected"]], ranked.index[ranked["q"] < LEVEL]
+    selected = ranked.index[ranked["selected"]]
     tested, rate = counted(len(ranked), "testable gene"), f"at a false discovery rate of {LEVEL:.0%}"
     if effects.preset == "paper":
         names = f": {listed(selected)}" if len(selected) else ""
         return f"The published recipe, which has no test, selects {len(selected):,} of {tested} for {trait}{names}."
-    if passed.empty:
-        names = f" The joint fit selects {listed(selected)}, on weaker evidence." if len(selected) else ""
-        return f"Of {tested}, none is shown to change {trait} {rate}.{names}"
-    finding = f"Of {tested}, {len(passed):,} {agreeing(len(passed), 'changes', 'change')} {trait} {rate}: "
-    more = selected.difference(passed, sort=False)
-    finding += f"{listed(passed) if isinstance(effects, VaryingEffects) else _by_sign(ranked.loc[passed], effects)}."
-    return finding + (f" On weaker evidence, the joint fit adds {listed(more, 5)}." if len(more) else "")
+    if selected.empty:
+        return f"Of {tested}, none is shown to change {trait} {rate}."
+    names = listed(selected) if isinstance(effects, VaryingEffects) else _by_sign(ranked.loc[selected], effects)
+    return f"Of {tested}, {len(selected):,} {agreeing(len(selected), 'changes', 'change')} {trait} {rate}: {names}."
 
 
 def _variation(effects: GeneEffects) -> str:
@@ -114,7 +113,7 @@ def _variation(effects: GeneEffects) -> str:
 
 def _by_sign(genes: pd.DataFrame, effects: GeneEffects) -> str:
     what = "it" if effects.case is None else effects.outcome
-    lowers = genes["effect"].where(genes["selected"], genes["iv_effect"]) < 0
+    lowers = genes["effect"] < 0
     sides = {"raise": genes.index[~lowers], "lower": genes.index[lowers]}
     return ", and ".join(
         f"{listed(names, 6)} {agreeing(len(names), f'{verb}s', verb)} {what}"
@@ -125,7 +124,7 @@ def _by_sign(genes: pd.DataFrame, effects: GeneEffects) -> str:
 
 def _cautions(effects: GeneEffects) -> Iterator[str]:
     genes = effects.top(len(effects.genes))
-    genes = genes[genes["selected"] | (genes["q"] < LEVEL)]
+    genes = genes[genes["selected"] | (genes["status"] == "one locus")]
     if len(names := genes.index[genes["status"] == "inseparable"]):
         yield (
             f"The data cannot single out {listed(names, 6)}: other genes have nearly the same eQTLs, and any gene "
@@ -134,8 +133,10 @@ def _cautions(effects: GeneEffects) -> Iterator[str]:
     if len(names := genes.index[genes["status"] == "one locus"]):
         yield (
             f"The evidence for {listed(names, 6)} rests on one locus, which may change {effects.trait} by another "
-            "route. The false discovery rate does not cover that."
+            "route. So it is reported as a locus, with no q-value."
         )
+    if len(names := genes.index[genes["selected"] & (genes["p"] >= LEVEL)]):
+        yield f"The support for {listed(names, 6)} comes from the graph and from non-genetic variation, not from eQTLs."
     if len(names := genes.index[genes["f"] < _WEAK_F]):
         yield f"The eQTLs of {listed(names, 6)} are weak instruments (F under {_WEAK_F}), so the estimates are rough."
 
@@ -205,7 +206,8 @@ def _methods(effects: GeneEffects) -> Iterator[str]:
         yield (
             "Each gene had a score test, allowing for kinship, population structure and variants with direct "
             "effects. False discovery rates were weighted by the association of the gene's non-genetic part with "
-            "the trait (Genovese, Roeder and Wasserman 2006), and a finding needed support beyond one locus."
+            "the trait (Genovese, Roeder and Wasserman 2006). A finding had to be told from a variant with a direct "
+            "effect, by further loci or by that association, against the other genes as an empirical null (Efron 2004)."
         )
     if effects.scale == "risk difference":
         yield f"The trait was fitted as 1 for {effects.case} and otherwise 0, so effects are risk differences."
