@@ -26,6 +26,11 @@ add_library(locusnet_kernels OBJECT
   src/instrumental/own_variation.cpp
   src/instrumental/scores.cpp
   src/instrumental/select.cpp
+  src/loci/hotspots.cpp
+  src/loci/mediation.cpp
+  src/loci/regulators.cpp
+  src/loci/trait.cpp
+  src/loci/trait_scan.cpp
   src/model/adjust.cpp
   src/model/ebic.cpp
   src/model/error_contrasts.cpp

@@ -8,6 +8,7 @@ pybind11_add_module(_core NO_EXTRAS
   finemap.cpp
   instrumental.cpp
   lasso.cpp
+  loci.cpp
   model.cpp
   module.cpp
   mssl.cpp

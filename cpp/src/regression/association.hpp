@@ -11,7 +11,15 @@ namespace locusnet {
 void require_aligned(const Adjusted& variants, const Adjusted& genes, MatrixView basis,
                      std::span<const std::vector<int>> candidates);
 
+/// Turns the square table of the `products` of columns that are free of the basis into those of the same columns
+/// without the `missing` rows, and freed of the basis anew. Returns the rank that the basis has left.
+Index leave_out(MatrixView basis, std::span<const int> missing, std::span<const double* const> columns,
+                double* products);
+
 Association associate(const Adjusted& variants, const Adjusted& genes, MatrixView basis, int variant, int gene);
+
+/// An order of n rows in each column.
+Dense<int> permuted_rows(Index n, int permutations, std::uint64_t seed);
 
 /// Of a variant x and a gene y, given the covariates.
 struct Products {
