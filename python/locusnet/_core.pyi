@@ -424,9 +424,9 @@ class Terms:
 class Genotypes:
     def __init__(
         self,
-        load: collections.abc.Callable,
-        distinct: collections.abc.Callable,
-        find_eqtls: collections.abc.Callable,
+        load: collections.abc.Callable[..., typing.Any],
+        distinct: collections.abc.Callable[..., typing.Any],
+        find_eqtls: collections.abc.Callable[..., typing.Any],
         in_map_order: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     ) -> None: ...
 
@@ -848,6 +848,25 @@ def fit_background(
     relationships: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     run: Run,
 ) -> dict[str, typing.Any]: ...
+def fit_ivgc(
+    variants: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    genes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    graph: collections.abc.Sequence[
+        tuple[
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+        ]
+    ],
+    folds: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+) -> dict[str, typing.Any]:
+    """
+    The library's entry, for comparing it with select_genes.
+    """
+
 def fit_mssl(
     variants: numpy.typing.NDArray[numpy.float64],
     genes: numpy.typing.NDArray[numpy.float64],
@@ -1240,7 +1259,7 @@ def with_graph(
             typing.SupportsFloat | typing.SupportsIndex,
         ]
     ],
-    test: collections.abc.Callable,
+    test: collections.abc.Callable[..., typing.Any],
 ) -> numpy.typing.NDArray[numpy.float64]: ...
 
 fewest_lines: int = 8
