@@ -84,6 +84,7 @@ double odds_of(double r) { return r * r / std::max(1 - r * r, collinear); }
 std::vector<Regulator> rank_regulators(const HotspotRegion& region, MatrixView genes, std::span<const int> members,
                                        std::span<const PlacedGene> candidates, const Context& context) {
   const Index n = genes.rows;
+  require_rows(genes, n, "the genes");
   require_standardised(genes);
   require_rows(region.variants, n, "the variants");
   require_standardised(region.variants);
