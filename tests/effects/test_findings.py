@@ -90,3 +90,19 @@ def test_a_lone_cause_lends_nothing_to_the_neighbours_that_share_its_confounder(
 def test_genes_that_share_eqtls_are_found_together_without_a_graph():
     found = [fit(ln.simulate.pathway_trait(effect=1, seed=seed))["selected"].iloc[:10].sum() for seed in range(20)]
     assert np.mean(found) > 9.1  # It is 9.7 if they enter the trait's equation together, and 8.7 if one by one.
+
+
+def test_without_a_gene_the_result_has_the_traits_loci(tmp_path):
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, 0.4, (300, 20))
+    study = ln.Study(
+        genotypes=calls, expression=calls + rng.normal(size=(300, 20)), traits=calls[:, 3] + rng.normal(size=300)
+    )
+    effects = ln.select_genes(study, "trait")
+    assert not effects.genes["selected"].any()
+    assert effects.loci.peaks["variant"].iloc[0] == study.variants.index[3]
+    assert "No measured gene is likely" in effects.loci.peaks["conclusion"].iloc[0]
+    effects.save(tmp_path)
+    assert pd.read_csv(tmp_path / "loci.tsv", sep="\t")["lod"].iloc[0] > 10
+    ln.write_report(tmp_path / "report.html", study, effects)
+    assert "No measured gene is likely" in (tmp_path / "report.html").read_text()

@@ -187,12 +187,12 @@ def test_a_traits_loci_and_candidates_are_worked_out_once(cross, monkeypatch):
     rng = np.random.default_rng(11)
     genes = noise_genes(rng, cross[0]) | {"cause": cross[0]["c2m20"] + rng.normal(size=300)}
     study = study_of(*cross, genes["cause"] + rng.normal(size=300), genes)
-    peaks, candidates = trait_loci(study, "y")
+    peaks, candidates = (first := trait_loci(study, "y")).peaks, first.candidates
     assert (peaks["gene"][0], candidates["gene"][0], candidates["verdict"][0]) == ("cause", "cause", "mediator")
-    assert trait_loci(study.subset(genes=["g001", "g002"]), "y")[0]["gene"][0] != "cause"
+    assert trait_loci(study.subset(genes=["g001", "g002"]), "y").peaks["gene"][0] != "cause"
     found = ln.scan_traits(study, "y", seed=1)
     monkeypatch.delattr("locusnet.loci.scan.scan_traits")
-    assert_frame_equal(trait_loci(study, "y", seed=1)[1], found.candidates)
+    assert_frame_equal(trait_loci(study, "y", seed=1).candidates, found.candidates)
 
 
 @pytest.mark.parametrize("seen", [300, 100])

@@ -28,7 +28,7 @@ from locusnet.cli.wording import with_options
 from locusnet.errors import ConvergenceWarning, DataWarning, caution, note_of
 from locusnet.io.files import Stamp
 from locusnet.io.log import warn
-from locusnet.report import Findings, render_report
+from locusnet.report import Findings, render_report, with_loci
 from locusnet.results import Result, write_table
 from locusnet.runtime import block_store, default_client, setting
 from locusnet.runtime.cluster import connected
@@ -109,7 +109,7 @@ class Work:
         self.seconds[title] = round(time.perf_counter() - started, 2)
 
     def add(self, result: R) -> R:
-        self.findings.results.append(result)
+        self.findings.results = with_loci([*self.findings.results, result])
         return result
 
     def write(self, name: str, table: pd.DataFrame) -> None:

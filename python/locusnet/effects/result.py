@@ -1,12 +1,14 @@
 """The genes' effects on a trait."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from locusnet.arguments import require_count
+from locusnet.loci import TraitScan
 from locusnet.results import Result
 
 if TYPE_CHECKING:
@@ -55,6 +57,7 @@ class GeneEffects(Result):
     """Variants that act on the trait through no measured gene."""
     resamples: int = 0
     """How many subsamples the genes' `stability` rests on."""
+    _find_loci: Callable[[], TraitScan]
 
     def __repr__(self) -> str:
         genes = self.genes
@@ -74,8 +77,19 @@ class GeneEffects(Result):
         is_plain = self.case.isalpha() and len(self.case) > 4
         return f"the chance of {self.case} ({self.trait})" if is_plain else f"the chance of {self.trait} = {self.case}"
 
+    @cached_property
+    def loci(self) -> TraitScan:
+        """The trait's genome scan: each locus with its interval, its ranked candidates and what limits the answer."""
+        return self._find_loci()
+
+    @property
+    def ends_at_loci(self) -> bool:
+        """Whether no gene passed the tests, so that the trait's loci are the result."""
+        return self.preset != "paper" and not self.genes["selected"].any()
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"genes.tsv": self.genes, "instruments.tsv": self.instruments}
+        tables = {"genes.tsv": self.genes, "instruments.tsv": self.instruments}
+        return tables | (self.loci.tables() if self.ends_at_loci else {})
 
     def top(self, count: int = 20) -> pd.DataFrame:
         """The leading rows of `genes`: the selected ones first, then by p, and within a group by F."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast, overload
 
 import numpy as np
@@ -25,6 +26,7 @@ from locusnet.finemap.eqtls import Settings
 from locusnet.finemap.panel import GwasLike, PanelLike
 from locusnet.finemap.select import TissuesLike, genes_of_gwas
 from locusnet.io.graphs import GraphLike
+from locusnet.loci import trait_loci
 from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
 from locusnet.model.decide import null_model
 from locusnet.model.folds import deal_folds
@@ -146,10 +148,12 @@ def select_genes(  # type: ignore[misc]
         raise InputError("The published recipe takes no account of kinship. Leave out one of the two.")
     if by is not None and resamples:
         raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
+    skip = skipped_by(skip)
+    find_loci = partial(trait_loci, study, trait, window=window, kinship=kinship, skip=skip, seed=seed, threads=threads)
     with Job(threads, client) as job:
         require_parts(study, "genotypes", *(["expression"] if model is None else []))
         # Effects are linear in the expression's own units, and the trait's noise does not follow the expression's.
-        skipped = skipped_by(skip) | (ADJUSTMENTS if preset == "paper" else {"weights", "ranks"})
+        skipped = skip | (ADJUSTMENTS if preset == "paper" else {"weights", "ranks"})
         null = null_model(study, job, kinship=kinship, skip=skipped, least=_LEAST_SAMPLES)
         imputed = None if model is None else Imputed.of(null.study, model, preset, candidates)
         study = imputed.study if imputed else null.study
@@ -201,6 +205,7 @@ def select_genes(  # type: ignore[misc]
         polygenic_share=background.h2 if background else 0.0,
         direct_variants=tuple(study.variants.index[background.direct]) if background else (),
         resamples=resamples,
+        _find_loci=find_loci,
         n=null.n,
         notes=tuple(notes),
     )

@@ -1,7 +1,7 @@
 """scan_traits: each trait's LOD curve, and its peaks."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def scan_traits(
         notes=tuple(notes),
     )
     if len(names) == 1 and (max_p, permutations, mediation, plain) == (LEVEL, PERMUTATIONS, True, False):
-        _kept(study, names[0], window, kinship, skip, seed, lambda: (scan.peaks.copy(), scan.candidates.copy()))
+        _kept(study, names[0], window, kinship, skip, seed, lambda: _copy(scan))
     return scan
 
 
@@ -97,15 +97,18 @@ def trait_loci(
     skip: str | Iterable[str] = (),
     seed: int = 0,
     threads: int | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """One trait's `peaks` and `candidates`, as `scan_traits` gives them. It costs nothing after that call."""
+) -> TraitScan:
+    """`scan_traits` of one trait. It costs nothing after that call."""
 
-    def scan() -> tuple[pd.DataFrame, pd.DataFrame]:
-        found = scan_traits(study, trait, window=window, kinship=kinship, skip=skip, seed=seed, threads=threads)
-        return found.peaks, found.candidates
+    def scan() -> TraitScan:
+        return scan_traits(study, trait, window=window, kinship=kinship, skip=skip, seed=seed, threads=threads)
 
-    peaks, candidates = _kept(study, trait, window, kinship, skip, seed, scan)
-    return peaks.copy(), candidates.copy()
+    return _copy(_kept(study, trait, window, kinship, skip, seed, scan))
+
+
+def _copy(scan: TraitScan) -> TraitScan:
+    """What is kept must not change with a table that was handed out."""
+    return replace(scan, **{name: getattr(scan, name).copy() for name in ("peaks", "curves", "traits", "candidates")})
 
 
 def _kept(
@@ -115,8 +118,8 @@ def _kept(
     kinship: KinshipLike | None,
     skip: str | Iterable[str],
     seed: int,
-    compute: Callable[[], tuple[pd.DataFrame, pd.DataFrame]],
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+    compute: Callable[[], TraitScan],
+) -> TraitScan:
     options = repr((trait, window, sorted(skipped_by(skip) | {"weights"}), seed)).encode()
     parts = study.genotypes, study.variants, study.expression, study.genes, study.traits, study.covariates
     return memo_of(study).get("trait loci", (*parts, kinship, options), compute)

@@ -4,7 +4,9 @@ import math
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
+from locusnet.effects import GeneEffects
 from locusnet.errors import Caution, Reading
+from locusnet.loci import TraitScan
 from locusnet.model.adjustments import Adjustment
 from locusnet.report.privacy import Censor
 from locusnet.report.section import Section
@@ -13,6 +15,13 @@ from locusnet.report.wording import counted
 from locusnet.results import Result
 from locusnet.simulate import Simulation
 from locusnet.study import Kinship, Study
+
+
+def with_loci(results: list[Result]) -> list[Result]:
+    """Where no gene is found for a trait, its loci come first, unless they are among the results already."""
+    if any(isinstance(result, TraitScan) for result in results):
+        return results
+    return [*(own.loci for own in results if isinstance(own, GeneEffects) and own.ends_at_loci), *results]
 
 
 @dataclass(eq=False)

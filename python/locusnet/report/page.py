@@ -16,7 +16,7 @@ from locusnet.arguments import as_path
 from locusnet.effects import GeneEffects
 from locusnet.errors import InputError
 from locusnet.loci import HotspotRegulators
-from locusnet.report.findings import Findings
+from locusnet.report.findings import Findings, with_loci
 from locusnet.report.methods import methods_paragraph
 from locusnet.report.packing import packed
 from locusnet.report.papers import cited_in
@@ -46,7 +46,7 @@ def write_report(path: PathLike, study: Study, *results: Result | HotspotRegulat
     if not isinstance(study, Study):
         raise InputError("Give the study before its results, as in write_report('report.html', study, network).")
     shown = [result.search if isinstance(result, HotspotRegulators) else result for result in results]
-    page = render_report(Findings(study.evolve(study_warnings(study)), shown))
+    page = render_report(Findings(study.evolve(study_warnings(study)), with_loci(shown)))
     with staged(file.parent) as stage:
         (stage / file.name).write_text(page, encoding="utf-8", errors="replace")
 
