@@ -28,7 +28,8 @@ from locusnet.cli.wording import with_options
 from locusnet.errors import ConvergenceWarning, DataWarning, caution, note_of
 from locusnet.io.files import Stamp
 from locusnet.io.log import warn
-from locusnet.report import Findings, render_report, with_loci
+from locusnet.report import Findings, render_report
+from locusnet.report.findings import with_loci
 from locusnet.results import Result, write_table
 from locusnet.runtime import block_store, default_client, setting
 from locusnet.runtime.cluster import connected
