@@ -36,6 +36,7 @@ PARTS = {
     "mssl": accuracy_mssl.published,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
+    "gene-causes": accuracy_genes.planted,
     **accuracy_gwas.PARTS,
     **accuracy_loci.PARTS,
     **accuracy_dag.PARTS,

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast, overload
 
 import numpy as np
@@ -25,6 +26,7 @@ from locusnet.finemap.eqtls import Settings
 from locusnet.finemap.panel import GwasLike, PanelLike
 from locusnet.finemap.select import TissuesLike, genes_of_gwas
 from locusnet.io.graphs import GraphLike
+from locusnet.loci import trait_loci
 from locusnet.model.adjustments import ADJUSTMENTS, skipped_by
 from locusnet.model.decide import null_model
 from locusnet.model.folds import deal_folds
@@ -71,7 +73,8 @@ def select_genes(  # type: ignore[misc]
 ) -> GeneEffects | CausalGenes:
     """Find the genes whose expression changes `trait`, with their eQTLs as instruments against confounding.
 
-    Each gene is tested beyond the trait's polygenic background, population structure and direct variants. The trait
+    Each gene is tested beyond the trait's polygenic background, population structure and direct variants, and is
+    selected at q < 0.05. If none is, the result's `loci` has the trait's loci and their candidates. The trait
     is also fitted on the genes' standardised predicted expression Z, minimising
     ``|y - Z b|^2 / 2n + lambda (l1_ratio |b|_1 + (1 - l1_ratio) / 2 sum over edges (b_k - sign b_t)^2)``.
     A trait with two values is fitted as 0 and 1, so its effects are risk differences.
@@ -145,10 +148,12 @@ def select_genes(  # type: ignore[misc]
         raise InputError("The published recipe takes no account of kinship. Leave out one of the two.")
     if by is not None and resamples:
         raise InputError("Stability selection is for constant effects. Leave out resamples, or by.")
+    skip = skipped_by(skip)
+    find_loci = partial(trait_loci, study, trait, window=window, kinship=kinship, skip=skip, seed=seed, threads=threads)
     with Job(threads, client) as job:
         require_parts(study, "genotypes", *(["expression"] if model is None else []))
         # Effects are linear in the expression's own units, and the trait's noise does not follow the expression's.
-        skipped = skipped_by(skip) | (ADJUSTMENTS if preset == "paper" else {"weights", "ranks"})
+        skipped = skip | (ADJUSTMENTS if preset == "paper" else {"weights", "ranks"})
         null = null_model(study, job, kinship=kinship, skip=skipped, least=_LEAST_SAMPLES)
         imputed = None if model is None else Imputed.of(null.study, model, preset, candidates)
         study = imputed.study if imputed else null.study
@@ -198,8 +203,9 @@ def select_genes(  # type: ignore[misc]
         penalty=found.fit.penalty,
         l1_ratio=found.fit.l1_ratio,
         polygenic_share=background.h2 if background else 0.0,
-        direct_variants=tuple(study.variants.index[background.variants]) if background else (),
+        direct_variants=tuple(study.variants.index[background.direct]) if background else (),
         resamples=resamples,
+        _find_loci=find_loci,
         n=null.n,
         notes=tuple(notes),
     )
@@ -221,7 +227,7 @@ def _refuse(given: Mapping[str, object], why: str) -> None:
 
 def _graph_note(links: Links, found: Found) -> str:
     used = len(links.among(np.flatnonzero(found.genes["effect"].notna())))
-    verdict = "cross-validation gave them no weight in the selection" if found.fit.l1_ratio == 1 else "they helped"
+    verdict = "they did not improve the penalised fit" if found.fit.l1_ratio == 1 else "they improved the penalised fit"
     said = f"{used:,} edges of the graph join testable genes"
     return f"{said}; {verdict}." if used else f"{said}."
 

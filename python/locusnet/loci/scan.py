@@ -1,7 +1,7 @@
 """scan_traits: each trait's LOD curve, and its peaks."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 from locusnet.study.nodes import case_notes, covariate_names, listed_names, measured_traits
+from locusnet.study.positions import require_window
 from locusnet.study.study import memo_of
 
 PERMUTATIONS = 1000
@@ -61,8 +62,7 @@ def scan_traits(
     # How noisy a sample's expression is says nothing of its traits.
     skipped = (skipped_by("all") - {"dominance"} if plain else {"weights"}) | skipped_by(skip)
     require_parts(study, "genotypes")
-    if window is not None:
-        study.cis_variants(window)
+    window = None if window is None else require_window(window)
     names, notes = _chosen(study, traits)
     with Job(threads) as job:
         null = null_model(study, job, kinship=kinship, skip=frozenset(skipped))
@@ -84,7 +84,7 @@ def scan_traits(
         notes=tuple(notes),
     )
     if len(names) == 1 and (max_p, permutations, mediation, plain) == (LEVEL, PERMUTATIONS, True, False):
-        _kept(study, names[0], window, kinship, skip, seed, lambda: (scan.peaks.copy(), scan.candidates.copy()))
+        _kept(study, names[0], window, kinship, skip, seed, lambda: _copy(scan))
     return scan
 
 
@@ -97,15 +97,18 @@ def trait_loci(
     skip: str | Iterable[str] = (),
     seed: int = 0,
     threads: int | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """One trait's `peaks` and `candidates`, as `scan_traits` gives them. It costs nothing after that call."""
+) -> TraitScan:
+    """`scan_traits` of one trait. It costs nothing after that call."""
 
-    def scan() -> tuple[pd.DataFrame, pd.DataFrame]:
-        found = scan_traits(study, trait, window=window, kinship=kinship, skip=skip, seed=seed, threads=threads)
-        return found.peaks, found.candidates
+    def scan() -> TraitScan:
+        return scan_traits(study, trait, window=window, kinship=kinship, skip=skip, seed=seed, threads=threads)
 
-    peaks, candidates = _kept(study, trait, window, kinship, skip, seed, scan)
-    return peaks.copy(), candidates.copy()
+    return _copy(_kept(study, trait, window, kinship, skip, seed, scan))
+
+
+def _copy(scan: TraitScan) -> TraitScan:
+    """What is kept must not change with a table that was handed out."""
+    return replace(scan, **{name: getattr(scan, name).copy() for name in ("peaks", "curves", "traits", "candidates")})
 
 
 def _kept(
@@ -115,8 +118,8 @@ def _kept(
     kinship: KinshipLike | None,
     skip: str | Iterable[str],
     seed: int,
-    compute: Callable[[], tuple[pd.DataFrame, pd.DataFrame]],
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+    compute: Callable[[], TraitScan],
+) -> TraitScan:
     options = repr((trait, window, sorted(skipped_by(skip) | {"weights"}), seed)).encode()
     parts = study.genotypes, study.variants, study.expression, study.genes, study.traits, study.covariates
     return memo_of(study).get("trait loci", (*parts, kinship, options), compute)
@@ -175,9 +178,13 @@ def _map(target: Target, max_p: float, permutations: int, seed: int, mediation: 
         peak |= {"explained": fit.explained, "counted_allele": study.variants["counted_allele"].iloc[variant]}
         peak |= {"n": samples[variant]}
         if mediation and len(study.genes):
-            mediations.append((peak, found := mediation_at(target, variant, lod, window)))
-            peak |= {"gene": found.genes.index[0], "probability": found.genes["probability"].iloc[0]}
-            peak |= {"conclusion": found.conclusion}
+            try:
+                mediations.append((peak, found := mediation_at(target, variant, lod, window)))
+            except InputError as error:  # The locus stands, even if its samples lack the expression.
+                peak |= {"conclusion": str(error)}
+            else:
+                peak |= {"gene": found.genes.index[0], "probability": found.genes["probability"].iloc[0]}
+                peak |= {"conclusion": found.conclusion}
         peaks.append(peak)
     order = target.null.in_map_order(np.arange(len(lod)))
     best = order[np.nanargmax(lod[order].round(7))]
