@@ -108,8 +108,13 @@ add_library(locusnet_kernels OBJECT
   src/traits/complete.cpp
   src/traits/covariances.cpp
   src/traits/hiton.cpp
+  src/traits/mixture.cpp
+  src/traits/prediction.cpp
+  src/traits/pruning.cpp
   src/traits/ridge.cpp
   src/traits/search.cpp
+  src/traits/trial_model.cpp
+  src/traits/trials.cpp
 )
 target_include_directories(locusnet_kernels PRIVATE include src)
 target_compile_definitions(locusnet_kernels PRIVATE LOCUSNET_EXPORTS)

@@ -11,6 +11,7 @@ pybind11_add_module(_core NO_EXTRAS
   model.cpp
   module.cpp
   mssl.cpp
+  prediction.cpp
   regression.cpp
   sampling.cpp
   structure.cpp

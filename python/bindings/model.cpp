@@ -64,6 +64,14 @@ void bind_spectrum(py::module_& m) {
             });
           },
           "standardised"_a, "run"_a)
+      .def_property_readonly("samples", &Spectrum::samples)
+      .def(
+          "rotate",
+          [](const Spectrum& self, const Columns& columns, const Run& run) {
+            return to_numpy(without_gil(
+                run, [&, view = as_matrix(columns)](const Context& context) { return self.rotate(view, context); }));
+          },
+          "columns"_a, "run"_a)
       .def_property_readonly("blocks", &blocks_of)
       .def_property_readonly("eigenvalues", [](const Spectrum& self) { return to_numpy(self.eigenvalues()); })
       .def(

@@ -9,6 +9,7 @@ void bind_finemap(py::module_& m);
 void bind_instrumental(py::module_& m);
 void bind_model(py::module_& m);
 void bind_mssl(py::module_& m);
+void bind_prediction(py::module_& m);
 void bind_regression(py::module_& m);
 void bind_lasso(py::module_& m);
 void bind_sampling(py::module_& m);
@@ -56,6 +57,7 @@ PYBIND11_MODULE(_core, m) {
   bind_mssl(m);
   bind_structure(m);
   bind_traits(m);
+  bind_prediction(m);
   bind_dag(m);
   bind_ebic(m);
   bind_finemap(m);

@@ -25,13 +25,15 @@ void bind_traits(py::module_& m) {
   m.def(
       "search_parents",
       [](const Columns& markers, const Columns& traits, const Columns& covariates, const std::vector<int>& selected,
-         double gamma, const std::vector<int>& tiers, std::uint64_t seed, const Run& run) {
+         double gamma, const std::vector<int>& tiers, std::uint64_t seed, const Run& run, Index all_markers) {
         const TraitData data{as_matrix(markers), as_matrix(traits), as_matrix(covariates)};
         return without_gil(run, [&](const Context& context) {
-          return search_parents(data, selected, {.gamma = gamma, .tiers = tiers, .seed = seed}, context);
+          return search_parents(data, selected, {.gamma = gamma, .tiers = tiers, .seed = seed, .markers = all_markers},
+                                context);
         });
       },
-      "markers"_a.noconvert(), "traits"_a, "covariates"_a, "selected"_a, "gamma"_a, "tiers"_a, "seed"_a, "run"_a);
+      "markers"_a.noconvert(), "traits"_a, "covariates"_a, "selected"_a, "gamma"_a, "tiers"_a, "seed"_a, "run"_a,
+      "all_markers"_a = 0);
   m.def(
       "complete_traits",
       [](const Columns& markers, const Columns& traits, const Columns& covariates, const Run& run) {

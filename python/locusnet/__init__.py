@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         read_study,
     )
     from locusnet.traits import (
+        BreedingValues,
         TraitModel,
         TraitNetwork,
         TraitValidation,
@@ -69,6 +70,7 @@ else:
 
 
 __all__ = [
+    "BreedingValues",
     "CausalGenes",
     "Colocalisation",
     "ConvergenceWarning",

@@ -21,6 +21,7 @@ struct TraitOptions {
   double gamma = 0.5;           ///< Adds 2 gamma log(markers) to a marker's arc, or more if markers outnumber lines.
   std::vector<int> tiers = {};  ///< Empty, or each trait's tier, with -1 for none. No arc points to an earlier tier.
   std::uint64_t seed = 0;
+  Index markers = 0;  ///< How many there were before any screening, which sets their penalty. 0: as given.
 };
 
 /// Two traits are never joined, and a trait gets no parents, on the evidence of fewer lines (less covariates).

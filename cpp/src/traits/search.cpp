@@ -202,7 +202,8 @@ std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<co
   const Index df_used = basis.cols() - 1;
   if (basis.rows() - df_used < fewest_lines) return std::vector<std::vector<int>>(count);
   const Matrix covariance = correlations({markers, traits, covariates}, basis, context);
-  const Matrix costs = arc_penalties(traits, covariance, df_used, data.markers.cols, options);
+  const Matrix costs =
+      arc_penalties(traits, covariance, df_used, std::max(options.markers, data.markers.cols), options);
 
   auto parents = Search(covariance, costs, basis.rows() - df_used).run(options.seed, context);
   for (auto& own : parents) {

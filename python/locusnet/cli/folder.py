@@ -28,6 +28,7 @@ RESULT_FILES = frozenset(
         *("eqtl_groups.tsv", "variant_pips.tsv", "precision.tsv", "diagnostics.tsv", "traces.tsv"),
         *("trait_edges.tsv", "trait_summary.tsv", "trait_weights.tsv", "trait_strengths.tsv", "trait_model.json"),
         *("trait_scores.tsv", "trait_held_out.tsv", "trait_predictions.tsv", "trait_coverage.tsv"),
+        *("breeding_values.tsv", "training_genotypes.json"),
         *("dag_nodes.tsv", "dag_instruments.tsv", "dag_path.tsv", "test.tsv", "tested_edges.tsv", "null_edges.tsv"),
         *("genes.tsv", "instruments.tsv", "curves.tsv"),
         *("credible_sets.tsv", "fine_map_variants.tsv", "fine_map_genes.tsv", "predictdb.db", "predictdb.txt.gz"),

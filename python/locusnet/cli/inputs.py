@@ -104,9 +104,9 @@ def read(request: Request) -> Study:
         "categorical": listed(inputs.categorical),
         "quantitative": listed(inputs.quantitative),
         "id_columns": pairs(inputs.id_columns, "--id-columns", "traits=ear_tag"),
-        "sex_chromosomes": inputs.sex_chromosomes
-        and [n for n in listed(inputs.sex_chromosomes) if n.lower() != "none"],
     }
+    for name in ("sex_chromosomes", "environments", "blocks"):
+        parsed[name] = (typed := getattr(inputs, name)) and [own for own in listed(typed) if own.lower() != "none"]
     study = read_study(**vars(inputs) | parsed).evolve(log)
     for option, name in request.changed():
         if option.metavar == "COLUMN":

@@ -30,6 +30,10 @@ class Traits(Group):
         "Covariates whose numbers are labels, such as a batch. Default: the data tell."
     )
     quantitative: list[str] | None = names("Covariates whose whole numbers are a quantity, such as an age.")
+    environments: list[str] | None = names(
+        "For a table with a row for each plot or replicate: the columns of its environment, such as site,year, or none."
+    )
+    blocks: list[str] | None = names("Its columns of replicates and blocks within an environment, such as rep,block.")
 
 
 class Layout(Group):

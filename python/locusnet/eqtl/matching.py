@@ -41,7 +41,11 @@ def codes_in(study: Study, columns: Indices) -> tuple[int, ...]:
         return 0, study.ploidy
     codes: set[float] = set()
     for _, block in study.genotypes.blocks(columns):
-        codes.update(pd.unique(np.rint(block).clip(max=study.ploidy or np.inf).ravel("K")).tolist())
+        ends = np.rint([extreme.reduce(block, axis=None) for extreme in (np.fmin, np.fmax)])
+        for part in (block[:, :20], block):  # A few variants mostly show every code between the extremes.
+            codes.update(pd.unique(np.rint(part).clip(max=study.ploidy or np.inf).ravel("K")).tolist())
+            if codes.issuperset(ends) and sum(ends[0] <= code <= ends[1] for code in codes) > ends[1] - ends[0]:
+                break
     whole = sorted(int(code) for code in codes if not np.isnan(code))
     return tuple(whole if len(whole) <= 3 else (whole[0], whole[-1]))
 

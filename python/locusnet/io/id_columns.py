@@ -13,6 +13,8 @@ from locusnet.io.headings import SAMPLE_IDS, heading_key, heading_words
 MATCHING_SHARE = 0.5
 """Of the shorter of two lists of IDs."""
 
+IF_RECORDS = "If the rows are plots or replicates, name the columns of their `environments` or `blocks`."
+
 FEWEST_NUMBERS = 8
 """Fewer whole numbers may all differ by chance."""
 _WHOLE = re.compile(r"\d+(\.0)?")
@@ -110,7 +112,7 @@ def refuse_repeated_ids(columns: Iterable[IdColumn], others: Sequence[set[str]],
         if is_repeated and any(len(own & ids) >= 0.9 * max(len(own), len(ids)) for ids in others):
             raise InputError(
                 f"{where}: {column.label} has the sample IDs of the other files, but with duplicates. Give one row "
-                "for each sample. If the row numbers are the IDs, head that column 'id'."
+                f"for each sample. {IF_RECORDS} If the row numbers are the IDs, head that column 'id'."
             )
 
 

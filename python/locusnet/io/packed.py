@@ -17,7 +17,7 @@ _NO_CALL = -128
 _LABEL_BYTES = 300  # What a variant's ID, alleles and position take.
 
 
-class _Blocks:
+class Blocks:
     def __init__(self, n_samples: int) -> None:
         self.n_samples = n_samples
         self.step = 1 + _CELLS_PACKED_TOGETHER // max(1, n_samples)
@@ -43,7 +43,7 @@ class _Blocks:
 
 def pack(variants: Iterable[NDArray[Any]], n_samples: int, where: object) -> Genotypes:
     """Consume one array of dosages for each variant."""
-    store, remaining, count, size = _Blocks(n_samples), iter(variants), 0, 0
+    store, remaining, count, size = Blocks(n_samples), iter(variants), 0, 0
     while block := list(islice(remaining, store.step)):
         count += len(block)
         size += store.append(np.array(block)) + _LABEL_BYTES * len(block)

@@ -13,7 +13,7 @@ from locusnet.errors import InputError, counted, examples
 from locusnet.io.cells import MISSING, is_number
 from locusnet.io.codes import looks_like_call
 from locusnet.io.files import format_suffix
-from locusnet.io.headings import SAMPLE_IDS, find_column, heading_key
+from locusnet.io.headings import SAMPLE_IDS, find_column, heading_key, heading_words
 from locusnet.io.id_columns import FEWEST_NUMBERS, IdColumn, could_identify
 from locusnet.io.log import Step, decided
 from locusnet.io.tables import Table
@@ -112,8 +112,10 @@ class SampleLayout:
 
     @property
     def columns_beside_row_numbers(self) -> list[IdColumn]:
-        """The first few, if nothing but row numbers was found to name the samples."""
-        if self._is_settled or self.id_column is None or not self.id_column.could_be_row_numbers:
+        """The first few, if nothing but the numbers of rows or plots was found to name the samples."""
+        if self._is_settled or self.id_column is None:
+            return []
+        if not self.id_column.could_be_row_numbers and "plot" not in heading_words(self.id_column.heading):
             return []
         return [self._column(at) for at in range(1, min(_OUTER_COLUMNS, len(self.table.header)))]
 

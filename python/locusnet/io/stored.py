@@ -24,11 +24,7 @@ class ModelFile:
     """As in "is not ...", for messages."""
 
     def write(self, folder: Path, fields: Mapping[str, Any]) -> None:
-        """A table is stored as a list for each column, with null where a cell is missing."""
-        stored = {"format": self.format, "version": self.version}
-        for name, field in fields.items():
-            is_table = isinstance(field, pd.DataFrame)
-            stored[name] = field.astype(object).mask(field.isna(), None).to_dict("list") if is_table else field
+        stored = {"format": self.format, "version": self.version} | plain(fields)
         (folder / self.name).write_text(json.dumps(stored, allow_nan=False), encoding="utf-8")
 
     @contextmanager
@@ -45,6 +41,14 @@ class ModelFile:
             if version != self.version:
                 raise ValueError(f"there is no version {version}")
             yield stored
+
+
+def plain(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A table becomes a list for each column, with None where a cell is missing."""
+    return {
+        name: own.astype(object).mask(own.isna(), None).to_dict("list") if isinstance(own, pd.DataFrame) else own
+        for name, own in fields.items()
+    }
 
 
 def typed(table: pd.DataFrame, types: Mapping[str, Any]) -> pd.DataFrame:

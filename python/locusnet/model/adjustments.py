@@ -21,6 +21,11 @@ class Adjustment(str):
         return note
 
 
+REPLICATION = Adjustment(
+    "Lines that were measured less well, as with fewer records, weigh less.", "unequal replication"
+)
+
+
 def skipped_by(skip: str | Iterable[str]) -> frozenset[str]:
     """The argument `skip`, checked."""
     if not isinstance(skip, str | list | tuple | set | frozenset):

@@ -9,7 +9,7 @@ from locusnet import _core
 from locusnet._types import Floats, Mask
 from locusnet.errors import InputError, caution, counted, examples
 from locusnet.io.genotypes import Genotypes
-from locusnet.model.adjustments import Adjustment, skipped_by
+from locusnet.model.adjustments import REPLICATION, Adjustment, skipped_by
 from locusnet.model.kinship import GivenKinship, MarkerKinship
 from locusnet.model.markers import evenly, survey
 from locusnet.model.null import NullModel, by_name, plain_model
@@ -19,7 +19,8 @@ from locusnet.model.sex import sex_linked, without_calls
 from locusnet.model.usable import without_empty_samples
 from locusnet.runtime import Job
 from locusnet.study import Study
-from locusnet.study.counts import RAW_COUNTS, looks_like_counts
+from locusnet.study.counts import RAW_COUNTS
+from locusnet.study.depths import looks_like_counts
 from locusnet.study.given_kinship import is_from_genotypes, match_kinship
 from locusnet.study.kinship import KinshipLike
 from locusnet.study.nodes import case_notes, with_nodes_as_genes
@@ -66,6 +67,8 @@ def null_model(
         null = _with_relatives(null, asked=kinship is not None).checked(least)
     if "weights" not in skipped:
         null = _with_weights(null)
+        if null.weights is None and study.records:
+            null = _with_replication(null, study.records.expression_weights(study.samples))
     if isinstance(own := null.kinship, MarkerKinship) and study.all_expression.shape[1]:
         parts = own, study.all_expression, null.weights, "ranks" in skipped
         fitted = memo_of(study).get("kinship", parts, lambda: with_kinship_for(null, study.all_expression).kinship)
@@ -96,6 +99,8 @@ def nodes_model(
     null = null_model(study, job, kinship=kinship, skip=skip if are_genes else skip | {"weights"}, least=least)
     if not are_genes:
         null = null.changed(notes=(*null.notes, *case_notes(study, values.columns)))
+        if study.records and "weights" not in skip:
+            null = _with_replication(null, study.records.trait_weights(null.study.samples, values.columns))
     if not values.columns.equals(study.genes.index):
         null = null.changed(study=with_nodes_as_genes(null.study, values.loc[null.study.samples]))
     return null if are_genes else with_kinship_for(null, null.study.expression)
@@ -148,6 +153,10 @@ def _with_relatives(null: NullModel, *, asked: bool) -> NullModel:
             kinship=found.kinship, families=fold_families(found.kinship.families, found.kinship.copies)
         ).with_note(found.kinship_note())
     return null
+
+
+def _with_replication(null: NullModel, weights: Floats | None) -> NullModel:
+    return null if weights is None else null.changed(weights=weights).with_note(REPLICATION)
 
 
 def _with_weights(null: NullModel) -> NullModel:

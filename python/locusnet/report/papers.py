@@ -48,6 +48,8 @@ PAPERS = {
     "Proceedings of the National Academy of Sciences 117:16880.",
     "Zhao et al. 2024": "Adjusting for genetic confounders in transcriptome-wide association studies improves "
     "discovery of risk genes of complex traits. Nature Genetics 56:336.",
+    "Zhou, Carbonetto and Stephens 2013": "Polygenic modeling with Bayesian sparse linear mixed models. "
+    "PLoS Genetics 9:e1003264.",
 }
 
 

@@ -69,6 +69,8 @@ class Section:
     cautions: Sequence[str] = ()
     """What the reader must know before trusting the finding."""
     notes: Sequence[str] = ()
+    names_samples: bool = False
+    """Whether it lists samples by their IDs, which only the user can ask for."""
     samples: int | None = None
     """How many the analysis used."""
     parts: Sequence[Plot | Table | Graph] = ()

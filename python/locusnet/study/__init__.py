@@ -13,6 +13,7 @@ from locusnet.study.pca import Components
 from locusnet.study.pedigree import kinship_from_pedigree
 from locusnet.study.preparation import prepare
 from locusnet.study.read import read_study
+from locusnet.study.records import Records
 from locusnet.study.redundancy import group_identical, prune_ld
 from locusnet.study.study import Study
 from locusnet.study.swaps import find_swaps
@@ -22,6 +23,7 @@ __all__ = [
     "Components",
     "GraphMatch",
     "Kinship",
+    "Records",
     "Step",
     "Study",
     "StudyCheck",

@@ -11,8 +11,9 @@ from locusnet.arguments import require_flag
 from locusnet.errors import InputError
 from locusnet.io.cells import is_number
 from locusnet.io.log import Step
-from locusnet.study.counts import RAW_COUNTS, looks_like_counts
+from locusnet.study.counts import RAW_COUNTS
 from locusnet.study.covariates import levels_of
+from locusnet.study.depths import looks_like_counts
 from locusnet.study.redundancy import column_digests, fingerprints
 from locusnet.study.sex import NO_SEX, lacks_sex
 from locusnet.study.study import Study

@@ -1,11 +1,8 @@
-"""Read counts: telling them from other expression values, and normalising them."""
+"""Normalising a study's read counts."""
 
-import numpy as np
-import pandas as pd
-
-from locusnet._types import Floats
-from locusnet.errors import InputError, examples
+from locusnet.errors import InputError
 from locusnet.io.log import Step, decided, warn
+from locusnet.study.depths import FEWEST_GENES, log_normalised, looks_like_counts, looks_like_logs
 from locusnet.study.expression import with_expression
 from locusnet.study.study import Study, require_study
 
@@ -13,36 +10,6 @@ RAW_COUNTS = (
     "the values look like raw read counts, in which sequencing depth makes all genes correlate; "
     "normalise them first, as with prepare(study, counts=True)"
 )
-
-_FEWEST_GENES = 10
-"""To tell a sample's depth from the effects on its genes."""
-_HIGHEST_LOG = 35
-
-
-def looks_like_counts(expression: pd.DataFrame) -> bool:
-    """Never negative, reaching beyond 100, and two of: often whole, skewed, and with a depth that varies.
-
-    Estimated counts are not all whole. TPM are skewed too, but every sample has the same total.
-    """
-    everything = expression.to_numpy()
-    if not everything.size or not np.fmax.reduce(everything, axis=None) > 100 or (everything < 0).any():
-        return False
-    values = everything[:, expression.columns.argsort()[:: 1 + expression.shape[1] // 2000]]
-    if not len(positive := values[values > 0]):
-        return False
-    is_whole, is_skewed = (positive % 1 == 0).mean() > 0.25, positive.mean() > 1.3 * np.median(positive)
-    if is_whole == is_skewed:
-        return bool(is_whole)
-    totals = np.nansum(everything, axis=1)
-    depths, noise = _log_depths(values[totals > 0])
-    return bool(np.log(totals[totals > 0]).std() > 0.1 and np.nanstd(depths) > max(0.1, 2 * noise))
-
-
-def looks_like_logs(expression: pd.DataFrame) -> bool:
-    """Small, and mostly with fractions."""
-    values = expression.to_numpy()[:, :: 1 + expression.shape[1] // 2000]
-    values = values[~np.isnan(values) & (values != 0)]
-    return len(values) > 0 and values.max() < _HIGHEST_LOG and bool((values % 1 != 0).mean() > 0.75)
 
 
 def with_counts_normalised(study: Study, counts: bool | None) -> Study:
@@ -55,7 +22,7 @@ def with_counts_normalised(study: Study, counts: bool | None) -> Study:
         return normalise_counts(study)
     if not looks_like_counts(values):
         return study
-    if counts is None and values.shape[1] >= _FEWEST_GENES:
+    if counts is None and values.shape[1] >= FEWEST_GENES:
         return normalise_counts(
             study.evolve([decided("expression", "the values are read counts, and were normalised")])
         )
@@ -71,26 +38,4 @@ def normalise_counts(study: Study) -> Study:
         raise InputError("The study has no expression to normalise. Leave out `counts`.")
     if looks_like_logs(study.all_expression) or (counts < 0).any():
         raise InputError("The expression is no read counts: its values are negative, or on a log scale already.")
-    totals = np.nansum(counts, axis=1)
-    depth = np.exp(_log_depths(counts)[0])
-    if (failed := (totals <= 1e-3 * np.median(totals)) | np.isnan(depth)).any():
-        whose = (
-            f"Sample {examples(study.samples[failed])} has"
-            if failed.sum() == 1
-            else f"Samples {examples(study.samples[failed])} have"
-        )
-        raise InputError(f"{whose} no reads, or hardly any. Remove failed libraries from the expression.")
-    step = Step("read counts", f"divided by depth, which varies {depth.max() / depth.min():.1f}-fold, then log2(1 + x)")
-    return with_expression(study, np.log2(1 + counts / depth[:, None]), step)
-
-
-def _log_depths(counts: Floats) -> tuple[Floats, float]:
-    """Each sample's, and its standard error: from the genes with reads in every sample or, if few, in most."""
-    shares = (counts > 0).mean(axis=0)
-    used = shares == 1 if (shares == 1).sum() >= min(_FEWEST_GENES, len(shares) / 2) else shares >= shares.max() / 2
-    own = counts[:, used & (shares > 0)]
-    logs = pd.DataFrame(np.log(np.where(own > 0, own, np.nan)))
-    ratios = logs - logs.mean()
-    depths = ratios.median(axis=1)
-    spread = 1.86 * ratios.iloc[:, :200].sub(depths, axis=0).abs().median(axis=1).median()
-    return depths.to_numpy(), float(spread / np.sqrt(max(1, ratios.shape[1])))
+    return with_expression(study, *log_normalised(study.all_expression))

@@ -8,10 +8,11 @@ import pandas as pd
 
 from locusnet._types import TableLike
 from locusnet.arguments import require_unique
-from locusnet.errors import InputError
+from locusnet.errors import InputError, examples
 from locusnet.io.cells import numeric_column, typed_column
 from locusnet.io.genotypes import Genotypes
 from locusnet.io.headings import SAMPLE_IDS, heading_key
+from locusnet.io.id_columns import IF_RECORDS
 from locusnet.io.numeric_codes import end_code_meaning
 
 
@@ -54,7 +55,10 @@ def as_frame(data: TableLike, noun: str, where: str, names: pd.Index | None = No
     if isinstance(data, pd.DataFrame):
         data = with_id_index(data)
         frame = data.copy(deep=False)
-        frame.index = text_labels(data.index, "sample ID", where)
+        frame.index = text_labels(data.index, "sample ID", where, unique=noun not in ("trait", "gene"))
+        if not frame.index.is_unique:
+            repeated = examples(frame.index[frame.index.duplicated()].unique())
+            raise InputError(f"{where}: duplicate sample ID {repeated}. Rename or remove the repeats. {IF_RECORDS}")
         frame.columns = text_labels(data.columns, f"{noun} name", where)
         return frame
     values: Any = np.ma.filled(data.astype(float), np.nan) if isinstance(data, np.ma.MaskedArray) else np.asarray(data)

@@ -26,6 +26,8 @@ from locusnet.study.frames import text_labels, with_id_index
 from locusnet.study.gene_names import Merging, without_repeats
 from locusnet.study.orientation import Side, orient
 from locusnet.study.positions import combine_tables, require_positions
+from locusnet.study.record_tables import open_records
+from locusnet.study.records import design_columns
 from locusnet.study.samples import SampleMap, ids_by_position, r_spellings, read_sample_map, without_families
 from locusnet.study.sex import NO_SEX, lacks_sex
 from locusnet.study.study import Study
@@ -42,6 +44,8 @@ def read_study(
     covariate_columns: Sequence[str] | None = None,
     categorical: Sequence[str] = (),
     quantitative: Sequence[str] = (),
+    environments: Sequence[str] | None = None,
+    blocks: Sequence[str] | None = None,
     sex_chromosomes: Sequence[str] | None = None,
     sample_map: SampleMap | None = None,
     id_columns: Mapping[str, str] | None = None,
@@ -56,7 +60,7 @@ def read_study(
     genotypes: a file, or several files or a pattern with one chromosome each.
     expression, traits, covariates: tables with the samples along either side.
     variants, genes: tables of positions.
-    covariate_columns, categorical, quantitative, sex_chromosomes, position_unit: as in `Study`.
+    covariate_columns, categorical, quantitative, environments, blocks, sex_chromosomes, position_unit: as in `Study`.
     sample_map: pairs the two IDs of samples that have two.
     id_columns: which column of a table holds the sample IDs, as in ``{"traits": "ear_tag"}``. By default it is the one
         that matches the others.
@@ -85,19 +89,24 @@ def read_study(
     mapping = {} if sample_map is None else read_sample_map(sample_map)
 
     opened: dict[str, list[Any]] = {}
+    design = None if environments is None and blocks is None else design_columns(environments, blocks)
+    layouts: dict[str, pd.DataFrame] = {}
     for name, item in given.items():
         cross = opened.get("genotypes", [None])[0]
         if name == "traits" and isinstance(cross, GenotypeData) and sources.get(name, ()) == sources.get("genotypes"):
             traits = None  # A cross brings its own.
         elif item is not None:
             items = sources.get(name, [item])
+            if found := open_records(name, items[0], design, (id_columns or {}).get(name), cross):
+                opened[name], layouts[name] = [found[0]], found[1]
+                continue
             opened[name] = [_open(name, one, genotype_codes, by_position, id_columns or {}) for one in items]
     tables = {name: items[0] for name, items in opened.items() if isinstance(items[0], SampleTable)}
     known = {name: ids for name, items in opened.items() if (ids := _sample_ids(items[0])) is not None}
     if idle := (id_columns or {}).keys() - tables - {name for name in known if isinstance(given[name], pd.DataFrame)}:
         raise InputError(f"`id_columns` is for plain tables, and {examples(idle)} is none. Leave it out.")
     spellings = {**getattr(opened.get("genotypes", [None])[0], "spellings", {}), **mapping}
-    sides: dict[str, Side] = {name: "rows" for name in id_columns or () if name in tables}
+    sides: dict[str, Side] = {name: "rows" for name in (*(id_columns or ()), *layouts) if name in tables}
     frames = {name: items[0] for name, items in opened.items() if isinstance(items[0], pd.DataFrame)}
     in_rows, log = orient(tables, known, positions, spellings, sides | dict(samples_in or {}), frames)
     parts: dict[str, Any] = {}
@@ -125,6 +134,8 @@ def read_study(
     log += _undo_r_spelling(parts, positions)
     positions["genes"] = combine_tables(described, positions["genes"], "genes")
     log += _match_by_position(parts) if by_position else _respell(parts, mapping, sources)
+    for name, layout in layouts.items():
+        parts[name] = pd.concat([parts[name], layout.set_axis(parts[name].index)], axis=1)
 
     study = Study(
         **parts,
@@ -132,6 +143,8 @@ def read_study(
         covariate_columns=covariate_columns,
         categorical=categorical,
         quantitative=quantitative,
+        environments=environments,
+        blocks=blocks,
         sex_chromosomes=sex_chromosomes,
         position_unit=position_unit,
         sources=sources,

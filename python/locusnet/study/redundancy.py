@@ -6,7 +6,6 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.arguments import require_between
-from locusnet.errors import InputError
 from locusnet.runtime.memory import require_memory
 from locusnet.study.linkage import SERIAL, standardised
 from locusnet.study.positions import map_order, require_window
@@ -14,8 +13,8 @@ from locusnet.study.study import Study, require_study
 from locusnet.study.variants import drop_variants
 
 _PRUNE_BLOCK = 512
-_MOST_UNPLACED = 100_000
-"""Each variant without a position is compared with all others, so the work grows with the square of their number."""
+_MOST_IN_REACH = 5000
+"""With more variants in a window, each is compared only with those that hashing proposes."""
 
 
 def group_identical(study: Study) -> Study:
@@ -39,21 +38,22 @@ def group_identical(study: Study) -> Study:
 def prune_ld(study: Study, max_r2: float = 0.8, window: float | None = None) -> Study:
     """In map order, drop each variant whose r2 with a kept one within `window` exceeds `max_r2`.
 
-    `window` defaults to the cis window. Variants without positions are compared with all others of their chromosome,
-    and so may number at most 100,000 there. A kept variant's `proxy_for` names those it stands for.
+    `window` defaults to the cis window. Variants without positions have all others of their chromosome within reach.
+    Where over 5,000 are within reach, hashing finds the pairs, and misses about 1% of those just above `max_r2`.
+    A kept variant's `proxy_for` names those it stands for.
     """
     require_study(study)
     require_between(max_r2, "max_r2", 0, 1)
     reach = study.cis_window if window is None else require_window(window)
     table = study.variants.iloc[(order := map_order(study.variants))]
-    if (unplaced := table["position"].isna().groupby(table["chr"], dropna=False).sum().max()) > _MOST_UNPLACED:
-        raise InputError(
-            f"LD pruning compares at most {_MOST_UNPLACED:,} variants without positions, and there are {unplaced:,}. "
-            "Give their positions with variants=."
-        )
     keeper = np.arange(len(order))
     for rows in table.groupby("chr", dropna=False).indices.values():
-        keeper[order[rows]] = _keepers(study, order[rows], reach, max_r2)
+        position = table["position"].to_numpy()[rows]
+        earliest = np.where(np.isnan(position), 0, np.searchsorted(position, position - reach))
+        if (np.arange(len(rows)) - earliest).max() < _MOST_IN_REACH:
+            keeper[order[rows]] = _keepers(study, order[rows], reach, max_r2)
+        else:
+            keeper[order[rows]] = _hashed_keepers(study, order[rows], earliest, reach, max_r2)
     return _keep_representatives(study, keeper, "proxy_for", "LD pruning", f"with r2 above {max_r2:g} to a kept one")
 
 
@@ -71,15 +71,39 @@ def _keepers(study: Study, chromosome: Indices, reach: float, max_r2: float) -> 
             r2 = _r2(values, rival_values, position[columns], position[rivals], reach)
             closer = (most := r2[each, (best := r2.argmax(axis=1))]) > closest
             keeper[closer], closest[closer] = rivals[best[closer]], most[closer]
-        r2 = _r2(values, values, position[columns], position[columns], reach)
-        for row in each:
-            if keeper[row] == columns[row]:
-                later = row + 1 + np.flatnonzero(r2[row + 1 :, row] > closest[row + 1 :])
-                keeper[later], closest[later] = columns[row], r2[later, row]
+        _prune_block(keeper, closest, columns, _r2(values, values, position[columns], position[columns], reach))
         if (stays := keeper == columns).any():
             kept.append((columns[stays], values[:, stays]))
         keepers.append(keeper)
     return np.concatenate(keepers)
+
+
+def _hashed_keepers(study: Study, chromosome: Indices, earliest: Indices, reach: float, max_r2: float) -> Indices:
+    """As `_keepers`, without holding the kept variants. `earliest` is the first that each has within reach."""
+    position, keepers = study.variants["position"].to_numpy(), chromosome.copy()
+    genotypes = study.genotypes.take(rows=np.argsort(study.samples.to_numpy(dtype=str), kind="stable"))
+    index = _core.LinkageIndex(len(study.samples), max_r2)
+    for block in np.array_split(np.arange(len(chromosome)), 1 + len(chromosome) // _PRUNE_BLOCK):
+        columns = chromosome[block]
+        values, keeper, closest = standardised(genotypes.read(columns)), columns.copy(), np.full(len(block), max_r2)
+        for proposed in index.add(values, earliest[block], SERIAL).T:
+            own = np.flatnonzero(proposed >= 0)
+            rivals, which = np.unique(chromosome[proposed[own]], return_inverse=True)
+            products = np.einsum("ij,ij->i", values.T[own], standardised(genotypes.read(rivals)).T[which])
+            closer = (r2 := np.round(products**2, 10)) > closest[own]
+            keeper[own[closer]], closest[own[closer]] = rivals[which[closer]], r2[closer]
+        _prune_block(keeper, closest, columns, _r2(values, values, position[columns], position[columns], reach))
+        keepers[block] = keeper
+        index.keep(block[keeper == columns])
+    return keepers
+
+
+def _prune_block(keeper: Indices, closest: Floats, columns: Indices, r2: Floats) -> None:
+    """In place: each variant that is still kept takes the later ones that follow it most closely."""
+    for row in np.flatnonzero(np.tril(r2 > closest[:, None], -1).any(axis=0)):
+        if keeper[row] == columns[row]:
+            later = row + 1 + np.flatnonzero(r2[row + 1 :, row] > closest[row + 1 :])
+            keeper[later], closest[later] = columns[row], r2[later, row]
 
 
 def _r2(later: Floats, earlier: Floats, later_at: Floats, earlier_at: Floats, reach: float) -> Floats:

@@ -28,6 +28,7 @@ from locusnet.study.joining import join_parts, listed, no_columns, pick_covariat
 from locusnet.study.labels import with_labels
 from locusnet.study.linkage import CIS_CM, Linkage
 from locusnet.study.positions import annotate, combine_tables, require_window, unplaced, variants_near
+from locusnet.study.records import Merger, Records
 from locusnet.study.samples import require_samples
 from locusnet.study.sex_chromosomes import settle_sex_chromosomes
 from locusnet.study.units import without_units
@@ -45,6 +46,9 @@ class Study:
     covariate_columns: the covariates to use, from the covariates table or else from the traits.
     categorical, quantitative: the covariates whose numbers are labels, and those whose numbers are not. By default,
         small whole numbers are labels if the expression follows them as such, or if they are headed as batches.
+    environments, blocks: for traits or expression with a row for each plot or replicate, the columns that name its
+        environment (such as site and year; an empty list for none) and its replicate or block. Each line then gets
+        one value, adjusted for them, and a weight. See `records`.
     sex_chromosomes: their names; an empty list for none. By default those that are named so, and those whose calls
         split the samples as sex does.
     position_unit: "bp", "kb", "Mb" or "cM", for positions whose heading gives no unit.
@@ -68,6 +72,8 @@ class Study:
     """The design matrix: float64, complete, and of full rank together with an intercept."""
     covariate_table: pd.DataFrame
     """The covariates as given, with categories as text."""
+    records: Records | None
+    """The heritabilities and errors of repeated records, if `environments` or `blocks` were named."""
     variants: pd.DataFrame
     """One row for each genotype column: chr, position, counted_allele, other_allele."""
     genes: pd.DataFrame
@@ -100,6 +106,8 @@ class Study:
         covariate_columns: Sequence[str] | None = None,
         categorical: Sequence[str] = (),
         quantitative: Sequence[str] = (),
+        environments: Sequence[str] | None = None,
+        blocks: Sequence[str] | None = None,
         sex_chromosomes: Sequence[str] | None = None,
         position_unit: str | None = None,
         sources: Mapping[str, Sequence[Path]] | None = None,
@@ -110,6 +118,13 @@ class Study:
         given = {"genotypes": calls, "expression": expression, "traits": traits, "covariates": covariates}
         if isinstance(covariates, list | tuple) and set(map(str, covariates)) & set(getattr(traits, "columns", ())):
             raise InputError("covariates takes a table. To name columns of the traits, use `covariate_columns`.")
+        records, merging = None, list[Step]()
+        if environments is not None or blocks is not None:
+            columns = [] if covariates is not None else covariate_columns
+            merger = Merger(*map(listed, (environments, blocks, columns, categorical, quantitative)))
+            (given, records), merging = merger.merged(given, self._where), merger.log
+            covariate_columns = merger.covariates if covariates is None else covariate_columns
+            categorical, quantitative = merger.categorical, merger.quantitative
         frames, samples, log = join_parts(given, {"genotypes": variants, "expression": genes}, self._where)
         table, picking = pick_covariates(frames, samples, covariate_columns, categorical, quantitative, self._where)
         if table.size and (absent := table.isna()).any(axis=None):
@@ -153,12 +168,13 @@ class Study:
             traits=measured,
             covariates=design,
             covariate_table=table,
+            records=records,
             variants=variants,
             genes=genes,
             position_unit=unit,
             sex_chromosomes=sex,
             ploidy=stored and stored.ploidy,
-            log=(*log, *counters, *units, *picking, *labelling, *encoding, *placing),
+            log=(*merging, *log, *counters, *units, *picking, *labelling, *encoding, *placing),
             _memo=Memo(),
             _linkage=linkage,
         )

@@ -1,67 +1,73 @@
-"""GBLUP for one trait and for several, and the elastic net."""
+"""GBLUP for several traits, and the elastic net."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from locusnet import _core
-from locusnet._types import Floats
+from locusnet._types import Floats, Indices, Mask
 from locusnet.model.spectrum import Spectrum
 from locusnet.runtime.memory import memory_limit
 from locusnet.traits.linear import Fit
-from locusnet.traits.mixed import MixedFit, marker_effects
-from locusnet.traits.training import Training
+from locusnet.traits.mixed import marker_effects
+from locusnet.traits.training import Sample, Training
 
 _EM_STEPS = 500
+_SCREENED = 1500
+"""Where the markers are too many to hold, about so many pass the elastic net's screen in each fold."""
 
 
-def single_trait_fits(training: Training, spectra: list[Spectrum]) -> dict[int, MixedFit]:
-    return {
-        trait: MixedFit.of(spectrum, sample.basis, training.y[sample.rows, trait])
-        for sample, spectrum in zip(training.samples, spectra, strict=True)
-        for trait in sample.traits
-    }
-
-
-def gblup(training: Training, fits: dict[int, MixedFit]) -> Fit:
-    fixed, loadings = np.zeros_like(training.baseline), np.zeros_like(training.y)
-    h2 = np.zeros(training.y.shape[1])
-    for sample in training.samples:
-        for trait in sample.traits:
-            fixed[:, trait] = sample.solver @ (sample.basis @ fits[trait].coef)
-            loadings[sample.rows, trait], h2[trait] = fits[trait].loadings, fits[trait].h2
+def multi_trait_gblup(training: Training, single: Fit) -> Fit:
+    """``cov(vec Y) = genetic (x) K + residual (x) I`` about the single-trait fits' fixed effects."""
+    loadings, h2 = np.zeros_like(training.y), np.zeros(training.y.shape[1])
+    if together := Together.of(training, single, _EM_STEPS):
+        found = multi_trait_loadings(together.spectrum, together.y, together.seen, together.genetic, together.residual)
+        loadings[np.ix_(training.rows, together.traits)] = found * together.units
+        h2[together.traits] = np.diag(together.genetic) / np.diag(together.genetic + together.residual)
     weights = marker_effects(training.lines, loadings)
-    return Fit(fixed=fixed, columns=np.arange(len(weights)), weights=weights, heritability=h2)
-
-
-def gblup_held_out(training: Training, fits: dict[int, MixedFit]) -> Floats:
-    predicted = np.zeros_like(training.y)
-    for trait, fit in fits.items():
-        predicted[training.seen[:, trait], trait] = fit.held_out(training.inner_folds[training.seen[:, trait]])
-    return predicted
-
-
-def multi_trait_gblup(training: Training, single: Fit, spectrum: Spectrum) -> Fit:
-    """``cov(vec Y) = genetic (x) K + residual (x) I`` about the single-trait fits' fixed effects.
-
-    `spectrum` is that of all training lines.
-    """
-    assert single.heritability is not None
-    lines, rows = training.lines, training.rows
-    y = (training.y - lines.fixed @ single.fixed)[rows]
-    seen = ~np.isnan(y)
-    y[~seen] = 0
-    sd = np.sqrt((y**2).sum(axis=0) / np.maximum(seen.sum(axis=0), 1))
-    varying = np.flatnonzero(sd > 1e-10 * np.abs(single.fixed[0]))
-    loadings, h2 = np.zeros_like(training.y), np.zeros(len(sd))
-    if len(varying):
-        y, seen = y[:, varying] / sd[varying], seen[:, varying]
-        genetic, residual = _components(training, spectrum, y, seen, single.heritability[varying])
-        loadings[np.ix_(rows, varying)] = multi_trait_loadings(spectrum, y, seen, genetic, residual) * sd[varying]
-        h2[varying] = np.diag(genetic) / np.diag(genetic + residual)
-    weights = marker_effects(lines, loadings)
     return Fit(fixed=single.fixed, columns=single.columns, weights=weights, heritability=h2)
+
+
+def trait_correlations(training: Training, single: Fit) -> Floats:
+    """The genetic and the residual ones. EM stops early, which keeps those of weak heritabilities from the extremes."""
+    found = np.array([np.eye(training.y.shape[1])] * 2)
+    if len(found[0]) > 1 and (together := Together.of(training, single, _EM_STEPS // 5)):
+        for own, covariance in zip(found, (together.genetic, together.residual), strict=True):
+            own[np.ix_(together.traits, together.traits)] = _scaled(covariance, np.ones(len(covariance)))
+            np.fill_diagonal(own, 1)
+    return found
+
+
+class Together(NamedTuple):
+    """The traits that vary, on all training lines: weighted, standardised, and with their variance components."""
+
+    traits: Indices
+    spectrum: Spectrum
+    y: Floats
+    seen: Mask
+    units: Floats
+    genetic: Floats
+    residual: Floats
+
+    @classmethod
+    def of(cls, training: Training, single: Fit, steps: int) -> "Together | None":
+        assert single.heritability is not None
+        lines, rows = training.lines, training.rows
+        weights = lines.line_weights(rows)
+        root = 1 if weights is None else weights[:, None] ** 0.5
+        y = (training.y - lines.fixed @ single.fixed)[rows] * root
+        seen = ~np.isnan(y)
+        y[~seen] = 0
+        sd = np.sqrt((y**2).sum(axis=0) / np.maximum(seen.sum(axis=0), 1))
+        if not len(varying := np.flatnonzero(sd > 1e-10 * np.abs(single.fixed[0]))):
+            return None
+        spectrum = lines.spectrum if weights is None and len(rows) == len(lines.y) else lines.spectrum_of(rows, weights)
+        y, seen = y[:, varying] / sd[varying], seen[:, varying]
+        components = _components(training, spectrum, y, seen, single.heritability[varying], steps)
+        return cls(varying, spectrum, y, seen, sd[varying] * root, *components)
 
 
 def multi_trait_loadings(spectrum: Spectrum, y: Floats, seen: np.ndarray, genetic: Floats, residual: Floats) -> Floats:
@@ -91,7 +97,7 @@ def multi_trait_loadings(spectrum: Spectrum, y: Floats, seen: np.ndarray, geneti
 
 
 def _components(
-    training: Training, spectrum: Spectrum, y: Floats, seen: np.ndarray, h2: Floats
+    training: Training, spectrum: Spectrum, y: Floats, seen: np.ndarray, h2: Floats, steps: int
 ) -> tuple[Floats, Floats]:
     """By EM. Missing values count as 0, which keeps correlations but not variances: `h2` sets those."""
     run, rotated = training.job.run(), spectrum.rotate(y)
@@ -100,7 +106,7 @@ def _components(
     root = np.linalg.svd(y - spectrum.axes @ rotated, full_matrices=False)
     rest[: len(root.S)] = (root.S[:, None] * root.Vh)[: len(rest)]
     values = np.append(spectrum.values, np.zeros(len(rest)))
-    genetic, residual = _core.trait_covariances(np.vstack([rotated, rest]), values, _EM_STEPS, run)
+    genetic, residual = _core.trait_covariances(np.vstack([rotated, rest]), values, steps, run)
     if not seen.all():
         total = completed_covariance(np.where(seen, y, np.nan), run)
         sd = np.sqrt(np.diag(total))
@@ -134,23 +140,49 @@ def elastic_net(training: Training) -> ElasticNet:
     """Mixing 0.5, with each trait's penalty chosen on the inner folds."""
     lines, run = training.lines, training.job.run()
     fixed, held_out = training.baseline.copy(), np.zeros_like(training.y)
-    weights = np.zeros((lines.markers.shape[1], training.y.shape[1]))
+    weights = np.zeros((len(lines.markers), training.y.shape[1]))
     gram_limit = min(20_000, int(np.sqrt(memory_limit() / 64)))  # An eighth of it, since folds run side by side.
     options = _core.LassoOptions(l1_ratio=0.5, path_length=40, gram_limit=gram_limit, keep_held_out=True)
     for sample in training.samples:
         folds = np.unique(training.inner_folds[sample.rows], return_inverse=True)[1]
         if len(folds) - (sizes := np.bincount(folds)).max() < 2 + sample.basis.shape[1]:
             continue
-        x = _core.adjust(lines.markers, sample.basis, sample.rows, [], run)
-        y = _core.adjust(training.y, sample.basis, sample.rows, sample.traits, run)
-        fits = _core.cross_validate_lasso(x.values, y.values, folds, options, [], run, sample.basis)
-        for trait, values, unit, fit in zip(sample.traits, y.values.T, y.scale, fits, strict=True):
+        y = sample.adjust(training.y[:, sample.traits], run)
+        fits = _net_fits(training, sample, y.values, folds, options)
+        for trait, values, unit, (fit, columns, scales) in zip(sample.traits, y.values.T, y.scale, fits, strict=True):
             if not unit:
                 continue
-            columns = fit.lasso.columns
-            weights[columns, trait] = fit.lasso.coef * unit / x.scale[columns]
-            fixed[:, trait] -= sample.solver @ lines.markers[np.ix_(sample.rows, columns)] @ weights[columns, trait]
+            weights[columns, trait] = fit.lasso.coef * unit / scales
+            fixed[:, trait] -= sample.solver @ lines.markers.times(columns, weights[columns, trait])[sample.rows]
             means = -np.bincount(folds, values) / (len(folds) - sizes)
-            held_out[sample.rows, trait] = (values - fit.held_out - means[folds]) * unit
+            predicted = ((values - fit.held_out - means[folds]) * unit)[:, None]
+            held_out[sample.rows, trait] = sample.null.unwhiten(predicted, run)[:, 0]
     used = np.flatnonzero(weights.any(axis=1))
     return ElasticNet(fixed=fixed, columns=used, weights=weights[used], held_out=held_out)
+
+
+def _net_fits(
+    training: Training, sample: Sample, y: Floats, folds: Indices, options: _core.LassoOptions
+) -> Iterator[tuple[_core.LassoFit, Indices, Floats]]:
+    """For each of the sample's traits: the fit, its markers, and their scales."""
+    markers, run = training.lines.markers, training.job.run()
+    if markers.held is not None:
+        x = sample.adjust(markers.held, run)
+        for fit in _core.cross_validate_lasso(x.values, y, folds, options, [], run, sample.basis):
+            yield fit, fit.lasso.columns, x.scale[fit.lasso.columns]
+        return
+    # Each fold screens on its own training lines, or the held-out error would be flattered.
+    sizes = np.sort(np.abs(training.marginal[:, sample.traits]), axis=0)
+    thresholds = sizes[-min(_SCREENED, len(sizes))].clip(1e-6, 0.99)
+    passed: list[list[int]] = [[] for _ in thresholds]
+    for piece in markers.pieces(training.lines.unlinked):
+        block = sample.adjust(markers.take(piece), run).values
+        for at, own in enumerate(passed):
+            own += piece[
+                _core.screen_columns(block, y[:, at : at + 1], folds, thresholds[at], run, sample.basis)[0]
+            ].tolist()
+    for at, own in enumerate(passed):
+        columns = np.array(own or [0])
+        x, allowed = sample.adjust(markers.take(columns), run), _core.Candidates([], None, screen=thresholds[at])
+        [fit] = _core.cross_validate_lasso(x.values, y[:, at : at + 1], folds, options, [allowed], run, sample.basis)
+        yield fit, columns[fit.lasso.columns], x.scale[fit.lasso.columns]

@@ -8,10 +8,9 @@ import numpy as np
 from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.model.linear import least_squares, residualise
-from locusnet.model.spectrum import Spectrum
 from locusnet.model.tails import credible_shares, suspect_pairs
 from locusnet.traits.linear import Fit, spread_of
-from locusnet.traits.mixed import MixedFit, marker_effects
+from locusnet.traits.mixed import MixedFit, Relationship, marker_effects
 from locusnet.traits.training import Parents, Sample, Training
 
 _ENOUGH_COMPLETE = 20
@@ -44,24 +43,25 @@ def estimate(training: Training, parents: Parents) -> Equations:
         for trait in sample.traits:
             x, complete = equations.predictors(sample, parents[trait])
             y = training.y[sample.rows, trait]
-            coef = _core.ridge(x, y, sample.basis, training.options.ridge)[0] if x.shape[1] else np.empty(0)
+            white = (x, y) if sample.weights is None else (sample.whiten(x), sample.whiten(y))
+            coef = _core.ridge(*white, sample.basis, training.options.ridge)[0] if x.shape[1] else np.empty(0)
             left = y - x @ coef
             equations.add(sample, trait, parents[trait], coef, left, residualise(sample.basis, left)[complete])
     return equations.solved()
 
 
-def estimate_with_polygenic(training: Training, parents: Parents, spectra: list[Spectrum]) -> Equations:
+def estimate_with_polygenic(training: Training, parents: Parents) -> Equations:
     """As `estimate`, by generalised least squares. Arcs from markers stay only if they still pay their penalty."""
     lines, count = training.lines, len(parents)
     equations, loadings, h2 = _Collector(training, parents), np.zeros_like(training.y), np.zeros(count)
-    for sample, spectrum in zip(training.samples, spectra, strict=True):
-        n, fixed = sample.basis.shape
+    for sample in training.samples:
+        (n, fixed), related = sample.basis.shape, Relationship.of(lines, sample)
         penalty = _core.marker_penalty(n - fixed + 1, lines.unlinked, training.options.gamma)
         for trait in sample.traits:
             own, y = list(parents[trait]), training.y[sample.rows, trait]
             x, complete = equations.predictors(sample, own)
             while True:
-                fit = MixedFit.of(spectrum, np.column_stack([sample.basis, x]), y)
+                fit = MixedFit.of(related, np.column_stack([sample.basis, x]), y)
                 gains = np.where(np.less(own, count), np.inf, _gains(fit.t_squared[fixed:], n - fixed + 1))
                 if (weakest := _weakest_unpaid(gains - penalty)) is None:
                     break
@@ -114,7 +114,7 @@ def _pruned(training: Training, parents: Parents, margins: Callable[[Floats, Flo
         for trait in filter(kept.__getitem__, sample.traits):
             own = kept[trait]
             x, y = equations.predictors(sample, own)[0], training.y[sample.rows, trait]
-            x, y = residualise(sample.basis, x), residualise(sample.basis, y)
+            x, y = sample.whiten(x), sample.whiten(y)
             while own:
                 coef, t_squared = least_squares(x, y, n - 1 - len(own))
                 shares = _credible_shares(x, y, y - x @ coef)
@@ -154,7 +154,7 @@ class _Collector:
         self.training, self.count = training, len(parents)
         self.variables = np.array(sorted({*range(self.count), *(p for own in parents for p in own)}), dtype=np.intp)
         self.values = np.column_stack(
-            [training.y, training.lines.markers[:, self.variables[self.count :] - self.count]]
+            [training.y, training.lines.markers.take(self.variables[self.count :] - self.count)]
         )
         self.parents: Parents = [[] for _ in parents]
         self.coef = np.zeros((len(self.variables), self.count))

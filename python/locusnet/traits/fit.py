@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from locusnet._types import Client, Labels, Tiers
 from locusnet.arguments import require_flag
+from locusnet.errors import InputError
 from locusnet.runtime import Job
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 from locusnet.traits.lines import Lines
-from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
 from locusnet.traits.network import TraitNetwork
-from locusnet.traits.options import TraitOptions
+from locusnet.traits.options import NETWORKS, TraitOptions
 from locusnet.traits.tables import describe
 from locusnet.traits.training import Training
 
@@ -23,6 +23,7 @@ def trait_network(
     traits: Iterable[str] | None = None,
     polygenic: bool = False,
     ld_arcs: bool = False,
+    reliabilities: bool = False,
     families: Labels | None = None,
     kinship: KinshipLike | None = None,
     skip: str | Iterable[str] = (),
@@ -54,10 +55,11 @@ def trait_network(
     traits: the columns to analyse. Default: all numeric ones that are not covariates, families or folds.
     polygenic: give each trait's equation a GBLUP term, for the many loci too small to be arcs.
     ld_arcs: also learn arcs between the markers. They describe LD, and change no prediction or query.
+    reliabilities: also fit what `breeding_values` needs for its errors, which takes a GBLUP and more.
     families: each line's family, or the column that holds it. Resamples and inner folds keep families whole.
     kinship: without `families`, close relatives and repeated genotypes form the families. By default they are sought in
         the genotypes; this names a pedigree or a relationship matrix instead. GBLUP always uses the markers.
-    skip: "kinship" turns that search off.
+    skip: "kinship" turns that search off, and "weights" counts all lines alike, however many records they have.
     alpha, max_depth: the level of the tests, and the largest conditioning set (None for no limit).
     gamma: the extra penalty of a marker's arc. The default is 0.5, and 0 is the plain BIC.
     ridge: False fits the weights by least squares.
@@ -91,9 +93,10 @@ def trait_network(
         preset=preset,
         seed=seed,
     )
+    flags = _flags(method, ld_arcs, reliabilities)
     with Job(threads, client) as job:
         lines = Lines.of(study, traits, tiers, families, options, job)
-        model = describe(Methods(Training(lines, lines.y, options, job)), method, require_flag(ld_arcs, "ld_arcs"))
+        model = describe(Training(lines, lines.y, options, job), method, **flags)
     assert isinstance(model, TraitNetwork)
     return model
 
@@ -104,6 +107,8 @@ def fit_traits(
     *,
     tiers: Tiers | None = None,
     traits: Iterable[str] | None = None,
+    ld_arcs: bool = False,
+    reliabilities: bool = True,
     families: Labels | None = None,
     kinship: KinshipLike | None = None,
     skip: str | Iterable[str] = (),
@@ -128,7 +133,8 @@ def fit_traits(
 
     method: "gblup", "multi_gblup" (with genetic and residual correlations), "elastic_net", "network", "polygenic" (the
         network with a GBLUP term), "mean" (of the network and GBLUP), or "stack": the network, GBLUP and the elastic
-        net, weighted for each trait by an inner cross-validation.
+        net, weighted for each trait by an inner cross-validation. A stack keeps its `network`.
+    reliabilities: False saves their time, and keeps the training lines' genotypes out of the model.
     """
     options = TraitOptions.of(
         [method],
@@ -149,6 +155,13 @@ def fit_traits(
         preset=preset,
         seed=seed,
     )
+    flags = _flags(method, ld_arcs, reliabilities)
     with Job(threads, client) as job:
         lines = Lines.of(study, traits, tiers, families, options, job)
-        return describe(Methods(Training(lines, lines.y, options, job)), method, ld_arcs=False)
+        return describe(Training(lines, lines.y, options, job), method, **flags)
+
+
+def _flags(method: str, ld_arcs: bool, reliabilities: bool) -> dict[str, bool]:
+    if require_flag(ld_arcs, "ld_arcs") and method not in (*NETWORKS, "stack"):
+        raise InputError(f"ld_arcs is for networks, not for the method {method}. Leave one of them out.")
+    return {"ld_arcs": bool(ld_arcs), "reliabilities": require_flag(reliabilities, "reliabilities")}

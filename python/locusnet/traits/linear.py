@@ -20,8 +20,7 @@ class Fit:
 
     def predict(self, lines: Lines) -> Floats:
         """For all the lines, whether they were held out or not."""
-        markers = lines.markers if len(self.columns) == lines.markers.shape[1] else lines.markers[:, self.columns]
-        return np.asarray(lines.fixed @ self.fixed + markers @ self.weights)
+        return np.asarray(lines.fixed @ self.fixed + lines.markers.times(self.columns, self.weights))
 
 
 def spread_of(arcs: Floats) -> Floats:

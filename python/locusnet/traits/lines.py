@@ -11,23 +11,21 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats, Indices, Labels, Tiers
 from locusnet.arguments import require_names, require_unique
-from locusnet.errors import InputError, caution, counted, examples
+from locusnet.errors import InputError, caution, examples
 from locusnet.graph.knowledge import tier_levels
-from locusnet.model.adjustments import ADJUSTMENTS, Adjustment
-from locusnet.model.decide import null_model
+from locusnet.model.adjustments import REPLICATION
 from locusnet.model.folds import drawing_order, sample_labels
-from locusnet.model.null import NullModel, by_name, plain_model
-from locusnet.model.relatives import close_families, fold_families
+from locusnet.model.null import by_name, plain_model
+from locusnet.model.spectrum import Spectrum
 from locusnet.runtime import Job
-from locusnet.runtime.memory import require_memory
-from locusnet.study import Kinship, Study, filter_variants, prune_ld
+from locusnet.study import Study, filter_variants, prune_ld
 from locusnet.study.given_kinship import is_from_genotypes, match_kinship
-from locusnet.study.kinship import KinshipLike
-from locusnet.study.linkage import SERIAL
 from locusnet.study.nodes import case_notes, covariate_names, measured_traits
 from locusnet.study.positions import map_order
 from locusnet.study.study import require_study
 from locusnet.traits.covariates import describe_covariates, encode_covariates
+from locusnet.traits.families import close_relatives, copies_note, family_codes, folds_note, joined, repeated_genotypes
+from locusnet.traits.markers import Markers
 from locusnet.traits.options import TraitOptions
 
 FEWEST_VALUES = 20
@@ -46,15 +44,20 @@ class Lines:
     tiers: list[int]
     """From 0, with -1 for a trait that is in none."""
     y: Floats
-    markers: Floats
-    """Standardised, with missing calls at 0. The first `unlinked` are those that LD pruning kept."""
+    weights: Floats | None
+    """Lines by traits, if some values rest on more records than others."""
+    markers: Markers
+    """The first `unlinked` are those that LD pruning kept."""
     unlinked: int
     variants: pd.DataFrame
     """A row for each marker, with mean_count, sd_count and proxy_for."""
     terms: pd.DataFrame
     covariates: Floats
     families: Indices | None
+    copies: Indices | None
+    """A label for each line, equal for those with the same genotypes."""
     notes: list[str]
+    job: Job
 
     @classmethod
     def of(
@@ -66,6 +69,7 @@ class Lines:
         options: TraitOptions,
         job: Job,
         roles: Iterable[object] = (),
+        validates: bool = False,
     ) -> Self:
         """Columns that `families` or `roles` name are not traits."""
         require_study(study)
@@ -96,29 +100,33 @@ class Lines:
 
         before = len(study.variants)
         study = filter_variants(study, min_call_rate=options.min_call_rate, min_maf=options.min_maf, min_hwe_p=0)
-        n, m = len(study.samples), len(study.variants)
+        m = len(study.variants)
         if m < before:
             notes.append(f"Dropped {before - m:,} of {before:,} markers that are rare or poorly called.")
-        require_memory(24 * n * m, f"Fitting {m:,} markers on {n:,} lines", "Thin the markers first, with max_r2")
         null = plain_model(study, job)
         rows = null.rows[drawing_order(null)]
-        codes = None if family_of is None else _family_codes(family_of[used].iloc[rows])
-        if codes is None and (kinship is not None or options.seeks_relatives):
-            codes = _close_relatives(null, kinship, rows)
-            notes += [*said, *_folds_note(codes)]
         variants, unlinked = _pruned(study, options.max_r2)
         if unlinked < m:
             notes.append(
                 f"The network may use {unlinked:,} of {m:,} markers; the others have r^2 > {options.max_r2:g} to one."
             )
         columns = study.variants.index.get_indexer(variants.index)
-        mean_only = _core.covariate_basis(np.empty((n, 0), order="F"))
-        markers = _core.adjust(study.genotypes.read(), mean_only, rows, columns, job.run())
-        if not markers.scale.any():
+        markers = Markers.of(study.genotypes.take(rows, columns), job)
+        if not markers.sd.any():
             raise InputError("No variant varies between the samples. Check the genotype codes.")
+        if markers.held is None and options.selects:
+            notes.append("With so many markers, the network and the elastic net screen them inside each fold.")
+        codes = None if family_of is None else family_codes(family_of[used].iloc[rows], FEWEST_VALUES // 2)
+        if codes is None and (kinship is not None or (options.seeks_relatives and (options.selects or validates))):
+            codes = close_relatives(null, kinship, rows)
+            notes += said
+        codes = joined(codes, copies := repeated_genotypes(markers))
+        notes += [*copies_note(copies), *(folds_note(codes) if family_of is None else ())]
 
         order, covariates = by_name(table.columns), study.covariate_table.iloc[rows]
         terms, names = describe_covariates(covariates), table.columns[order]
+        if (weights := _weights(study, names, rows, options)) is not None:
+            notes.append(REPLICATION)
         return cls(
             study=study,
             rows=rows,
@@ -126,13 +134,16 @@ class Lines:
             shown=np.argsort(order),
             tiers=[tier_of.get(name, -1) for name in names],
             y=np.asfortranarray(table[used].to_numpy()[np.ix_(rows, order)]),
-            markers=markers.values,
+            weights=weights,
+            markers=markers,
             unlinked=unlinked,
-            variants=variants.assign(mean_count=np.nan_to_num(markers.mean), sd_count=markers.scale),
+            variants=variants.assign(mean_count=markers.mean, sd_count=markers.sd),
             terms=terms,
             covariates=encode_covariates(covariates, terms),
             families=codes,
+            copies=copies,
             notes=notes,
+            job=job,
         )
 
     @cached_property
@@ -141,16 +152,26 @@ class Lines:
         return np.column_stack([np.ones(len(self.y)), self.covariates])
 
     @cached_property
-    def marker_variances(self) -> Floats:
-        """Each marker's weight in the kinship, whose diagonal then averages 1."""
-        variances = self.variants["sd_count"].to_numpy() ** 2
-        return np.asarray(variances / variances.sum())
+    def kinship(self) -> Floats:
+        return self.markers.kinship(self.job)
 
     @cached_property
-    def kinship(self) -> Floats:
-        n = len(self.y)
-        require_memory(48 * n * n, f"GBLUP on {n:,} lines", "Use the network or the elastic net")
-        return _core.genomic_kinship(self.markers, self.marker_variances, SERIAL)
+    def spectrum(self) -> Spectrum:
+        return self.spectrum_of(np.arange(len(self.y)))
+
+    def spectrum_of(self, rows: Indices, weights: Floats | None = None) -> Spectrum:
+        """Of the genomic relationship between these lines, with its rows and columns times the weights' roots."""
+        root, m = np.ones(len(rows)) if weights is None else weights**0.5, len(self.markers)
+        if m < len(rows):
+            scaled = self.markers.take(np.arange(m))[rows] * np.sqrt(m * self.markers.shares)
+            return Spectrum.of_markers(scaled * root[:, None])
+        if weights is None and len(rows) == len(self.y):
+            return Spectrum.of_matrix(self.kinship)
+        return Spectrum.of_matrix((self.kinship[np.ix_(rows, rows)] * root * root[:, None]).T)
+
+    def line_weights(self, rows: Indices) -> Floats | None:
+        """One for each of these lines, where traits are fitted together."""
+        return None if self.weights is None else 1 / (1 / self.weights[rows]).mean(axis=1)
 
 
 def _trait_table(
@@ -206,30 +227,11 @@ def _pruned(study: Study, max_r2: float) -> tuple[pd.DataFrame, int]:
     return table.iloc[np.argsort(~table.index.isin(kept.index), kind="stable")], len(kept)
 
 
-def _family_codes(labels: pd.Series) -> Indices:
-    """A line with no family is a family of its own."""
-    codes = pd.factorize(labels)[0]
-    codes[codes < 0] = codes.max() + 1 + np.arange((codes < 0).sum())
-    if np.bincount(codes).max() > len(codes) - FEWEST_VALUES // 2:
-        raise InputError("Nearly all lines are of one family, so none can be held out. Leave families out.")
-    return codes
-
-
-def _close_relatives(null: NullModel, kinship: KinshipLike | None, rows: Indices) -> Indices | None:
-    """A label for each of the rows, if any are close relatives."""
-    if isinstance(kinship, Kinship):
-        labels = fold_families(close_families(kinship.subset(null.study.samples)))
-    else:
-        labels = null_model(null.study, null.job, skip=ADJUSTMENTS - {"kinship"}, least=0).families
-    return None if labels is None else pd.factorize(labels[rows])[0]
-
-
-def _folds_note(families: Indices | None) -> list[str]:
-    if families is None:
-        return []
-    sizes = np.bincount(families)
-    groups = counted(int((sizes > 1).sum()), "group")
-    why = f"{sizes[sizes > 1].sum():,} lines form {groups} of close relatives or repeated genotypes"
-    return [
-        Adjustment(f"Folds and resamples keep relatives together, since {why}.", f"relatives in the folds ({groups})")
-    ]
+def _weights(study: Study, names: pd.Index, rows: Indices, options: TraitOptions) -> Floats | None:
+    """Markers are taken to explain half of the lines' variance. The weights change little with that share."""
+    if study.records is None or not options.weighs:
+        return None
+    found = [study.records.trait_weights(study.samples[rows], [name], unexplained=0.5) for name in names]
+    if all(own is None for own in found):
+        return None
+    return np.column_stack([np.ones(len(rows)) if own is None else own for own in found])

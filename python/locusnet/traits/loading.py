@@ -1,22 +1,26 @@
 """A trait model from plain tables, as fitted or as saved."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from locusnet._types import PathLike
+from locusnet.arguments import as_path
 from locusnet.graph.knowledge import require_acyclic
 from locusnet.io.stored import typed
 from locusnet.traits.model import TraitModel
 from locusnet.traits.network import TraitNetwork
 from locusnet.traits.options import METHODS, NETWORKS
+from locusnet.traits.reference_file import read_reference
+from locusnet.traits.stack import TraitStack
 from locusnet.traits.stored import FILE, MATRICES
 
 _NAMES = ("trait", "variant", "source", "target", "kind", "neighbour", "covariate", "proxy_for")
 _MAY_BE_UNKNOWN = ("chr", "counted_allele", "other_allele", "level", "level_0", "level_1")
 _TYPES: dict[str, Any] = dict.fromkeys(_NAMES, str) | dict.fromkeys(_MAY_BE_UNKNOWN, object)
-_TYPES |= {"n": np.int64, "directed": bool, "tier": "Int64"}
+_TYPES |= {"n": np.int64, "records": "Int64", "directed": bool, "tier": "Int64"}
 _TABLES = {
     "traits": ["trait", "n", "mean"],
     "variants": ["variant", "chr", "position", "counted_allele", "other_allele", "mean_count", "sd_count"],
@@ -31,7 +35,7 @@ _TABLES = {
 def assemble(fields: dict[str, Any]) -> TraitModel:
     """A model from plain tables and arrays. It is the same whether these were just fitted or were read."""
     is_network = fields["method"] in NETWORKS
-    made = {name: _typed(fields[name], name) for name in list(_TABLES)[: 6 if is_network else 3]}
+    made: dict[str, Any] = {name: _typed(fields[name], name) for name in list(_TABLES)[: 6 if is_network else 3]}
     made["traits"], made["variants"] = made["traits"].set_index("trait"), made["variants"].set_index("variant")
     traits, variants = made["traits"].index, made["variants"].index
     axes = [(variants, traits), (traits, traits), (made["covariates"].index, traits)]
@@ -41,7 +45,10 @@ def assemble(fields: dict[str, Any]) -> TraitModel:
     for name, (rows, columns) in zip(MATRICES, axes, strict=False):
         values = np.array(fields[name], dtype=float).reshape(len(rows), len(columns))
         made[name] = pd.DataFrame(values, index=rows, columns=columns)
-    return (TraitNetwork if is_network else TraitModel)(
+    kind: type[TraitModel] = TraitNetwork if is_network else TraitModel
+    if fields["method"] == "stack" and "network" in fields:
+        kind, made["network"] = TraitStack, assemble(dict(fields["network"], method="network"))
+    return kind(
         method=fields["method"],
         position_unit=str(fields["position_unit"]),
         codes=tuple(sorted(map(int, fields["codes"]))),
@@ -52,12 +59,16 @@ def assemble(fields: dict[str, Any]) -> TraitModel:
 
 
 def load_trait_model(path: PathLike) -> TraitModel:
-    """Open what a trait model's or network's `save` wrote. `path` is the folder, or the trait_model.json in it."""
+    """Open what a trait model's or network's `save` wrote. `path` is the folder, or the trait_model.json in it.
+
+    The model gives reliabilities if training_genotypes.json lies beside it.
+    """
     with FILE.read(path) as stored:
         if stored["method"] not in METHODS:
             raise ValueError("the method is unknown")
         _check(model := assemble(stored))
-        return model
+    folder = as_path(path) if as_path(path).is_dir() else as_path(path).parent
+    return replace(model, reference=read_reference(folder, model.total_effects))
 
 
 def _typed(given: Any, name: str) -> pd.DataFrame:
@@ -73,6 +84,8 @@ def _check(model: TraitModel) -> None:
         raise ValueError("a name is repeated")
     numbers = [getattr(model, name) for name in MATRICES if hasattr(model, name)]
     numbers += [model.traits["mean"], model.variants[["mean_count", "sd_count"]], model.covariates[["mean", "sd"]]]
+    if isinstance(model, TraitStack):
+        _check(model.network)
     if isinstance(model, TraitNetwork):
         edges = model.edges
         if not edges[["source", "target"]].isin(list(model.inputs.index)).all(axis=None):

@@ -1,15 +1,15 @@
 """Every method on one training set. What several of them need is computed once."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from locusnet._types import Floats
-from locusnet.model.spectrum import Spectrum
-from locusnet.runtime.memory import require_memory
 from locusnet.traits import baselines
 from locusnet.traits.equations import Equations, estimate, estimate_with_polygenic
+from locusnet.traits.gblup import Gblup, gblup
 from locusnet.traits.linear import Fit
-from locusnet.traits.mixed import MixedFit, spectrum_of
-from locusnet.traits.options import NETWORKS
+from locusnet.traits.options import GBLUPS, NETWORKS
 from locusnet.traits.structure import Structure, learn_structure
 from locusnet.traits.training import INNER_FOLDS, Training, once
 
@@ -19,8 +19,11 @@ STACKED = ("network", "gblup", "elastic_net")
 class Methods:
     """Each of `METHODS` is an attribute."""
 
-    def __init__(self, training: Training) -> None:
-        self.training = training
+    def __init__(
+        self, training: Training, wanted: Collection[str] = (), *, final: bool = False, errors: bool = False
+    ) -> None:
+        """`wanted` are the methods that will be asked for. A `final` fit is described, and may need its `errors`."""
+        self.training, self._wanted, self._final, self._errors = training, set(wanted), final, errors
 
     @once
     def structure(self) -> Structure:
@@ -32,20 +35,21 @@ class Methods:
 
     @once
     def polygenic(self) -> Equations:
-        return estimate_with_polygenic(self.training, self.structure.parents, self._spectra)
+        return estimate_with_polygenic(self.training, self.structure.parents)
 
     @once
-    def gblup(self) -> Fit:
-        return baselines.gblup(self.training, self._single_trait_fits)
+    def gblup(self) -> Gblup:
+        is_gblup = self._wanted <= set(GBLUPS)
+        return gblup(
+            self.training,
+            held_out=self._final or "stack" in self._wanted,
+            in_folds=not is_gblup or self.training.lines.families is not None,
+            mixtures=self._errors and not is_gblup,
+        )
 
     @once
     def multi_gblup(self) -> Fit:
-        training = self.training
-        whole = [
-            s for s, own in zip(self._spectra, training.samples, strict=True) if len(own.rows) == len(training.rows)
-        ]
-        spectrum = whole[0] if whole else spectrum_of(training.lines, training.rows)
-        return baselines.multi_trait_gblup(training, self.gblup, spectrum)
+        return baselines.multi_trait_gblup(self.training, self.gblup)
 
     @once
     def elastic_net(self) -> baselines.ElasticNet:
@@ -72,6 +76,9 @@ class Methods:
         weights, prior = np.zeros((training.y.shape[1], count)), np.sqrt(count * (count + 1))
         for trait, seen in enumerate(training.seen.T):
             x, y = predicted[seen, trait], training.deviations[seen, trait]
+            if training.lines.weights is not None:
+                root = training.lines.weights[seen, trait] ** 0.5
+                x, y = x * root[:, None], y * root
             if len(y) and (noise := np.std(y - x.mean(axis=1))) > 0:
                 design = np.vstack([x / noise, prior * np.eye(count)])
                 weights[trait] = nnls(design, np.append(y / noise, np.full(count, prior / count)))[0]
@@ -82,10 +89,10 @@ class Methods:
         if method == "stack":
             return np.asarray(sum(self.held_out(part) * weight for part, weight in self.stack_weights.items()))
         if method == "mean":
-            return (self._network_held_out + self._gblup_held_out) / 2
+            return (self._network_held_out + self.gblup.held_out) / 2
         if method == "elastic_net":
             return self.elastic_net.held_out
-        return self._network_held_out if method == "network" else self._gblup_held_out
+        return self._network_held_out if method == "network" else self.gblup.held_out
 
     def covariance(self, method: str) -> Floats:
         """Of the traits of a new line about their genetic prediction."""
@@ -96,21 +103,6 @@ class Methods:
             n, df_used = sample.basis.shape
             errors[:, sample.traits] *= np.sqrt(n / max(n - df_used + 1, 1))
         return baselines.completed_covariance(errors[self.training.rows], self.training.job.run())
-
-    @once
-    def _spectra(self) -> list[Spectrum]:
-        lines, samples = self.training.lines, self.training.samples
-        size = sum(8 * len(sample.rows) * min(len(sample.rows), lines.markers.shape[1]) for sample in samples)
-        require_memory(size, f"GBLUP for {len(samples)} patterns of missing traits", "Fit fewer traits at once")
-        return [spectrum_of(lines, sample.rows) for sample in samples]
-
-    @once
-    def _single_trait_fits(self) -> dict[int, MixedFit]:
-        return baselines.single_trait_fits(self.training, self._spectra)
-
-    @once
-    def _gblup_held_out(self) -> Floats:
-        return baselines.gblup_held_out(self.training, self._single_trait_fits)
 
     @once
     def _network_held_out(self) -> Floats:
@@ -127,7 +119,7 @@ class Methods:
 
     def _blend(self, shares: dict[str, Floats]) -> Fit:
         baseline = self.training.baseline
-        fixed, weights = baseline.copy(), np.zeros((self.training.lines.markers.shape[1], baseline.shape[1]))
+        fixed, weights = baseline.copy(), np.zeros((len(self.training.lines.markers), baseline.shape[1]))
         for method, share in shares.items():
             fit: Fit = getattr(self, method)
             fixed += (fit.fixed - baseline) * share

@@ -15,11 +15,15 @@ from locusnet.eqtl.matching import match_variants, mirror_sum, new_samples
 from locusnet.errors import DataWarning, InputError, examples
 from locusnet.io.cells import numeric_column, text_column
 from locusnet.results import Result
+from locusnet.runtime import Job
 from locusnet.study import Study, read_study
 from locusnet.study.study import GenotypesLike
+from locusnet.traits import reference_file
+from locusnet.traits.breeding import BreedingValues, EconomicWeights, economic_weights, ranked
 from locusnet.traits.covariates import encode_covariates
 from locusnet.traits.linear import from_others
-from locusnet.traits.stored import write_model
+from locusnet.traits.reference import Reference
+from locusnet.traits.stored import FILE, stored_model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,9 +53,18 @@ class TraitModel(Result):
     """Of the markers' positions: "bp" or "cM"."""
     codes: tuple[int, ...]
     """The genotype codes of the training lines, against which those of new lines are checked."""
+    reference: Reference | None = None
+    """The training lines' genotypes, which reliabilities need. `save` writes them to a file of their own."""
 
     def __repr__(self) -> str:
         return f"TraitModel({self.method}, {len(self.traits)} traits, {len(self.variants):,} markers, {self.n:,} lines)"
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both would save the same trait_model.json."""
+        return isinstance(other, TraitModel) and self._stored() == other._stored()
+
+    def __hash__(self) -> int:
+        return hash((self.method, self.n))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         weights = pd.concat([self.variants, self.total_effects], axis=1)
@@ -75,8 +88,9 @@ class TraitModel(Result):
         """Lines by traits. `genotypes` is a Study, a table, a file, or one line's calls as a Series.
 
         kind: "genetic" uses the genotypes alone, at average covariates. "conditional" predicts each trait from the
-            genotypes and all the line's other observed traits, and "causal" (networks only) from its observed parents.
-            These two take `traits` and `covariates` from the Study, or as tables, files or (for one line) dicts.
+            genotypes and all the line's other observed traits, and "causal" (networks and stacks) from its observed
+            parents. These two take `traits` and `covariates` from the Study, or as tables, files or (for one line)
+            dicts.
         min_share: a trait is left missing if less of its model's variance rests on markers that are present. Otherwise
             an absent marker counts as the training mean, as does a missing call. See also `coverage`.
         """
@@ -84,6 +98,8 @@ class TraitModel(Result):
         require_share(min_share, "min_share")
         if kind == "genetic" and not (traits is None and covariates is None):
             raise InputError("A genetic prediction uses neither traits nor covariates. Ask for kind='conditional'.")
+        if (other := self._predictor(kind)) is not self:
+            return other.predict(genotypes, kind, traits=traits, covariates=covariates, min_share=min_share)
         study = new_samples(genotypes)
         predicted = self._genetic(study, min_share)
         if kind != "genetic":
@@ -93,6 +109,31 @@ class TraitModel(Result):
             predicted += encode_covariates(others, self.covariates) @ scaled
             predicted += self._moves(kind, self._observed(measured, kind) - predicted)
         return pd.DataFrame(predicted, index=study.samples, columns=self.traits.index)
+
+    def breeding_values(
+        self,
+        genotypes: GenotypesLike,
+        weights: EconomicWeights | None = None,
+        *,
+        min_share: float = 0.8,
+        threads: int | None = None,
+    ) -> BreedingValues:
+        """A ranked list of trained or new lines. `genotypes` and `min_share` are as in `predict`.
+
+        weights: the worth of one unit of each trait, as in ``{"yield": 20, "rust": -5}``. The list then opens with
+            their weighted sum, as the trait "index".
+
+        Columns: sample, trait, prediction, se, low and high (95%, for the genetic value), reliability (the expected
+        squared correlation of prediction and genetic value) and rank (1 is the highest). Those from se to reliability
+        are missing if the model has no `reference`.
+        """
+        require_share(min_share, "min_share")
+        worth = None if weights is None else economic_weights(weights, self.traits.index)
+        with Job(threads) as job:
+            study = new_samples(genotypes)
+            predicted = pd.DataFrame(self._genetic(study, min_share), study.samples, self.traits.index)
+            errors = self.reference.errors(study, self.total_effects, job) if self.reference else None
+        return ranked(predicted, errors, self.reference, worth)
 
     def coverage(self, genotypes: GenotypesLike) -> pd.DataFrame:
         """For each trait, how much of its model the genotypes can serve.
@@ -126,9 +167,11 @@ class TraitModel(Result):
         lost, called, done = np.zeros_like(predicted), np.full(len(predicted), not len(columns)), 0
         for _, block in study.genotypes.blocks(columns):
             own = slice(done, done := done + block.shape[1])
-            predicted += np.nan_to_num(block - centres[own]) @ effects[own]
-            lost += np.isnan(block) @ shares[own]
-            called |= ~np.isnan(block).all(axis=1)
+            block -= centres[own]
+            np.copyto(block, 0, where=(missing := np.isnan(block)))
+            predicted += block @ effects[own]
+            lost += missing @ shares[own]
+            called |= ~missing.all(axis=1)
         present = 1 - all_shares.sum(axis=0) + shares.sum(axis=0)
         uncovered = present < max(min_share - _ROUNDING, _ROUNDING)
         predicted[:, uncovered] = predicted[~called] = np.nan
@@ -173,9 +216,17 @@ class TraitModel(Result):
             )
         return from_others(self.covariance.to_numpy(), deviations)
 
+    def _predictor(self, kind: str) -> "TraitModel":
+        return self
+
+    def _stored(self) -> dict[str, Any]:
+        return stored_model(vars(self))
+
     def _write(self, folder: Path) -> None:
         super()._write(folder)
-        write_model(vars(self), folder)
+        FILE.write(folder, self._stored())
+        if self.reference:
+            reference_file.FILE.write(folder, reference_file.stored_reference(self.reference, self.total_effects))
 
 
 def _table_for(study: Study, given: Any, part: str) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from locusnet.study.kinship import KinshipLike
 
 METHODS = ("network", "polygenic", "gblup", "multi_gblup", "elastic_net", "mean", "stack")
 NETWORKS = METHODS[:2]
+GBLUPS = METHODS[2:4]
 _UNPRUNED = {"gblup", "multi_gblup", "elastic_net"}
 """The methods that hold no network."""
 _ALPHA, _MAX_DEPTH, _THRESHOLD, _MAX_R2 = 0.01, 3, 0.5, 0.9025
@@ -34,8 +35,15 @@ class TraitOptions:
     max_r2: float
     kinship: KinshipLike | None
     seeks_relatives: bool
+    weighs: bool
+    selects: bool
+    """Whether some method chooses among the markers."""
     paper: bool
     seed: int
+
+    @property
+    def has_usual_tests(self) -> bool:
+        return self.alpha == _ALPHA and self.max_depth == _MAX_DEPTH and not self.paper
 
     @classmethod
     def of(
@@ -88,6 +96,8 @@ class TraitOptions:
             max_r2=1.0 if set(methods) <= _UNPRUNED else max_r2,
             kinship=kinship,
             seeks_relatives="kinship" not in skipped_by(skip) and not paper,
+            weighs="weights" not in skipped_by(skip),
+            selects=not set(methods) <= set(GBLUPS),
             paper=paper,
             seed=require_seed(seed),
         )

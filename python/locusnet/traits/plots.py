@@ -5,8 +5,9 @@ from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from locusnet.arguments import require_choice
+from locusnet.arguments import require_choice, require_count
 from locusnet.plotting import (
     BLUE,
     INK,
@@ -49,6 +50,36 @@ def plot_effects(model: "TraitModel", traits: Iterable[str] | None, count: int) 
     panels[0].set_title(some_of(names, model.traits, "traits"), loc="right")
     panels[-1].set_xlabel(genome.title("Marker"))
     figure.supylabel("Change in the trait per SD\nof the marker's allele count", multialignment="center")
+    return figure
+
+
+@styled()
+def plot_ranking(values: pd.DataFrame, trait: str | None, count: int) -> Figure:
+    traits = list(values["trait"].unique())
+    trait = traits[0] if trait is None else require_choice(trait, "trait", *traits)
+    own = values[values["trait"] == trait].dropna(subset="prediction").sort_values("rank", kind="stable")
+    if own.empty:
+        return empty_figure("No line is predicted")
+    best = own.iloc[: require_count(count, "count", 1)]
+    ends = np.append(best[["prediction", "low", "high"]], mean := own["prediction"].mean())
+    margin = 0.04 * (np.nanmax(ends) - np.nanmin(ends)) or 1
+    has_errors = best["se"].notna().any()
+    series = Series("Prediction" + ", with 95% interval" * has_errors, best["prediction"], best["low"], best["high"])
+    limits = np.nanmin(ends) - margin, np.nanmax(ends) + margin
+    figure, axes = forest([label(name) for name in best["sample"]], [series], label(trait, 40), limits)
+    axes.axvline(mean, color=INK, linewidth=0.6, label="Mean of all lines")
+    add_legend(figure, some_of(best, own, "lines"))
+    return figure
+
+
+@styled()
+def plot_reliabilities(values: pd.DataFrame, count: int = 30) -> Figure:
+    """It shows no single line."""
+    spread = values.groupby("trait", sort=False)["reliability"].quantile(np.array([0.5, 0.1, 0.9])).unstack()
+    shown = spread.loc[values["trait"].unique()[:count]]
+    series = Series("Median, and the middle 80% of lines", shown[0.5], shown[0.1], shown[0.9])
+    figure, _ = forest([label(name) for name in shown.index], [series], "Reliability", (0, 1))
+    add_legend(figure, some_of(shown, spread, "traits"))
     return figure
 
 

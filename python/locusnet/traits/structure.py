@@ -17,10 +17,13 @@ from locusnet.model.spectrum import Spectrum
 from locusnet.runtime import Job
 from locusnet.traits.equations import without_chance_markers, without_flukes
 from locusnet.traits.lines import Lines
+from locusnet.traits.markers import largest
 from locusnet.traits.mixed import MixedFit
 from locusnet.traits.training import Parents, Training
 
 LOCUS_R = 0.7
+_MOST_CANDIDATES = 500
+"""For each trait, where the markers are too many to hold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,8 @@ class Structure:
     """What SI-HITON-PC selected, for a single fit."""
     strengths: pd.DataFrame | None = None
     """For an average: source, target, strength, direction and locus_strength of every pair that any fit joined."""
+    alpha: float | None = None
+    """The level at which a single fit's neighbours were few enough to test."""
 
 
 def learn_structure(training: Training) -> Structure:
@@ -49,15 +54,23 @@ def open_arcs(parents: Parents, tiers: list[int]) -> set[tuple[int, int]]:
 def _single(training: Training) -> Structure:
     lines, options, run = training.lines, training.options, training.job.run()
     y = _without_family_effects(training) if options.adjust_families else training.y
-    data = lines.markers[:, : lines.unlinked], y, lines.covariates
-    neighbours = _core.select_neighbours(
-        *data, options.alpha, -1 if options.max_depth is None else options.max_depth, run
-    )
-    if neighbours is None:
-        raise InputError("A trait has too many neighbours to test all their subsets. Lower max_depth or alpha.")
-    selected = sorted({variable for own in neighbours for variable in own if variable >= y.shape[1]})
-    parents = _core.search_parents(*data, selected, options.gamma, lines.tiers, options.seed, run)
-    return Structure(parents if options.paper else without_flukes(replace(training, y=y), parents), neighbours)
+    count, columns = y.shape[1], np.arange(lines.unlinked)
+    if lines.markers.held is None:
+        columns = np.unique([largest(scores, _MOST_CANDIDATES) for scores in training.marginal.T])
+    data = lines.markers.take(columns), y, lines.covariates
+    if (weights := lines.line_weights(np.arange(len(y)))) is not None:
+        root = weights[:, None] ** 0.5
+        data = np.asfortranarray(data[0] * root), y * root, lines.fixed * root
+    alpha, depth = options.alpha, -1 if options.max_depth is None else options.max_depth
+    while (neighbours := _core.select_neighbours(*data, alpha, depth, run)) is None:
+        if not options.has_usual_tests or (alpha := alpha / 10) < 1e-12:
+            raise InputError("A trait has too many neighbours to test all their subsets. Lower max_depth or alpha.")
+    selected = sorted({variable for own in neighbours for variable in own if variable >= count})
+    parents = _core.search_parents(*data, selected, options.gamma, lines.tiers, options.seed, run, lines.unlinked)
+    variables = np.append(np.arange(count), count + columns)
+    parents, neighbours = ([variables[own].tolist() for own in found] for found in (parents, neighbours))
+    parents = parents if options.paper else without_flukes(replace(training, y=y), parents)
+    return Structure(parents, neighbours, alpha=alpha)
 
 
 def _without_family_effects(training: Training) -> Floats:
@@ -129,5 +142,5 @@ def _strengths(fits: list[Parents], lines: Lines) -> pd.DataFrame:
 
 
 def _linked(lines: Lines, first: list[int], second: list[int]) -> np.ndarray:
-    a, b = (lines.markers[:, np.array(variables, dtype=int) - len(lines.names)] for variables in (first, second))
+    a, b = (lines.markers.take(np.array(variables, dtype=int) - len(lines.names)) for variables in (first, second))
     return np.asarray(np.abs(a.T @ b) > LOCUS_R * len(a))

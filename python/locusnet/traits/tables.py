@@ -1,5 +1,6 @@
 """From a fit on numbered traits and markers to a model with names, in the input's units."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from locusnet._types import Floats
 from locusnet.eqtl.matching import codes_in
 from locusnet.model.linear import residualise
 from locusnet.study.covariates import levels_of
+from locusnet.traits.baselines import trait_correlations
 from locusnet.traits.covariates import withheld
 from locusnet.traits.equations import Equations
 from locusnet.traits.linear import Fit
@@ -18,20 +20,53 @@ from locusnet.traits.loading import assemble
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
 from locusnet.traits.options import NETWORKS
+from locusnet.traits.reference import Reference
 from locusnet.traits.structure import open_arcs
-from locusnet.traits.training import Parents
+from locusnet.traits.training import Parents, Training
 
 _STRENGTHS = ["source", "target", "strength", "direction", "locus_strength"]
 _CLEAR_MAJORITY = 2 / 3
 
 
-def describe(methods: Methods, method: str, ld_arcs: bool) -> TraitModel:
+def describe(training: Training, method: str, *, ld_arcs: bool, reliabilities: bool) -> TraitModel:
+    methods = Methods(training, [method], final=True, errors=reliabilities)
+    fields = _fields(methods, method, ld_arcs)
+    if method == "stack":
+        fields["network"] = _fields(methods, "network", ld_arcs)
+    model = assemble(fields)
+    return replace(model, reference=_reference(methods, model)) if reliabilities else model
+
+
+def _reference(methods: Methods, model: TraitModel) -> Reference:
+    training, lines = methods.training, methods.training.lines
+    genetic, residual = trait_correlations(training, methods.gblup)[:, lines.shown][:, :, lines.shown]
+    has_all = len(model.variants) == np.count_nonzero(lines.markers.sd)
+    reference = Reference(
+        markers=lines.markers,
+        variants=lines.variants[["chr", "position", "counted_allele", "other_allele"]].rename_axis("variant"),
+        position_unit=model.position_unit,
+        codes=model.codes if has_all else codes_in(lines.study, np.arange(len(lines.markers))),
+        traits=[methods.gblup.posteriors[trait] for trait in lines.shown],
+        genetic_correlation=genetic,
+        residual_correlation=residual,
+    )
+    if "kinship" in vars(lines):
+        reference.memo.get("kinship", (), lambda: lines.kinship)
+    return reference
+
+
+def _fields(methods: Methods, method: str, ld_arcs: bool) -> dict[str, Any]:
     lines = methods.training.lines
     fit: Fit = getattr(methods, method)
     sd, shown = lines.variants["sd_count"].to_numpy(), lines.shown
     used = np.flatnonzero(sd[fit.columns] > 0)
     variants = lines.variants.iloc[fit.columns[used]]
     terms, notes = withheld(lines.terms, lines.study.covariate_table, lines.study.samples)
+    if (
+        method in (*NETWORKS, "mean", "stack")
+        and (alpha := methods.structure.alpha or 1) < methods.training.options.alpha
+    ):
+        notes.append(f"The network's markers were selected at alpha = {alpha:g}, since a trait had too many to test.")
     fields = {
         "method": method,
         "traits": _trait_table(methods, method).iloc[shown],
@@ -47,12 +82,15 @@ def describe(methods: Methods, method: str, ld_arcs: bool) -> TraitModel:
     }
     if isinstance(fit, Equations):
         fields |= _network_fields(methods, fit, ld_arcs)
-    return assemble(fields)
+    return fields
 
 
 def _trait_table(methods: Methods, method: str) -> pd.DataFrame:
     lines, fit = methods.training.lines, getattr(methods, method)
     table = pd.DataFrame({"trait": lines.names, "n": methods.training.seen.sum(axis=0), "mean": fit.fixed[0]})
+    if lines.study.records and len(merged := lines.study.records.traits):
+        table["records"] = merged["records"].reindex(lines.names).to_numpy()
+        table["line_mean_heritability"] = merged["heritability"].reindex(lines.names).to_numpy()
     if method in NETWORKS:
         table["tier"] = pd.Series(lines.tiers, dtype="Int64").where(lambda tier: tier >= 0) + 1
         table["residual_variance"] = fit.variances
@@ -108,8 +146,12 @@ def _network_fields(methods: Methods, fit: Equations, ld_arcs: bool) -> dict[str
 
 def _input_covariance(lines: Lines, fit: Equations) -> Floats:
     """Of each trait's error and polygenic term, and of the loci, with the covariates held fixed."""
-    own = np.zeros_like(lines.y) if fit.polygenic is None else lines.markers @ fit.polygenic
-    counts = lines.markers[:, fit.loci] * lines.variants["sd_count"].to_numpy()[fit.loci]
+    own = (
+        np.zeros_like(lines.y)
+        if fit.polygenic is None
+        else lines.markers.times(np.arange(len(lines.markers)), fit.polygenic)
+    )
+    counts = lines.markers.take(fit.loci) * lines.variants["sd_count"].to_numpy()[fit.loci]
     values, basis = np.column_stack([own[:, lines.shown], counts]), _core.covariate_basis(lines.covariates)
     values = residualise(basis, values)
     errors = np.append(fit.variances[lines.shown], np.zeros(len(fit.loci)))
@@ -118,7 +160,7 @@ def _input_covariance(lines: Lines, fit: Equations) -> Floats:
 
 def _ld_arcs(lines: Lines, fit: Equations, run: _core.Run) -> list[tuple[int, int, bool, float, str]]:
     """The same search, on the markers alone. Their arcs have no direction to speak of."""
-    x, sd = np.asfortranarray(lines.markers[:, fit.loci]), lines.variants["sd_count"].to_numpy()[fit.loci]
+    x, sd = lines.markers.take(fit.loci), lines.variants["sd_count"].to_numpy()[fit.loci]
     parents: Parents = _core.search_parents(x[:, :0], x, lines.covariates, [], 0, [], 0, run)
     variable, basis = (fit.loci + len(lines.names)).tolist(), _core.covariate_basis(lines.covariates)
     return [

@@ -9,7 +9,10 @@ import numpy as np
 from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.model.folds import random_folds
+from locusnet.model.linear import residualise
+from locusnet.model.null import NONE
 from locusnet.runtime import Job, random_stream
+from locusnet.study.linkage import SERIAL
 from locusnet.traits.lines import Lines
 from locusnet.traits.options import TraitOptions
 
@@ -39,6 +42,19 @@ class Sample:
     """Orthonormal, of the intercept and the covariates."""
     solver: Floats
     """Times values on these rows, it gives their least-squares coefficients on `Lines.fixed`."""
+    weights: Floats | None
+    null: _core.NullModel
+
+    def adjust(self, table: Floats, run: _core.Run) -> _core.Adjusted:
+        """Columns with a row for every line: on these rows, weighted, free of the covariates and standardised."""
+        return self.null.transform(table, NONE, NONE, run)
+
+    def whiten(self, values: Floats) -> Floats:
+        """Values on these rows, weighted and free of the covariates, in their own units."""
+        left = residualise(self.basis, values)
+        if self.weights is None or not left.size:
+            return left
+        return self.null.whiten(left.reshape(len(left), -1), SERIAL).reshape(values.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +65,9 @@ class Training:
     job: Job
     task: tuple[int, ...] = ()
     """With the seed, it fixes every random choice of this fit."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: own for name, own in vars(self).items() if name != "samples"}  # Kernels do not pickle.
 
     def without(self, held_out: Mask, *task: int, job: Job | None = None) -> Self:
         y = self.y.copy(order="F")
@@ -65,16 +84,22 @@ class Training:
 
     @once
     def samples(self) -> list[Sample]:
-        """Traits that are missing in the same lines share their work. A trait with no values is in none."""
+        """Traits with the same lines and weights share their work. A trait with no values is in none."""
         sharing: dict[bytes, list[int]] = {}
         for trait in np.flatnonzero(self.seen.any(axis=0)).tolist():
-            sharing.setdefault(self.seen[:, trait].tobytes(), []).append(trait)
+            own = b"" if self.lines.weights is None else self.lines.weights[:, trait].tobytes()
+            sharing.setdefault(self.seen[:, trait].tobytes() + own, []).append(trait)
         samples = []
         for traits in sharing.values():
             rows = np.flatnonzero(self.seen[:, traits[0]])
-            basis = _core.covariate_basis(np.asfortranarray(self.lines.covariates[rows]))
-            solver = np.linalg.pinv(basis.T @ self.lines.fixed[rows], rcond=1e-9) @ basis.T
-            samples.append(Sample(traits, rows, basis, solver))
+            weights = None if self.lines.weights is None else self.lines.weights[rows, traits[0]]
+            weights = weights if weights is not None and np.ptp(weights) else None
+            given = np.empty(0) if weights is None else weights
+            null = _core.NullModel(rows, self.lines.covariates[rows], None, 0.0, given, False)
+            basis = np.array(null.basis, order="F")
+            weighted = basis.T if weights is None else np.linalg.solve(basis.T * weights @ basis, basis.T * weights)
+            solver = np.linalg.pinv(basis.T @ self.lines.fixed[rows], rcond=1e-9) @ weighted
+            samples.append(Sample(traits, rows, basis, solver, weights, null))
         return samples
 
     @once
@@ -94,6 +119,13 @@ class Training:
     def deviations(self) -> Floats:
         """What the baseline leaves for the markers to explain."""
         return np.asarray(self.y - self.expected)
+
+    @once
+    def marginal(self) -> Floats:
+        """About the correlation of each marker that pruning kept with each trait, for screening."""
+        left = np.nan_to_num(self.deviations) * (1 if self.lines.weights is None else self.lines.weights)
+        lengths = np.sqrt((left**2).sum(axis=0) * self.seen.sum(axis=0))
+        return self.lines.markers.products(left / np.where(lengths > 0, lengths, 1), self.lines.unlinked)
 
     def values(self, sample: Sample) -> Floats:
         return self.y[:, sample.traits][sample.rows]

@@ -8,12 +8,13 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Client, Floats, Indices, Labels, Tiers
 from locusnet.arguments import require_count
-from locusnet.errors import InputError, examples
+from locusnet.errors import InputError, counted, examples
 from locusnet.model.folds import sample_labels
 from locusnet.runtime import Job
 from locusnet.runtime.memory import require_memory
 from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
+from locusnet.traits.families import with_copies_together
 from locusnet.traits.linear import from_others, from_parents
 from locusnet.traits.lines import Lines
 from locusnet.traits.methods import Methods
@@ -83,7 +84,7 @@ def cross_validate_traits(
     )
     chosen = list(dict.fromkeys(chosen))
     with Job(threads, client) as job:
-        lines = Lines.of(study, traits, tiers, families, options, job, [folds])
+        lines = Lines.of(study, traits, tiers, families, options, job, [folds], validates=True)
         whole = Training(lines, lines.y, options, job)
         dealt = _folds(whole, study, folds, repeats)
         tasks = [(repeat, fold) for repeat, own in enumerate(dealt) for fold in np.unique(own).tolist()]
@@ -124,7 +125,11 @@ def _folds(whole: Training, study: Study, folds: int | Labels, repeats: int | No
         labels = sample_labels(study, folds, "folds")[lines.study.samples[lines.rows]]
         if labels.isna().any():
             raise InputError(f"folds has no value for {examples(labels.index[labels.isna()])}. Give one for each.")
-        dealt = [pd.factorize(labels, sort=True)[0]]
+        dealt = [given := pd.factorize(labels, sort=True)[0]]
+        if lines.copies is not None:
+            dealt = [with_copies_together(given, lines.copies)]
+            if moved := (dealt[0] != given).sum():
+                lines.notes.append(f"{counted(moved, 'line')} changed folds, to join others with the same genotypes.")
     else:
         count = min(require_count(folds, "folds", 2), len(lines.y))
         repeats = 10 if repeats is None else require_count(repeats, "repeats", 1, 10_000)
@@ -141,7 +146,7 @@ def _folds(whole: Training, study: Study, folds: int | Labels, repeats: int | No
 
 def _predict(training: Training, rows: Indices, chosen: list[str]) -> tuple[Floats, dict[Key, Floats]]:
     """The held-out traits at average covariates. For each prediction: itself, and its move from the training mean."""
-    lines, methods, predicted = training.lines, Methods(training), dict[Key, Floats]()
+    lines, methods, predicted = training.lines, Methods(training, chosen), dict[Key, Floats]()
     deviations, centre = lines.y[rows] - training.expected[rows], training.baseline[0]
     for method in chosen:
         fit = getattr(methods, method)

@@ -7,9 +7,11 @@ import locusnet as ln
 from locusnet.cli import options as o
 from locusnet.cli.option import Group, column, count, file, listed, names, option, share, switch
 from locusnet.cli.subcommand import subcommand
-from locusnet.errors import InputError
+from locusnet.errors import Caution, InputError, examples
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from locusnet.cli.work import Work
 
 
@@ -23,9 +25,22 @@ class Choice(Group):
 class Method(Group):
     panel = "Model"
     method: Literal["network", "polygenic", "gblup", "multi_gblup", "elastic_net", "mean", "stack"] = option(
-        "Polygenic is the network with a GBLUP term. Stack weighs network, GBLUP and elastic net.", "network"
+        "Stack weighs the network, GBLUP and the elastic net by how well they predict, and shows the network too. "
+        "Polygenic is the network with a GBLUP term.",
+        "stack",
     )
     ld_arcs: bool = switch("Also learn a network's arcs between markers.")
+    reliabilities: bool | None = option(
+        "Whether to give reliabilities, for which the training genotypes are saved beside the model. Default: yes."
+    )
+
+
+class Selecting(Group):
+    panel = "Ranking"
+    weights: list[str] | None = option(
+        "The worth of one unit of each trait, as in yield=20,rust=-5, for a selection index.", metavar="TRAIT=X"
+    )
+    name_lines: bool = switch("List the best lines in the report, which otherwise holds no IDs.")
 
 
 class NetworkOptions(Group):
@@ -75,27 +90,34 @@ class Predicting(Group):
     min_share: float = share("A trait is missing if less of its model's variance rests on markers present.", 0.8)
 
 
+class Threads(Group):
+    panel = o.Running.panel
+    threads: int | None = count(o.Running.options["threads"].help, least=1, recorded=False)
+
+
 _LINES = (o.Genotypes, o.Traits, o.Layout, o.Matching, Choice, o.Adjusting)
 
 
-@subcommand(*_LINES, Method, NetworkOptions, Filters, o.Machine, needs="genotypes")
+@subcommand(*_LINES, Method, Selecting, NetworkOptions, Filters, o.Machine, needs="genotypes")
 def traits(work: "Work") -> None:
-    """Learn how traits and markers connect, and save the model.
+    """Learn how traits and markers connect, rank the lines, and save a predictor.
 
-    Give the traits with --traits. It needs no expression, and --method fits other genomic predictors, such as GBLUP.
+    Give the traits with --traits: a row for each line, or for each plot with --environments and --blocks.
     """
     from locusnet.traits.options import NETWORKS
 
-    method, ld_arcs = work[Method].method, work[Method].ld_arcs
-    if ld_arcs and method not in NETWORKS:
-        raise InputError(f"--ld-arcs is for networks, not for --method {method}. Leave one of them out.")
+    asked = work[Method]
+    if asked.ld_arcs and asked.method not in (*NETWORKS, "stack"):
+        raise InputError(f"--ld-arcs is for networks, not for --method {asked.method}. Leave one of them out.")
     study, adjustments = _training_set(work)
-    options = _options(work) | adjustments
+    weights, options = _weights(work, study.traits.columns), _options(work) | adjustments
+    options |= {"ld_arcs": asked.ld_arcs, "reliabilities": asked.reliabilities is not False}
     with work.step("Fitting the traits"):
-        if method in NETWORKS:
-            work.add(ln.trait_network(study, polygenic=method == "polygenic", ld_arcs=ld_arcs, **options))
-        else:
-            work.add(ln.fit_traits(study, method, **options))
+        model = work.add(ln.fit_traits(study, asked.method, **options))
+    with work.step("Ranking the lines"):
+        _rank(work, model, model.breeding_values(study, weights, threads=options["threads"]), weights, trained=True)
+    if model.reference:
+        work.closing["Private"] = "training_genotypes.json holds the lines' genotypes; trait_model.json holds none"
 
 
 @subcommand(*_LINES, Validation, NetworkOptions, Filters, o.Machine, needs="genotypes")
@@ -115,9 +137,9 @@ def validate_traits(work: "Work") -> None:
         work.add(ln.cross_validate_traits(study, **options))
 
 
-@subcommand(o.Genotypes, o.Layout, Predicting, needs="model genotypes")
+@subcommand(o.Genotypes, o.Layout, Predicting, Selecting, Threads, needs="model genotypes")
 def predict_traits(work: "Work") -> None:
-    """Predict the traits of new lines with a saved model."""
+    """Rank new lines with a saved model, with reliabilities."""
     from locusnet.report.wording import counted
 
     asked = work[Predicting]
@@ -125,12 +147,55 @@ def predict_traits(work: "Work") -> None:
         raise InputError("A genetic prediction uses neither --traits nor --covariates. Add --kind conditional.")
     options = dict(vars(asked))
     model, study = ln.load_trait_model(options.pop("model")), work.read()
+    weights = _weights(work, model.traits.index)
     with work.step("Predicting"):
-        predicted = model.predict(study, **options)
+        values = model.breeding_values(study, weights, min_share=asked.min_share, threads=work[Threads].threads)
+        if asked.kind == "genetic":
+            wide = values.pivot(index="sample", columns="trait", values="prediction")
+            predicted = wide.loc[study.samples, model.traits.index]
+        else:
+            predicted = model.predict(study, **options)
     work.write("trait_predictions.tsv", predicted.rename_axis("id"))
     work.write("trait_coverage.tsv", model.coverage(study))
     lines = f"{predicted.notna().all(axis=1).sum():,} of {counted(len(predicted), 'line')}"
     work.closing["Traits"] = f"{counted(predicted.shape[1], 'trait')} predicted for {lines}"
+    _rank(work, model, values, weights, trained=False)
+
+
+def _weights(work: "Work", traits: "pd.Index") -> dict[str, float] | None:
+    """Checked before the long work."""
+    from locusnet.cli.inputs import pairs
+    from locusnet.traits.breeding import economic_weights
+
+    if not (typed := pairs(work[Selecting].weights, "--weights", "yield=20,rust=-5")):
+        return None
+    try:
+        weights = {name: float(number) for name, number in typed.items()}
+    except ValueError:
+        raise InputError(f"--weights has {examples(typed.values())}. Give numbers, as in yield=20,rust=-0.5.") from None
+    economic_weights(weights, traits)
+    return weights
+
+
+def _rank(
+    work: "Work", model: "ln.TraitModel", values: "ln.BreedingValues", weights: dict[str, float] | None, trained: bool
+) -> None:
+    from locusnet.traits.breeding import Ranking
+
+    lacking = "There are no reliabilities, since the model has no training_genotypes.json. locusnet traits writes one."
+    work.add(
+        Ranking(
+            values=values,
+            weights=weights or {},
+            trained=trained,
+            names_lines=work[Selecting].name_lines,
+            n=values["sample"].nunique(),
+            notes=() if model.reference or trained else (Caution(lacking),),
+        )
+    )
+    first = values[values["trait"] == (trait := values["trait"].iloc[0])].dropna(subset="prediction")
+    if len(first):
+        work.closing["Best"] = f"highest {trait}: {', '.join(first['sample'][:5])}; all are in breeding_values.tsv"
 
 
 def _training_set(work: "Work") -> tuple["ln.Study", dict[str, Any]]:

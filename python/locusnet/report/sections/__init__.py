@@ -13,10 +13,11 @@ from locusnet.mssl import MsslFit
 from locusnet.network import Network, NetworkComparison
 from locusnet.posterior import Posterior
 from locusnet.report.section import Section
-from locusnet.report.sections import dag, effects, eqtl, family, finemap, mssl, network, posterior, traits
+from locusnet.report.sections import breeding, dag, effects, eqtl, family, finemap, mssl, network, posterior, traits
 from locusnet.results import Result
 from locusnet.study import Kinship, Study
 from locusnet.traits import TraitModel, TraitValidation
+from locusnet.traits.breeding import Ranking
 
 
 def describe(result: Result, study: Study, others: Sequence[Result]) -> Section:
@@ -56,7 +57,9 @@ def describe(result: Result, study: Study, others: Sequence[Result]) -> Section:
         case GraphicalModel():
             section = family.of_graph(result)
         case TraitModel():
-            section = traits.of_model(result)
+            section = traits.of_model(result, study)
+        case Ranking():
+            section = breeding.of_ranking(result)
         case TraitValidation():
             section = traits.of_validation(result)
         case _:

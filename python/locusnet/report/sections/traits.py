@@ -7,7 +7,9 @@ import pandas as pd
 from locusnet.report.section import Graph, Plot, Section, Table
 from locusnet.report.sections.common import edge_table
 from locusnet.report.wording import counted
-from locusnet.traits import TraitModel, TraitNetwork, TraitValidation
+from locusnet.study import Study
+from locusnet.traits import TraitModel, TraitNetwork, TraitStack, TraitValidation
+from locusnet.traits.options import GBLUPS
 
 _NETWORK = "a Bayesian network on markers selected by SI-HITON-PC (Scutari et al. 2014)"
 _METHODS = {
@@ -29,29 +31,60 @@ _TRAITS = {
     "weight_gblup": "GBLUP's",
     "weight_elastic_net": "Elastic net's",
 }
+_TRIAL = {
+    "trait": "Trait",
+    "records": "Records",
+    "lines": "Lines",
+    "environments": "Environments",
+    "heritability": "Heritability",
+    "line_variance": "Line variance",
+    "interaction_variance": "Line by environment",
+    "block_variance": "Block",
+    "residual_variance": "Residual",
+}
+_ABOUT_TRIAL = "The heritability is that of line means: the share of their variance that would recur in another trial."
+_TRIAL_METHODS = (
+    "Each line's records were merged into its best linear unbiased estimate, with fixed environments and with random "
+    "blocks and line-by-environment interactions, whose variances were estimated by REML."
+)
+_ERRORS = "Prediction errors were taken from a Bayesian sparse linear mixed model (Zhou, Carbonetto and Stephens 2013)."
 
 
-def of_model(model: TraitModel) -> Section:
+def of_model(model: TraitModel, study: Study) -> Section:
     size = f"{counted(len(model.traits), 'trait')} of {counted(model.n, 'line')}"
     counts = {"lines": model.n, "traits": len(model.traits), "model_markers": len(model.variants)}
-    parts: list[Plot | Table | Graph]
-    if isinstance(model, TraitNetwork):
-        kinds = model.edges["kind"].value_counts().to_dict()
+    markers, network = counted(len(model.variants), "marker"), model.network if isinstance(model, TraitStack) else model
+    found, findings, about, parts = list[str](), list[str](), "", list[Plot | Table | Graph]()
+    if isinstance(network, TraitNetwork):
+        kinds = network.edges["kind"].value_counts().to_dict()
         counts |= {"trait_arcs": kinds.get("trait", 0), "marker_arcs": kinds.get("variant", 0)}
-        found = f"{counted(counts['trait_arcs'], 'arc')} between traits and {counts['marker_arcs']:,} from markers"
-        finding, parts = f"The network of {size} has {found}.", list(_network_parts(model))
+        found.append(
+            f"{counted(counts['trait_arcs'], 'arc')} between traits and {counts['marker_arcs']:,} from markers"
+        )
+        findings.append(f"The network of {size} has {found[0]}.")
         about = "Arcs are putative: an environment that two traits share also joins them."
-    else:
-        markers = counted(len(model.variants), "marker")
-        found, finding = f"{model.method} on {markers}", f"A model of {size} was fitted on {markers}."
-        about, parts = "", [Plot(model.plot, "Each marker's effect.")]
+        parts += _network_parts(network)
+    if not isinstance(model, TraitNetwork):
+        found.append(f"{model.method} on {markers}")
+        blend = f"The saved model blends it with GBLUP and the elastic net, on {markers}, by how well each predicts."
+        findings.append(blend if findings else f"A model of {size} was fitted on {markers}.")
+        parts.append(Plot(model.plot, "Each marker's effect in the saved model."))
+    methods = [f"The traits were modelled by {_METHODS[model.method]}."]
+    if study.records and len(trial := study.records.traits.reindex(model.traits.index).dropna(subset="records")):
+        if len(h2 := trial["heritability"].dropna()):
+            span = " to ".join(dict.fromkeys(f"{own:.2f}" for own in (h2.min(), h2.max())))
+            findings.insert(0, f"The heritability of line means is {span}.")
+        parts.insert(0, Table("The trial", trial.astype(dict.fromkeys(list(_TRIAL)[1:4], int)), _TRIAL, _ABOUT_TRIAL))
+        methods.insert(0, _TRIAL_METHODS)
+    if model.reference and model.method not in GBLUPS:
+        methods.append(_ERRORS)
     return Section(
         topic="Traits",
         title="Traits and markers",
-        summary=f"{size}: {found}",
-        finding=finding,
+        summary=f"{size}: {'; '.join(found)}",
+        finding=" ".join(findings),
         about=about,
-        methods=f"The traits were modelled by {_METHODS[model.method]}.",
+        methods=" ".join(methods),
         counts=counts,
         parts=[*parts, Table("Traits", model.traits, _TRAITS, file="trait_summary.tsv")],
     )

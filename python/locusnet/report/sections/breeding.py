@@ -1,0 +1,78 @@
+"""The ranked list of lines."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from locusnet.report.section import Plot, Section, Table
+from locusnet.report.wording import counted
+from locusnet.traits.breeding import Ranking
+
+_FEWEST_LINES = 20
+"""A tenth of fewer would be a single line."""
+_MOST_LISTS = 12
+_SUMMARY = {
+    "trait": "Trait",
+    "lines": "Lines",
+    "mean": "Mean",
+    "highest": "Highest tenth",
+    "lowest": "Lowest tenth",
+    "se": "Standard error",
+    "reliability": "Reliability",
+}
+_LINES = {"rank": "Rank", "sample": "Line", "prediction": "Prediction", "low": "From", "high": "To"}
+_LINES |= {"reliability": "Reliability"}
+_ABOUT = (
+    "A reliability is the expected squared correlation of predictions with true genetic values: at 0 they say nothing, "
+    "and at 1 all. It falls as a line is less like the training lines."
+)
+
+
+def of_ranking(ranking: Ranking) -> Section:
+    values = ranking.values.dropna(subset="prediction")
+    lines = counted(values["sample"].nunique(), "training line" if ranking.trained else "line")
+    by = "each trait and by the selection index" if ranking.weights else "each trait"
+    summary, finding = f"{lines} ranked", f"The list in breeding_values.tsv ranks {lines} by {by}."
+    reliabilities = values.groupby("trait", sort=False)["reliability"].mean().dropna()
+    if len(reliabilities) and (ranking.n >= _FEWEST_LINES or ranking.names_lines):
+        low, high = (f"{reliabilities[name]:.2f} ({name})" for name in (reliabilities.idxmin(), reliabilities.idxmax()))
+        span = " to ".join(dict.fromkeys((low, high)))
+        summary, finding = f"{summary}; mean reliability {span}", f"{finding} Their mean reliability is {span}."
+    terms = " ".join(f"{'−' if own < 0 else '+'} {abs(own):g} × {name}" for name, own in ranking.weights.items())  # noqa: RUF001
+    index = f"The selection index is {terms.removeprefix('+ ')}." if terms else ""
+    unnamed = "" if ranking.names_lines else "This page names no line; --name-lines lists them here."
+    return Section(
+        topic="Ranking",
+        title="The lines, ranked",
+        summary=summary,
+        finding=finding,
+        about=" ".join(filter(None, [index, _ABOUT * bool(len(reliabilities)), unnamed])),
+        methods=f"Lines were ranked by their genomic predictions. {index}".strip(),
+        counts={"ranked_lines": values["sample"].nunique()},
+        names_samples=ranking.names_lines,
+        parts=list(_parts(ranking, values)),
+    )
+
+
+def _parts(ranking: Ranking, values: pd.DataFrame) -> Iterator[Plot | Table]:
+    from locusnet.traits.plots import plot_reliabilities
+
+    by_trait = values.groupby("trait", sort=False)
+    if ranking.names_lines and len(values):
+        yield Plot(ranking.values.plot, "The highest lines. Where intervals overlap much, their order is uncertain.")
+    if len(values) and by_trait.size().min() >= _FEWEST_LINES:
+        summary = by_trait.agg(
+            lines=("prediction", "size"),
+            mean=("prediction", "mean"),
+            highest=("prediction", lambda own: own.nlargest(len(own) // 10).mean()),
+            lowest=("prediction", lambda own: own.nsmallest(len(own) // 10).mean()),
+            se=("se", "mean"),
+            reliability=("reliability", "mean"),
+        )
+        about = "Means over the lines. Keeping only a tenth is expected to move a trait from the mean to that tenth's."
+        yield Table("What selection would gain", summary, _SUMMARY, about)
+        if values["reliability"].notna().any():
+            yield Plot(lambda: plot_reliabilities(values), "How reliable the predictions are.")
+    for trait, own in list(by_trait)[:_MOST_LISTS] if ranking.names_lines else ():
+        about = "The interval holds the line's genetic value with a probability of 95%." * bool(own["se"].notna().any())
+        yield Table(f"By {trait}", own.astype({"rank": int}), _LINES, about, "breeding_values.tsv")

@@ -1,0 +1,104 @@
+"""Predictions with their errors, and a selection index, as a ranked list."""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from locusnet._types import Floats
+from locusnet.arguments import require_names
+from locusnet.errors import InputError
+from locusnet.results import Result
+from locusnet.traits.reference import Errors, Reference
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+INDEX = "index"
+EconomicWeights = Mapping[str, float] | pd.Series
+
+
+class BreedingValues(pd.DataFrame):
+    """A DataFrame with a row for each line and trait, best first: sample, trait, prediction, se, low, high,
+    reliability and rank."""
+
+    def plot(self, trait: str | None = None, *, count: int = 25) -> "Figure":  # type: ignore[override]
+        """The best `count` lines with their intervals, for a `trait`: by default the index, or else the first."""
+        from locusnet.traits.plots import plot_ranking
+
+        return plot_ranking(self, trait, count)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ranking(Result):
+    """Breeding values, as a command saves and reports them."""
+
+    values: BreedingValues
+    weights: Mapping[str, float]
+    trained: bool
+    """Whether the lines are those of the model itself."""
+    names_lines: bool
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"breeding_values.tsv": self.values}
+
+
+def economic_weights(weights: EconomicWeights, traits: pd.Index) -> pd.Series:
+    """For every trait."""
+    if not isinstance(weights, Mapping | pd.Series):
+        raise InputError(f"weights is {weights!r:.60}. Give each trait's worth per unit, as in {{'yield': 1}}.")
+    if INDEX in traits:
+        raise InputError(f"A trait is named {INDEX!r}, as the selection index would be. Rename it, and fit again.")
+    given = dict(weights.items())
+    if wrong := [name for name, own in given.items() if not (isinstance(own, numbers.Real) and abs(own) < math.inf)]:
+        raise InputError(f"The weight of {wrong[0]!r} is {given[wrong[0]]!r:.60}. Give a number.")
+    if not any(given.values()):
+        raise InputError("A selection index needs a weight other than 0.")
+    names = traits[require_names(list(map(str, given)), traits, "trait")]
+    return pd.Series(list(given.values()), names, dtype=float).reindex(traits, fill_value=0.0)
+
+
+def ranked(
+    predicted: pd.DataFrame, errors: Errors | None, reference: Reference | None, weights: pd.Series | None
+) -> BreedingValues:
+    """`predicted` has lines by traits."""
+    errors = errors or Errors(*np.full((4, *predicted.shape), np.nan))
+    tables = [_table(predicted[name], name, (part[:, at] for part in errors)) for at, name in enumerate(predicted)]
+    if weights is not None:
+        used = weights.index[weights != 0]
+        combined = _of_index(errors, reference, weights.to_numpy()) if reference else (part[:, 0] for part in errors)
+        tables.insert(0, _table(predicted[used] @ weights[used], INDEX, combined))
+    return BreedingValues(pd.concat(tables, ignore_index=True))
+
+
+def _of_index(errors: Errors, reference: Reference, weights: Floats) -> Errors:
+    """A prediction's error is part genetic value that was missed, and part noise that was taken for it. At reliability
+    r those parts are 1 - r and r of its variance, and each correlates between traits as its source does."""
+
+    def variance(parts: Floats, correlation: Floats) -> Floats:
+        spreads = np.sqrt(parts.clip(0)) * weights
+        return np.asarray((spreads @ correlation * spreads).sum(axis=1))
+
+    genetic, residual = reference.genetic_correlation, reference.residual_correlation
+    missed = errors.posterior / np.where(errors.prior > 0, errors.prior, 1)
+    posterior = variance(errors.posterior * missed, genetic) + variance(errors.posterior * (1 - missed), residual)
+    return Errors(variance(errors.prior, genetic), posterior, errors.bias @ weights, variance(errors.further, residual))
+
+
+def _table(prediction: pd.Series, trait: object, errors: Iterable[Floats]) -> pd.DataFrame:
+    values = prediction.to_numpy()
+    prior, posterior, bias, further = (np.where(np.isnan(values), np.nan, part) for part in errors)
+    error = posterior + bias**2
+    se, z = np.sqrt((error + further).clip(0)), ndtri(0.975)
+    # Lines that the model cannot tell apart share a rank, whatever the rounding.
+    steps = np.round((values - prediction.mean()) / (prediction.std(ddof=0) or 1), 9)
+    table = {"sample": prediction.index, "trait": trait, "prediction": values, "se": se}
+    table |= {"low": values - z * se, "high": values + z * se}
+    table["reliability"] = (prior - error).clip(0) / np.where(prior == 0, 1, prior)
+    table["rank"] = pd.Series(steps).rank(method="min", ascending=False).astype("Int64").array
+    return pd.DataFrame(table).sort_values(["rank", "sample"])
