@@ -2,6 +2,7 @@
 
 import warnings
 
+import accuracy_breeding
 import accuracy_calibration
 import accuracy_dag
 import accuracy_defaults
@@ -43,6 +44,7 @@ PARTS = {
     "trait-stability": accuracy_traits.stability,
     "trait-arcs": accuracy_traits.arcs,
     "trait-tails": accuracy_traits.tails,
+    **accuracy_breeding.PARTS,
     "varying": accuracy_varying.published,
     "varying-nulls": accuracy_varying.nulls,
 }

@@ -19,6 +19,7 @@ PYTHON_PACKAGES = {
 }
 R_PACKAGES = {
     "r": ["r-base=4.5", "r-bnlearn", "r-glmnet", "r-matrixeqtl"],
+    "r-mixed": ["r-lme4", "r-rrblup"],
     "r-susie": ["r-susier"],
     "r-glasso": ["r-glassofast"],
 }  # glassoFast needs an older R.

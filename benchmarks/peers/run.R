@@ -1,5 +1,6 @@
 # One task of an R peer: TASK OUT IN... A matrix file holds its shape and then its columns, all as doubles.
-for (peer in intersect(c("bnlearn", "glassoFast", "glmnet", "MatrixEQTL", "susieR"), .packages(all.available = TRUE))) {
+peers <- c("bnlearn", "glassoFast", "glmnet", "lme4", "MatrixEQTL", "rrBLUP", "susieR")
+for (peer in intersect(peers, .packages(all.available = TRUE))) {
   suppressMessages(library(peer, character.only = TRUE))
 }
 
@@ -40,6 +41,24 @@ tasks <- list(
     new <- data[held_out[, 1] == 1, names(training)]
     for (node in intersect(node.ordering(graph), targets)) new[[node]] <- predict(fitted, node, new)
     c(sapply(sets, function(set) names(data) %in% set), unlist(new[targets]))
+  },
+  # For each trait, every line's prediction and then its reliability.
+  rrblup = function(calls, traits) {
+    rownames(calls) <- seq_len(nrow(calls))
+    kinship <- A.mat(calls - 1, min.MAF = 0)
+    apply(traits, 2, function(y) {
+      fit <- kin.blup(data.frame(line = rownames(calls), y = y), "line", "y", K = kinship, PEV = TRUE)
+      c(fit$pred, 1 - fit$PEV / (fit$Vg * diag(kinship)))
+    })
+  },
+  # The variances with lines random, and then the values of fixed lines at the average site.
+  lme4 = function(labels, y) {
+    book <- data.frame(lapply(setNames(as.data.frame(labels), c("line", "site", "rep", "block")), factor), y = y[, 1])
+    design <- y ~ site + (1 | line:site) + (1 | site:rep) + (1 | site:rep:block)
+    random <- lmer(update(design, ~ . + (1 | line)), book)
+    fixed <- lmer(update(design, ~ 0 + line + .), book, contrasts = list(site = "contr.sum"))
+    v <- VarCorr(random)
+    c(v$line, v$`line:site`, v$`site:rep` + v$`site:rep:block`, sigma(random)^2, fixef(fixed)[seq_len(nlevels(book$line))])
   },
   matrixeqtl = function(calls, expression) {
     sliced <- function(table) {

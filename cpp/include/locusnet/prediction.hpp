@@ -39,6 +39,7 @@ LOCUSNET_API MixtureFit sparse_mixed_model(const MixedModel& model, MatrixView m
 class LOCUSNET_API PredictionErrors {
  public:
   /// `fixed` has no redundant column. `average` is the row of it at which lines are predicted. O(n^3 / 3).
+  /// For records that are turned to be independent, `covariance` is one column of variances, and the n^2 below is n.
   /// Throws std::invalid_argument also if the covariance is not positive definite.
   PredictionErrors(MatrixView covariance, MatrixView fixed, std::span<const double> average);
 
@@ -53,6 +54,7 @@ class LOCUSNET_API PredictionErrors {
   void whiten(double* columns, Index count) const;
 
   Matrix root_;   // The Cholesky factor's transpose, with each diagonal block replaced by its inverse.
+                  // Or one column: the inverse roots of the variances.
   Matrix fixed_;  // Whitened, and then orthonormal.
   std::vector<double> average_;
 };

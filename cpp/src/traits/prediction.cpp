@@ -51,14 +51,20 @@ Heritability reml_with_many_effects(const MixedModel& model, std::span<const dou
 
 PredictionErrors::PredictionErrors(MatrixView covariance, MatrixView fixed, std::span<const double> average)
     : average_(average.begin(), average.end()) {
-  require_square(covariance, "the covariance");
+  require_rows(covariance, covariance.rows, "the covariance"), require_finite(covariance, "the covariance");
+  require(covariance.cols == 1 || covariance.cols == covariance.rows, "the covariance must be square, or one column");
   require_rows(fixed, covariance.rows, "the fixed effects"), require_finite(fixed, "the fixed effects");
   require(fixed.cols == std::ssize(average), "give an average for each fixed effect");
   const Index n = covariance.rows;
   root_ = copy_of(covariance);
-  require(log_determinant(root_).has_value(), "the covariance is not positive definite");
-  root_ = transposed(root_);
-  for (Index first = 0; first < n; first += block) invert_block(root_, first, std::min(block, n - first));
+  if (covariance.cols == 1) {
+    require(std::ranges::min(covariance.column(0)) > 0, "the covariance is not positive definite");
+    std::for_each_n(root_.col(0), n, [](double& value) { value = 1 / std::sqrt(value); });
+  } else {
+    require(log_determinant(root_).has_value(), "the covariance is not positive definite");
+    root_ = transposed(root_);
+    for (Index first = 0; first < n; first += block) invert_block(root_, first, std::min(block, n - first));
+  }
 
   fixed_ = fixed.cols ? copy_of(fixed) : Matrix(n, 0);
   whiten(fixed_.col(0), fixed.cols);
@@ -76,6 +82,12 @@ PredictionErrors::PredictionErrors(MatrixView covariance, MatrixView fixed, std:
 // Forward substitution, a block of rows at a time.
 void PredictionErrors::whiten(double* columns, Index count) const {
   const Index n = root_.rows();
+  if (root_.cols() == 1) {
+    for (double* column = columns; column < columns + count * n; column += n) {
+      std::transform(column, column + n, root_.col(0), column, std::multiplies());
+    }
+    return;
+  }
   const MatrixView all = {columns, n, count};
   Matrix part(block, count);
   for (Index first = 0; first < n; first += block) {

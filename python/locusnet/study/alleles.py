@@ -32,7 +32,7 @@ def match_alleles(wanted: pd.DataFrame, have: pd.DataFrame, *, by_position: bool
 
     if by_id:
         take(*_of_one_name(wanted.index, have.index))
-    if by_position:
+    if by_position and (column < 0).any():
         # A site can hold several variants, and one that is known by its own ID stands in for no other.
         free = (theirs != _UNKNOWN).any(axis=1) & ~np.isin(np.arange(len(have)), column)
         take(*_at_one_site(wanted, (column < 0) & (ours != _UNKNOWN).all(axis=1), have, free))

@@ -45,7 +45,7 @@ def variant_statistics(study: Study, controls: Iterable[str] | None = None) -> p
     usable = ~study.on_sex_chromosome & ~(lowest < -_ROUNDING) & ~(highest > 2 + _ROUNDING)
     classes = summary[usable, 4:].T
     expected = np.nansum((2 * frequency * (1 - frequency))[usable] * classes.sum(axis=0))
-    if (low, high) == (0, 2) and not study.is_cross and classes[1].sum() > 0.5 * expected:
+    if (low, high) == (0, 2) and classes[1].sum() > 0.5 * expected and not study.is_cross:
         hwe_p[usable], outlier[usable] = hardy_weinberg_p(*classes), stands_out(*classes)
     statistics = {"call_rate": called / len(study.samples), "frequency": frequency}
     statistics |= {"maf": np.minimum(frequency, 1 - frequency), "constant": ~(highest > lowest)}

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from locusnet._types import Floats
 from locusnet.arguments import require_names
 from locusnet.errors import InputError
+from locusnet.model.null import by_name
 from locusnet.results import Result
 from locusnet.traits.reference import Errors, Reference
 
@@ -68,12 +69,27 @@ def ranked(
 ) -> BreedingValues:
     """`predicted` has lines by traits."""
     errors = errors or Errors(*np.full((4, *predicted.shape), np.nan))
-    tables = [_table(predicted[name], name, (part[:, at] for part in errors)) for at, name in enumerate(predicted)]
     if weights is not None:
         used = weights.index[weights != 0]
-        combined = _of_index(errors, reference, weights.to_numpy()) if reference else (part[:, 0] for part in errors)
-        tables.insert(0, _table(predicted[used] @ weights[used], INDEX, combined))
-    return BreedingValues(pd.concat(tables, ignore_index=True))
+        combined = _of_index(errors, reference, weights.to_numpy()) if reference else [part[:, 0] for part in errors]
+        errors = Errors(*map(np.column_stack, zip(combined, errors, strict=True)))
+        predicted = pd.concat([(predicted[used] @ weights[used]).rename(INDEX), predicted], axis=1)
+    values = predicted.to_numpy()
+    prior, posterior, bias, further = np.where(np.isnan(values), np.nan, errors)
+    error = posterior + bias**2
+    se, z = np.sqrt((error + further).clip(0)), ndtri(0.975)
+    # Lines that the model cannot tell apart share a rank, whatever the rounding.
+    steps = ((predicted - predicted.mean()) / predicted.std(ddof=0).replace(0, 1)).round(9)
+    ranks = steps.rank(method="min", ascending=False).to_numpy()
+    columns = {"prediction": values, "se": se, "low": values - z * se, "high": values + z * se}
+    columns |= {"reliability": (prior - error).clip(0) / np.where(prior == 0, 1, prior), "rank": ranks}
+    names = by_name(predicted.index)
+    lines = names[np.argsort(ranks[names], axis=0, kind="stable")].ravel("F")
+    traits = np.arange(values.shape[1]).repeat(len(values))
+    table = {"sample": predicted.index[lines], "trait": predicted.columns[traits]}
+    return BreedingValues(
+        pd.DataFrame(table | {name: own[lines, traits] for name, own in columns.items()}).astype({"rank": "Int64"})
+    )
 
 
 def _of_index(errors: Errors, reference: Reference, weights: Floats) -> Errors:
@@ -88,17 +104,3 @@ def _of_index(errors: Errors, reference: Reference, weights: Floats) -> Errors:
     missed = errors.posterior / np.where(errors.prior > 0, errors.prior, 1)
     posterior = variance(errors.posterior * missed, genetic) + variance(errors.posterior * (1 - missed), residual)
     return Errors(variance(errors.prior, genetic), posterior, errors.bias @ weights, variance(errors.further, residual))
-
-
-def _table(prediction: pd.Series, trait: object, errors: Iterable[Floats]) -> pd.DataFrame:
-    values = prediction.to_numpy()
-    prior, posterior, bias, further = (np.where(np.isnan(values), np.nan, part) for part in errors)
-    error = posterior + bias**2
-    se, z = np.sqrt((error + further).clip(0)), ndtri(0.975)
-    # Lines that the model cannot tell apart share a rank, whatever the rounding.
-    steps = np.round((values - prediction.mean()) / (prediction.std(ddof=0) or 1), 9)
-    table = {"sample": prediction.index, "trait": trait, "prediction": values, "se": se}
-    table |= {"low": values - z * se, "high": values + z * se}
-    table["reliability"] = (prior - error).clip(0) / np.where(prior == 0, 1, prior)
-    table["rank"] = pd.Series(steps).rank(method="min", ascending=False).astype("Int64").array
-    return pd.DataFrame(table).sort_values(["rank", "sample"])

@@ -132,8 +132,9 @@ def fit_traits(
     """Fit a model that predicts the traits of new lines. The other arguments are those of `trait_network`.
 
     method: "gblup", "multi_gblup" (with genetic and residual correlations), "elastic_net", "network", "polygenic" (the
-        network with a GBLUP term), "mean" (of the network and GBLUP), or "stack": the network, GBLUP and the elastic
-        net, weighted for each trait by an inner cross-validation. A stack keeps its `network`.
+        network with a GBLUP term), "mean" (of the network and GBLUP), or "stack": half a Bayesian sparse mixed
+        model, and half the network, GBLUP and the elastic net, weighted for each trait by an inner cross-validation.
+        A stack keeps its `network`.
     reliabilities: False saves their time, and keeps the training lines' genotypes out of the model.
     """
     options = TraitOptions.of(

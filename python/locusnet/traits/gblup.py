@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from locusnet._types import Floats
-from locusnet.runtime import Job
 from locusnet.traits.linear import Fit
 from locusnet.traits.mixed import MixedFit, Relationship, marker_effects
 from locusnet.traits.posterior import TraitPosterior
@@ -17,18 +16,22 @@ class Gblup(Fit):
     held_out: Floats
     """If asked for: each training line's deviation from the baseline, as predicted from other lines."""
     posteriors: dict[int, TraitPosterior]
+    mixture: Fit
+    """If asked for: the sparse mixed model."""
 
 
 def gblup(training: Training, *, held_out: bool, in_folds: bool, mixtures: bool) -> Gblup:
     """One kinship's eigenvectors are held at a time, so what needs them is asked for now.
 
     held_out, in_folds: predict each line from all others, or from the other inner folds.
-    mixtures: let the posteriors allow for large loci, where they are otherwise GBLUP's own.
+    mixtures: fit the sparse mixed model, whose posteriors then take the place of GBLUP's own.
     """
     fixed, loadings, predicted = np.zeros_like(training.baseline), *np.zeros((2, *training.y.shape))
     h2, posteriors = np.zeros(training.y.shape[1]), {}
+    columns, job = np.arange(len(training.lines.markers)), training.job
+    mixture = Fit(fixed=fixed.copy(), columns=columns, weights=np.zeros((len(columns), len(h2))))
 
-    def fit_sample(sample: Sample, related: Relationship, job: Job) -> None:
+    def fit_sample(sample: Sample, related: Relationship) -> None:
         for trait in sample.traits:
             fit = MixedFit.of(related, sample.basis, training.y[sample.rows, trait])
             fixed[:, trait] = sample.solver @ (sample.basis @ fit.coef)
@@ -38,15 +41,22 @@ def gblup(training: Training, *, held_out: bool, in_folds: bool, mixtures: bool)
             elif held_out:
                 predicted[sample.rows, trait] = fit.residuals - fit.left_out_errors()
             if mixtures:
-                job.report("Fitting the model of errors", len(posteriors), len(h2))
-                posteriors[trait] = TraitPosterior.of_mixture(training, sample, trait, fit, job)
+                job.report("Sampling marker effects", len(posteriors), len(h2))
+                posteriors[trait], coef = TraitPosterior.of_mixture(training, sample, trait, fit, job)
+                mixture.fixed[:, trait] = sample.solver @ (sample.basis @ coef)
+                mixture.weights[:, trait] = posteriors[trait].effects
             else:
                 posteriors[trait] = TraitPosterior.of_gblup(sample, fit)
 
     for sample in training.samples:
-        fit_sample(sample, Relationship.of(training.lines, sample), training.job)
+        fit_sample(sample, Relationship.of(training.lines, sample))
     weights = marker_effects(training.lines, loadings)
-    columns = np.arange(len(weights))
     return Gblup(
-        fixed=fixed, columns=columns, weights=weights, heritability=h2, held_out=predicted, posteriors=posteriors
+        fixed=fixed,
+        columns=columns,
+        weights=weights,
+        heritability=h2,
+        held_out=predicted,
+        posteriors=posteriors,
+        mixture=mixture,
     )

@@ -39,12 +39,13 @@ class Methods:
 
     @once
     def gblup(self) -> Gblup:
-        is_gblup = self._wanted <= set(GBLUPS)
+        is_gblup, families = self._wanted <= set(GBLUPS), self.training.lines.families
+        has_families = families is not None and families.max() < 0.9 * len(families)
         return gblup(
             self.training,
             held_out=self._final or "stack" in self._wanted,
-            in_folds=not is_gblup or self.training.lines.families is not None,
-            mixtures=self._errors and not is_gblup,
+            in_folds=not is_gblup or has_families,
+            mixtures="stack" in self._wanted or (self._errors and not is_gblup),
         )
 
     @once
@@ -61,7 +62,17 @@ class Methods:
 
     @once
     def stack(self) -> Fit:
-        return self._blend(self.stack_weights)
+        return self._blend(self.stack_shares)
+
+    @once
+    def sparse_mixed(self) -> Fit:
+        return self.gblup.mixture
+
+    @once
+    def stack_shares(self) -> dict[str, Floats]:
+        """The sparse mixed model takes half. It tunes itself, and is too slow to repeat in the inner folds."""
+        halves = {method: weights / 2 for method, weights in self.stack_weights.items()}
+        return halves | {"sparse_mixed": np.full(self.training.y.shape[1], 0.5)}
 
     @once
     def stack_weights(self) -> dict[str, Floats]:

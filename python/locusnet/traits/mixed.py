@@ -38,7 +38,10 @@ class Relationship:
         everyone = np.arange(spectrum.kernel.samples)
         present = everyone if present is None else present
         absent = np.delete(everyone, present)
-        indicators = spectrum.kernel.rotate(np.equal.outer(everyone, absent).astype(float), SERIAL)
+        if len(spectrum.kernel.eigenvalues) == len(everyone) and spectrum.kernel.blocks:
+            indicators = spectrum.kernel.blocks[0][0][absent].T
+        else:
+            indicators = spectrum.kernel.rotate(np.equal.outer(everyone, absent).astype(float), SERIAL)
         return cls(spectrum, present, np.ones(len(present)) if weights is None else weights**0.5, absent, indicators)
 
     @classmethod

@@ -40,10 +40,11 @@ class TraitPosterior:
         return cls._of(sample, fit, fit.variance, polygenic, nothing.astype(np.intp), nothing, nothing)
 
     @classmethod
-    def of_mixture(cls, training: Training, sample: Sample, trait: int, fit: MixedFit, job: Job) -> Self:
+    def of_mixture(cls, training: Training, sample: Sample, trait: int, fit: MixedFit, job: Job) -> tuple[Self, Floats]:
         """Under a model that holds anything from a few loci to very many. `fit` is the trait's GBLUP.
 
-        Each marker's prior variance is then set to the posterior mean of its squared effect.
+        Each marker's prior variance is then set to the posterior mean of its squared effect. Also gives the
+        coefficients of the sample's basis.
         """
         markers, related, y = training.lines.markers, fit.related, training.y[sample.rows, trait]
         pull = np.zeros(markers.lines)
@@ -65,7 +66,7 @@ class TraitPosterior:
         pull[sample.rows] = rest.loadings
         effects = markers.shares * markers.products(pull)
         effects[loci] += found
-        return cls._of(sample, fit, residual, polygenic, loci, squares, effects)
+        return cls._of(sample, fit, residual, polygenic, loci, squares, effects), rest.coef
 
     @classmethod
     def _of(

@@ -11,10 +11,12 @@ from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.eqtl.matching import match_variants, mirror_sum
 from locusnet.io.genotypes import Genotypes
+from locusnet.model.spectrum import Spectrum
 from locusnet.runtime import Job, random_stream
 from locusnet.runtime.memo import Memo
 from locusnet.study import Study
 from locusnet.traits.markers import Markers
+from locusnet.traits.mixed import Relationship
 from locusnet.traits.posterior import TraitPosterior
 
 _MOST_PAIRS = 25_000_000
@@ -75,31 +77,42 @@ class Reference:
         own, lacking, sums = np.zeros(len(new)), np.zeros(len(new)), np.zeros((len(new), gaps.shape[1] + 1))
         for piece, values, missing in new.blocks():
             sums += values @ np.column_stack([gaps[piece], probe[piece]])
-            own += np.einsum("ij,ij,j->i", values, values, markers.shares[piece])
-            lacking += missing @ markers.shares[piece]
+            own += np.square(values, out=values) @ markers.shares[piece]
+            np.copyto(values, missing)
+            lacking += values @ markers.shares[piece]
         cross = self._cross(new, kinship, _same(sums[:, -1], markers.times(np.arange(len(markers)), probe)), job)
 
         found = np.zeros((4, len(new), len(self.traits)))
+        spectrum: Spectrum | None = self.memo.get("spectrum", (), lambda: None)
+        turned = spectrum and spectrum.kernel.rotate(cross.T, job.run())
         for index, trait in enumerate(self.traits):
             job.report("Computing reliabilities", index, len(self.traits))
             if not trait.noise.all():
                 continue
-            covariance, between = kinship.T[trait.rows][:, trait.rows], cross.take(trait.rows, axis=1)
-            covariance *= trait.polygenic
-            between *= trait.polygenic
-            prior, further = trait.polygenic * own, trait.polygenic * lacking
-            if len(trait.loci):
-                theirs = markers.take(trait.loci)[trait.rows] * trait.variances**0.5
-                ours, missing = new.read(trait.loci)
-                ours *= trait.variances**0.5
-                covariance += theirs @ theirs.T
-                between += ours @ theirs.T
-                prior, further = prior + np.einsum("ij,ij->i", ours, ours), further + missing @ trait.variances
-            covariance[np.diag_indices(len(trait.rows))] += trait.noise
-            errors = _core.PredictionErrors(_column_major(covariance), trait.fixed, trait.average)
-            explained, level = errors.of(between.T, job.run())
-            found[:, :, index] = prior, np.clip(prior - explained, 0, prior), sums[:, index], further + level
+            ours, missing = new.read(trait.loci)
+            ours *= trait.variances**0.5
+            if spectrum and turned is not None and not np.ptp(trait.noise) and 4 * len(trait.rows) > 3 * markers.lines:
+                explained, level = _by_eigenvectors(trait, spectrum, turned, job)
+            else:
+                explained, level = self._by_factorising(trait, kinship, cross, ours, job)
+            prior = trait.polygenic * own + np.einsum("ij,ij->i", ours, ours)
+            further = level + trait.polygenic * lacking + missing @ trait.variances
+            found[:, :, index] = prior, np.clip(prior - explained, 0, prior), sums[:, index], further
         return found
+
+    def _by_factorising(
+        self, trait: TraitPosterior, kinship: Floats, cross: Floats, ours: Floats, job: Job
+    ) -> tuple[Floats, Floats]:
+        """`ours` has the new lines at the trait's loci, times the roots of their variances."""
+        covariance, between = kinship.T[trait.rows].take(trait.rows, axis=1), cross.take(trait.rows, axis=1)
+        covariance *= trait.polygenic
+        between *= trait.polygenic
+        if len(trait.loci):
+            theirs = self.markers.take(trait.loci)[trait.rows] * trait.variances**0.5
+            covariance += theirs @ theirs.T
+            between += ours @ theirs.T
+        covariance[np.diag_indices(len(trait.rows))] += trait.noise
+        return _core.PredictionErrors(covariance.T, trait.fixed, trait.average).of(between.T, job.run())
 
     def _cross(self, new: "_NewLines", kinship: Floats, trained: Indices, job: Job) -> Floats:
         """The kinship of the new lines with the training lines. Those that are `trained` have theirs already."""
@@ -158,5 +171,10 @@ def _same(ours: Floats, theirs: Floats) -> Indices:
     return np.where(np.abs(theirs[nearest] - ours) < 1e-12, nearest, -1)
 
 
-def _column_major(symmetric: Floats) -> Floats:
-    return symmetric if symmetric.flags.f_contiguous else symmetric.T
+def _by_eigenvectors(trait: TraitPosterior, spectrum: Spectrum, turned: Floats, job: Job) -> tuple[Floats, Floats]:
+    """The quick way for a GBLUP that was just fitted, since all its traits share the `turned` kinships."""
+    related = Relationship.among(spectrum, trait.rows)
+    fixed = np.hstack([related.indicators, related.turned(trait.fixed)])
+    variances = trait.polygenic * spectrum.kernel.eigenvalues[:, None] + trait.noise[0]
+    errors = _core.PredictionErrors(variances, fixed, np.append(np.zeros(len(related.absent)), trait.average))
+    return errors.of(trait.polygenic * turned, job.run())

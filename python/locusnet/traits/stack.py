@@ -11,7 +11,7 @@ from locusnet.traits.network import TraitNetwork
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TraitStack(TraitModel):
-    """The network, GBLUP and the elastic net, weighted for each trait by how well they predict."""
+    """Half a sparse mixed model, and half the network, GBLUP and the elastic net, by how well they predict."""
 
     network: TraitNetwork
     """On its own, for its arcs, plot and queries. It also makes the causal predictions."""

@@ -19,7 +19,7 @@ from locusnet.traits.lines import Lines
 from locusnet.traits.loading import assemble
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
-from locusnet.traits.options import NETWORKS
+from locusnet.traits.options import GBLUPS, NETWORKS
 from locusnet.traits.reference import Reference
 from locusnet.traits.structure import open_arcs
 from locusnet.traits.training import Parents, Training
@@ -52,6 +52,8 @@ def _reference(methods: Methods, model: TraitModel) -> Reference:
     )
     if "kinship" in vars(lines):
         reference.memo.get("kinship", (), lambda: lines.kinship)
+    if "spectrum" in vars(lines) and model.method in GBLUPS:
+        reference.memo.get("spectrum", (), lambda: lines.spectrum)
     return reference
 
 
@@ -97,7 +99,7 @@ def _trait_table(methods: Methods, method: str) -> pd.DataFrame:
     if fit.heritability is not None:
         table["heritability"] = fit.heritability
     if method == "stack":
-        table = table.assign(**{f"weight_{part}": weights for part, weights in methods.stack_weights.items()})
+        table = table.assign(**{f"weight_{part}": weights for part, weights in methods.stack_shares.items()})
     given = lines.study.traits[lines.names]
     levels = [levels_of(column) if column.dtype.kind != "f" else [None, None] for _, column in given.items()]
     if any(low for low, _ in levels):

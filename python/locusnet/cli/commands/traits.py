@@ -25,7 +25,7 @@ class Choice(Group):
 class Method(Group):
     panel = "Model"
     method: Literal["network", "polygenic", "gblup", "multi_gblup", "elastic_net", "mean", "stack"] = option(
-        "Stack weighs the network, GBLUP and the elastic net by how well they predict, and shows the network too. "
+        "Stack predicts best: it blends the network, GBLUP, the elastic net and a sparse mixed model. "
         "Polygenic is the network with a GBLUP term.",
         "stack",
     )

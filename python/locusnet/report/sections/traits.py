@@ -12,6 +12,7 @@ from locusnet.traits import TraitModel, TraitNetwork, TraitStack, TraitValidatio
 from locusnet.traits.options import GBLUPS
 
 _NETWORK = "a Bayesian network on markers selected by SI-HITON-PC (Scutari et al. 2014)"
+_MIXTURE = "a Bayesian sparse linear mixed model (Zhou, Carbonetto and Stephens 2013)"
 _METHODS = {
     "network": _NETWORK,
     "polygenic": f"{_NETWORK} with a polygenic term",
@@ -19,7 +20,7 @@ _METHODS = {
     "multi_gblup": "multi-trait GBLUP",
     "elastic_net": "the elastic net",
     "mean": f"the mean of GBLUP and {_NETWORK}",
-    "stack": f"a cross-validated blend of GBLUP, the elastic net and {_NETWORK}",
+    "stack": f"the mean of {_MIXTURE} and a cross-validated blend of GBLUP, the elastic net and {_NETWORK}",
 }
 _TRAITS = {
     "trait": "Trait",
@@ -30,6 +31,7 @@ _TRAITS = {
     "weight_network": "Network's weight",
     "weight_gblup": "GBLUP's",
     "weight_elastic_net": "Elastic net's",
+    "weight_sparse_mixed": "Sparse mixed model's",
 }
 _TRIAL = {
     "trait": "Trait",
@@ -47,7 +49,6 @@ _TRIAL_METHODS = (
     "Each line's records were merged into its best linear unbiased estimate, with fixed environments and with random "
     "blocks and line-by-environment interactions, whose variances were estimated by REML."
 )
-_ERRORS = "Prediction errors were taken from a Bayesian sparse linear mixed model (Zhou, Carbonetto and Stephens 2013)."
 
 
 def of_model(model: TraitModel, study: Study) -> Section:
@@ -66,7 +67,7 @@ def of_model(model: TraitModel, study: Study) -> Section:
         parts += _network_parts(network)
     if not isinstance(model, TraitNetwork):
         found.append(f"{model.method} on {markers}")
-        blend = f"The saved model blends it with GBLUP and the elastic net, on {markers}, by how well each predicts."
+        blend = f"The saved model blends it with three other predictors, on {markers}."
         findings.append(blend if findings else f"A model of {size} was fitted on {markers}.")
         parts.append(Plot(model.plot, "Each marker's effect in the saved model."))
     methods = [f"The traits were modelled by {_METHODS[model.method]}."]
@@ -77,7 +78,7 @@ def of_model(model: TraitModel, study: Study) -> Section:
         parts.insert(0, Table("The trial", trial.astype(dict.fromkeys(list(_TRIAL)[1:4], int)), _TRIAL, _ABOUT_TRIAL))
         methods.insert(0, _TRIAL_METHODS)
     if model.reference and model.method not in GBLUPS:
-        methods.append(_ERRORS)
+        methods.append(f"Prediction errors were taken from {'the former' if model.method == 'stack' else _MIXTURE}.")
     return Section(
         topic="Traits",
         title="Traits and markers",
