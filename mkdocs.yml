@@ -65,6 +65,8 @@ nav:
       - graphical-models.md
       - relatives.md
       - trait-networks.md
+      - trials.md
+      - breeding-values.md
   - Working with it:
       - command-line.md
       - report.md
@@ -86,6 +88,7 @@ nav:
           - DAG tests: accuracy/dag-tests.md
           - Undirected graphs: accuracy/graphical-models.md
           - Trait networks: accuracy/trait-networks.md
+          - Breeding values: accuracy/breeding-values.md
   - Reference:
       - reference/study.md
       - reference/analyses.md

@@ -1,4 +1,4 @@
-"""From a trial to a ranked list: line values beside lme4's, the coverage of intervals, and replicates with no signal."""
+"""From a trial to a ranked list: line values beside lme4's, coverage, and replicates with no signal."""
 
 import sys
 from pathlib import Path

@@ -51,7 +51,7 @@ def gblup(repeats: int) -> Tables:
 
 
 def write_programme(folder: Path, lines: int = 5000, new: int = 500, markers: int = 100_000) -> None:
-    """Inbred mosaics of 40 founders, with no map. One trait has 10 loci, the other 1,000; a twentieth of it is missing."""
+    """Inbred mosaics of 40 founders, with no map. One trait has 10 loci; the other has 1,000, and some gaps."""
     rng, everyone, step = np.random.default_rng(0), lines + new, 5000
     ids, names = [f"L{k}" for k in range(everyone)], [f"m{k}" for k in rng.permutation(markers)]
     effects, genetic = np.zeros((markers, 2)), np.zeros((everyone, 2))

@@ -43,6 +43,10 @@ def calls():
         (steps.match_graph, given | {"graph": EDGES}),
         (study.subset, {}),
         (model.predict, {"genotypes": study}),
+        (
+            ln.fit_traits(ln.simulate.connected_traits(30, 1, 9).study, "gblup").breeding_values,
+            {"genotypes": ln.simulate.connected_traits(30, 1, 9).study},
+        ),
         (network.ranked_pairs, {}),
         (network.total_effects, {"gene": "g0000"}),
     ]

@@ -353,6 +353,22 @@ void Data::traits() const {
   const std::vector<double> eigenvalues(n, 0.5);
   CHECKS_MATRIX(x, all, trait_covariances(it, eigenvalues, 2));
   check_vector(eigenvalues, [&](auto it) { trait_covariances(x, it, 2); });
+
+  const MixedModel mixed{eigenvalues, basis, n};
+  check_vector(y, [&](auto it) { reml_with_many_effects(mixed, it); });
+  CHECKS_MATRIX(basis, all, reml_with_many_effects({eigenvalues, it, n}, y));
+  CHECKS_MATRIX(g, all, sparse_mixed_model(mixed, it, y, {.burn_in = 0, .sweeps = 2}));
+  const MatrixView variances = {eigenvalues.data(), n, 1};
+  const std::vector<double> average(basis.cols(), 1);
+  CHECKS_MATRIX(variances, all, PredictionErrors(it, basis, average));
+  CHECKS_MATRIX(x, all, PredictionErrors(variances, basis, average).of(it));
+  const std::vector<int> one_site(n, 0), earliest(m, 0);
+  CHECKS_MATRIX(x, all - missing_values, line_values({folds, one_site}, it));
+  REFUSES(line_values({folds, folds}, x));
+  REFUSES(line_values({folds, earliest}, x));
+  CHECKS_MATRIX(g, all, LinkageIndex(n, 0.9).add(it, earliest));
+  REFUSES(LinkageIndex(n, 2));
+  REFUSES(LinkageIndex(n, 0.9).keep(earliest));
 }
 
 void Data::null_models() const {

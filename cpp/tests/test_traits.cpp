@@ -3,6 +3,7 @@
 #include <limits>
 #include <locusnet/adjust.hpp>
 #include <locusnet/traits.hpp>
+#include <locusnet/trials.hpp>
 #include <stdexcept>
 
 #include "check.hpp"
@@ -67,6 +68,15 @@ void variance_components_have_a_closed_form() {
   CHECK(close(found.genetic(0, 0), 4, 1e-4) && close(found.residual(0, 0), 1, 1e-4));
 }
 
+void a_check_links_two_sites() {
+  // The second site adds 10. Line 0 grew at both, line 1 at the first and line 2 at the second.
+  const std::vector<int> lines = {0, 0, 0, 0, 1, 1, 2, 2}, sites = {0, 0, 1, 1, 0, 0, 1, 1};
+  const std::vector<double> y = {1, 3, 11, 13, 4, 6, 10, 12};
+  const LineValues found = line_values({lines, sites}, {y.data(), 8, 1});
+  CHECK(close(found.values(0, 0), 7, 1e-6) && close(found.values(1, 0), 10, 1e-6) && close(found.values(2, 0), 6, 1e-6));
+  CHECK(found.errors(0, 0) < found.errors(1, 0));
+}
+
 void bad_arguments_are_refused() {
   const Chain chain;
   CHECK(throws<std::invalid_argument>([&] { select_neighbours(chain.data(), {.alpha = 0}); }));
@@ -83,6 +93,7 @@ int main() {
   a_missing_value_is_imputed_by_the_regression();
   ridge_shrinks_the_least_squares_slope();
   variance_components_have_a_closed_form();
+  a_check_links_two_sites();
   bad_arguments_are_refused();
   return failures > 0;
 }

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import locusnet as ln
+from reference.trials import trial_book
 
 TIERS = [["trait1", "trait2"], ["trait3"]]
 
@@ -41,6 +42,34 @@ def test_fit_then_predict_one_line(cli, lines, tmp_path, method, resamples):
     assert (done.status, "would replace the input" in done.err) == (2, True)
 
 
+def test_from_a_trial_book_to_a_ranked_list(cli, tmp_path):
+    study = ln.simulate.connected_traits(120, 2, 40).study
+    names = [f"Line-{k}x" for k in range(120)]
+    study.dosages().set_axis(names).rename_axis("id").to_csv(tmp_path / "calls.csv")
+    trial_book(np.random.default_rng(0), study.traits.set_axis(names)[20:]).to_csv(tmp_path / "book.csv", index=False)
+    calls, model = ["--genotypes", tmp_path / "calls.csv", "--weights", "trait1=2,trait2=-1"], tmp_path / "model"
+    words = ["traits", *calls, "--traits", tmp_path / "book.csv", "--out", model]
+    assert "--environments or --blocks" in " ".join(cli(*words).err.split())
+    done = cli(*words, "--environments", "site", "--blocks", "rep,block")
+    assert "heritability of line means: trait1 0." in done.out, done.err
+    assert json.loads((model / "trait_model.json").read_text())["method"] == "stack"
+    assert (model / "trait_edges.tsv").exists()
+    page = (model / "report.html").read_text()
+    assert ('class="network"' in page, "The trial" in page, "Line-" in page) == (True, True, False)
+
+    for out, more in {"plain": [], "named": ["--name-lines", "--threads", 1]}.items():
+        done = cli("predict-traits", *calls, "--model", model, *more, "--out", tmp_path / out)
+        found = pd.read_csv(tmp_path / out / "breeding_values.tsv", sep="\t")
+        assert f"highest index: {found['sample'][0]}," in done.out, done.err
+        page = (tmp_path / out / "report.html").read_text()
+        assert ("Line-" in page, "holds no sample IDs" in page) == (bool(more), not more)
+    expected = ln.load_trait_model(model).breeding_values(tmp_path / "calls.csv", {"trait1": 2, "trait2": -1})
+    assert_allclose(found.iloc[:, 2:], expected.iloc[:, 2:].astype(float), rtol=1e-5)
+    (model / "training_genotypes.json").unlink()
+    assert cli("predict-traits", *calls, "--model", model, "--out", tmp_path / "bare").status == 0
+    assert "There are no reliabilities" in (tmp_path / "bare" / "report.html").read_text()
+
+
 def test_cross_validation(cli, lines, tmp_path):
     _, words, study = lines
     done = cli("validate-traits", *words, "--folds", 4, "--repeats", 2, "--preset", "paper", "--out", tmp_path)
@@ -54,6 +83,8 @@ def test_cross_validation(cli, lines, tmp_path):
     ("more", "message"),
     [
         (["--tier", "yield"], "no trait named 'yield'"),
+        (["--weights", "trait1=much"], "Give numbers"),
+        (["--weights", "yield=1"], "no trait named 'yield'"),
         (["--by-locus"], "Give --resamples"),
         (["--method", "gblup", "--ld-arcs"], "--ld-arcs is for networks"),
     ],

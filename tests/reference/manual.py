@@ -8,6 +8,7 @@ from bed_reader import to_bed
 
 from locusnet import simulate
 from reference.gwas import linked_people
+from reference.trials import trial_book
 
 PATHWAY = ["Pparg", "Adipoq", "Lep", "Irs1", "Fasn", "Cd36"]
 
@@ -71,6 +72,7 @@ def _lines(folder):
     traits = study.traits / study.traits.std() * [5, 8, 1, 1] + [60, 80, 3, 8]
     traits = traits.set_axis(["flowering", "height", "rust", "yield"], axis=1).set_axis(calls.index)
     traits.assign(cross=[f"c{k % 12}" for k in range(140)]).rename_axis("id")[20:].to_csv(folder / "trial.csv")
+    trial_book(np.random.default_rng(0), traits[20:], sites=3).round(2).to_csv(folder / "plots.csv", index=False)
     _write_bed(folder / "lines.bed", calls[20:], variants)
     _write_vcf(folder / "new_lines.vcf.gz", calls[:20], variants)
 

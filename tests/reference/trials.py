@@ -39,8 +39,10 @@ def restricted_deviance(y, fixed, covariance):
 
 
 def blup(kinship, seen, y, fixed, genetic, noise):
-    """Every line's BLUP and its error variance, and the fixed effects."""
-    inverse = np.linalg.inv(genetic * kinship[np.ix_(seen, seen)] + np.diag(noise))
+    """For every line: the intercept plus its BLUP, the error variance of that sum, and that of the BLUP alone."""
+    covariance, cross = genetic * kinship[np.ix_(seen, seen)] + np.diag(noise), genetic * kinship[:, seen]
+    inverse = np.linalg.inv(covariance)
     solver = np.linalg.solve(fixed.T @ inverse @ fixed, fixed.T @ inverse)
-    projection, cross = inverse - inverse @ fixed @ solver, genetic * kinship[:, seen]
-    return cross @ projection @ y, genetic * kinship.diagonal() - (cross @ projection * cross).sum(axis=1), solver @ y
+    alone = cross @ (inverse - inverse @ fixed @ solver)
+    errors = (((own @ covariance - 2 * cross) * own).sum(axis=1) for own in (alone + solver[0], alone))
+    return (alone + solver[0]) @ y, *(genetic * kinship.diagonal() + own for own in errors)

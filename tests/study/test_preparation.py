@@ -90,10 +90,20 @@ def test_ld_pruning_matches_the_plain_greedy_rule(window):
     assert sum(len(names.split(",")) for names in pruned.variants["proxy_for"] if names) == 1200 - len(kept) > 0
 
 
-def test_pruning_refuses_too_many_variants_without_positions():
-    study = Study(genotypes=np.zeros((4, 100_001), dtype=np.int8))
-    with pytest.raises(InputError, match="at most 100,000 variants without positions"):
-        steps.prune_ld(study)
+@pytest.mark.parametrize(("max_r2", "window"), [(0.9, None), (0.5, None), (0.8, 700)])
+def test_hashing_prunes_nearly_as_comparing_all_pairs_does(max_r2, window, monkeypatch):
+    rng = np.random.default_rng(2)
+    calls = ((rng.random((150, 2000)) < 0.01).cumsum(axis=1) % 2)[:, rng.permutation(2000)]
+    calls[:, ::7], calls[:, 5::90] = 1 - calls[:, ::7], 0
+    study = Study(genotypes=calls, variants=window and pd.DataFrame({"chr": 1, "pos": range(2000)}))
+    exact = steps.prune_ld(study, max_r2, window).variants
+    monkeypatch.setattr("locusnet.study.redundancy._MOST_IN_REACH", 0)
+    hashed = steps.prune_ld(study, max_r2, window).variants
+    assert len(exact) < 900
+    assert len(hashed) == pytest.approx(len(exact), rel=0.02)
+    dosages = study.dosages()
+    for name, others in hashed["proxy_for"][hashed["proxy_for"] != ""][::10].items():
+        assert (dosages[others.split(",")].corrwith(dosages[name]) ** 2 > max_r2).all()
 
 
 def test_genotype_pcs_match_scikit_learn():

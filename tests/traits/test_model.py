@@ -149,6 +149,8 @@ def test_version_1_still_predicts():
     line = pd.Series({"m1": 2, "m2": 0}, name="new")
     assert_allclose(model.predict(line), [[12, 8.5]])
     assert_allclose(model.predict(line, "causal", traits={"height": 14}), [[12, 9.5]])
+    values = model.breeding_values(line)
+    assert_allclose(values[["prediction", "reliability"]], [[12, np.nan], [8.5, np.nan]])
     assert model.query(do={"height": 12}).mean["yield"] == pytest.approx(7.5)
     assert model.query("yield").sd["yield"] ** 2 == pytest.approx(1.25 + 2 * 0.49 - 2 * 0.1)
 

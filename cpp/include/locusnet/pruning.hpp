@@ -11,7 +11,8 @@ namespace locusnet {
 
 /// Locality-sensitive hashing by the signs of random projections (Charikar 2002). Variants are numbered as they come.
 /// A kept variant at `min_r2` is proposed about 99 times in 100, and a closer one more surely. It takes about 1 kB a
-/// variant, however many samples there are, and O(n log n) time.
+/// variant, however many samples there are, O(n log n) time, and a look at
+/// the signs of those that share a bucket with it: about one in 250 of the unlinked, at a `min_r2` of 0.9.
 class LOCUSNET_API LinkageIndex {
  public:
   static constexpr Index most_proposed = 4;

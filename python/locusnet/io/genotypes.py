@@ -54,7 +54,7 @@ class Genotypes:
         require_memory(8 * self.n_samples * len(wanted), what, "Take fewer variants (a cis window, LD pruning)")
         values = self.fetch(wanted) if len(wanted) else np.empty((self.n_samples, 0))
         if len(wanted) and not np.array_equal(self.rows, np.arange(len(values))):
-            values = values[self.rows]
+            values = values.T.take(self.rows, axis=1).T if values.flags.f_contiguous else values[self.rows]
         return np.asarray(values, dtype=np.float64)
 
     def view(self, columns: Indices) -> tuple[Floats, Indices]:

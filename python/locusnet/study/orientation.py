@@ -61,7 +61,8 @@ def orient(
             shares = [max(shared_share(keys(column.cells), ids) for ids in others) for column in columns]
             table.use_ids(matching_column(columns, shares, name, table.table.path))
         if in_rows[name]:
-            refuse_repeated_ids(table.columns_beside_row_numbers, others, table.table.path)
+            either_side = [ids for other in sides if other != name for side in sides[other] for ids in side]
+            refuse_repeated_ids(table.columns_beside_row_numbers, either_side, table.table.path)
     log = [Step(name, f"samples are in {'rows' if rows else 'columns'}") for name, rows in in_rows.items()]
     if len(sides) == 1 and not told:
         for name, table in tables.items():

@@ -63,8 +63,8 @@ class Merger:
     """Columns of the traits. Those that differ between a line's records are adjusted for here, and leave the list."""
     categorical: list[str]
     quantitative: list[str]
-    log: list[Step] = field(default_factory=list)
-    _fits: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict)
+    log: list[Step] = field(default_factory=list, init=False)
+    _fits: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict, init=False)
 
     def merged(
         self, given: Mapping[str, TableLike | None], where: Callable[[str], str]
@@ -150,7 +150,7 @@ class Merger:
 
     def _fit(self, design: Design, table: pd.DataFrame, covariates: Floats, part: str) -> pd.DataFrame:
         values, cut = np.array(table, dtype=float, order="F"), []
-        for column in np.flatnonzero(np.isnan(values).any(axis=0) & ~np.isnan(values).all(axis=0)):
+        for column in np.flatnonzero(np.isnan(values).any(axis=0) & ~np.isnan(values).all(axis=0)).tolist():
             seen = ~np.isnan(values[:, column])
             groups = design.groups(seen) if len(design.sites) > 1 else design.environments
             if (apart := seen & (groups != np.bincount(groups[seen]).argmax())).any():

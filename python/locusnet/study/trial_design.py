@@ -15,7 +15,7 @@ from locusnet.io.id_columns import id_key
 
 _LINES = (
     *("line", "lineid", "linename", "genotype", "geno", "gen", "gid", "variety", "cultivar", "accession", "strain"),
-    *("hybrid", "clone", "germplasm", "germplasmname", "name", *SAMPLE_IDS),
+    *("hybrid", "clone", "germplasm", "germplasmname", "name"),
 )
 ENTRIES = {"entry", "entryno", "entrynumber"}
 _PLOTS = {"plot", "plotid", "plotno", "plotnumber", "plotname"}
@@ -31,13 +31,23 @@ def line_column(columns: Mapping[str, Sequence[str]], known: Iterable[object], w
     cells = {name: set(own) - {""} for name, own in columns.items() if heading_key(name) not in PLACES | SITES}
     shared = {name: len(ids.intersection(map(id_key, own))) for name, own in cells.items()}
     fitting = [name for name in cells if 2 * shared[name] >= max(shared.values())]
-    # Row numbers and the IDs of plots match numbered lines too, but do not repeat.
-    fitting = [name for name in fitting if len(cells[name]) < len(columns[name])] or fitting
-    headed = [name for key in (*_LINES, *sorted(ENTRIES)) for name in fitting if heading_key(name) == key]
-    named = [name for name in fitting if shared[name] or not all(map(is_number, cells[name]))]
-    if not headed and not named:
+    # The IDs of plots may match numbered lines too, but do not repeat.
+    repeating = [name for name in fitting if len(cells[name]) < len(columns[name])]
+    repeating = [name for name in repeating if shared[name] or not all(map(is_number, cells[name]))]
+    found = [
+        *_headed(fitting, _LINES),
+        *_headed(repeating, SAMPLE_IDS),
+        *sorted(repeating, key=lambda name: (-shared[name], -len(cells[name]))),
+        *_headed(fitting, [*SAMPLE_IDS, *sorted(ENTRIES)]),
+        *(name for name in fitting if shared[name] or not all(map(is_number, cells[name]))),
+    ]
+    if not found:
         raise InputError(f"{where}: no column seems to name the lines. Head it 'line', or name it in `id_columns`.")
-    return headed[0] if headed else max(named, key=lambda name: (shared[name], len(cells[name])))
+    return found[0]
+
+
+def _headed(names: list[str], keys: Iterable[str]) -> list[str]:
+    return [name for key in keys for name in names if heading_key(name) == key]
 
 
 def indexed_by_line(frame: pd.DataFrame, design: Collection[str], known: Iterable[object], where: str) -> pd.DataFrame:
@@ -156,5 +166,5 @@ def _copies(cell: Indices, values: pd.DataFrame) -> Mask:
     copies = _repeats(_joint([cell, *codes], len(cell))) & np.any(codes, axis=0)
     alike = np.bincount(_joint(codes, len(cell))) - 1.0
     # Two plots of one line agree more often than any two: ten times as often, at a heritability of 0.99.
-    chance = 10 * (alike @ (alike + 1)) / (len(cell) * (len(cell) - 1)) * _repeats(cell).sum()
-    return copies & (copies.sum() > chance + 4 * np.sqrt(chance))
+    chance = 10 * (alike @ (alike + 1) - 2 * copies.sum()) / (len(cell) * (len(cell) - 1)) * _repeats(cell).sum()
+    return np.asarray(copies & (copies.sum() > chance + 4 * np.sqrt(chance)))

@@ -169,7 +169,7 @@ def _net_fits(
     if markers.held is not None:
         x = sample.adjust(markers.held, run)
         for fit in _core.cross_validate_lasso(x.values, y, folds, options, [], run, sample.basis):
-            yield fit, fit.lasso.columns, x.scale[fit.lasso.columns]
+            yield fit, fit.lasso.columns.astype(np.intp), x.scale[fit.lasso.columns]
         return
     # Each fold screens on its own training lines, or the held-out error would be flattered.
     sizes = np.sort(np.abs(training.marginal[:, sample.traits]), axis=0)

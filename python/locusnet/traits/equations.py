@@ -44,7 +44,9 @@ def estimate(training: Training, parents: Parents) -> Equations:
             x, complete = equations.predictors(sample, parents[trait])
             y = training.y[sample.rows, trait]
             white = (x, y) if sample.weights is None else (sample.whiten(x), sample.whiten(y))
-            coef = _core.ridge(*white, sample.basis, training.options.ridge)[0] if x.shape[1] else np.empty(0)
+            coef = (
+                _core.ridge(white[0], white[1], sample.basis, training.options.ridge)[0] if x.shape[1] else np.empty(0)
+            )
             left = y - x @ coef
             equations.add(sample, trait, parents[trait], coef, left, residualise(sample.basis, left)[complete])
     return equations.solved()

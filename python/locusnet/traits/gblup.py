@@ -27,7 +27,7 @@ def gblup(training: Training, *, held_out: bool, in_folds: bool, mixtures: bool)
     mixtures: fit the sparse mixed model, whose posteriors then take the place of GBLUP's own.
     """
     fixed, loadings, predicted = np.zeros_like(training.baseline), *np.zeros((2, *training.y.shape))
-    h2, posteriors = np.zeros(training.y.shape[1]), {}
+    h2, posteriors = np.zeros(training.y.shape[1]), dict[int, TraitPosterior]()
     columns, job = np.arange(len(training.lines.markers)), training.job
     mixture = Fit(fixed=fixed.copy(), columns=columns, weights=np.zeros((len(columns), len(h2))))
 

@@ -39,7 +39,7 @@ class Relationship:
         present = everyone if present is None else present
         absent = np.delete(everyone, present)
         if len(spectrum.kernel.eigenvalues) == len(everyone) and spectrum.kernel.blocks:
-            indicators = spectrum.kernel.blocks[0][0][absent].T
+            indicators = np.asfortranarray(spectrum.kernel.blocks[0][0][absent].T)
         else:
             indicators = spectrum.kernel.rotate(np.equal.outer(everyone, absent).astype(float), SERIAL)
         return cls(spectrum, present, np.ones(len(present)) if weights is None else weights**0.5, absent, indicators)
@@ -65,6 +65,10 @@ class Relationship:
     def turned(self, columns: Floats, run: _core.Run = SERIAL) -> Floats:
         """As the rows of the kernels' mixed model."""
         return self.spectrum.kernel.rotate(self.padded(columns), run)
+
+    def with_indicators(self, turned: Floats) -> Floats:
+        """All the fixed effects of that model."""
+        return np.vstack([self.indicators.T, turned.T]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,29 +111,29 @@ class MixedFit:
 
     def left_out_errors(self) -> Floats:
         """Each line's residual less its prediction from all the others, with `h2` and `coef` as they are."""
-        smoother = self._smoother()
-        return np.asarray(self.noise / (1 - np.einsum("ij,ij->i", smoother, smoother)))
+        shrinkage, further = self._smoother()
+        axes = self.related.spectrum.axes
+        leverages = np.einsum("ij,ij,j->i", axes, axes, shrinkage) + np.einsum("ij,ij->i", further, further)
+        return np.asarray(self.noise / (1 - leverages[self.related.present]))
 
     def held_out(self, folds: Indices) -> Floats:
         """Each line's u as predicted from the other folds, likewise."""
-        predicted, smoother, root = np.zeros(len(folds)), self._smoother(), self.related.root
+        predicted, (shrinkage, further), root = np.zeros(len(folds)), self._smoother(), self.related.root
         for fold in np.unique(folds) if self.h2 else ():
             own = folds == fold
-            axes = smoother[own]
+            rows = self.related.present[own]
+            axes = np.hstack([self.related.spectrum.axes[rows] * shrinkage**0.5, further[rows]])
             errors = np.linalg.solve(np.eye(len(axes)) - axes @ axes.T, self.noise[own] * root[own])
             predicted[own] = self.residuals[own] - errors / root[own]
         return predicted
 
-    def _smoother(self) -> Floats:
-        """A, where the lines' inverse covariance is proportional to ``I - A A'``."""
-        related, h2 = self.related, self.h2
-        values = related.spectrum.values
-        axes = related.spectrum.axes * np.sqrt(h2 * values / (h2 * values + 1 - h2))
-        if not len(related.absent):
-            return np.asarray(axes)
-        between = axes @ axes[related.absent].T
-        root = np.linalg.cholesky(np.eye(len(related.absent)) - between[related.absent])
-        return np.hstack([axes, between @ np.linalg.inv(root).T])[related.present]
+    def _smoother(self) -> tuple[Floats, Floats]:
+        """S and B, where the present lines' inverse covariance is proportional to ``I - U diag(S) U' - B B'``."""
+        spectrum, absent = self.related.spectrum, self.related.absent
+        shrinkage = self.h2 * spectrum.values / (self.h2 * spectrum.values + 1 - self.h2)
+        between = spectrum.axes @ ((theirs := spectrum.axes[absent]) * shrinkage).T
+        root = np.linalg.cholesky(np.eye(len(theirs)) - between[absent])
+        return shrinkage, between @ np.linalg.inv(root).T
 
 
 def _heritability(related: Relationship, turned: Floats) -> float:
@@ -140,5 +144,5 @@ def _heritability(related: Relationship, turned: Floats) -> float:
     left = residualise(axes, y)
     if left @ left <= 1e-24 * (y @ y) or axes.shape[1] + 1 >= len(related.present):
         return 0.0
-    fixed, values = np.hstack([related.indicators, axes]), related.spectrum.kernel.eigenvalues
+    fixed, values = related.with_indicators(axes), related.spectrum.kernel.eigenvalues
     return _core.reml_with_many_effects(values, fixed, related.samples, left, SERIAL)

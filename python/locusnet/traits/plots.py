@@ -63,7 +63,7 @@ def plot_ranking(values: pd.DataFrame, trait: str | None, count: int) -> Figure:
     best = own.iloc[: require_count(count, "count", 1)]
     ends = np.append(best[["prediction", "low", "high"]], mean := own["prediction"].mean())
     margin = 0.04 * (np.nanmax(ends) - np.nanmin(ends)) or 1
-    has_errors = best["se"].notna().any()
+    has_errors = bool(best["se"].notna().any())
     series = Series("Prediction" + ", with 95% interval" * has_errors, best["prediction"], best["low"], best["high"])
     limits = np.nanmin(ends) - margin, np.nanmax(ends) + margin
     figure, axes = forest([label(name) for name in best["sample"]], [series], label(trait, 40), limits)

@@ -54,7 +54,7 @@ class TraitPosterior:
         x, turned = markers.take(loci)[sample.rows], related.turned(np.column_stack([sample.basis, y]))
         found, squares, polygenic, residual = _core.sparse_mixed_model(
             related.spectrum.kernel.eigenvalues,
-            np.hstack([related.indicators, turned[:, :-1]]),
+            related.with_indicators(turned[:, :-1]),
             related.samples,
             related.turned(x, job.run()),
             turned[:, -1],

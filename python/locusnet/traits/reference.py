@@ -84,7 +84,7 @@ class Reference:
 
         found = np.zeros((4, len(new), len(self.traits)))
         spectrum: Spectrum | None = self.memo.get("spectrum", (), lambda: None)
-        turned = spectrum and spectrum.kernel.rotate(cross.T, job.run())
+        turned = spectrum.kernel.rotate(cross.T, job.run()) if spectrum else None
         for index, trait in enumerate(self.traits):
             job.report("Computing reliabilities", index, len(self.traits))
             if not trait.noise.all():
@@ -174,7 +174,7 @@ def _same(ours: Floats, theirs: Floats) -> Indices:
 def _by_eigenvectors(trait: TraitPosterior, spectrum: Spectrum, turned: Floats, job: Job) -> tuple[Floats, Floats]:
     """The quick way for a GBLUP that was just fitted, since all its traits share the `turned` kinships."""
     related = Relationship.among(spectrum, trait.rows)
-    fixed = np.hstack([related.indicators, related.turned(trait.fixed)])
+    fixed = related.with_indicators(related.turned(trait.fixed))
     variances = trait.polygenic * spectrum.kernel.eigenvalues[:, None] + trait.noise[0]
     errors = _core.PredictionErrors(variances, fixed, np.append(np.zeros(len(related.absent)), trait.average))
     return errors.of(trait.polygenic * turned, job.run())

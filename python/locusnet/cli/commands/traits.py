@@ -151,8 +151,8 @@ def predict_traits(work: "Work") -> None:
     with work.step("Predicting"):
         values = model.breeding_values(study, weights, min_share=asked.min_share, threads=work[Threads].threads)
         if asked.kind == "genetic":
-            wide = values.pivot(index="sample", columns="trait", values="prediction")
-            predicted = wide.loc[study.samples, model.traits.index]
+            by_line = values.set_index(["sample", "trait"])["prediction"]
+            predicted = by_line.unstack().loc[study.samples, model.traits.index]
         else:
             predicted = model.predict(study, **options)
     work.write("trait_predictions.tsv", predicted.rename_axis("id"))

@@ -35,8 +35,8 @@ def of_ranking(ranking: Ranking) -> Section:
     summary, finding = f"{lines} ranked", f"The list in breeding_values.tsv ranks {lines} by {by}."
     reliabilities = values.groupby("trait", sort=False)["reliability"].mean().dropna()
     if len(reliabilities) and (ranking.n >= _FEWEST_LINES or ranking.names_lines):
-        low, high = (f"{reliabilities[name]:.2f} ({name})" for name in (reliabilities.idxmin(), reliabilities.idxmax()))
-        span = " to ".join(dict.fromkeys((low, high)))
+        ends = reliabilities.sort_values().iloc[[0, -1]]
+        span = " to ".join(dict.fromkeys(f"{own:.2f} ({name})" for name, own in ends.items()))
         summary, finding = f"{summary}; mean reliability {span}", f"{finding} Their mean reliability is {span}."
     terms = " ".join(f"{'−' if own < 0 else '+'} {abs(own):g} × {name}" for name, own in ranking.weights.items())  # noqa: RUF001
     index = f"The selection index is {terms.removeprefix('+ ')}." if terms else ""
