@@ -73,7 +73,8 @@ void a_check_links_two_sites() {
   const std::vector<int> lines = {0, 0, 0, 0, 1, 1, 2, 2}, sites = {0, 0, 1, 1, 0, 0, 1, 1};
   const std::vector<double> y = {1, 3, 11, 13, 4, 6, 10, 12};
   const LineValues found = line_values({lines, sites}, {y.data(), 8, 1});
-  CHECK(close(found.values(0, 0), 7, 1e-6) && close(found.values(1, 0), 10, 1e-6) && close(found.values(2, 0), 6, 1e-6));
+  CHECK(close(found.values(0, 0), 7, 1e-6) && close(found.values(1, 0), 10, 1e-6) &&
+        close(found.values(2, 0), 6, 1e-6));
   CHECK(found.errors(0, 0) < found.errors(1, 0));
 }
 

@@ -67,7 +67,7 @@ def test_the_sampler_agrees_with_the_posterior_of_one_marker():
     y = 0.4 * x[:, 0] + rng.normal(size=80) * (0.3 + 0.7 * values) ** 0.5
     y /= (y @ y / 80) ** 0.5
     grid = (np.arange(32) + 0.5) / 32
-    share, residual, slab = np.meshgrid(grid**3, np.geomspace(0.01, 3, 150), 2 * grid, indexing="ij")
+    share, residual, slab = np.meshgrid(grid**3, np.geomspace(0.01, 3, 150), 2 * grid**3, indexing="ij")
     weights = 1 / (1 + np.outer(grid**3 / (1 - grid**3), values))
     xx, xy, yy = ((weights @ own)[:, None, None] / residual for own in (x[:, 0] ** 2, x[:, 0] * y, y**2))
     null = np.exp((np.log(weights).sum(axis=1)[:, None, None] - 80 * np.log(residual) - yy) / 2)
@@ -98,6 +98,20 @@ def test_the_list_is_ranked_and_far_lines_are_unreliable(model):
     far = model.breeding_values(real.shuffled(CALLS, RNG))["reliability"].mean()
     assert far + 0.15 < reliability[IS_NEW].mean() < reliability[~IS_NEW].mean()
     assert len(values.plot("t1", count=7).axes[0].get_yticks()) == 7
+
+
+def test_a_far_line_is_unreliable_even_for_a_trait_with_few_loci():
+    traits = planted_traits(np.random.default_rng(0), CALLS, 2, 0.7, 1)[1]
+    fitted = ln.fit_traits(ln.Study(genotypes=CALLS, traits=traits[~IS_NEW]), skip="kinship")
+    near, far = (fitted.breeding_values(calls)["reliability"] for calls in (CALLS[IS_NEW], real.shuffled(CALLS, RNG)))
+    assert far.mean() < 0.5 < 0.8 < near.mean()
+
+
+def test_lines_too_many_for_reliabilities_are_still_ranked(monkeypatch):
+    monkeypatch.setenv("LOCUSNET_MEMORY_GB", "0.002")
+    with pytest.warns(ln.DataWarning, match="no reliabilities"):
+        fitted = ln.fit_traits(ln.Study(genotypes=CALLS, traits=TRAITS), "network", skip="kinship")
+    assert fitted.breeding_values(CALLS)["se"].isna().all()
 
 
 def test_missing_calls_widen_the_interval(model):

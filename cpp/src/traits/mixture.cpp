@@ -15,7 +15,7 @@ constexpr int levels = 32;
 constexpr double most_loci = 300;
 
 double quantile(Index level) { return (level + 0.5) / levels; }
-double polygenic_share(Index level) { return std::pow(quantile(level), 3); }
+double variance_share(Index level) { return quantile(level) * quantile(level) * quantile(level); }
 
 template <std::size_t count>
 Index draw(std::array<double, count> logs, Random& random) {
@@ -40,7 +40,7 @@ class Sampler {
         left_(std::move(response)),
         pull_(rows_) {
     for (Index level = 0; level < levels; ++level) {
-      const double share = polygenic_share(level);
+      const double share = variance_share(level);
       for (Index i = 0; i < rows_; ++i) {
         // Relative to the residual, so that rows of eigenvalue 0 count only through their cross-products.
         const double variance = 1 + share / (1 - share) * model.eigenvalues[i];
@@ -74,7 +74,7 @@ class Sampler {
     }
     draw_sparsity();
     if (!sums) return;
-    const double share = polygenic_share(level_);
+    const double share = variance_share(level_);
     sums->residual += residual_, sums->polygenic += residual_ * share / (1 - share);
   }
 
@@ -117,12 +117,12 @@ class Sampler {
       const double expected = loci(k), chance = expected / all_markers_;
       const double of_count = count * std::log(chance) + (all_markers_ - count) * std::log1p(-chance);
       for (Index s = 0; s < levels; ++s) {
-        const double slab = quantile(s) / expected;
+        const double slab = variance_share(s) / expected;
         logs[k * levels + s] = of_count - (count * std::log(slab) + squares / slab) / 2;
       }
     }
     const Index chosen = draw(logs, random_);
-    chance_ = loci(chosen / levels) / all_markers_, slab_ = quantile(chosen % levels) / loci(chosen / levels);
+    chance_ = loci(chosen / levels) / all_markers_, slab_ = variance_share(chosen % levels) / loci(chosen / levels);
   }
 
   const MixedModel& model_;

@@ -109,7 +109,9 @@ def refuse_repeated_ids(columns: Iterable[IdColumn], others: Sequence[set[str]],
     for column in columns:
         own = set(map(id_key, column.cells))
         is_repeated = FEWEST_NUMBERS <= len(own) < 0.9 * len(column.cells)
-        if is_repeated and any(len(own & ids) >= 0.9 * max(len(own), len(ids)) for ids in others):
+        # Numbers must match more closely than names, to be beyond chance.
+        least, size = (0.9, max) if column.is_numeric else (MATCHING_SHARE, min)
+        if is_repeated and any(len(own & ids) >= least * size(len(own), len(ids)) > 0 for ids in others):
             raise InputError(
                 f"{where}: {column.label} has the sample IDs of the other files, but with duplicates. Give one row "
                 f"for each sample. {IF_RECORDS} If the row numbers are the IDs, head that column 'id'."

@@ -55,7 +55,9 @@ def economic_weights(weights: EconomicWeights, traits: pd.Index) -> pd.Series:
     if INDEX in traits:
         raise InputError(f"A trait is named {INDEX!r}, as the selection index would be. Rename it, and fit again.")
     given = dict(weights.items())
-    if wrong := [name for name, own in given.items() if not (isinstance(own, numbers.Real) and own < 1e100 and -own < 1e100)]:
+    if wrong := [
+        name for name, own in given.items() if not (isinstance(own, numbers.Real) and own < 1e100 and -own < 1e100)
+    ]:
         raise InputError(f"The weight of {wrong[0]!r} is {given[wrong[0]]!r:.60}. Give a number.")
     if not any(given.values()):
         raise InputError("A selection index needs a weight other than 0.")

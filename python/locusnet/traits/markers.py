@@ -16,6 +16,8 @@ from locusnet.study.linkage import SERIAL, mean_only
 
 MOST_HELD = 40_000_000
 """Lines times markers. It is fixed, since the sparse methods screen the markers beyond it."""
+PAIR_BYTES = 48
+"""What GBLUP takes for each pair of lines."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +74,10 @@ class Markers:
         """Of the first `count` markers (default: all) with each column of `values`."""
         return np.concatenate([self.take(piece).T @ values for piece in self.pieces(count)])
 
-    def kinship(self, job: Job) -> Floats:
+    def kinship(self, job: Job, cure: str = "Use the network or the elastic net") -> Floats:
         """VanRaden's."""
         n = self.lines
-        require_memory(48 * n * n, f"GBLUP on {n:,} lines", "Use the network or the elastic net, without reliabilities")
+        require_memory(PAIR_BYTES * n * n, f"GBLUP on {n:,} lines", cure)
         total = np.zeros((n, n), order="F")
         for piece in self.pieces():
             job.report("Computing the kinship", int(piece[0]), len(self))

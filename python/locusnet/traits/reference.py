@@ -11,6 +11,7 @@ from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.eqtl.matching import match_variants, mirror_sum
 from locusnet.io.genotypes import Genotypes
+from locusnet.model.markers import evenly
 from locusnet.model.spectrum import Spectrum
 from locusnet.runtime import Job, random_stream
 from locusnet.runtime.memo import Memo
@@ -21,6 +22,9 @@ from locusnet.traits.posterior import TraitPosterior
 
 _MOST_PAIRS = 25_000_000
 """Of a new line and a training line, at a time."""
+_CURE = "To do without reliabilities, move training_genotypes.json away"
+_RIDGE = 0.25
+"""Added to the kinship when one line's genotypes are predicted from others', as at a heritability of 0.8."""
 
 
 class Errors(NamedTuple):
@@ -72,7 +76,7 @@ class Reference:
         return Errors(*np.hstack([self._errors(new.take(rows), gaps, job) for rows in parts]))
 
     def _errors(self, new: "_NewLines", gaps: Floats, job: Job) -> Floats:
-        markers, kinship = self.markers, self.memo.get("kinship", (), lambda: self.markers.kinship(job))
+        markers, kinship = self.markers, self.memo.get("kinship", (), lambda: self.markers.kinship(job, _CURE))
         probe = random_stream(0).normal(size=len(markers)) * markers.shares**0.5
         own, lacking, sums = np.zeros(len(new)), np.zeros(len(new)), np.zeros((len(new), gaps.shape[1] + 1))
         for piece, values, missing in new.blocks():
@@ -85,6 +89,8 @@ class Reference:
         found = np.zeros((4, len(new), len(self.traits)))
         spectrum: Spectrum | None = self.memo.get("spectrum", (), lambda: None)
         turned = spectrum.kernel.rotate(cross.T, job.run()) if spectrum else None
+        has_loci = any(len(trait.loci) for trait in self.traits)
+        likeness = _likeness(kinship, cross, own * (1 - lacking), job) if has_loci else 1
         for index, trait in enumerate(self.traits):
             job.report("Computing reliabilities", index, len(self.traits))
             if not trait.noise.all():
@@ -97,7 +103,7 @@ class Reference:
                 explained, level = self._by_factorising(trait, kinship, cross, ours, job)
             prior = trait.polygenic * own + np.einsum("ij,ij->i", ours, ours)
             further = level + trait.polygenic * lacking + missing @ trait.variances
-            found[:, :, index] = prior, np.clip(prior - explained, 0, prior), sums[:, index], further
+            found[:, :, index] = prior, np.clip(prior - likeness * explained, 0, prior), sums[:, index], further
         return found
 
     def _by_factorising(
@@ -162,6 +168,19 @@ class _NewLines:
 
     def blocks(self) -> Iterator[tuple[Indices, Floats, Mask]]:
         return ((piece, *self.read(piece)) for piece in self.markers.pieces(lines=len(self)))
+
+
+def _likeness(kinship: Floats, cross: Floats, own: Floats, job: Job) -> Floats:
+    """How far each new line shares the training lines' linkage, on which the effects of single markers rest.
+
+    It is the share of its genotypes that they predict, over that of the least typical of themselves, and at most 1.
+    """
+    n = len(kinship)
+    errors = _core.PredictionErrors(kinship + _RIDGE * np.eye(n, order="F"), np.empty((n, 0)), [])
+    some = evenly(np.flatnonzero(kinship.diagonal() > 0), 500)
+    precisions = errors.of(np.equal.outer(np.arange(n), some).astype(float), job.run())[0]
+    least = np.quantile(1 + (_RIDGE - 1 / precisions) / kinship.diagonal()[some], 0.01)
+    return np.minimum(errors.of(cross.T, job.run())[0] / np.maximum(least * own, 1e-12), 1)
 
 
 def _same(ours: Floats, theirs: Floats) -> Indices:

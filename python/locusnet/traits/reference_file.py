@@ -20,8 +20,8 @@ from locusnet.traits.reference import Reference
 FILE = ModelFile("training_genotypes.json", "locusnet training genotypes", 1, "the training genotypes of a trait model")
 
 _HOLDS = (
-    "The genotypes, covariates and weights of each training line, without IDs or traits. Share it only as you would "
-    "those. The model beside it predicts without it, but gives no standard errors or reliabilities."
+    "The genotypes, covariates and weights of each training line, without IDs. With the model beside it, their traits "
+    "can be worked out too. That model predicts without this file, but then gives no standard errors or reliabilities."
 )
 _TYPES: dict[str, Any] = {"variant": str} | dict.fromkeys(("chr", "counted_allele", "other_allele"), object)
 _CELLS = {"int8": "i1", "float32": "<f4"}

@@ -9,7 +9,9 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats
 from locusnet.eqtl.matching import codes_in
+from locusnet.errors import caution
 from locusnet.model.linear import residualise
+from locusnet.runtime.memory import memory_limit
 from locusnet.study.covariates import levels_of
 from locusnet.traits.baselines import trait_correlations
 from locusnet.traits.covariates import withheld
@@ -17,6 +19,7 @@ from locusnet.traits.equations import Equations
 from locusnet.traits.linear import Fit
 from locusnet.traits.lines import Lines
 from locusnet.traits.loading import assemble
+from locusnet.traits.markers import PAIR_BYTES
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
 from locusnet.traits.options import GBLUPS, NETWORKS
@@ -29,6 +32,11 @@ _CLEAR_MAJORITY = 2 / 3
 
 
 def describe(training: Training, method: str, *, ld_arcs: bool, reliabilities: bool) -> TraitModel:
+    lines = training.lines
+    if reliabilities and (size := PAIR_BYTES * len(lines.y) ** 2) > memory_limit():
+        why = f"they would need {size / 1e9:.3g} GB of memory; raise the limit with LOCUSNET_MEMORY_GB"
+        lines.notes.append(caution(f"There are no reliabilities, since {why}.", stacklevel=3))
+        reliabilities = False
     methods = Methods(training, [method], final=True, errors=reliabilities)
     fields = _fields(methods, method, ld_arcs)
     if method == "stack":
