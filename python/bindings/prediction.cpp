@@ -36,7 +36,7 @@ void bind_prediction(py::module_& m) {
         const auto fit = without_gil(run, [&, x = as_matrix(markers), y = as_span(response)](const Context& context) {
           return sparse_mixed_model(model, x, y, {.markers = all_markers, .seed = seed}, context);
         });
-        return std::tuple(to_numpy(fit.effects), to_numpy(fit.squares), fit.polygenic, fit.residual);
+        return std::tuple(to_numpy(fit.effects), to_numpy(fit.squares), fit.polygenic, fit.residual, fit.parameters);
       },
       "eigenvalues"_a, "fixed"_a, "samples"_a, "markers"_a, "response"_a, "all_markers"_a, "seed"_a, "run"_a);
   py::class_<PredictionErrors>(m, "PredictionErrors")

@@ -24,6 +24,8 @@ struct MixtureOptions {
 struct MixtureFit {
   std::vector<double> effects, squares;  ///< Of each marker's effect, and of its square.
   double polygenic = 0, residual = 0;    ///< The variances.
+  /// The effective number of parameters beyond the fixed ones: the fitted values' summed variances, over `residual`.
+  double parameters = 0;
 };
 
 /// The Bayesian sparse linear mixed model (Zhou, Carbonetto and Stephens 2013), by Gibbs sampling:

@@ -38,7 +38,8 @@ class Sampler {
         lengths_(levels, model.fixed.cols + markers.cols),
         effects_(lengths_.cols()),
         left_(std::move(response)),
-        pull_(rows_) {
+        pull_(rows_),
+        pull_sums_(rows_) {
     for (Index level = 0; level < levels; ++level) {
       const double share = variance_share(level);
       for (Index i = 0; i < rows_; ++i) {
@@ -76,6 +77,14 @@ class Sampler {
     if (!sums) return;
     const double share = variance_share(level_);
     sums->residual += residual_, sums->polygenic += residual_ * share / (1 - share);
+    axpy(1, pull_.data(), pull_sums_.data(), rows_);
+    pull_squares_ += dot(pull_.data(), pull_.data(), rows_);
+    polygenic_spread_ += residual_ * (rows_ - std::reduce(weights_.col(level_), weights_.col(level_ + 1)));
+  }
+
+  /// The posterior variances of the fitted values, summed. Given the effects, their mean is the response less `pull_`.
+  double spread(int sweeps) const {
+    return (polygenic_spread_ + pull_squares_ - dot(pull_sums_.data(), pull_sums_.data(), rows_) / sweeps) / sweeps;
   }
 
  private:
@@ -132,8 +141,9 @@ class Sampler {
   Random random_;
   Matrix weights_, lengths_;  // At each level: of the rows, and the columns' weighted sums of squares.
   std::array<double, levels> log_dets_ = {};
-  std::vector<double> effects_, left_, pull_;
+  std::vector<double> effects_, left_, pull_, pull_sums_;
   Index level_ = 0;
+  double pull_squares_ = 0, polygenic_spread_ = 0;
   double residual_ = 1, chance_ = 0, slab_ = 1;
 };
 
@@ -161,6 +171,7 @@ MixtureFit sparse_mixed_model(const MixedModel& model, MatrixView markers, std::
     report(context, "Sampling", sweep + options.burn_in, options.sweeps + options.burn_in);
     sampler.sweep(sweep < 0 ? nullptr : &fit);
   }
+  fit.parameters = std::max(sampler.spread(options.sweeps) * options.sweeps / fit.residual - model.fixed.cols, 0.0);
   scale(fit.effects.data(), markers.cols, std::sqrt(variance) / options.sweeps);
   scale(fit.squares.data(), markers.cols, variance / options.sweeps);
   fit.polygenic *= variance / options.sweeps, fit.residual *= variance / options.sweeps;

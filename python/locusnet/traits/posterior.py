@@ -1,6 +1,6 @@
 """What the records say of a trait's genetic values, from which the errors of any prediction of them follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,6 +33,8 @@ class TraitPosterior:
     variances: Floats
     effects: Floats
     """The posterior mean of every standardised marker's effect. Empty if that is what predicts."""
+    parameters: float = 0.0
+    """The effective number that the sampler found. Not knowing which markers act, it finds more than this model has."""
 
     @classmethod
     def of_gblup(cls, sample: Sample, fit: MixedFit) -> Self:
@@ -52,7 +54,7 @@ class TraitPosterior:
         count = len(markers) if markers.held is not None else training.lines.unlinked
         loci = largest(markers.products(pull, count), _MOST_LOCI)
         x, turned = markers.take(loci)[sample.rows], related.turned(np.column_stack([sample.basis, y]))
-        found, squares, polygenic, residual = _core.sparse_mixed_model(
+        found, squares, polygenic, residual, parameters = _core.sparse_mixed_model(
             related.spectrum.kernel.eigenvalues,
             related.with_indicators(turned[:, :-1]),
             related.samples,
@@ -66,7 +68,8 @@ class TraitPosterior:
         pull[sample.rows] = rest.loadings
         effects = markers.shares * markers.products(pull)
         effects[loci] += found
-        return cls._of(sample, fit, residual, polygenic, loci, squares, effects), rest.coef
+        posterior = cls._of(sample, fit, residual, polygenic, loci, squares, effects)
+        return replace(posterior, parameters=parameters), rest.coef
 
     @classmethod
     def _of(

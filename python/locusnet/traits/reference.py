@@ -22,6 +22,8 @@ from locusnet.traits.posterior import TraitPosterior
 
 _MOST_PAIRS = 25_000_000
 """Of a new line and a training line, at a time."""
+_SAMPLED = 1000
+"""So many training lines stand for all."""
 _CURE = "To do without reliabilities, move training_genotypes.json away"
 _RIDGE = 0.25
 """Added to the kinship when one line's genotypes are predicted from others', as at a heritability of 0.8."""
@@ -98,18 +100,22 @@ class Reference:
             ours, missing = new.read(trait.loci)
             ours *= trait.variances**0.5
             if spectrum and turned is not None and not np.ptp(trait.noise) and 4 * len(trait.rows) > 3 * markers.lines:
-                explained, level = _by_eigenvectors(trait, spectrum, turned, job)
+                (explained, level), widening = _by_eigenvectors(trait, spectrum, turned, job), 1.0
             else:
-                explained, level = self._by_factorising(trait, kinship, cross, ours, job)
+                explained, level, widening = self._by_factorising(trait, kinship, cross, ours, job)
             prior = trait.polygenic * own + np.einsum("ij,ij->i", ours, ours)
             further = level + trait.polygenic * lacking + missing @ trait.variances
-            found[:, :, index] = prior, np.clip(prior - likeness * explained, 0, prior), sums[:, index], further
+            explained = likeness * np.clip(prior - widening * (prior - explained), 0, prior)
+            found[:, :, index] = prior, prior - explained, sums[:, index], further
         return found
 
     def _by_factorising(
         self, trait: TraitPosterior, kinship: Floats, cross: Floats, ours: Floats, job: Job
-    ) -> tuple[Floats, Floats]:
-        """`ours` has the new lines at the trait's loci, times the roots of their variances."""
+    ) -> tuple[Floats, Floats, float]:
+        """`ours` has the new lines at the trait's loci, times the roots of their variances.
+
+        The last result is the factor by which the errors must widen, to be as large on average as the sampler's.
+        """
         covariance, between = kinship.T[trait.rows].take(trait.rows, axis=1), cross.take(trait.rows, axis=1)
         covariance *= trait.polygenic
         between *= trait.polygenic
@@ -118,7 +124,13 @@ class Reference:
             covariance += theirs @ theirs.T
             between += ours @ theirs.T
         covariance[np.diag_indices(len(trait.rows))] += trait.noise
-        return _core.PredictionErrors(covariance.T, trait.fixed, trait.average).of(between.T, job.run())
+        errors, widening = _core.PredictionErrors(covariance.T, trait.fixed, trait.average), 1.0
+        if trait.parameters:
+            n, fixed = trait.fixed.shape
+            some = evenly(np.arange(n), _SAMPLED)
+            leverage = 1 - np.mean(trait.noise[some] * _precisions(errors, n, some, job))
+            widening = max(trait.parameters / max(n * leverage - fixed, 1), 1)
+        return *errors.of(between.T, job.run()), widening
 
     def _cross(self, new: "_NewLines", kinship: Floats, trained: Indices, job: Job) -> Floats:
         """The kinship of the new lines with the training lines. Those that are `trained` have theirs already."""
@@ -177,10 +189,14 @@ def _likeness(kinship: Floats, cross: Floats, own: Floats, job: Job) -> Floats:
     """
     n = len(kinship)
     errors = _core.PredictionErrors(kinship + _RIDGE * np.eye(n, order="F"), np.empty((n, 0)), [])
-    some = evenly(np.flatnonzero(kinship.diagonal() > 0), 500)
-    precisions = errors.of(np.equal.outer(np.arange(n), some).astype(float), job.run())[0]
-    least = np.quantile(1 + (_RIDGE - 1 / precisions) / kinship.diagonal()[some], 0.01)
+    some = evenly(np.flatnonzero(kinship.diagonal() > 0), _SAMPLED)
+    least = np.quantile(1 + (_RIDGE - 1 / _precisions(errors, n, some, job)) / kinship.diagonal()[some], 0.01)
     return np.minimum(errors.of(cross.T, job.run())[0] / np.maximum(least * own, 1e-12), 1)
+
+
+def _precisions(errors: _core.PredictionErrors, count: int, some: Indices, job: Job) -> Floats:
+    """Of some of the records, each given all others."""
+    return errors.of(np.equal.outer(np.arange(count), some).astype(float), job.run())[0]
 
 
 def _same(ours: Floats, theirs: Floats) -> Indices:

@@ -90,5 +90,5 @@ def _posterior(stored: dict[str, Any], lines: int, markers: int) -> TraitPosteri
         raise ValueError("the sizes disagree")
     if any((parts[name] < 0).any() for name in ("noise", "polygenic", "variances")):
         raise ValueError("a variance is negative")
-    parts.update(rows=rows, loci=loci, polygenic=float(parts["polygenic"]))
+    parts.update(rows=rows, loci=loci, polygenic=float(parts["polygenic"]), parameters=float(parts["parameters"]))
     return TraitPosterior(**parts)
