@@ -71,6 +71,7 @@ def test_the_sampler_agrees_with_the_posterior_of_one_marker():
     weights = 1 / (1 + np.outer(grid**3 / (1 - grid**3), values))
     xx, xy, yy = ((weights @ own)[:, None, None] / residual for own in (x[:, 0] ** 2, x[:, 0] * y, y**2))
     null = np.exp((np.log(weights).sum(axis=1)[:, None, None] - 80 * np.log(residual) - yy) / 2)
+    null[0] *= 31
     mean = xy / (xx + 1 / slab)
     acting = null * np.exp(mean * xy / 2) / np.sqrt(1 + slab * xx)
     expected = [(acting * mean).sum(), ((acting + null) * residual * share / (1 - share)).sum()] / (acting + null).sum()

@@ -31,8 +31,8 @@ struct MixtureFit {
 /// The Bayesian sparse linear mixed model (Zhou, Carbonetto and Stephens 2013), by Gibbs sampling:
 ///   y = fixed a + markers b + u + e,  cov(u) = polygenic K,  b_j ~ N(0, s) with probability pi, and else 0.
 /// The standardised `markers` and the response are turned as the model's rows are. The expected number of loci is
-/// log-uniform from 1 to 300. Their share of the variance, and u's share of the rest, are each the cube of a uniform
-/// number, so that either may well be absent. O(rows (markers + fixed)) a sweep.
+/// log-uniform from 1 to 300. Their share of the variance is the cube of a uniform number. So is u's share of the
+/// rest, but it is absent with probability one half. O(rows (markers + fixed)) a sweep.
 LOCUSNET_API MixtureFit sparse_mixed_model(const MixedModel& model, MatrixView markers,
                                            std::span<const double> response, const MixtureOptions& options = {},
                                            const Context& context = {});

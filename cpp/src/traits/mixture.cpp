@@ -109,6 +109,7 @@ class Sampler {
       squares[level] = dot(pull_.data(), weights_.col(level), rows_) + 1e-3;  // Even a perfect fit keeps some noise.
       logs[level] = -(log_dets_[level] + model_.samples * std::log(squares[level])) / 2;
     }
+    logs[0] += std::log(levels - 1.0);  // Half of the prior is on the lowest share, which is as good as none.
     level_ = draw(logs, random_);
     residual_ = squares[level_] / 2 / random_.gamma(model_.samples / 2.0);
     weigh();
