@@ -5,6 +5,8 @@ import atexit
 import gzip
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -56,6 +58,16 @@ def timed(
         result = task(*inputs)
         best = min(best, clock() - start)
     return best, result
+
+
+def cost(*words: object) -> dict[str, float]:
+    """Of a Python process with these arguments."""
+    started = time.perf_counter()
+    _, status, used = os.wait4(subprocess.Popen([sys.executable, *map(str, words)]).pid, 0)
+    if status:
+        raise SystemExit(f"{words} failed")
+    spent = {"wall (s)": time.perf_counter() - started, "CPU (s)": used.ru_utime + used.ru_stime}
+    return spent | {"peak (GB)": used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9}
 
 
 def row(workload: str, peer: str, theirs: float, ours: float, agreement: str) -> dict[str, Any]:

@@ -10,8 +10,7 @@ from bed_reader import create_bed
 
 import locusnet as ln
 import peers
-from common import Tables, real_table, timed
-from speed_gwas import _cost
+from common import Tables, cost, real_table, timed
 
 
 def gblup(repeats: int) -> Tables:
@@ -89,7 +88,7 @@ def programme(_: int) -> Tables:
         }
         true, rows = pd.read_csv(folder / "true.csv", index_col=0).stack(), {}
         for name, words in commands.items():
-            rows[name] = _cost("-m", "locusnet", name, *words, "--threads=1", "--out", folder / name)
+            rows[name] = cost("-m", "locusnet", name, *words, "--threads=1", "--out", folder / name)
             rows[name] |= json.loads((folder / name / "run.json").read_text(encoding="utf-8"))["seconds"]
             values = pd.read_csv(folder / name / "breeding_values.tsv", sep="\t", index_col=[0, 1])
             for trait, own in values.assign(true=true.rename_axis(values.index.names)).groupby("trait"):

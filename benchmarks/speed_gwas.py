@@ -1,11 +1,7 @@
 """Fine-mapping beside its peers, and a GWAS of a whole genome from files to report."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +9,7 @@ import pandas as pd
 
 import locusnet as ln
 import peers
-from common import Tables, real_genotypes, row, timed
+from common import Tables, cost, real_genotypes, row, timed
 
 PEER_GENES = 12
 
@@ -41,15 +37,6 @@ def fine_mapping(repeats: int) -> Tables:
         agreement = f"pips differ by {gaps.mean():.3f} on average, and at most {gaps.max():.2f}"
         rows.append(row("a gene", peer, theirs / PEER_GENES, seconds / expression.shape[1], agreement))
     yield f"Fine-mapping, n = {len(calls)}, {calls.shape[1]:,} variants", pd.DataFrame(rows)
-
-
-def _cost(*words: object) -> dict[str, float]:
-    started = time.perf_counter()
-    _, status, used = os.wait4(subprocess.Popen([sys.executable, *map(str, words)]).pid, 0)
-    if status:
-        raise SystemExit(f"{words} failed")
-    cost = {"wall (s)": time.perf_counter() - started, "CPU (s)": used.ru_utime + used.ru_stime}
-    return cost | {"peak (GB)": used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9}
 
 
 def write_genome(folder: Path) -> None:
@@ -94,11 +81,11 @@ def whole_gwas(_: int) -> Tables:
     here = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); from speed_gwas import *; "
     with tempfile.TemporaryDirectory() as scratch:
         folder, long = Path(scratch), Path(scratch, "long.tsv")
-        _cost("-c", f"{here}write_genome(Path({scratch!r})); write_long_file(Path({str(long)!r}))")
+        cost("-c", f"{here}write_genome(Path({scratch!r})); write_long_file(Path({str(long)!r}))")
         files = [f"--{part}={folder / part}.tsv" for part in ("expression", "genes", "gwas")]
         files += [f"--{part}={folder / 'genotypes.bed'}" for part in ("genotypes", "ld")]
-        costs = {"genes --gwas": _cost("-m", "locusnet", "genes", *files, "--threads=2", "--out", folder / "out")}
+        costs = {"genes --gwas": cost("-m", "locusnet", "genes", *files, "--threads=2", "--out", folder / "out")}
         steps = json.loads((folder / "out" / "run.json").read_text(encoding="utf-8"))["seconds"]
-        costs["read_gwas, 20 million rows"] = _cost("-c", f"import locusnet; locusnet.read_gwas({str(long)!r})")
+        costs["read_gwas, 20 million rows"] = cost("-c", f"import locusnet; locusnet.read_gwas({str(long)!r})")
     yield "500 samples, 20,000 genes, 1,000,000 variants", pd.DataFrame(costs).T.rename_axis("job")
     yield "Seconds by step", pd.DataFrame([steps])
