@@ -95,4 +95,4 @@ def programme(_: int) -> Tables:
                 rows[name][f"{trait}: coverage"] = own["true"].between(own["low"], own["high"]).mean()
                 rows[name][f"{trait}: reliability"] = own["reliability"].mean()
                 rows[name][f"{trait}: squared accuracy"] = own["prediction"].corr(own["true"]) ** 2
-    yield "5,000 lines, 100,000 markers, 2 traits; 500 new lines", pd.DataFrame(rows).rename_axis("")
+    yield "5,000 lines, 100,000 markers, 2 traits; 500 new lines", pd.DataFrame(rows).rename_axis("figure")
