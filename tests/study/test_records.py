@@ -62,6 +62,12 @@ def test_a_balanced_trial_gives_plain_means_and_the_textbook_heritability():
     assert study.records.trait_weights(study.samples, ["yield"]) is None
 
 
+def test_a_trial_without_noise_gives_the_truth():
+    study = merged(trial_book(np.random.default_rng(0), TRUE, noise=0))
+    assert (study.traits - TRUE).std().max() < 1e-4
+    assert_allclose(study.records.traits["line_variance"], TRUE.loc[study.samples].var(), rtol=0.05)
+
+
 def test_order_units_and_layout_change_nothing(tmp_path):
     expected = merged(BOOK).traits
     book = BOOK.sample(frac=1, random_state=0).assign(height=1e6 * BOOK["height"] + 1e9).iloc[:, ::-1]

@@ -56,14 +56,13 @@ bool maximise(TrialModel& model, Variances& variances, const std::vector<int>& e
     std::erase_if(free, [&](int k) { return variances[k] <= least_variance && slopes[k] > 0; });
     const std::vector<double> step = newton_step(slopes, information, variances, free);
     if (-short_dot(step.data(), slopes.data(), std::ssize(step)) < 1e-9) return true;
-    for (double length = 1;; length /= 2) {
-      if (length < 1e-6) return true;  // Rounding hides any further gain.
+    // The likelihood falls off a cliff as the residual vanishes, so no step takes more than nine tenths of that.
+    const double cut = -step[TrialModel::residual] / variances[TrialModel::residual],
+                 longest = 1 / std::max(cut / 0.9, 1.0);
+    for (double length = longest;; length /= 2) {
+      if (length < 1e-6 * longest) return true;  // Rounding hides any further gain.
       Variances tried = variances;
-      for (const int k : free) {
-        // The likelihood falls off a cliff as the residual vanishes, so that one approaches its bound by degrees.
-        const double least = k == TrialModel::residual ? variances[k] / 10 : 0;
-        tried[k] = std::max({variances[k] + length * step[k], least, least_variance});
-      }
+      for (const int k : free) tried[k] = std::max(variances[k] + length * step[k], least_variance);
       if (const double found = model.deviance(tried); found < deviance) {
         deviance = found, variances = tried;
         break;

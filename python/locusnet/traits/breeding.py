@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
@@ -55,10 +55,9 @@ def economic_weights(weights: EconomicWeights, traits: pd.Index) -> pd.Series:
     if INDEX in traits:
         raise InputError(f"A trait is named {INDEX!r}, as the selection index would be. Rename it, and fit again.")
     given = dict(weights.items())
-    if wrong := [
-        name for name, own in given.items() if not (isinstance(own, numbers.Real) and own < 1e100 and -own < 1e100)
-    ]:
-        raise InputError(f"The weight of {wrong[0]!r} is {given[wrong[0]]!r:.60}. Give a number.")
+    for name, own in given.items():
+        if not (isinstance(own, numbers.Real) and abs(cast(float, own)) < 1e100):
+            raise InputError(f"The weight of {name!r} is {own!r:.60}. Give a number.")
     if not any(given.values()):
         raise InputError("A selection index needs a weight other than 0.")
     names = traits[require_names(list(map(str, given)), traits, "trait")]
