@@ -325,6 +325,71 @@ class GroupLassoFit:
     @property
     def path(self) -> GroupLassoPath: ...
 
+class Equation:
+    def partialled(
+        self, z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    def strength(
+        self,
+        x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        own: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def residual(self) -> numpy.typing.NDArray[numpy.float64]: ...
+
+class Terms:
+    def __init__(
+        self,
+        y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        df: typing.SupportsInt | typing.SupportsIndex,
+    ) -> None: ...
+    def collinear_groups(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    def corroboration_p(
+        self,
+        others: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        gene: typing.SupportsInt | typing.SupportsIndex,
+        instrument: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        linked: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        variants: typing.SupportsInt | typing.SupportsIndex,
+        r2: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        measured: bool,
+        excess_noise: typing.SupportsFloat | typing.SupportsIndex,
+    ) -> float: ...
+    def equation(self, kept: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Equation: ...
+    def group_around(
+        self, leads: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]
+    ) -> tuple[list[int], numpy.typing.NDArray[numpy.int32]]: ...
+    def own_variation_p(
+        self,
+        causes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        labels: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
+    def penalty(self, by_chance: typing.SupportsFloat | typing.SupportsIndex) -> float: ...
+    def predicted_effect_p(
+        self,
+        others: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        gene: typing.SupportsInt | typing.SupportsIndex,
+        effect: typing.SupportsFloat | typing.SupportsIndex,
+        left_out: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        excess_noise: typing.SupportsFloat | typing.SupportsIndex,
+    ) -> float: ...
+    def stepwise(
+        self,
+        penalties: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        start: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    ) -> list[int]: ...
+
+class Genotypes:
+    def __init__(
+        self,
+        load: collections.abc.Callable,
+        distinct: collections.abc.Callable,
+        find_eqtls: collections.abc.Callable,
+        in_map_order: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    ) -> None: ...
+
 class PosteriorModel:
     """
     Members:
@@ -741,6 +806,32 @@ def fine_map(
 def first_copies(
     x: numpy.typing.NDArray[numpy.float64], tolerance: typing.SupportsFloat | typing.SupportsIndex, run: Run
 ) -> numpy.typing.NDArray[numpy.int32]: ...
+def fit_background(
+    genotypes: Genotypes,
+    terms: Terms,
+    instruments: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    relationships: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> dict[str, typing.Any]: ...
+def fit_ivgc(
+    variants: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    genes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    graph: collections.abc.Sequence[
+        tuple[
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+        ]
+    ],
+    folds: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+) -> dict[str, typing.Any]:
+    """
+    The library's entry, for comparing it with select_genes.
+    """
+
 def fit_mssl(
     variants: numpy.typing.NDArray[numpy.float64],
     genes: numpy.typing.NDArray[numpy.float64],
@@ -803,6 +894,17 @@ def group_lasso_path(
     options: GroupLassoOptions,
     run: Run,
 ) -> GroupLassoPath: ...
+def instruments_apart_from(
+    genotypes: Genotypes,
+    genes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    observed: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    samples: typing.SupportsInt | typing.SupportsIndex,
+    residuals: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    structure: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    variants: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]],
+    barred: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+) -> dict[str, typing.Any]: ...
 def joint_network(
     variants: numpy.typing.NDArray[numpy.float64],
     genes: numpy.typing.NDArray[numpy.float64],
@@ -833,6 +935,10 @@ def line_values(
     numpy.typing.NDArray[numpy.float64],
     numpy.typing.NDArray[numpy.bool],
 ]: ...
+def linked_to(
+    variants: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    instrument: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def marker_penalty(
     lines: typing.SupportsInt | typing.SupportsIndex,
     markers: typing.SupportsInt | typing.SupportsIndex,
@@ -1007,6 +1113,33 @@ def search_parents(
 def search_penalty(
     pool: typing.SupportsFloat | typing.SupportsIndex, count: typing.SupportsFloat | typing.SupportsIndex
 ) -> float: ...
+@typing.overload
+def select_genes(
+    genotypes: Genotypes,
+    genes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    observed: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    samples: typing.SupportsInt | typing.SupportsIndex,
+    cis_only: bool,
+    trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    saved_variants: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]],
+    saved_variance: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    missing: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.int32]],
+    relationships: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    graph: collections.abc.Sequence[
+        tuple[
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+        ]
+    ],
+    order: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    basis: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    folds: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    shape: Shape,
+    run: Run,
+) -> dict[str, typing.Any]: ...
+@typing.overload
 def select_genes(
     chromosomes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     positions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -1058,10 +1191,24 @@ def trait_covariances(
     steps: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+def with_graph(
+    q: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    usable: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    graph: collections.abc.Sequence[
+        tuple[
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+            typing.SupportsFloat | typing.SupportsIndex,
+        ]
+    ],
+    test: collections.abc.Callable,
+) -> numpy.typing.NDArray[numpy.float64]: ...
 
 fewest_lines: int = 8
 most_exact_bounded_genes: int = 16
 most_exact_genes: int = 20
 most_instruments: int = 32
 most_parents: int = 48
+most_spaced_variants: int = 3000
 reasons: list[str]
