@@ -10,6 +10,7 @@ import accuracy_family
 import accuracy_genes
 import accuracy_gwas
 import accuracy_joint
+import accuracy_loci
 import accuracy_mssl
 import accuracy_pc
 import accuracy_posterior
@@ -36,7 +37,9 @@ PARTS = {
     "mssl": accuracy_mssl.published,
     "genes": accuracy_genes.run,
     "gene-errors": accuracy_genes.error_rates,
+    "gene-causes": accuracy_genes.planted,
     **accuracy_gwas.PARTS,
+    **accuracy_loci.PARTS,
     **accuracy_dag.PARTS,
     "traits": accuracy_traits.published,
     "trait-methods": accuracy_traits.methods,

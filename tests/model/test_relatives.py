@@ -115,8 +115,7 @@ def test_replicates_do_not_flatter_a_trait_model():
     traits = real.named(rng.normal(size=(70, 2))[line] + rng.normal(0, 0.5, (210, 2)), calls.index, "t")
     study = ln.Study(genotypes=calls, traits=traits)
     results = (ln.cross_validate_traits(study, methods="gblup", repeats=1, skip=skip) for skip in ((), "kinship"))
-    default, split = (result.scores["r"].mean() for result in results)
-    assert default < 0.3 < 0.7 < split
+    assert max(result.scores["r"].mean() for result in results) < 0.3
 
 
 @pytest.mark.parametrize("kinship", [None, "genotypes"])

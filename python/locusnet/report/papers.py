@@ -5,16 +5,20 @@ PAPERS = {
     "grow-shrink trees. Advances in Neural Information Processing Systems 36.",
     "Banterle et al. 2018": "Sparse variable and covariance selection for high-dimensional seemingly unrelated "
     "Bayesian regression. bioRxiv 467019.",
+    "Breitling et al. 2008": "Genetical genomics: spotlight on QTL hotspots. PLoS Genetics 4:e1000232.",
     "Cao et al. 2020": "Joint variable selection and network modeling for detecting eQTLs. "
     "Statistical Applications in Genetics and Molecular Biology 19.",
     "Chen and Chen 2008": "Extended Bayesian information criteria for model selection with large model spaces. "
     "Biometrika 95:759.",
+    "Churchill and Doerge 1994": "Empirical threshold values for quantitative trait mapping. Genetics 138:963.",
     "Colombo and Maathuis 2014": "Order-independent constraint-based causal structure learning. "
     "Journal of Machine Learning Research 15.",
     "Consonni, La Rocca and Peluso 2017": "Objective Bayes covariate-adjusted sparse graphical model selection. "
     "Scandinavian Journal of Statistics 44:741.",
     "Deshpande, Rockova and George 2019": "Simultaneous variable and covariance selection with the multivariate "
     "spike-and-slab lasso. Journal of Computational and Graphical Statistics 28.",
+    "Efron 2004": "Large-scale simultaneous hypothesis testing: the choice of a null hypothesis. "
+    "Journal of the American Statistical Association 99:96.",
     "Friedman, Hastie and Tibshirani 2008": "Sparse inverse covariance estimation with the graphical lasso. "
     "Biostatistics 9:432.",
     "Gao 2015": "Graph estimation and network constrained regularization with applications in genetical genomics "
