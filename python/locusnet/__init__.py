@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         read_study,
     )
     from locusnet.traits import (
+        BreedingValues,
         TraitModel,
         TraitNetwork,
         TraitValidation,
@@ -71,6 +72,7 @@ else:
 
 
 __all__ = [
+    "BreedingValues",
     "CausalGenes",
     "Colocalisation",
     "ConvergenceWarning",

@@ -98,6 +98,9 @@ class Spectrum:
         run: Run,
     ) -> dict[str, numpy.ndarray]: ...
     def reordered(self, order: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Spectrum: ...
+    def rotate(
+        self, columns: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], run: Run
+    ) -> numpy.typing.NDArray[numpy.float64]: ...
     def whiten(
         self,
         columns: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -109,6 +112,8 @@ class Spectrum:
     def blocks(self) -> list[tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]]: ...
     @property
     def eigenvalues(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    @property
+    def samples(self) -> int: ...
 
 class Adjusted:
     @property
@@ -653,6 +658,29 @@ class JointNetwork:
     @property
     def propagating_score(self) -> float: ...
 
+class PredictionErrors:
+    def __init__(
+        self,
+        covariance: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        average: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    ) -> None: ...
+    def of(
+        self, cross: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], run: Run
+    ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+
+class LinkageIndex:
+    def __init__(
+        self, samples: typing.SupportsInt | typing.SupportsIndex, min_r2: typing.SupportsFloat | typing.SupportsIndex
+    ) -> None: ...
+    def add(
+        self,
+        centred: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+        earliest: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+        run: Run,
+    ) -> numpy.typing.NDArray[numpy.int32]: ...
+    def keep(self, variants: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> None: ...
+
 class DagProblem:
     def __init__(
         self,
@@ -961,6 +989,20 @@ def joint_network(
     max_stored: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> JointNetwork: ...
+def line_values(
+    lines: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    environments: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    blocks: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.int32]],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    records: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> tuple[
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.float64],
+    numpy.typing.NDArray[numpy.bool],
+]: ...
 def linked_to(
     variants: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     instrument: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -1114,6 +1156,13 @@ def relationships(
     chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     run: Run,
 ) -> numpy.typing.NDArray[numpy.float64]: ...
+def reml_with_many_effects(
+    eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    samples: typing.SupportsInt | typing.SupportsIndex,
+    response: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> float: ...
 def ridge(
     x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
@@ -1176,6 +1225,7 @@ def search_parents(
     tiers: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
     seed: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
+    all_markers: typing.SupportsInt | typing.SupportsIndex = 0,
 ) -> list[list[int]]: ...
 def search_penalty(
     pool: typing.SupportsFloat | typing.SupportsIndex, count: typing.SupportsFloat | typing.SupportsIndex
@@ -1241,6 +1291,16 @@ def select_neighbours(
 ) -> list[list[int]] | None: ...
 def set_simd_level(level: str) -> None: ...
 def simd_level() -> str: ...
+def sparse_mixed_model(
+    eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    samples: typing.SupportsInt | typing.SupportsIndex,
+    markers: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    response: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    all_markers: typing.SupportsInt | typing.SupportsIndex,
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64], float, float, float]: ...
 def summarise_calls(calls: numpy.typing.NDArray[numpy.float64], run: Run) -> numpy.typing.NDArray[numpy.float64]: ...
 def trait_covariances(
     rotated: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

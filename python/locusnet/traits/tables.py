@@ -1,5 +1,6 @@
 """From a fit on numbered traits and markers to a model with names, in the input's units."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,30 +9,74 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats
 from locusnet.eqtl.matching import codes_in
+from locusnet.errors import caution
 from locusnet.model.linear import residualise
+from locusnet.runtime.memory import memory_limit
 from locusnet.study.covariates import levels_of
+from locusnet.traits.baselines import trait_correlations
 from locusnet.traits.covariates import withheld
 from locusnet.traits.equations import Equations
 from locusnet.traits.linear import Fit
 from locusnet.traits.lines import Lines
 from locusnet.traits.loading import assemble
+from locusnet.traits.markers import PAIR_BYTES
 from locusnet.traits.methods import Methods
 from locusnet.traits.model import TraitModel
-from locusnet.traits.options import NETWORKS
+from locusnet.traits.options import GBLUPS, NETWORKS
+from locusnet.traits.reference import Reference
 from locusnet.traits.structure import open_arcs
-from locusnet.traits.training import Parents
+from locusnet.traits.training import Parents, Training
 
 _STRENGTHS = ["source", "target", "strength", "direction", "locus_strength"]
 _CLEAR_MAJORITY = 2 / 3
 
 
-def describe(methods: Methods, method: str, ld_arcs: bool) -> TraitModel:
+def describe(training: Training, method: str, *, ld_arcs: bool, reliabilities: bool) -> TraitModel:
+    lines = training.lines
+    if reliabilities and (size := PAIR_BYTES * len(lines.y) ** 2) > memory_limit():
+        why = f"they would need {size / 1e9:.3g} GB of memory; raise the limit with LOCUSNET_MEMORY_GB"
+        lines.notes.append(caution(f"There are no reliabilities, since {why}.", stacklevel=3))
+        reliabilities = False
+    methods = Methods(training, [method], final=True, errors=reliabilities)
+    fields = _fields(methods, method, ld_arcs)
+    if method == "stack":
+        fields["network"] = _fields(methods, "network", ld_arcs)
+    model = assemble(fields)
+    return replace(model, reference=_reference(methods, model)) if reliabilities else model
+
+
+def _reference(methods: Methods, model: TraitModel) -> Reference:
+    training, lines = methods.training, methods.training.lines
+    genetic, residual = trait_correlations(training, methods.gblup)[:, lines.shown][:, :, lines.shown]
+    has_all = len(model.variants) == np.count_nonzero(lines.markers.sd)
+    reference = Reference(
+        markers=lines.markers,
+        variants=lines.variants[["chr", "position", "counted_allele", "other_allele"]].rename_axis("variant"),
+        position_unit=model.position_unit,
+        codes=model.codes if has_all else codes_in(lines.study, np.arange(len(lines.markers))),
+        traits=[methods.gblup.posteriors[trait] for trait in lines.shown],
+        genetic_correlation=genetic,
+        residual_correlation=residual,
+    )
+    if "kinship" in vars(lines):
+        reference.memo.get("kinship", (), lambda: lines.kinship)
+    if "spectrum" in vars(lines) and model.method in GBLUPS:
+        reference.memo.get("spectrum", (), lambda: lines.spectrum)
+    return reference
+
+
+def _fields(methods: Methods, method: str, ld_arcs: bool) -> dict[str, Any]:
     lines = methods.training.lines
     fit: Fit = getattr(methods, method)
     sd, shown = lines.variants["sd_count"].to_numpy(), lines.shown
     used = np.flatnonzero(sd[fit.columns] > 0)
     variants = lines.variants.iloc[fit.columns[used]]
     terms, notes = withheld(lines.terms, lines.study.covariate_table, lines.study.samples)
+    if (
+        method in (*NETWORKS, "mean", "stack")
+        and (alpha := methods.structure.alpha or 1) < methods.training.options.alpha
+    ):
+        notes.append(f"The network's markers were selected at alpha = {alpha:g}, since a trait had too many to test.")
     fields = {
         "method": method,
         "traits": _trait_table(methods, method).iloc[shown],
@@ -47,19 +92,22 @@ def describe(methods: Methods, method: str, ld_arcs: bool) -> TraitModel:
     }
     if isinstance(fit, Equations):
         fields |= _network_fields(methods, fit, ld_arcs)
-    return assemble(fields)
+    return fields
 
 
 def _trait_table(methods: Methods, method: str) -> pd.DataFrame:
     lines, fit = methods.training.lines, getattr(methods, method)
     table = pd.DataFrame({"trait": lines.names, "n": methods.training.seen.sum(axis=0), "mean": fit.fixed[0]})
+    if lines.study.records and len(merged := lines.study.records.traits):
+        table["records"] = merged["records"].reindex(lines.names).to_numpy()
+        table["line_mean_heritability"] = merged["heritability"].reindex(lines.names).to_numpy()
     if method in NETWORKS:
         table["tier"] = pd.Series(lines.tiers, dtype="Int64").where(lambda tier: tier >= 0) + 1
         table["residual_variance"] = fit.variances
     if fit.heritability is not None:
         table["heritability"] = fit.heritability
     if method == "stack":
-        table = table.assign(**{f"weight_{part}": weights for part, weights in methods.stack_weights.items()})
+        table = table.assign(**{f"weight_{part}": weights for part, weights in methods.stack_shares.items()})
     given = lines.study.traits[lines.names]
     levels = [levels_of(column) if column.dtype.kind != "f" else [None, None] for _, column in given.items()]
     if any(low for low, _ in levels):
@@ -108,8 +156,12 @@ def _network_fields(methods: Methods, fit: Equations, ld_arcs: bool) -> dict[str
 
 def _input_covariance(lines: Lines, fit: Equations) -> Floats:
     """Of each trait's error and polygenic term, and of the loci, with the covariates held fixed."""
-    own = np.zeros_like(lines.y) if fit.polygenic is None else lines.markers @ fit.polygenic
-    counts = lines.markers[:, fit.loci] * lines.variants["sd_count"].to_numpy()[fit.loci]
+    own = (
+        np.zeros_like(lines.y)
+        if fit.polygenic is None
+        else lines.markers.times(np.arange(len(lines.markers)), fit.polygenic)
+    )
+    counts = lines.markers.take(fit.loci) * lines.variants["sd_count"].to_numpy()[fit.loci]
     values, basis = np.column_stack([own[:, lines.shown], counts]), _core.covariate_basis(lines.covariates)
     values = residualise(basis, values)
     errors = np.append(fit.variances[lines.shown], np.zeros(len(fit.loci)))
@@ -118,7 +170,7 @@ def _input_covariance(lines: Lines, fit: Equations) -> Floats:
 
 def _ld_arcs(lines: Lines, fit: Equations, run: _core.Run) -> list[tuple[int, int, bool, float, str]]:
     """The same search, on the markers alone. Their arcs have no direction to speak of."""
-    x, sd = np.asfortranarray(lines.markers[:, fit.loci]), lines.variants["sd_count"].to_numpy()[fit.loci]
+    x, sd = lines.markers.take(fit.loci), lines.variants["sd_count"].to_numpy()[fit.loci]
     parents: Parents = _core.search_parents(x[:, :0], x, lines.covariates, [], 0, [], 0, run)
     variable, basis = (fit.loci + len(lines.names)).tolist(), _core.covariate_basis(lines.covariates)
     return [
