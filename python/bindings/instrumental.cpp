@@ -124,7 +124,10 @@ void bind_equation(py::module_& m) {
       .def(
           "own_variation_p",
           [](const HeldTerms& self, const Integers& causes, const Integers& labels) {
-            return to_numpy(iv::own_variation_p(self.terms, as_vector(causes), as_vector(labels), {}));
+            const iv::AdjustedScores adjusted(self.terms, as_vector(causes), as_vector(labels), {});
+            std::vector<double> p;
+            for (Index gene = 0; gene < self.terms.size(); ++gene) p.push_back(adjusted.p(gene));
+            return to_numpy(p);
           },
           "causes"_a, "labels"_a)
       .def(
@@ -153,7 +156,11 @@ void bind_equation(py::module_& m) {
             equation.inflate_noise(excess_noise);
             const iv::OwnParts parts(self.terms);
             const iv::OwnEvidence own(parts, equation);
-            return iv::corroboration_p(self.terms, equation, measured ? &own : nullptr, as_span(r2),
+            iv::Indices causes = as_vector(others);
+            causes.push_back(static_cast<int>(gene));
+            iv::AdjustedScores adjusted(self.terms, causes, iv::collinear_groups(self.terms, {}), {});
+            for (double& t : adjusted.t) t /= excess_noise;
+            return iv::corroboration_p(self.terms, equation, measured ? &own : nullptr, adjusted, as_span(r2),
                                        {gene, as_span(instrument), as_matrix(linked), variants});
           },
           "others"_a, "gene"_a, "instrument"_a, "linked"_a, "variants"_a, "r2"_a, "measured"_a, "excess_noise"_a);

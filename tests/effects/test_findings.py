@@ -64,6 +64,12 @@ def test_a_gene_that_follows_the_traits_other_loci_reacts_even_if_no_other_gene_
     assert named == {"reacts": 0, "causes": 4}
 
 
+def test_causes_are_found_where_a_confounder_moves_every_gene():
+    truths = [ln.simulate.demo_study(seed=seed) for seed in range(10)]
+    runs = [ln.select_genes(truth.study, "insulin").genes["status"][truth.effects != 0] for truth in truths]
+    assert (pd.concat(runs) == "uncorroborated").sum() <= 3  # Of 40. Without the adjusted score it is 6.
+
+
 def test_the_graphs_support_enters_q():
     alone, supported = 0, 0
     for truth in (ln.simulate.pathway_trait(300, 30, 60, seed=seed) for seed in range(8)):

@@ -73,6 +73,7 @@ class Terms:
 class Equation:
     def __init__(self, terms, kept):
         self.x, self.z, self.df = terms.x[:, kept], terms.z[:, kept], terms.df - len(kept)
+        self.has = np.isin(np.arange(terms.x.shape[1]), kept)
         self.inverse = np.linalg.pinv(self.z.T @ self.x, 1e-12)
         self.residual = self.unexplained(terms.y)
         self.noise = np.sqrt(squares(self.residual) / self.df)
@@ -164,9 +165,9 @@ def collinear_groups(z):
     return labels
 
 
-def own_variation_p(terms, causes, labels):
+def adjusted_scores(terms, causes, labels):
     """Generalised least squares for each gene in turn, with the other genes as a random effect."""
-    usable, p = np.flatnonzero(terms.z.any(axis=0)), np.full(terms.z.shape[1], np.nan)
+    usable, t = np.flatnonzero(terms.z.any(axis=0)), np.full(terms.z.shape[1], np.nan)
     y, df = less(terms.y, terms.z[:, causes]), terms.df - len(causes)
     parts = unit(less(own_parts(terms), terms.z[:, causes])) * np.sqrt(len(y))
     shared = usable[np.unique(labels[usable], return_index=True)[1]]
@@ -174,18 +175,22 @@ def own_variation_p(terms, causes, labels):
     for gene in usable:
         others, pair = parts[:, shared[shared != gene]] * np.sqrt(h2 / (1 - h2) / len(shared)), np.c_[parts[:, gene], y]
         gram = pair.T @ (pair - others @ np.linalg.solve(np.eye(len(others.T)) + others.T @ others, others.T @ pair))
-        r2 = gram[0, 1] ** 2 / (gram[0, 0] * gram[1, 1])
-        p[gene] = stats.f.sf(r2 / (1 - r2) * (df - 1), 1, df - 1)
-    return p
+        t[gene] = gram[0, 1] * np.sqrt((df - 1) / np.linalg.det(gram))
+    return t, 2 * stats.t.sf(np.abs(t), df - 1)
+
+
+def null_means(z):
+    z = z[np.isfinite(z)]
+    means = np.r_[0, np.round(2 * z * np.maximum(1 - 4 / z**2, 0)) / 2]
+    return np.r_[means, -means]
 
 
 class OwnEvidence:
     def __init__(self, terms, equation, left_out=np.False_):
         self.terms, self.equation, self.parts, self.widest = terms, equation, own_parts(terms), np.sqrt(equation.df)
         self.z = equation.residual @ self.parts / equation.noise
-        null = self.z[(np.abs(equation.residual @ unit(terms.z)) < 2 * equation.noise) & ~left_out]
-        means = np.r_[0, np.round(2 * null * np.maximum(1 - 4 / null**2, 0)) / 2]
-        self.means = np.r_[means, -means]
+        self.bystanders = (np.abs(equation.residual @ unit(terms.z)) < 2 * equation.noise) & ~(left_out | equation.has)
+        self.means = null_means(self.z[self.bystanders])
 
     def density(self, z, variance):
         deviations = np.subtract.outer(z, self.means)
@@ -243,7 +248,7 @@ def select_genes(calls, genes, trait, covariates=None, graph=()):
 
     terms = Terms(remove(y), remove(x), remove(plain), samples - 1 - fixed.shape[1])
     collinear, linkage = collinear_groups(terms.z), corr(terms.z, terms.z) ** 2
-    own_p = own_variation_p(terms, causes, collinear)
+    adjusted, own_p = adjusted_scores(terms, causes, collinear)
     given = replace(terms, x=np.where(own_p < LEVEL, terms.x, terms.z))
     leads = given.stepwise(given.penalty(1), causes)
     labels = _group_around(leads, terms, given, collinear)
@@ -272,7 +277,7 @@ def select_genes(calls, genes, trait, covariates=None, graph=()):
     # The scores' step, with weights from the genes' own variation.
     has_p, r2 = np.isfinite(p), np.diag(corr(plain, x)) ** 2
     t, own = np.array([equations[k].score(terms.z[:, k]) for k in everyone]), [OwnEvidence(terms, e) for e in equations]
-    first = 0.05 + special.expit((stats.chi2.isf(np.nan_to_num(own_p, nan=1), 1) - 8) / 2)
+    first = 0.05 + special.expit((np.nan_to_num(adjusted) ** 2 - 8) / 2)
     prior = np.exp(_log_prior(r2, 3.5**2 / terms.df))
     factors = [own[k].bayes_factor(k, np.copysign(3.5, t[k]), np.sqrt(1 / r2[k] - 1)) if r2[k] else 0 for k in everyone]
     weights = (first / first[has_p].mean() + prior / prior[has_p].mean() * factors) / 2
@@ -292,13 +297,16 @@ def select_genes(calls, genes, trait, covariates=None, graph=()):
         at_eqtl = special.logsumexp(
             (log_prior + np.minimum(log_likelihood(terms.z), variants.max()))[linkage[k] >= LINKED]
         )
-        by_fit = own[k].p(k, t[k]) * np.exp(max(anywhere, at_eqtl - np.log(4)) - log_prior[k] - gene)
+        tail = stats.norm.sf(np.sign(t[k]) * adjusted[k] - null_means(adjusted[own[k].bystanders])).mean() + 5e-4
+        by_fit = min(own[k].p(k, t[k]) / 0.8, tail / 0.1) * np.exp(
+            max(anywhere, at_eqtl - np.log(4)) - log_prior[k] - gene
+        )
         if (loci := np.hstack([fixed, plain[:, [other for other in causes if linkage[k, other] < 0.1]]])).size:
             rest, part, loci = (less(whiten(a), whiten(plain[:, [k]])) for a in (y, x[:, k], loci))
             genetic = rest - less(rest, loci)
             z, expected = np.sqrt(terms.df) * np.array([corr(part, genetic), corr(part, rest) * corr(genetic, rest)])
             by_fit /= np.clip(2 / (1 + stats.norm.pdf(z - expected) / stats.norm.pdf(z)), 0.05, 1)
-        return min(by_fit / 0.9, (r2 >= r2[k]).sum() * np.exp(anywhere - gene) / 0.1, 1)
+        return min(by_fit, (r2 >= r2[k]).sum() * np.exp(anywhere - gene) / 0.1, 1)
 
     if len(passed := q.index[q < LEVEL]):
         second = [min([1, *map(corroboration_p, everyone[(labels == g) & (p < LEVEL) & (r2 > 0)])]) for g in passed]

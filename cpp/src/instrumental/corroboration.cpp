@@ -10,8 +10,8 @@
 namespace locusnet::instrumental {
 namespace {
 
-constexpr double typical_effect = 0.4;      // Of a cause, in standard deviations of the trait for one of the gene.
-constexpr double level_for_strength = 0.1;  // The share of the level that is spent on the eQTL's strength alone.
+constexpr double typical_effect = 0.4;  // Of a cause, in standard deviations of the trait for one of the gene.
+constexpr double spare_level = 0.1;     // The share of the level that each of two lesser tests takes.
 // A direct variant may well be some gene's eQTL, so that a perfect fit counts for no more than this Bayes factor.
 constexpr double most_for_one_locus = 4;
 
@@ -37,8 +37,8 @@ std::vector<double> log_prior_of_genes(Column r2, double share) {
 
 // The Bayes factors of all genes have a sum whose mean is 1 if a variant acts directly. So they may weight the genes'
 // p-values, which are independent of them, and the smallest result needs no further correction within a locus.
-double corroboration_p(const Terms& terms, const Equation& equation, const OwnEvidence* own, Column r2,
-                       const Locus& locus) {
+double corroboration_p(const Terms& terms, const Equation& equation, const OwnEvidence* own,
+                       const AdjustedScores& adjusted, Column r2, const Locus& locus) {
   const Index gene = locus.gene;
   if (!(r2[gene] > 0) || locus.variants.cols == 0) return 1;
   const auto log_likelihood = [&](Column z) { return evidence(equation.score_of(z), equation.df_left()) / 2; };
@@ -59,8 +59,11 @@ double corroboration_p(const Terms& terms, const Equation& equation, const OwnEv
 
   // A gene that its eQTL all but determines has no variation of its own to show, but few genes are like that.
   const double as_strong = std::ranges::count_if(r2, [&](double other) { return other >= r2[gene] - 1e-9; });
-  const double by_strength = as_strong * std::exp(anywhere - of_gene) / level_for_strength;
-  return std::min({by_fit * own->p(gene, t) / locus.not_reacting / (1 - level_for_strength), by_strength, 1.0});
+  const double by_strength = as_strong * std::exp(anywhere - of_gene) / spare_level;
+  // A confounder of most genes widens the null, and can turn a cause's own variation round. Adjusting undoes that.
+  const double by_own =
+      std::min(own->p(gene, t) / (1 - 2 * spare_level), own->adjusted_p(adjusted, gene, t) / spare_level);
+  return std::min({by_fit * by_own / locus.not_reacting, by_strength, 1.0});
 }
 
 double predicted_effect_p(const Terms& terms, const Equation& equation, const OwnEvidence& own, Index gene,

@@ -21,8 +21,8 @@ struct Locus {
 
 /// A p-value for "the gene has no effect, and one variant has". It is that of the gene's own variation, divided by the
 /// Bayes factor of the gene's instrument against any one variant. Without `own`, only that Bayes factor counts.
-double corroboration_p(const Terms& terms, const Equation& equation, const OwnEvidence* own, Column r2,
-                       const Locus& locus);
+double corroboration_p(const Terms& terms, const Equation& equation, const OwnEvidence* own,
+                       const AdjustedScores& adjusted, Column r2, const Locus& locus);
 
 /// A p-value for "the gene has no effect", against an `effect` that is known to within a third. It is that of the
 /// gene's own variation, divided by the Bayes factor of its score.

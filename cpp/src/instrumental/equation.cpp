@@ -164,7 +164,8 @@ Indices Terms::stepwise(std::span<const double> penalties, Indices kept, const C
 }
 
 Equation::Equation(const Terms& terms, std::span<const int> kept)
-    : x_(gather(terms.x, kept, std::ssize(terms.y))),
+    : kept_(kept.begin(), kept.end()),
+      x_(gather(terms.x, kept, std::ssize(terms.y))),
       z_(gather(terms.z, kept, std::ssize(terms.y))),
       inverse_(kept.empty() ? Matrix(0, 0) : pseudo_inverse(transposed_times(z_, x_))),
       coef_(combine(inverse_, products_with(z_, terms.y))),
@@ -173,6 +174,8 @@ Equation::Equation(const Terms& terms, std::span<const int> kept)
       df_left_(terms.df - std::ssize(kept)) {
   noise_ = std::sqrt(std::max({squares_, nothing_left * instrumental::squares(terms.y), 1e-300}) / df_left_);
 }
+
+bool Equation::has(int term) const { return std::ranges::count(kept_, term) > 0; }
 
 std::vector<double> Equation::unexplained(Column column) const {
   return combine(x_, combine(inverse_, products_with(z_, column)), -1, column);

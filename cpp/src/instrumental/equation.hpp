@@ -60,6 +60,7 @@ class Equation {
  public:
   Equation(const Terms& terms, std::span<const int> kept);
 
+  bool has(int term) const;
   Column residual() const { return residual_; }
   const std::vector<double>& coef() const { return coef_; }
   double squares() const { return squares_; }
@@ -89,6 +90,7 @@ class Equation {
   double strength(Column gene, Column own) const;
 
  private:
+  Indices kept_;
   Matrix x_, z_, inverse_;
   std::vector<double> coef_, residual_;
   double squares_, noise_;

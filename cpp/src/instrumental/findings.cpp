@@ -5,7 +5,6 @@
 #include "instrumental/corroboration.hpp"
 #include "instrumental/groups.hpp"
 #include "runtime/columns.hpp"
-#include "runtime/formulas.hpp"
 #include "runtime/parallel.hpp"
 
 namespace locusnet::instrumental {
@@ -129,7 +128,7 @@ class Finder {
     std::vector<double> weights(r2.size()), prior = log_prior_of_genes(r2, borderline * borderline / scores_.terms.df);
     double count = 0, total = 0, total_prior = 0;
     for (int gene = 0; gene < std::ssize(r2); ++gene) {
-      const double z = std::isnan(scores_.own_p[gene]) ? 0 : critical_z(scores_.own_p[gene]);
+      const double z = std::isnan(scores_.adjusted.t[gene]) ? 0 : scores_.adjusted.t[gene];
       weights[gene] = least_weight + 1 / (1 + std::exp((even_odds - z * z) / 2)), prior[gene] = std::exp(prior[gene]);
       if (!std::isnan(own_p(gene))) ++count, total += weights[gene], total_prior += prior[gene];
     }
@@ -162,7 +161,8 @@ class Finder {
                            white(plain_.z.column(gene)).column(0), loci, scores_.terms.df);
     }
     const Equation& equation = scores_.hypotheses[null].equation;
-    return corroboration_p(scores_.terms, equation, measured ? &own_[null] : nullptr, scores_.r2, locus);
+    return corroboration_p(scores_.terms, equation, measured ? &own_[null] : nullptr, scores_.adjusted, scores_.r2,
+                           locus);
   }
 
   // Each of the trait's loci was a chance for a false finding: the direct variants too, and as many of the size of the

@@ -7,6 +7,7 @@
 #include "locusnet/kinship.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/distributions.hpp"
+#include "runtime/formulas.hpp"
 
 namespace locusnet::instrumental {
 namespace {
@@ -15,16 +16,23 @@ constexpr double within_chance = 2;  // In standard errors.
 constexpr double unforeseen = 1e-3;  // The share of each distribution that is spread evenly over all z-scores.
 constexpr double step = 0.05;        // Of the grid on which the null is summed.
 
+template <class Value>
+std::vector<double> of_each(const Indices& genes, Value value) {
+  std::vector<double> values;
+  std::ranges::transform(genes, std::back_inserter(values), value);
+  return values;
+}
+
 }  // namespace
 
-std::vector<double> own_variation_p(const Terms& terms, const Indices& causes, const Indices& collinear_labels,
-                                    const Context& context) {
+AdjustedScores::AdjustedScores(const Terms& terms, const Indices& causes, const Indices& collinear_labels,
+                               const Context& context)
+    : t(terms.size(), NAN), df(terms.df - std::ssize(causes) - 1) {
   const Index n = std::ssize(terms.y);
   const OwnParts own(terms);
   const Equation genetic(terms.reduced(), causes);
   Indices usable = where(terms.size(), [&](int gene) { return squares(terms.z[gene]) > 0 && own.has(gene); });
-  std::vector<double> p(terms.size(), NAN);
-  if (usable.empty() || genetic.squares() <= nothing_left * n) return p;
+  if (usable.empty() || genetic.squares() <= nothing_left * n) return;
 
   // One gene stands for the genes collinear with it, or two probes of a transcript would explain each other away.
   Indices first, rest;
@@ -46,7 +54,6 @@ std::vector<double> own_variation_p(const Terms& terms, const Indices& causes, c
   const Matrix y = spectrum.whiten(residual, h2);
   if (h2 > 0) parts = spectrum.whiten(parts, h2, -0.5, context);
 
-  const Index df = genetic.df_left() - 1;
   const double total = squares(y.column(0));
   for (Index k = 0; k < parts.cols(); ++k) {
     const double own_squares = std::max(squares(parts.column(k)), nothing_left);
@@ -54,10 +61,11 @@ std::vector<double> own_variation_p(const Terms& terms, const Indices& causes, c
     // Sherman and Morrison's formula takes each gene out of its own random effect.
     const double kept = k < shared ? 1 - own_squares * h2 / (1 - h2) / shared : 1;
     const double variance = std::max(total - with_y * with_y / own_squares, nothing_left) / df;
-    p[usable[k]] = t_two_sided(with_y / std::sqrt(own_squares * kept * variance), df);
+    t[usable[k]] = with_y / std::sqrt(own_squares * kept * variance);
   }
-  return p;
 }
+
+double AdjustedScores::p(Index gene) const { return t_two_sided(t[gene], df); }
 
 OwnParts::OwnParts(const Terms& terms) : terms_(terms), slopes_(terms.size()), lengths_(terms.size()) {
   for (Index gene = 0; gene < terms.size(); ++gene) {
@@ -77,21 +85,47 @@ double normal_density(double deviation, double variance) {
   return std::exp(-deviation * deviation / (2 * variance)) / std::sqrt(2 * std::numbers::pi * variance);
 }
 
-OwnEvidence::OwnEvidence(const OwnParts& parts, const Equation& equation, const Mask& left_out)
-    : parts_(parts), equation_(equation), widest_(std::sqrt(equation.df_left())) {
-  const Terms& terms = parts.terms();
+EmpiricalNull::EmpiricalNull(Column z, Index df) : widest_(std::sqrt(df)) {
   std::map<double, double> counts = {{0, 1}};
   double total = 1;
-  for (Index gene = 0; gene < terms.size(); ++gene) {
-    if (!parts.has(gene) || (!left_out.empty() && left_out[gene])) continue;
-    if (std::abs(equation.score(terms.z[gene])) >= within_chance) continue;
-    // Each z-score is shrunk towards 0 by the non-negative garrote, since the mixture adds sampling error again.
-    const double z = std::abs(parts.along(gene, equation.residual())) / equation.noise();
-    const double mean = z > within_chance ? z - within_chance * within_chance / z : 0;
+  for (const double value : z) {
+    if (std::isnan(value)) continue;
+    // Each is shrunk towards 0 by the non-negative garrote, since the mixture adds sampling error again.
+    const double size = std::abs(value), mean = size > within_chance ? size - within_chance * within_chance / size : 0;
     // With both signs, since a gene's direction is a matter of its units.
     counts[std::round(2 * mean) / 2] += 0.5, counts[-std::round(2 * mean) / 2] += 0.5, ++total;
   }
   for (const auto& [mean, count] : counts) mixture_.emplace_back(mean, count / total);
+}
+
+double EmpiricalNull::density(double z, double variance) const {
+  double sum = unforeseen / (2 * widest_);
+  for (const auto& [mean, share] : mixture_) sum += share * normal_density(z - mean, variance);
+  return sum;
+}
+
+double EmpiricalNull::above(double z) const {
+  double sum = unforeseen / 2;
+  for (const auto& [mean, share] : mixture_) sum += share * two_sided_p(z - mean) / 2;
+  return sum;
+}
+
+OwnEvidence::OwnEvidence(const OwnParts& parts, const Equation& equation, const Mask& left_out)
+    : parts_(parts),
+      equation_(equation),
+      bystanders_(where(parts.terms().size(),
+                        [&](int gene) {
+                          const bool is_followed = equation.has(gene) || std::abs(equation.score(parts.terms().z[gene])) >= within_chance;
+                          return parts.has(gene) && !is_followed && (left_out.empty() || !left_out[gene]);
+                        })),
+      null_(of_each(bystanders_, [&](int gene) { return z_score(gene); }), equation.df_left()) {}
+
+double OwnEvidence::z_score(Index gene) const { return parts_.along(gene, equation_.residual()) / equation_.noise(); }
+
+double OwnEvidence::adjusted_p(const AdjustedScores& adjusted, Index gene, double t) const {
+  if (std::isnan(adjusted.t[gene])) return 1;
+  const EmpiricalNull null(of_each(bystanders_, [&](int other) { return adjusted.t[other]; }), adjusted.df);
+  return null.above(t > 0 ? adjusted.t[gene] : -adjusted.t[gene]);
 }
 
 double OwnEvidence::ratio(Index gene) const {
@@ -101,34 +135,28 @@ double OwnEvidence::ratio(Index gene) const {
   return moved != 0 ? std::sqrt(squares(own)) * parts_.along(gene, x) / moved : 0;
 }
 
-double OwnEvidence::density(double z, double variance) const {
-  double sum = unforeseen / (2 * widest_);
-  for (const auto& [mean, share] : mixture_) sum += share * normal_density(z - mean, variance);
-  return sum;
-}
-
 // Half of all causes have the shift that their score predicts. In the others, error of measurement or a confounder of
 // their own changes it, by a half on average.
 double OwnEvidence::density_as_cause(double z, double t, double ratio) const {
   const double shift = ratio * t, variance = 1 + ratio * ratio;
-  return (density(z - shift, variance) + density(z - shift, variance + shift * shift / 4)) / 2;
+  return (null_.density(z - shift, variance) + null_.density(z - shift, variance + shift * shift / 4)) / 2;
 }
 
 double OwnEvidence::bayes_factor(Index gene, double t, double ratio) const {
   if (!parts_.has(gene)) return 1;
-  const double z = parts_.along(gene, equation_.residual()) / equation_.noise();
-  return density_as_cause(z, t, ratio) / density(z, 1);
+  const double z = z_score(gene);
+  return density_as_cause(z, t, ratio) / null_.density(z);
 }
 
 double OwnEvidence::p(Index gene, double t) const {
   const double own_ratio = ratio(gene), observed = bayes_factor(gene, t, own_ratio);
   if (!(observed > 1)) return 1;
   double sum = 0;
-  for (Index last = widest_ / step, k = -last; k <= last; ++k) {
-    const double z = k * step, null = density(z, 1);
+  for (Index last = null_.widest() / step, k = -last; k <= last; ++k) {
+    const double z = k * step, null = null_.density(z);
     if (density_as_cause(z, t, own_ratio) >= observed * null) sum += null * step;
   }
-  return std::max(sum, unforeseen / (2 * widest_));
+  return std::max(sum, unforeseen / (2 * null_.widest()));
 }
 
 }  // namespace locusnet::instrumental

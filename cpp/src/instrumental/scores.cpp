@@ -58,15 +58,15 @@ Scores::Scores(const Problem& given_problem, const Instruments& plain, const Con
       z(without_remnants(background.remove(plain.z, context))),
       terms(y.column(0), x, z, problem.df() - background.basis.cols()),
       parts(terms),
+      collinear(collinear_groups(terms, context)),
+      adjusted(terms, background.genes, collinear, context),
       hypothesis_of(genes.cols),
       results(genes.cols) {
   const Index p = genes.cols;
   for (Index gene = 0; gene < p; ++gene) r2.push_back(r_squared(plain.z.column(gene), genes.column(gene)));
-  const Indices collinear = collinear_groups(terms, context);
-  own_p = own_variation_p(terms, background.genes, collinear, context);
   // Expression that the trait does not follow would only add its noise to the residual.
   Mask backed(p);
-  for (Index gene = 0; gene < p; ++gene) backed[gene] = !problem.measured() || own_p[gene] < level;
+  for (Index gene = 0; gene < p; ++gene) backed[gene] = !problem.measured() || adjusted.p(gene) < level;
   const Terms given = terms.reduced(backed);
   // Generous, with one chance entrant expected: a missed gene would lend its effect to its neighbours.
   leads = given.stepwise(std::vector(p, given.penalty(1)), background.genes, context);

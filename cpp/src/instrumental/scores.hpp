@@ -47,8 +47,9 @@ class Scores {
   Matrix y, x, z;  ///< Free of the background, with the plain instruments.
   Terms terms;     ///< Of those.
   OwnParts parts;
-  std::vector<double> r2;     ///< The share of each gene that its plain instrument explains.
-  std::vector<double> own_p;  ///< See `own_variation_p`.
+  Indices collinear;
+  AdjustedScores adjusted;
+  std::vector<double> r2;  ///< The share of each gene that its plain instrument explains.
   Indices leads, labels;
   std::vector<Hypothesis> hypotheses;  ///< The first is that of the genes outside the leads' groups.
   Indices hypothesis_of;
