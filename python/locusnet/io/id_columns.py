@@ -13,6 +13,8 @@ from locusnet.io.headings import SAMPLE_IDS, heading_key, heading_words
 MATCHING_SHARE = 0.5
 """Of the shorter of two lists of IDs."""
 
+IF_RECORDS = "If the rows are plots or replicates, name the columns of their `environments` or `blocks`."
+
 FEWEST_NUMBERS = 8
 """Fewer whole numbers may all differ by chance."""
 _WHOLE = re.compile(r"\d+(\.0)?")
@@ -107,10 +109,12 @@ def refuse_repeated_ids(columns: Iterable[IdColumn], others: Sequence[set[str]],
     for column in columns:
         own = set(map(id_key, column.cells))
         is_repeated = FEWEST_NUMBERS <= len(own) < 0.9 * len(column.cells)
-        if is_repeated and any(len(own & ids) >= 0.9 * max(len(own), len(ids)) for ids in others):
+        # Numbers must match more closely than names, to be beyond chance.
+        least, size = (0.9, max) if column.is_numeric else (MATCHING_SHARE, min)
+        if is_repeated and any(len(own & ids) >= least * size(len(own), len(ids)) > 0 for ids in others):
             raise InputError(
                 f"{where}: {column.label} has the sample IDs of the other files, but with duplicates. Give one row "
-                "for each sample. If the row numbers are the IDs, head that column 'id'."
+                f"for each sample. {IF_RECORDS} If the row numbers are the IDs, head that column 'id'."
             )
 
 
