@@ -14,6 +14,7 @@ import accuracy_loci
 import accuracy_mssl
 import accuracy_pc
 import accuracy_posterior
+import accuracy_regulation
 import accuracy_traits
 import accuracy_varying
 from common import arguments, show
@@ -27,7 +28,7 @@ PARTS = {
     "factors": accuracy_joint.factors,
     "hotspots": accuracy_joint.hotspots,
     "nulls": accuracy_joint.nulls,
-    "real": accuracy_joint.real,
+    **accuracy_regulation.PARTS,
     "family": accuracy_family.run,
     "posterior": accuracy_posterior.published,
     "posterior-oracles": accuracy_calibration.oracles,

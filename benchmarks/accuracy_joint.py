@@ -1,4 +1,4 @@
-"""The default network: against caPC, under hidden factors, on nulls and on real data."""
+"""The default network: against caPC, under hidden factors and hotspots, and on nulls."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,7 @@ from locusnet.simulate import (
 CAPC = {"method": "capc", "alpha": 0.01}
 
 
-def _mouse() -> ln.Study:
+def mouse_study() -> ln.Study:
     folder = DATA / "mouse_b6btbr"
     files = {"genotypes": "genotypes", "expression": "expression_islet", "traits": "traits", "variants": "markers"}
     return ln.read_study(
@@ -30,7 +30,7 @@ def _mouse() -> ln.Study:
 
 
 def _with_real_genotypes(label: str, **options: int) -> dict[str, Callable[..., Simulation]]:
-    return {label: partial(propagating_network, genotypes=_mouse().dosages(), **options)} if DATA.is_dir() else {}
+    return {label: partial(propagating_network, genotypes=mouse_study().dosages(), **options)} if DATA.is_dir() else {}
 
 
 def _known_network(name: str) -> Callable[..., Simulation]:
@@ -125,56 +125,8 @@ def nulls(replicates: int) -> Tables:
         runs = [ln.compare_networks(design(400, seed=seed).study, np.arange(400) % 2) for seed in range(5 * replicates)]
         rows.append((label, len(runs), np.mean([(run.edges["q"] < 0.05).any() for run in runs])))
     if DATA.is_dir():
-        study = _mouse()
+        study = mouse_study()
         halves = (np.random.default_rng(seed).permutation(len(study.samples)) % 2 for seed in range(replicates))
         differ = [(ln.compare_networks(study, half).edges["q"] < 0.05).any() for half in halves]
         rows.append(("mouse islets, random halves", replicates, np.mean(differ)))
     yield "Two groups from one network", pd.DataFrame(rows, columns=["design", "runs", "share with a q < 0.05"])
-
-
-def real(replicates: int) -> Tables:
-    if DATA.is_dir():
-        yield "Replication between random halves of mouse_b6btbr (islets)", _replication(replicates)
-        yield "Known regulators in yeast_brem", _regulators()
-
-
-def _replication(replicates: int) -> pd.DataFrame:
-    study, rows = _mouse(), []
-    for seed in range(replicates):
-        first = np.random.default_rng(seed).permutation(len(study.samples)) % 2 == 0
-        halves = [study.subset(samples=study.samples[chosen]) for chosen in (first, ~first)]
-        for name, options in {"default": {}, "caPC": CAPC, "caPC (FDR)": {"method": "capc"}}.items():
-            a, b = (ln.learn_network(half, **options).edges for half in halves)
-            same, opposite = (
-                a[a["directed"]].merge(b[b["directed"]], left_on=["source", "target"], right_on=ends)
-                for ends in (["source", "target"], ["target", "source"])
-            )
-            shared = ln.metrics.score_graph(a, b, len(study.genes)).true_positives
-            both = len(same) + len(opposite)
-            rows.append((name, (len(a) + len(b)) / 2, 2 * shared / (len(a) + len(b)), both, len(same) / max(both, 1)))
-    columns = ["method", "edges", "share in both halves", "directed in both", "share that agree"]
-    return pd.DataFrame(rows, columns=columns).groupby("method", sort=False).mean()
-
-
-def _regulators() -> pd.DataFrame:
-    import networkx as nx
-
-    files = {"genotypes": "genotypes", "expression": "expression", "variants": "markers", "genes": "genes"}
-    study = ln.read_study(**{part: DATA / "yeast_brem" / f"{name}.csv.gz" for part, name in files.items()})
-    network, pairs = ln.learn_network(study), ln.scan_eqtls(study, permutations=0).pairs
-    arrows = nx.DiGraph(network.edges.loc[network.edges["directed"], ["source", "target"]].to_numpy().tolist())
-    rows = []
-    for name, orf, marker in [
-        ("LEU2", "YCL018W", "M0391"),
-        ("GPA1", "YHR005C", "M1369"),
-        ("AMN1", "YBR158W", "M0311"),
-        ("HAP1", "YLR256W", "M2281"),
-    ]:
-        gene = study.genes.index[study.genes["orf"] == orf][0]
-        arrows.add_node(gene)
-        hotspot = set(pairs.loc[pairs["variant"] == marker, "gene"]) - {gene}
-        below, above = nx.descendants(arrows, gene), nx.ancestors(arrows, gene)
-        counts = [len(hotspot & set(genes)) for genes in (hotspot, arrows.successors(gene), below, above)]
-        rows.append((name, *counts, len(below) / len(study.genes)))
-    columns = ["regulator", "hotspot's genes", "children", "downstream", "upstream", "share of all genes downstream"]
-    return pd.DataFrame(rows, columns=columns)

@@ -78,10 +78,9 @@ def _flop(truth: ln.simulate.Simulation, with_eqtls: bool) -> tuple[float, int]:
     return seconds, ln.metrics.score_graph(edges, truth.equivalence_class(), table.shape[1]).shd
 
 
-def _joint(truth: ln.simulate.Simulation, threads: int = 1) -> ln.Network:
-    return ln.learn_network(
-        ln.Study(genotypes=truth.study.dosages(), expression=truth.study.expression), threads=threads
-    )
+def _joint(truth: ln.simulate.Simulation, threads: int = 1, **options: object) -> ln.Network:
+    study = ln.Study(genotypes=truth.study.dosages(), expression=truth.study.expression)
+    return ln.learn_network(study, threads=threads, **options)
 
 
 def search(repeats: int) -> Tables:
@@ -89,10 +88,15 @@ def search(repeats: int) -> Tables:
     for variants in (300, 3000):
         truth = ln.simulate.propagating_network(2000, 1000, variants, degree=3)
         theirs, shd = _flop(truth, with_eqtls=False)
-        ours, network = timed(_joint, truth, repeats=repeats)
-        scores = f"SHD {shd} and {ln.metrics.score_graph(network, truth.equivalence_class()).shd}"
-        rows.append(row(f"n = 2,000, 1,000 genes, {variants:,} SNPs", "flopsearch, genes only", theirs, ours, scores))
-    yield "Order search", pd.DataFrame(rows)
+        for label, options in {
+            "search alone": {"probabilities": False, "skip": "all"},
+            "with the adjustments": {"probabilities": False},
+            "default": {},
+        }.items():
+            ours, network = timed(partial(_joint, truth, **options), repeats=repeats)
+            scores = f"SHD {shd} and {ln.metrics.score_graph(network, truth.equivalence_class()).shd}"
+            rows.append(row(f"{variants:,} SNPs, {label}", "flopsearch, genes only", theirs, ours, scores))
+    yield "Order search, n = 2,000 and 1,000 genes", pd.DataFrame(rows)
 
     rows = []
     for samples, degree in ((250, 2), (500, 4)):

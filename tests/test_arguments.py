@@ -51,6 +51,8 @@ def calls():
             {"genotypes": ln.simulate.connected_traits(30, 1, 9).study},
         ),
         (network.ranked_pairs, {}),
+        (network.targets, {"gene": "g0000"}),
+        (network.describe_modules, {}),
         (network.total_effects, {"gene": "g0000"}),
     ]
 

@@ -232,9 +232,17 @@ void Data::networks() const {
                                   {.covariates = n},
                                   {.cis = {{0}}},
                                   {.cis = {{m}, {}, {}, {}}},
-                                  {.cis_pairs = missing}}) {
+                                  {.cis_pairs = missing},
+                                  {.nearest = {0}},
+                                  {.nearest = {0, -1, -1, -1}}}) {
     REFUSES(joint_network(g, x, bad));
   }
+
+  CHECKS_MATRIX(x, all, correlation_spread(it));
+  REFUSES(target_scores(x, correlation_spread(x), p));
+  REFUSES(target_scores(x, {}, 0));
+  REFUSES(find_modules({{0, p}}, p));
+  REFUSES(find_modules({{.source = 0, .target = 1, .probability = 2}}, p));
 
   CHECKS_MATRIX(r, all, best_dag({it, p, n}, {}));
   CHECKS_MATRIX(r, all, contrast_dags({it, p, n}, {{0, 1}}, {}));

@@ -283,3 +283,14 @@ def test_bad_hypotheses_are_refused(call, asked, options, message):
         options = options | {"nodes": [f"gene{number}" for number in options["nodes"]]}
     with pytest.raises(ln.InputError, match=message):
         call(ln.Study(expression=x, traits=pd.Series(1.0, x.index, name="flat")), asked, **options)
+
+
+def test_a_variant_that_bypasses_its_genes_mrna_leaves_the_edge_untold():
+    rng = np.random.default_rng(0)
+    calls = rng.integers(0, 2, (120, 10))
+    genes = pd.DataFrame(rng.normal(size=(120, 2)) + np.outer(calls[:, 0], [-5, 3]), columns=["a", "b"])
+    genes["a"] += calls[:, 1] + 0.3 * genes["b"]  # The best graph then has the edge reversed.
+    test = ln.edge_test(ln.Study(genotypes=calls, expression=genes), ("a", "b"))
+    assert test.p > 0.05
+    assert not test.identified
+    assert any("no evidence against the edge" in note for note in test.notes)

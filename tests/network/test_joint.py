@@ -301,3 +301,32 @@ def test_an_empty_network_says_what_an_edge_would_need():
     assert len(network.edges) == 0
     (note,) = network.notes
     assert "at least 0.49" in note  # 1 - r^2 = (59 * 435^2)^(-1 / 59)
+
+
+@pytest.mark.parametrize("strength", [2, 4])
+def test_a_very_strong_factor_is_found(strength):
+    for seed in range(3):
+        truth, rng = propagating_network(200, 150, 0, seed=seed), np.random.default_rng(seed)
+        genes = truth.study.expression + strength * rng.normal(size=(200, 1)) * rng.uniform(0.5, 1.5, 150)
+        network = ln.learn_network(ln.Study(expression=genes), probabilities=False)
+        assert network.hidden_factors == 1
+        assert score_graph(network, truth.edges).false_share < 0.15
+
+
+def test_many_eqtls_a_gene_with_few_samples():
+    found = means(partial(adjusted_network, 200, 100, 400, kappa=20), 1)
+    assert found["true_model"] == 1
+    assert found["tpr"] > 0.5
+    assert found["false_share"] < 0.2
+
+
+def test_scattered_eqtls_make_few_false_edges():
+    found = means(ln.simulate.scattered_eqtls, 2)
+    assert found["factors"] == 0
+    assert found["tpr"] > 0.9
+    assert found["false_share"] < 0.12
+
+
+def test_the_targets_of_noisy_hubs_do_not_pass_for_factors():
+    studies = (ln.simulate.nonlinear_cross(seed=seed).study for seed in range(2))
+    assert sum(ln.learn_network(study, probabilities=False).hidden_factors for study in studies) <= 2

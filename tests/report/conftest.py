@@ -66,6 +66,7 @@ def everything(tmp_path_factory):
         mapped := ln.scan_traits(study, max_p=1, permutations=100),
         ln.mediate(study, "weight", mapped.traits["variant"]["weight"]),
         ln.compare_networks(study, sires),
+        ln.learn_network(study).describe_modules(),
         posterior,
         ln.fit_mssl(study),
         ln.fit_dag(study),

@@ -196,3 +196,16 @@ def test_without_javascript_the_network_is_a_figure(browser, awkward):
     with opened(browser, awkward.path, java_script_enabled=False) as page:
         assert page.locator("noscript svg").is_visible()
         assert page.locator("button:visible, input:visible").count() == 0
+
+
+def test_the_threshold_hides_the_less_probable_edges(page, awkward):
+    slider, probabilities = page.get_by_label("Least probability"), awkward.network.edges["probability"]
+    drawing = page.locator(".drawing").first
+    before = drawing.inner_html()
+    slider.fill("19")
+    count = (probabilities >= 0.95).sum()
+    assert count < len(probabilities)
+    assert page.locator(".threshold output").inner_text().startswith(f"0.95 ({count} edge")
+    settled(page)
+    assert len(drawing.inner_html()) < len(before)
+    slider.fill("0")

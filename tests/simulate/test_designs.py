@@ -185,3 +185,15 @@ def test_a_planted_dag_has_its_chain_and_the_weights_that_it_reports():
         assert (x[gene] - x[into["source"]] @ into["weight"].to_numpy() - effect * z[variant]).std() == pytest.approx(
             1, abs=0.02
         )
+
+
+def test_in_a_nonlinear_cross_only_cis_variants_move_their_own_gene():
+    truth = simulate.nonlinear_cross(2000, 100, seed=1)
+    study, roots = truth.study, ~truth.study.genes.index.isin(truth.edges["target"])
+    assert study.expression.equals(simulate.nonlinear_cross(2000, 100, seed=1).study.expression)
+    assert 150 < len(truth.edges) < 300
+    effects = truth.eqtls.set_index("gene")["effect"].reindex(study.genes.index, fill_value=0)
+    calls, genes = study.dosages().to_numpy(), study.expression.to_numpy()
+    slopes = [np.polyfit(calls[:, j], genes[:, j], 1)[0] for j in np.flatnonzero(roots)]
+    np.testing.assert_allclose(slopes, effects[roots], atol=0.04)
+    assert np.mean(calls[:, 0] != calls[:, 1]) == pytest.approx(0.038, abs=0.02)

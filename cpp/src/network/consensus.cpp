@@ -10,7 +10,8 @@ namespace {
 // Variants in this much linkage mark one locus: which of them a gene chose says nothing about direction.
 constexpr double same_locus_r2 = 0.8;
 // The search had all the samples and the whole likelihood, so its edges need less probability than others to be listed.
-constexpr double least_kept = 0.3, least_kept_in_noise = 0.03, least_added = 0.6;
+// Those of the adjusted model need more, because its eQTL effects were fitted beside them.
+constexpr double least_kept = 0.03, least_kept_if_adjusted = 0.3, least_added = 0.6;
 constexpr double least_together = 0.5;   // Of the three edges of a triangle.
 constexpr double least_direction = 0.6;  // An arrow's share of its edge's probability.
 // With more noisy regulators than this, which is a little above the prior's share, arrows follow the noise.
@@ -143,7 +144,7 @@ std::vector<Edge> consensus(const EdgeProblem& problem, const ReversalCosts& cos
 
   std::vector<Edge> edges = searched_arrows(problem, costs);
   std::erase_if(edges, [&](const Edge& edge) {
-    return either(edge.source, edge.target) < (is_noisy ? least_kept_in_noise : least_kept);
+    return either(edge.source, edge.target) < (problem.is_adjusted ? least_kept_if_adjusted : least_kept);
   });
   for (Edge& edge : edges) {
     if (direction(edge) < 1 - least_direction) turn(edge);

@@ -30,18 +30,15 @@ def of_network(network: Network) -> Section:
     removed = counted(network.hidden_factors, "hidden factor")
     hubs = network.genes.sort_index().sort_values("children", ascending=False, kind="stable")
     columns = {"probability": "Probability", "weight": "Weight", "se": "SE", "partial_r": "Partial r", "q": "q"}
-    graph, finding, about = (
-        graph_of(network, network.eqtls),
-        graph_finding(network),
-        [_ARROWS] * edges["directed"].any(),
-    )
+    graph, finding = graph_of(network, network.eqtls), graph_finding(network)
+    about = [_ARROWS] if counts["directed_edges"] else []
     if "probability" in edges and len(edges):
         edges = edges.sort_values("probability", ascending=False, kind="stable", key=lambda values: values.round(2))
         shown = {**graph.columns, "probability": "Probability"}
         graph = replace(graph, edges=edges, columns=shown, widths=edges["probability"] ** 2, thick="more probable")
         graph = replace(graph, probabilities=edges["probability"])
         sure = int((edges["probability"] > 0.9).sum())
-        finding += f" Of them, {sure:,} {agreeing(sure, 'has', 'have')} a probability above 0.9." * (len(edges) > 1)
+        finding += f" {counted(sure, 'edge')} {agreeing(sure, 'has', 'have')} a probability above 0.9."
         about.insert(0, _PROBABILITIES)
     return Section(
         topic="Network",
@@ -152,4 +149,4 @@ def _how_learned(network: Network) -> str:
     model = f", with variants as parents in the {network.model} model" if has_variants else ""
     said = f"The network was learned by {_SEARCHES[network.method]}{model}{without_factors(network.hidden_factors)}."
     weighed = " Its edges were weighed by Markov chains on subsamples, under a model with measurement error."
-    return said + weighed * ("probability" in network.edges)
+    return said + weighed if "probability" in network.edges else said
