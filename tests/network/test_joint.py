@@ -159,7 +159,8 @@ def test_a_hotspot_and_a_hub_survive_the_removal_of_factors():
     hotspot, hub = truth.eqtls["variant"].mode()[0], truth.edges["source"].mode()[0]
     assert network.hidden_factors == 2
     assert (network.eqtls["variant"] == hotspot).sum() >= 40
-    assert network.genes["children"][hub] >= 26
+    assert network.genes["children"][hub] + network.genes["undirected"][hub] >= 26
+    assert network.genes["parents"][hub] <= 2
 
 
 @pytest.mark.parametrize("hotspot_share", [0, 1])
@@ -328,5 +329,5 @@ def test_scattered_eqtls_make_few_false_edges():
 
 
 def test_the_targets_of_noisy_hubs_do_not_pass_for_factors():
-    studies = (ln.simulate.nonlinear_cross(seed=seed).study for seed in range(2))
+    studies = (ln.simulate.nonlinear_cross(arrows=arrows).study for arrows in (2.5, 4))
     assert sum(ln.learn_network(study, probabilities=False).hidden_factors for study in studies) <= 2

@@ -63,7 +63,10 @@ def test_modules_have_their_profiles_loci_and_traits(study, network):
     assert modules.summary["explained"][1] == pytest.approx(np.linalg.eigvalsh(genes.corr())[-1] / len(members[1]))
     profile = modules.profiles["module1"]
     assert_allclose(modules.genes["membership"][genes.columns], genes.corrwith(profile))
-    for table, other, tests in ((modules.traits, study.traits["weight"], 1), (modules.loci, study.dosages().iloc[:, 7], 30)):
+    for table, other, tests in (
+        (modules.traits, study.traits["weight"], 1),
+        (modules.loci, study.dosages().iloc[:, 7], 30),
+    ):
         r = profile.corr(adjusted(study, other))
         p = 2 * stats.t.sf(abs(r) * np.sqrt(197 / (1 - r**2)), 197) * tests
         assert_allclose(table[["r", "p"]].iloc[0], [r, p], rtol=1e-6)
@@ -73,7 +76,9 @@ def test_modules_do_not_depend_on_order_and_skip_genes_that_were_left_out(study,
     genes = study.expression.iloc[::-1, ::-1].assign(flat=1.0)
     with pytest.warns(DataWarning):
         again = ln.learn_network(
-            ln.Study(genotypes=study.dosages(), expression=genes, covariates=study.covariates), hidden_factors=0, skip="all"
+            ln.Study(genotypes=study.dosages(), expression=genes, covariates=study.covariates),
+            hidden_factors=0,
+            skip="all",
         )
     assert again.modules.loc[network.modules.index].equals(network.modules)
     assert again.modules["module"].isna()["flat"]

@@ -22,7 +22,7 @@ def is_true(rows, truth):
 
 
 def families(error, *, seed=0, placed=False, sibling_edge=0.0, own_eqtls=False):
-    """25 regulators with an eQTL and two targets each, at r = 0.8. Each gene has a chromosome and a variant of its own."""
+    """25 regulators with an eQTL and two targets at r = 0.8. Each gene has its own chromosome and variant."""
     rng, n = np.random.default_rng(seed), 360
     names = [f"{kind}{k}" for kind in "rab" for k in range(25)]
     calls = rng.binomial(2, 0.5, (n, 75))

@@ -14,7 +14,7 @@ struct EdgeProblem {
   double samples = 0;            ///< The degrees of freedom that covariates and factors leave.
   std::span<const int> nearest;  ///< Empty, or each gene's nearest variant; -1 for none.
   const Lists& start;            ///< The parents that the search found.
-  bool is_adjusted = false;  ///< The genes are what their eQTLs leave, and there are no variants.
+  bool is_adjusted = false;      ///< The genes are what their eQTLs leave, and there are no variants.
   MatrixView further = {};       ///< Orthonormal: patterns that another sample might have shown to be factors.
   Lists owners = {};             ///< For each variable, the genes that it is nearest to.
   Lists candidates = {};         ///< For each gene, the variables that its chains try as parents.

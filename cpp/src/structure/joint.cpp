@@ -182,8 +182,12 @@ JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOpt
   // Under the adjusted model the variants are out already, and direct nothing.
   const Dense<float> columns = best.columns();
   const SearchSpace among_genes = {p, samples, knowledge, {}, {space.pairs[gene_parent]}};
-  EdgeProblem edges = {columns, best.is_adjusted() ? among_genes : space, samples - best.shared_count(),
-                       best.is_adjusted() ? std::span<const int>() : problem.nearest, parents, best.is_adjusted()};
+  EdgeProblem edges = {columns,
+                       best.is_adjusted() ? among_genes : space,
+                       samples - best.shared_count(),
+                       best.is_adjusted() ? std::span<const int>() : problem.nearest,
+                       parents,
+                       best.is_adjusted()};
   if (options.probabilities) {
     const Eigen::MatrixXd further =
         further_patterns(columns.view().columns(0, p), best.factors.cols(), random, context);

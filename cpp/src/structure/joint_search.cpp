@@ -40,7 +40,7 @@ void JointSearch::find_shared(Index wanted, Index most, Index most_hotspots) {
     return wanted < 0 && factors_.count() > 0 && (drop_weak_factors() || drop_local_factor());
   };
   while (drop_factors() || drop_hotspots()) continue;
-  if (wanted < 0 && drop_factors_for_edges()) {
+  if (wanted < 0 && !drop_all_for_edges() && drop_factors_for_edges()) {
     while (drop_hotspots()) continue;
   }
 }
@@ -99,6 +99,31 @@ bool JointSearch::drop_local_factor() {
     if (gone && dag_.score + factors_.score < dag.score + factors.score + suspect->handicap) return true;
   }
   take_out(factors);
+  dag_ = dag;
+  return false;
+}
+
+// In a dense network, false factors and hotspots support one another, so that none can go alone. So all are tried
+// against a graph with none. They go if it recovers half of the factors' gain, and beats them by a clear margin.
+bool JointSearch::drop_all_for_edges() {
+  if (factors_.count() < 2) return false;
+  const Factors factors = take_out(factor_fit_.none());
+  if (!factor_fit_.rest_on_few_genes(factors, dag_)) return take_out(factors), false;
+  const Dag dag = dag_;
+  const std::vector<int> hotspots = hotspots_;
+  // Each hotspot took a sample from the likelihood.
+  const double per_sample = (dag.score - space_.penalties(dag.parents, factors.count()).total()) / space_.samples;
+  const double price = factors.count() * space_.genes * bic_penalty(space_.samples);
+  const double gain = factor_fit_.without_weakest(factors, dag, factors.count()).second;
+  const double score = dag.score + factors.score - price + std::ssize(hotspots) * (per_sample + 2.0 * space_.genes);
+  set_hotspots({});
+  scopes_.forget();
+  improve(Effort::sketch);
+  improve(Effort::descend);
+  if (dag_.score - score < std::min(2 * price / 3, gain / 2)) return true;
+  set_hotspots(hotspots);
+  take_out(factors);
+  scopes_.forget();
   dag_ = dag;
   return false;
 }

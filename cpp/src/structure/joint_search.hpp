@@ -31,6 +31,7 @@ class JointSearch {
   void settle();
   bool drop_weak_factors();
   bool drop_local_factor();
+  bool drop_all_for_edges();
   bool drop_factors_for_edges();
   bool add_hotspots(Index most);
   bool drop_hotspots();

@@ -145,8 +145,8 @@ def _test(study: Study, arrows: list[Arrow], procedure: Procedure, job: Job, *, 
     if masked:
         notes.append(
             f"The data cannot tell whether {examples(masked)} holds: the source's strongest variant also moves the "
-            "target beyond what the source explains. So it is no instrument, as when a variant changes a gene's product "
-            "or the gene is measured with much error. A large p is then no evidence against the edge."
+            "target beyond what the source explains. So it is no instrument, as when a variant changes a gene's "
+            "product or the gene is measured with much error. A large p is then no evidence against the edge."
         )
     if pathway:
         hypothesis = joint.join([arrows[0][0], *(target for _, target in arrows)])

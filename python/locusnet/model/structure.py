@@ -54,7 +54,7 @@ class Structure:
     factors: Floats | None = None
     hotspots: Indices = field(default_factory=lambda: NONE)
     """The variants that are in every equation."""
-    probabilities: tuple[Indices, Indices, Floats] | None = None
+    probabilities: tuple[Any, Any, Floats] | None = None
     """Each likely arrow's source, target and probability."""
     noisy_share: float | None = None
     notes: list[str] = field(default_factory=list)

@@ -202,7 +202,7 @@ def _noise_note(structure: Structure, edges: pd.DataFrame, study: Study) -> list
         return []
     said = (
         f"About {structure.noisy_share:.0%} of the regulators seem to be measured with error, or to share hidden causes "
-        "with their targets. Arrows then tend to point at the noisier gene, so only a gene's own locus directs an edge."
+        "with their targets. Arrows then tend to point at the noisier gene, so only a gene's own locus directs edges."
     )
     return [said + ("" if study.has_positions else " That needs genotypes, and the positions of genes and variants.")]
 

@@ -55,9 +55,9 @@ class Modules(Result):
 
 def module_numbers(names: pd.Index, edges: pd.DataFrame) -> Indices:
     """Each gene's module, or 0. `edges` has source, target and, unless they all count in full, probability."""
-    ends = (names.get_indexer(pd.Index(edges[end])) for end in ("source", "target"))
+    source, target = (names.get_indexer(pd.Index(edges[end])) for end in ("source", "target"))
     weights = edges["probability"].to_numpy().round(4) if "probability" in edges else np.ones(len(edges))
-    return _core.find_modules(*ends, weights, len(names)).astype(np.intp) + 1
+    return _core.find_modules(source, target, weights, len(names)).astype(np.intp) + 1
 
 
 def describe_modules(coexpression: Coexpression, numbers: Indices, job: Job) -> Modules:
@@ -124,7 +124,7 @@ def _traits(null: NullModel, profiles: Floats) -> pd.DataFrame:
             r = np.corrcoef(adjusted.values[used, 0], profiles[used], rowvar=False)[0, 1:]
             rows += [(module + 1, name, own, df) for module, own in enumerate(r)]
     table = pd.DataFrame(rows, columns=["module", "trait", "r", "df"]).astype({"module": int, "r": float, "df": int})
-    r, df = table["r"].to_numpy(), table.pop("df").to_numpy()
-    z, margin, p = np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12)), 1.959964 / np.sqrt(df - 1), _p_values(r, df)
+    r, left = table["r"].to_numpy(), table.pop("df").to_numpy()
+    z, margin, p = np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12)), 1.959964 / np.sqrt(left - 1), _p_values(r, left)
     table = table.assign(low=np.tanh(z - margin), high=np.tanh(z + margin), p=p, q=q_values(p))
     return table.iloc[np.argsort(p, kind="stable")].reset_index(drop=True)

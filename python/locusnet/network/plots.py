@@ -49,7 +49,8 @@ def plot_modules(modules: "Modules", count: int) -> Figure:
         f"Module {module} ({label(hub, 14)}) and {label(name, 18)}"
         for (module, hub), name in zip(hubs.items(), shown[other], strict=True)
     ]
-    series = Series("Correlation", shown["r"], *(shown[end] for end in ("low", "high") if end in shown))
+    ends = shown.reindex(columns=["low", "high"])
+    series = Series("Correlation", shown["r"], ends["low"], ends["high"])
     figure, _ = forest(names, [series], f"Correlation of the module's profile with the {other}")
     add_legend(figure, some_of(shown, rows, "pairs, the clearest first"))
     return figure

@@ -18,8 +18,8 @@ from locusnet.runtime import Job
 class Network(GraphResult):
     """`edges` has the columns source, target, directed, weight, se, sign, partial_r and reason, strongest first.
 
-    By default it also has `probability`, that the two genes are joined, and `arrow_probability`, that the source acts on
-    the target.
+    By default it also has `probability`, that the two genes are joined, and `arrow_probability`, that the source acts
+    on the target.
 
     The weight is the change in the target for one unit of the source, with the target's other parents held fixed.
     For an undirected edge it is what that would be if the edge ran from source to target.

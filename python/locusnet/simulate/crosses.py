@@ -38,7 +38,7 @@ def nonlinear_cross(
     chromosome, place = np.divmod(np.arange(genes), _PER_CHROMOSOME)
     recombination = (1 - np.exp(-2 * _SPACING_CM / 100)) / 2
     switches = rng.random((samples, genes)) < np.where(place, 2 * recombination / (1 + 2 * recombination), 0.5)
-    calls = np.cumsum(switches, axis=1) % 2.0
+    calls = (np.cumsum(switches, axis=1) % 2).astype(float)
     source, target = _hub_graph(rng, genes, arrows)
     signs, hill = rng.choice([-1.0, 1.0], len(source)), 1 + rng.exponential(1.67, len(source))
 

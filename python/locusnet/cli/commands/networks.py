@@ -29,6 +29,9 @@ class Search(Method):
     correlation: Literal["auto", "pearson", "spearman"] = option(
         "Auto uses ranks for the genes with outliers, and spearman for all.", "auto"
     )
+    probabilities: bool | None = option(
+        "Weigh the edges under measurement error, and draw only the arrows that hold. Default: on."
+    )
 
 
 class Required(Group):
@@ -102,4 +105,5 @@ def compare(work: "Work") -> None:
 def _search_options(work: "Work", data: "Prepared") -> dict[str, Any]:
     from locusnet.cli.inputs import knowledge
 
-    return work.arguments(Search, o.Factors, Required) | knowledge(work.request) | data.variant_options
+    options = work.arguments(Search, o.Factors, Required) | {"probabilities": work[Search].probabilities is not False}
+    return options | knowledge(work.request) | data.variant_options
