@@ -62,6 +62,16 @@ def test_hidden_factors_find_more_cis_eqtls_in_yeast_and_none_in_shuffled_yeast(
     assert (ln.scan_eqtls(shuffled, hidden_factors=25).genes["q"] < 0.05).sum() <= 1
 
 
+def test_a_window_that_goes_with_a_factor_by_chance_gives_its_gene_no_eqtl():
+    rng, count = np.random.default_rng(0), 3000
+    expression = rng.normal(size=(100, 1)) + 0.3 * rng.normal(size=(100, count))
+    places = pd.DataFrame({"chr": np.arange(count) % 20 + 1, "bp": 10**7 * (1 + np.arange(count) // 20)})
+    positions = {"variants": places.rename(index="variant{}".format), "genes": places.rename(index="gene{}".format)}
+    study = ln.Study(genotypes=rng.binomial(2, 0.4, (100, count)), expression=expression, **positions)
+    p = ln.scan_eqtls(study, cis_only=True, hidden_factors=1).genes["p"]
+    assert 0.035 < (p < 0.05).mean() < 0.07  # Uncorrected, it is 0.09.
+
+
 def test_a_neighbours_eqtl_does_not_reach_a_gene_through_the_factors():
     """Forty genes at one locus share its eQTL, and so make a component. Forty others there have none."""
     tables, rng = parts(n=200, genes=200, effect=0), np.random.default_rng(0)

@@ -63,8 +63,9 @@ struct PermutationTest {
 };
 
 /// Each gene's best variant among its `candidates` (see `scan`), against the best after permuting the gene's adjusted
-/// values. All genes see the same permutations, so a gene's result does not depend on the others.
-/// Each permutation and gene costs O(n) for every variant from the gene's first candidate to its last.
+/// values. Genes that look normal share one set of normal draws instead, and the others all see the same permutations,
+/// so a gene's result does not depend on the others. Each draw costs O(n) for every variant, and each permutation of
+/// a gene O(n) for every variant from its first candidate to its last.
 LOCUSNET_API std::vector<PermutationTest> permute_best(const Adjusted& variants, const Adjusted& genes,
                                                        MatrixView basis, std::span<const std::vector<int>> candidates,
                                                        int permutations, std::uint64_t seed,

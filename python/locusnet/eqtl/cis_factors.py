@@ -26,6 +26,8 @@ _MOST_GENES, _TRIED_GENES, _TRIED_VARIANTS = 2000, 400, 100
 _COUNTS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60])
 _LEVEL, _SIGN = 0.05, 1.645
 """The p-value, over a window's variants, at which one moves the factors; and the z that is then a sign of it."""
+_CHANCE_OF_FEWER = 0.1
+"""How often a window passes that level by chance, since several numbers of factors are tried."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,17 @@ class CisFactors:
     """For the genes of each part: the study's samples by factors."""
     counts: Indices
     """For each gene of the study, how many of them it takes."""
+    moved_p: Floats
+    """For a gene that takes fewer, the p-value of its locus's moving them. For the others, 0."""
     notes: list[str]
+
+    def corrected(self, genes: Indices, p: Floats) -> Floats:
+        """A locus may go with a factor by chance. A gene that then does without the factor goes with the locus too."""
+        return np.maximum(p, np.minimum(p, self.moved_p[genes]) / _CHANCE_OF_FEWER)
+
+    def uncorrected(self, genes: Indices, level: float) -> Floats:
+        """The largest p-value that is `corrected` to this level."""
+        return np.where(self.moved_p[genes] > level * _CHANCE_OF_FEWER, level * _CHANCE_OF_FEWER, level)
 
     def given(self, null: NullModel, part: int, count: int) -> NullModel:
         return null.with_fixed(self.factors[part][:, :count], least=6) if count else null
@@ -45,7 +57,7 @@ class CisFactors:
 def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: int | None) -> CisFactors:
     """`count` of them, or by default the number that finds the most genes with a cis eQTL."""
     study, df = null.study, null.n - null.covariates - 1
-    none = CisFactors(zeros := np.zeros(len(study.genes), dtype=np.intp), {}, zeros, [])
+    none = CisFactors(zeros := np.zeros(len(study.genes), dtype=np.intp), {}, zeros, np.zeros(len(zeros)), [])
     if count == 0:
         return none
     table = study.all_expression.iloc[:, evenly(by_name(study.all_expression.columns), _MOST_GENES)]
@@ -70,18 +82,21 @@ def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: 
     if not count:
         return none
     factors = {part: null.unwhitened(own[:, :count])[np.argsort(null.rows)] for part, own in enumerate(axes)}
-    removed, counts = counted(count, "hidden factor"), zeros.copy()
+    removed, counts, moved_p = counted(count, "hidden factor"), zeros.copy(), np.zeros(len(zeros))
     for part, own in enumerate(axes):
         members = np.array([gene for gene in genes.indices if parts[gene] == part and len(windows[gene])], dtype=int)
-        counts[members] = _unmoved_counts(null, own[:, :count], [windows[gene] for gene in members])
+        counts[members], moved_p[members] = _unmoved_counts(null, own[:, :count], [windows[gene] for gene in members])
     sentence = f"The cis tests allow for {removed}, {why}. The other tests do not, so that trans hotspots stay."
     if fewer := sum(counts[gene] < count and len(windows[gene]) > 0 for gene in genes.indices):
         sentence += f" Fewer were used for {counted(fewer, 'gene')} whose own locus moves a factor."
-    return CisFactors(parts, factors, counts, [Adjustment(sentence, f"{removed} in cis")])
+    return CisFactors(parts, factors, counts, moved_p, [Adjustment(sentence, f"{removed} in cis")])
 
 
-def _unmoved_counts(null: NullModel, factors: Floats, windows: list[Indices]) -> list[int]:
-    """For each window, all `factors` or, if one of its variants moves them, the leading ones with no sign of it."""
+def _unmoved_counts(null: NullModel, factors: Floats, windows: list[Indices]) -> tuple[list[int], list[float]]:
+    """For each window, all `factors` or, if one of its variants moves them, the leading ones with no sign of it.
+
+    Also the `moved_p` of each.
+    """
     counts = np.union1d(_COUNTS[factors.shape[1] > _COUNTS], factors.shape[1])
     variants, tried = np.unique(np.concatenate([NONE, *windows])), counts[1:]
     strongest, unmoved = np.empty(len(variants)), np.empty(len(variants), dtype=np.intp)
@@ -92,12 +107,13 @@ def _unmoved_counts(null: NullModel, factors: Floats, windows: list[Indices]) ->
         squares = -(null.n - null.covariates - 2 - tried / 2) * np.log1p(-np.minimum(r2, 1 - 1e-12))
         z = (np.cbrt(squares / tried) - 1 + 2 / (9 * tried)) * np.sqrt(4.5 * tried)
         strongest[piece], unmoved[piece] = z.max(axis=1), counts[(z > _SIGN).argmax(axis=1)]
-    chosen = []
+    chosen, moved_p = [], []
     for window in windows:
         own = np.searchsorted(variants, window)
-        moving = strongest[own] > -special.ndtri(_LEVEL / len(np.unique(strongest[own].round(7))))
-        chosen.append(unmoved[own[moving]].min(initial=counts[-1]))
-    return chosen
+        p = special.ndtr(-strongest[own]) * len(np.unique(strongest[own].round(7)))
+        chosen.append(unmoved[own[p < _LEVEL]].min(initial=counts[-1]))
+        moved_p.append(p.min() if chosen[-1] < counts[-1] else 0.0)
+    return chosen, moved_p
 
 
 def _parts_of_genome(genes: pd.DataFrame) -> Indices:

@@ -114,10 +114,12 @@ def scan_eqtls(
         pairs, threshold = pd.concat(found, ignore_index=True), None
         if tests:
             best = pd.concat(tests, ignore_index=True)
+            if cis and not modifier:
+                best["p"] = cis.factors.corrected(best["gene"].to_numpy(), best["p"].to_numpy())
             best["q"] = q_values(best["p"])
             if cis and not modifier:
                 threshold = np.full(len(study.genes), np.nan)
-                best["p_threshold"] = threshold[best["gene"]] = thresholds(best)
+                best["p_threshold"] = threshold[best["gene"]] = thresholds(best, cis)
                 pairs = with_significant_pairs(pairs, cis, threshold, max_p) if keeps_significant else pairs
 
     varies, pairs = ~search.constant, _strongest_first(study, pairs)
