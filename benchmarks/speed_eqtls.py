@@ -195,12 +195,9 @@ def peak(repeats: int) -> Tables:
     tables, run, folds = cis_tables(500, 16_000, 8000), _core.Run(1, None), np.arange(500) % 10
     basis = _core.covariate_basis(np.empty((500, 0), order="F"))
     x, y = (_core.adjust(tables[part], basis, [], [], run) for part in ("genotypes", "expression"))
-    some = _core.adjust(y.values, basis, [], np.arange(100), run)
-    windows = [np.arange(home - WINDOW // 2, home + WINDOW // 2) - 1 for home in tables["genes"]["start"][:100]]
     tasks = {
         "scan": (16_000 * 8000, lambda: _core.scan(x, y, basis, 4.46, 10**7, [], run)),
         "screen": (16_000 * 8000, lambda: _core.screen_columns(x.values, y.values, folds, 0.18, run)),
-        "permutations": (100 * WINDOW * 1000, lambda: _core.permute_best(x, some, basis, windows, 1000, 0, run)),
     }
     rows = []
     for name, (pairs, task) in tasks.items():

@@ -69,7 +69,7 @@ def test_a_window_that_goes_with_a_factor_by_chance_gives_its_gene_no_eqtl():
     positions = {"variants": places.rename(index="variant{}".format), "genes": places.rename(index="gene{}".format)}
     study = ln.Study(genotypes=rng.binomial(2, 0.4, (100, count)), expression=expression, **positions)
     p = ln.scan_eqtls(study, cis_only=True, hidden_factors=1).genes["p"]
-    assert 0.035 < (p < 0.05).mean() < 0.07  # Uncorrected, it is 0.09.
+    assert 0.035 < (p < 0.05).mean() < 0.07  # Uncorrected, it is 0.08.
 
 
 def test_a_neighbours_eqtl_does_not_reach_a_gene_through_the_factors():
