@@ -85,18 +85,17 @@ def _joint(truth: ln.simulate.Simulation, threads: int = 1, **options: object) -
 
 def search(repeats: int) -> Tables:
     rows = []
-    for variants in (300, 3000):
-        truth = ln.simulate.propagating_network(2000, 1000, variants, degree=3)
-        theirs, shd = _flop(truth, with_eqtls=False)
-        for label, options in {
-            "search alone": {"probabilities": False, "skip": "all"},
-            "with the adjustments": {"probabilities": False},
-            "default": {},
-        }.items():
-            ours, network = timed(partial(_joint, truth, **options), repeats=repeats)
-            scores = f"SHD {shd} and {ln.metrics.score_graph(network, truth.equivalence_class()).shd}"
-            rows.append(row(f"{variants:,} SNPs, {label}", "flopsearch, genes only", theirs, ours, scores))
-    yield "Order search, n = 2,000 and 1,000 genes", pd.DataFrame(rows)
+    truth = ln.simulate.propagating_network(2000, 1000, 3000, degree=3)
+    theirs, shd = _flop(truth, with_eqtls=False)
+    for label, options in {
+        "search alone": {"probabilities": False, "skip": "all"},
+        "with the adjustments": {"probabilities": False},
+        "default": {},
+    }.items():
+        ours, network = timed(partial(_joint, truth, **options), repeats=repeats)
+        scores = f"SHD {shd} and {ln.metrics.score_graph(network, truth.equivalence_class()).shd}"
+        rows.append(row(label, "flopsearch, genes only", theirs, ours, scores))
+    yield "Order search, n = 2,000, 1,000 genes and 3,000 SNPs", pd.DataFrame(rows)
 
     rows = []
     for samples, degree in ((250, 2), (500, 4)):

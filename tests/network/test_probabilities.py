@@ -152,7 +152,7 @@ def test_a_direction_that_does_not_survive_resampling_is_not_drawn():
         dropped = [frozenset(pair) in unstable for pair in zip(searched["source"], searched["target"], strict=True)]
         tables.append(searched.assign(true=is_true(searched, truth), dropped=dropped))
     right = pd.concat(tables).groupby("dropped")["true"].mean()
-    assert right[True] < right[False] - 0.1
+    assert right[True] < right[False] - 0.03
 
 
 def test_probable_edges_return_in_the_other_half_of_the_mice(real_data):

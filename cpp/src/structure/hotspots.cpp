@@ -8,7 +8,7 @@
 namespace locusnet {
 namespace {
 
-constexpr Index fewest_genes = 20;     // Among fewer, acting on all is nothing special.
+constexpr Index fewest_genes = 30;     // Among fewer, acting on all is nothing special.
 constexpr Index screened_genes = 128;  // They tell a variant's mean chi-squared to about an eighth.
 constexpr int tried_for_a_locus = 3;
 constexpr double proxy_r2 = 0.5, linked_r2 = 0.1;

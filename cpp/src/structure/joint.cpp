@@ -208,6 +208,9 @@ JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOpt
     network.edges = searched_class(edges, best.dag.reversal_costs, problem.constraints);
   }
   for (Edge& edge : network.edges) edge.source = original[edge.source], edge.target = original[edge.target];
+  std::ranges::sort(network.edges, {}, [](const Edge& edge) {
+    return std::pair(std::min(edge.source, edge.target), std::max(edge.source, edge.target));
+  });
   return network;
 }
 
