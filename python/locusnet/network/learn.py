@@ -201,7 +201,7 @@ def _noise_note(structure: Structure, edges: pd.DataFrame, study: Study) -> list
     if not (edges["reason"] == "noisy data").any():
         return []
     said = (
-        f"About {structure.noisy_share:.0%} of the regulators seem to be measured with error, or to share hidden causes "
+        f"About {structure.noisy_share:.0%} of the regulators seem to be measured with error, or share hidden causes "
         "with their targets. Arrows then tend to point at the noisier gene, so only a gene's own locus directs edges."
     )
     return [said + ("" if study.has_positions else " That needs genotypes, and the positions of genes and variants.")]
