@@ -84,9 +84,11 @@ def render_report(
     has_graph = any(isinstance(part, Graph) for section in sections for part in section.parts)
     scripts = [_text("vendor/d3.min.js"), _own_script()] if has_graph else [_own_script()]
     methods = methods_paragraph(findings, censor, record["options"].get("preset") if record else None)
+    # The last result names the page, but modules only add to their network.
+    told = sorted(sections[: len(findings.results)], key=lambda own: own.topic != "Modules")
     return pages.get_template("report.html").render(
         found=findings,
-        title=next((own.title for own in reversed(sections[: len(findings.results)])), "What the study holds"),
+        title=next((own.title for own in reversed(told)), "What the study holds"),
         methods=methods,
         papers=cited_in(methods),
         record=record,
