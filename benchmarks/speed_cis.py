@@ -91,7 +91,8 @@ def cis(repeats: int) -> Tables:
                 ours, found = timed(scan, repeats=repeats)
                 own = found.genes["p"][p.index]
                 gaps = np.abs(np.log10(own / p))[p > 1e-6]
-                agreement = f"{(p < 0.01).sum()} and {(own < 0.01).sum()} at p < 0.01; median gap {gaps.median():.3f} in log10 p"
+                agreement = f"{(p < 0.01).sum()} and {(own < 0.01).sum()} genes at p < 0.01; "
+                agreement += f"median gap {gaps.median():.3f} in log10 p"
                 workload = f"{name}, {len(sizes):,} genes, {sizes.mean():,.0f} variants a window, {preset}"
                 rows.append(row(workload, "QTLtools", theirs * sizes.sum() / sizes[p.index].sum(), ours, agreement))
     yield "Cis mapping with 1,000 permutations", pd.DataFrame(rows)

@@ -14,7 +14,7 @@ from locusnet.study import Study
 
 _DRAWN = 15
 _WEAK_F = 10
-_FAR = 0.5  # A q-value.
+_FAR = 0.9  # A q-value at which no gene can be called near.
 _AT_A_LOCUS = ["uncorroborated", "one locus"]
 _UNTESTED = "A gene without an eQTL cannot be tested, which does not mean that it has no effect."
 _CROWD = 5
