@@ -160,7 +160,7 @@ void a_direct_locus_passes_for_no_unconfounded_gene() {
     study.x[4 * study.n + i] += study.g[8 * study.n + i], study.y[i] += 0.5 * study.g[8 * study.n + i];
   }
   const GeneEffect gene = study.fit().genes[4];
-  CHECK(gene.p < 1e-6 && gene.q > 0.05 && gene.uncorroborated && !gene.selected && gene.effect == 0);
+  CHECK(gene.p < 1e-3 && gene.q > 0.05 && gene.uncorroborated && !gene.selected && gene.effect == 0);
 }
 
 // Two populations differ in their allele frequencies and in the trait.

@@ -62,10 +62,9 @@ def test_progress_is_plain_on_stderr_and_the_summary_is_on_stdout(ran):
 def test_the_summary_counts_the_cis_eqtls_and_tells_how_near_a_gene_came(ran):
     out, result = ran
     assert f"{(table(out / 'scan_genes.tsv')['q'] < 0.05).sum()} genes with a cis eQTL at q < 0.05" in result.out
-    nearest, page = table(out / "genes.tsv")["q"].min(), (out / "report.html").read_text()
-    said = f"at q = {nearest:.2g}."
-    assert (said in result.out) == (f"{said} The intervals show" in page) == (nearest < 0.5)
-    assert "The intervals show" in page
+    said = f"at q = {table(out / 'genes.tsv')['q'].min():.2g}."
+    assert said in result.out
+    assert f"{said} The intervals show" in (out / "report.html").read_text()
 
 
 def test_the_record_describes_the_run(ran, files):
