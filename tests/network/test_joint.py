@@ -321,6 +321,11 @@ def test_many_eqtls_a_gene_with_few_samples():
     assert found["false_share"] < 0.2
 
 
+def test_the_adjusted_model_is_chosen_where_each_variant_acts_on_a_tenth_of_the_genes():
+    studies = [adjusted_network(250, 400, 200, degree=2.5, kappa=20, seed=seed).study for seed in (0, 2)]
+    assert {ln.learn_network(study, probabilities=False).model for study in studies} == {"adjusted"}
+
+
 def test_scattered_eqtls_make_few_false_edges():
     found = means(ln.simulate.scattered_eqtls, 2)
     assert found["factors"] == 0

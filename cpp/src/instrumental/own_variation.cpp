@@ -115,7 +115,8 @@ OwnEvidence::OwnEvidence(const OwnParts& parts, const Equation& equation, const 
       equation_(equation),
       bystanders_(where(parts.terms().size(),
                         [&](int gene) {
-                          const bool is_followed = equation.has(gene) || std::abs(equation.score(parts.terms().z[gene])) >= within_chance;
+                          const bool is_followed =
+                              equation.has(gene) || std::abs(equation.score(parts.terms().z[gene])) >= within_chance;
                           return parts.has(gene) && !is_followed && (left_out.empty() || !left_out[gene]);
                         })),
       null_(of_each(bystanders_, [&](int gene) { return z_score(gene); }), equation.df_left()) {}

@@ -12,8 +12,9 @@
 namespace locusnet {
 namespace {
 
-// The quick fit of the adjusted model misses weak eQTLs. Within this much for each gene, a full fit may still win.
-constexpr double contested = 11;
+// The quick fit of the adjusted model misses weak eQTLs, and the more of them the more a gene has. Within this much for
+// each gene, and for each of its eQTLs beyond two, a full fit may still win.
+constexpr double contested = 11, contested_by_eqtl = 5;
 // On real data the two come close, and the adjusted one has more freedom. It needs this lead for each gene, unless the
 // quick fit agrees.
 constexpr double clear_lead = 1;
@@ -116,7 +117,12 @@ class BestModel {
       return std::nullopt;
     const Dag rival = search.rival();
     adjusted_score = rival.score + search.factors().score;
-    const bool has_chance = search.has_doubtful_factors() || rival.score < dag.score + contested * (space.genes + 50);
+    double margin = contested * (space.genes + 50);
+    for (const std::vector<int>& parents : dag.parents) {
+      const Index eqtls = std::ranges::count_if(parents, [&](int parent) { return parent >= space.genes; });
+      margin += contested_by_eqtl * std::max<Index>(eqtls - 2, 0);
+    }
+    const bool has_chance = search.has_doubtful_factors() || rival.score < dag.score + margin;
     return options.model == JointModel::adjusted || has_chance ? std::optional(rival) : std::nullopt;
   }
 
