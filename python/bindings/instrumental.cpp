@@ -181,13 +181,13 @@ void bind_instrumental(py::module_& m) {
       "variants"_a, "instrument"_a);
   m.def(
       "with_graph",
-      [](const Doubles& q, const Integers& usable, const LinkRows& graph, const Callback& test) {
-        const auto p = [&](int gene, const iv::Supporters& supporters, const iv::Mask& adjacent) {
+      [](const Doubles& p, const Doubles& q, const Integers& usable, const LinkRows& graph, const Callback& test) {
+        const auto of = [&](int gene, const iv::Supporters& supporters, const iv::Mask& adjacent) {
           return test(gene, supporters, flags_of(adjacent)).cast<double>();
         };
-        return to_numpy(iv::with_graph(as_span(q), as_mask(usable), as_links(graph), p));
+        return to_numpy(iv::with_graph(as_span(p), as_span(q), as_mask(usable), as_links(graph), of));
       },
-      "q"_a, "usable"_a, "graph"_a, "test"_a);
+      "p"_a, "q"_a, "usable"_a, "graph"_a, "test"_a);
   m.def(
       "fit_background",
       [](const iv::Genotypes& genotypes, const HeldTerms& held, const Integers& instruments,

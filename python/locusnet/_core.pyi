@@ -1339,6 +1339,7 @@ def trait_covariances(
     run: Run,
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
 def with_graph(
+    p: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     q: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     usable: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     graph: collections.abc.Sequence[

@@ -319,7 +319,7 @@ def select_genes(calls, genes, trait, covariates=None, graph=()):
         supports[a, b] = supports[b, a] = True
     supports &= np.outer(has_p, found & has_p)
     adjacent, lengths = supports.any(axis=1), np.sqrt(squares(terms.z))
-    if 0 < len(family := np.flatnonzero(adjacent & ~found)) <= (adjacent & found).sum():
+    if len(family := np.flatnonzero(adjacent & ~found)) and np.mean(group_p[labels[adjacent]] < LEVEL) >= 0.5:
         second, before = [], q.reindex(labels).to_numpy()
         for k in family:
             moved = unit(equations[k].partialled(terms.z[:, k])) @ terms.x[:, k] / equations[k].noise

@@ -92,14 +92,15 @@ class Finder {
   }
 
   void follow(std::span<const Link> graph) {
-    std::vector<double> q;
+    std::vector<double> p, q;
     Mask usable;
     for (int gene = 0; gene < std::ssize(found.genes); ++gene) {
-      q.push_back(found.genes[gene].q), usable.push_back(std::isfinite(found.genes[gene].iv_effect));
+      p.push_back(found.genes[gene].p), q.push_back(found.genes[gene].q);
+      usable.push_back(std::isfinite(found.genes[gene].iv_effect));
     }
     const auto length = [&](int gene) { return std::sqrt(squares(scores_.terms.z[gene])); };
     std::map<int, OwnEvidence> own;
-    q = with_graph(q, usable, graph, [&](int gene, const Supporters& supporters, const Mask& adjacent) {
+    q = with_graph(p, q, usable, graph, [&](int gene, const Supporters& supporters, const Mask& adjacent) {
       double size = 0;  // Neighbours are alike in the effect of one standard deviation of their instruments.
       for (const auto& [other, sign] : supporters) size += sign * found.genes[other].iv_effect * length(other);
       const int null = scores_.hypothesis_of[gene];
@@ -188,7 +189,8 @@ class Finder {
 
 }  // namespace
 
-std::vector<double> with_graph(Column q, const Mask& usable, std::span<const Link> graph, const NeighbourTest& test) {
+std::vector<double> with_graph(Column p, Column q, const Mask& usable, std::span<const Link> graph,
+                               const NeighbourTest& test) {
   std::map<int, Supporters> family;
   Mask adjacent(q.size());
   for (const auto& [first, second, weight, sign] : graph) {
@@ -198,11 +200,12 @@ std::vector<double> with_graph(Column q, const Mask& usable, std::span<const Lin
       adjacent[to] = true;
     }
   }
-  std::vector<double> supported(q.begin(), q.end()), p;
-  const auto proved = std::erase_if(family, [&](const auto& entry) { return q[entry.first] < level; });
-  if (proved < family.size()) return supported;
-  for (const auto& [gene, supporters] : family) p.push_back(test(gene, supporters, adjacent));
-  const std::vector<double> within = q_values(p);
+  std::vector<double> supported(q.begin(), q.end()), tests;
+  const Index proved = std::ranges::count_if(family, [&](const auto& entry) { return p[entry.first] < level; });
+  if (2 * proved < std::ssize(family)) return supported;
+  std::erase_if(family, [&](const auto& entry) { return q[entry.first] < level; });
+  for (const auto& [gene, supporters] : family) tests.push_back(test(gene, supporters, adjacent));
+  const std::vector<double> within = q_values(tests);
   for (std::size_t k = 0; const auto& [gene, supporters] : family) {
     double strongest = 1;
     for (const auto& [other, sign] : supporters) strongest = std::min(strongest, q[other]);

@@ -21,8 +21,9 @@ using Supporters = std::vector<std::pair<int, double>>;
 /// The p-value of a gene, for the effect that its supporters predict. `adjacent` flags all genes that have any.
 using NeighbourTest = std::function<double(int gene, const Supporters&, const Mask& adjacent)>;
 
-/// If the findings' neighbours are mostly findings too, the graph has proved right. The other neighbours are then
-/// tested as a family of their own (Yekutieli 2008), which may lower their `q`. Only `usable` genes take part.
-std::vector<double> with_graph(Column q, const Mask& usable, std::span<const Link> graph, const NeighbourTest& test);
+/// If the findings' neighbours mostly have a `p` under the level, the graph has proved right. The other neighbours are
+/// then tested as a family of their own (Yekutieli 2008), which may lower their `q`. Only `usable` genes take part.
+std::vector<double> with_graph(Column p, Column q, const Mask& usable, std::span<const Link> graph,
+                               const NeighbourTest& test);
 
 }  // namespace locusnet::instrumental

@@ -100,7 +100,7 @@ def _by_default(
         labels, tests = pooled, variation.tests(pooled, testable, fit.coef)
         genes = _combine(average.genes.assign(label=labels), tests)
     if search.measured:
-        genes["q"] = variation.with_graph(genes["q"].to_numpy(), labels)
+        genes["q"] = variation.with_graph(genes["p"].to_numpy(), genes["q"].to_numpy(), labels)
     selected = (genes["q"] < LEVEL).to_numpy() & testable
     genes["uncorroborated"] &= ~selected
     lone = genes["uncorroborated"].to_numpy() & (not search.measured)

@@ -121,7 +121,7 @@ class Variation:
             groups["q"] = groups["gene_q"]
         return groups.reindex(labels).reset_index(drop=True)
 
-    def with_graph(self, q: Floats, labels: Indices) -> Floats:
+    def with_graph(self, p: Floats, q: Floats, labels: Indices) -> Floats:
         """Lowers the `q` of genes that have the curve of their neighbours among the findings."""
         curves = np.zeros((len(q), self.model.shapes.shape[1]))
         curves[self.selected_genes] = self.model.fit(self.selected_genes)[1]
@@ -135,7 +135,7 @@ class Variation:
             _, terms, others, excess = self._along(curve, labels == labels[gene])
             return terms.kernel.predicted_effect_p(others, gene, float(np.linalg.norm(curve)), adjacent, excess)
 
-        supported = _core.with_graph(q, np.isfinite(q) & (spread > 0), self.selector.links.listed(), test)
+        supported = _core.with_graph(p, q, np.isfinite(q) & (spread > 0), self.selector.links.listed(), test)
         return pd.Series(supported).groupby(labels).transform("min").to_numpy()
 
     def _along(self, direction: Floats, group: Mask) -> tuple[Floats, Terms, list[int], float]:
