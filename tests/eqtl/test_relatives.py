@@ -118,12 +118,16 @@ def test_a_gene_with_missing_values_is_generalised_least_squares_on_its_own_samp
 
 
 def test_networks_lose_the_edges_that_relatedness_makes():
-    truth = ln.simulate.family_network(80, 100, degree=1, heritability=0.9, families=6)
-    choices = {"kinship": truth.kinship}, {}, {"skip": "kinship"}
-    networks = (ln.learn_network(truth.study, hidden_factors=0, **choice) for choice in choices)
-    given, default, plain = (ln.metrics.score_graph(network, truth.edges) for network in networks)
-    assert min(given.tpr, default.tpr) > 0.85
-    assert max(3 * given.false_positives, 2 * default.false_positives) < plain.false_positives
+    false = np.zeros(3)
+    for seed in range(3):
+        truth = ln.simulate.family_network(80, 100, degree=1, heritability=0.9, families=6, seed=seed)
+        choices = {"kinship": truth.kinship}, {}, {"skip": "kinship"}
+        networks = (ln.learn_network(truth.study, hidden_factors=0, **choice) for choice in choices)
+        scores = [ln.metrics.score_graph(network, truth.edges) for network in networks]
+        assert min(score.tpr for score in scores[:2]) > 0.85
+        false += [score.false_positives for score in scores]
+    given, default, plain = false
+    assert max(3 * given, 2 * default) < plain
 
 
 def test_pc_holds_its_level_among_relatives():

@@ -138,7 +138,9 @@ def test_probabilities_are_calibrated_on_a_linear_design():
         arrows = ln.learn_network(truth.study).probabilities
         tables.append(arrows.assign(true=is_true(arrows, truth)))
     arrows = pd.concat(tables)
-    means = arrows.groupby(pd.cut(arrows["probability"], [0, 0.1, 0.4, 0.8, 1]))[["probability", "true"]].mean()
+    means = arrows.groupby(pd.cut(arrows["probability"], [0, 0.1, 0.4, 0.8, 1]), observed=True)[
+        ["probability", "true"]
+    ].mean()
     assert (means["true"] - means["probability"]).between(-0.06, 0.25).all()  # Subsamples make them cautious.
 
 
