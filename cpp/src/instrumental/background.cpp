@@ -50,11 +50,7 @@ class Contest {
   }
 
   /// The instruments of some terms.
-  Matrix columns(const Indices& chosen) const {
-    Matrix matrix(x_.rows, std::ssize(chosen));
-    for (Index k = 0; k < matrix.cols(); ++k) std::ranges::copy(terms_.z[chosen[k]], matrix.col(k));
-    return matrix;
-  }
+  Matrix columns(const Indices& chosen) const { return gather(terms_.z, chosen, x_.rows); }
 
   double h2 = 0;
   Indices kept;

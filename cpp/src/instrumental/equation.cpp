@@ -14,12 +14,6 @@ namespace {
 
 constexpr double least_strength = 4;  // A term with a smaller F, given the others, would only add noise.
 
-Matrix gather(const std::vector<Column>& columns, std::span<const int> kept, Index rows) {
-  Matrix matrix(rows, std::ssize(kept));
-  for (Index k = 0; k < matrix.cols(); ++k) std::ranges::copy(columns[kept[k]], matrix.col(k));
-  return matrix;
-}
-
 Matrix pseudo_inverse(MatrixView square) {
   const Index k = square.cols;
   Matrix inverse(k, k);
@@ -113,6 +107,12 @@ class Newcomers {
 };
 
 }  // namespace
+
+Matrix gather(const std::vector<Column>& columns, std::span<const int> kept, Index rows) {
+  Matrix matrix(rows, std::ssize(kept));
+  for (Index k = 0; k < matrix.cols(); ++k) std::ranges::copy(columns[kept[k]], matrix.col(k));
+  return matrix;
+}
 
 double product(Column a, Column b) { return dot(a.data(), b.data(), std::ssize(a)); }
 

@@ -30,6 +30,13 @@ Indices where(Index count, Test test) {
   return found;
 }
 
+inline Indices all_below(Index count) {
+  return where(count, [](int) { return true; });
+}
+
+/// A copy of the `kept` columns, which have so many rows.
+Matrix gather(const std::vector<Column>& columns, std::span<const int> kept, Index rows);
+
 /// The columns that may enter the equation, borrowed. A variant with a direct effect is its own instrument.
 struct Terms {
   Terms(Column trait, MatrixView genes, MatrixView instruments, Index degrees_of_freedom);

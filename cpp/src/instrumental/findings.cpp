@@ -18,7 +18,7 @@ constexpr double unlinked_r2 = 0.1;
 
 // Benjamini-Hochberg, as if there were `further` tests with a p-value of 1.
 std::vector<double> q_values(Column p, double further = 0) {
-  Indices order = where(std::ssize(p), [](int) { return true; });
+  Indices order = all_below(std::ssize(p));
   std::ranges::stable_sort(order, {}, [&](int k) { return p[k]; });
   std::vector<double> q(p.size());
   double least = 1;

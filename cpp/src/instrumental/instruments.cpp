@@ -83,7 +83,7 @@ Instruments FirstStage::plain(Column trait) const {
   with_calls(genotypes, fits, [&](Index gene, MatrixView calls) {
     const SparseFit& fit = fits[gene];
     const Column x = genes.column(gene);
-    Indices terms = where(calls.cols, [](int) { return true; });
+    Indices terms = all_below(calls.cols);
     if (!cis_only) {
       const std::vector<double> whole = predicted(calls, fit, terms, observed[gene]);
       std::erase_if(terms, [&](int k) {

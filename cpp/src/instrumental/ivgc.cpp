@@ -14,10 +14,6 @@ namespace {
 
 using namespace instrumental;
 
-Indices all_below(Index count) {
-  return where(count, [](int) { return true; });
-}
-
 IvgcFit as_published(MatrixView variants, MatrixView genes, Column trait, std::span<const Link> graph,
                      std::span<const int> folds, const IvgcOptions& options, std::span<const Candidates> candidates,
                      const Context& context) {

@@ -51,8 +51,7 @@ Scores::Scores(const Problem& given_problem, const Instruments& plain, const Con
       completed(with_predictions(problem, plain.z)),
       genes(completed.cols() ? completed : problem.first.genes),
       background(Background::fit(problem.first.genotypes, problem.trait, genes, plain.z, problem.df(),
-                                 plain.variants_of(where(genes.cols, [](int) { return true; })), problem.relationships,
-                                 context)),
+                                 plain.variants_of(all_below(genes.cols)), problem.relationships, context)),
       y(background.remove(as_column(problem.trait))),
       x(background.remove(genes, context)),
       z(without_remnants(background.remove(plain.z, context))),
@@ -158,7 +157,7 @@ void Scores::check_agreement(const Instruments& plain, const Mask& backed, const
     Mask is_backed;
     for (const int lead : null.others) is_backed.push_back(backed[lead]);
     equations.emplace_back(Terms(trait.column(0), measured, own, problem.df()).reduced(is_backed),
-                           where(own.cols(), [](int) { return true; }));
+                           all_below(own.cols()));
   }
   for (std::size_t first = 0; first < several.size(); first += 1000) {
     const auto some = std::span(several).subspan(first, std::min<std::size_t>(1000, several.size() - first));

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -72,11 +73,15 @@ class SavedSearch(InstrumentSearch):
     measured: ClassVar[bool] = False
 
     def fit_lasso(self) -> Instruments:
+        return self._saved
+
+    @cached_property
+    def _saved(self) -> Instruments:
         terms = pd.DataFrame({"gene": self.terms["place"], "variant": self.terms["column"]})
         return Instruments.listed(self.genes.values, terms, [])
 
     def instruments(self, found: dict[str, Any], shortlists: list[list[Shortlist]]) -> Instruments:
-        return self.fit_lasso()
+        return self._saved
 
     def apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:
         return plain
@@ -87,8 +92,7 @@ class SavedSearch(InstrumentSearch):
         return squares.groupby(self.terms["place"]).mean().reindex(range(len(self.genes))).to_numpy(dtype=float)
 
     def first_stage_variance(self) -> Floats:
-        instruments = self.fit_lasso()
-        return np.nan_to_num(1 / (self.strength(instruments) * instruments.counts))
+        return np.nan_to_num(1 / (self.strength(self._saved) * self._saved.counts))
 
     def describe(self, instruments: Instruments) -> pd.DataFrame:
         columns = ["gene", "variant", "cis", "chr", "position", "counted_allele", "other_allele"]

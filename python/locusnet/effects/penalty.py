@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Floats, Indices, Mask
+from locusnet._types import Floats, Indices
 from locusnet.model.linear import products
 from locusnet.runtime import Job
 
@@ -42,12 +42,6 @@ class Links:
         inside = np.isin(self.first, columns) & np.isin(self.second, columns)
         first, second = (np.searchsorted(columns, end[inside]) for end in (self.first, self.second))
         return Links(first, second, self.sign[inside], None if self.scale is None else self.scale[columns])
-
-    def beside(self, flagged: Mask) -> Mask:
-        """Which columns have a flagged neighbour."""
-        return np.isin(
-            np.arange(len(flagged)), np.r_[self.first[flagged[self.second]], self.second[flagged[self.first]]]
-        )
 
     def normalised(self, size: int) -> "Links":
         """Each coefficient over the root of its gene's degree (Li and Li 2008), so a hub is drawn no harder."""

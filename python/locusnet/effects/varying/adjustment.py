@@ -77,10 +77,8 @@ class Adjustment:
         related = self.relationships
         if related is not None:
             related = self.clean(self.clean(related * np.outer(shape, shape)).T)
-        genotypes, related = (
-            search.genotypes([], partial(self._variants_times, shape)),
-            adjusted_relationships(self.null, related),
-        )
+        related = adjusted_relationships(self.null, related)
+        genotypes = search.genotypes([], partial(self._variants_times, shape))
         found = _core.fit_background(genotypes, terms.kernel, instruments, related, self.null.job.run())
         return replace(self, backgrounds=(*self.backgrounds, Background.of(found)))
 

@@ -127,10 +127,9 @@ def _combine(average: pd.DataFrame, varying: pd.DataFrame) -> pd.DataFrame:
     passed = (
         (average["selected"] | average["uncorroborated"] | varying["passed"].eq(True)).groupby(labels).transform("any")
     )
-    combined = np.minimum(2 * q.min(axis=1), 1)
     return average.assign(
         p=either,
-        q=combined,
+        q=np.minimum(2 * q.min(axis=1), 1),
         p_average=p["average"],
         p_varying=p["varying"],
         q_varying=varying["q"],
