@@ -63,9 +63,8 @@ void eqtl_kernels(const Study& s) {
     return each(permute_best(s.variants, s.genes, s.basis, windows, 20, 0, on),
                 [](const PermutationTest& test) { return std::reduce(test.null_r2.begin(), test.null_r2.end()); });
   }));
-  CHECK(is_the_same_on_three_threads([&](const Context& on) {
-    return each(screen_columns(x, y, s.folds, 0.4, {}, on), [](const auto& found) { return found.size(); });
-  }));
+  CHECK(is_the_same_on_three_threads(
+      [&](const Context& on) { return each(screen_columns(x, y, s.folds, 0.4, {}, on), &ScreenedPair::r); }));
   CHECK(is_the_same_on_three_threads([&](const Context& on) {
     return each(cross_validate_lasso(x, y.columns(0, 24), s.folds, {}, own, on),
                 [](const LassoFit& fit) { return fit.errors[fit.chosen]; });

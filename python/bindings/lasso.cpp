@@ -61,13 +61,12 @@ void bind_paths(py::module_& m) {
       [](const Columns& x, const Columns& y, const Integers& folds, double threshold, const Run& run,
          const std::optional<Columns>& basis) {
         const MatrixView covariates = basis ? as_matrix(*basis) : MatrixView();
-        std::vector<py::array_t<int>> arrays;
-        for (const auto& columns : without_gil(
-                 run, [&, xs = as_matrix(x), ys = as_matrix(y), labels = as_span(folds)](const Context& context) {
-                   return screen_columns(xs, ys, labels, threshold, covariates, context);
-                 }))
-          arrays.push_back(to_numpy(columns));
-        return arrays;
+        const auto pairs = without_gil(
+            run, [&, xs = as_matrix(x), ys = as_matrix(y), labels = as_span(folds)](const Context& context) {
+              return screen_columns(xs, ys, labels, threshold, covariates, context);
+            });
+        return std::tuple(field(pairs, &ScreenedPair::response), field(pairs, &ScreenedPair::column),
+                          field(pairs, &ScreenedPair::r));
       },
       "x"_a.noconvert(), "y"_a.noconvert(), "folds"_a, "threshold"_a, "run"_a, "basis"_a = py::none());
 }

@@ -1247,7 +1247,9 @@ def screen_columns(
     threshold: typing.SupportsFloat | typing.SupportsIndex,
     run: Run,
     basis: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None,
-) -> list[numpy.typing.NDArray[numpy.int32]]: ...
+) -> tuple[
+    numpy.typing.NDArray[numpy.int32], numpy.typing.NDArray[numpy.int32], numpy.typing.NDArray[numpy.float64]
+]: ...
 def search_parents(
     markers: numpy.typing.NDArray[numpy.float64],
     traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

@@ -71,8 +71,9 @@ def test_the_screen_finds_every_pair(sizes, z):
     threshold = z / np.sqrt(len(folds))
     trainings = [folds != fold for fold in range(len(sizes) + 1)]
     passes = np.any([correlations(y[rows], x[rows]) >= z / np.sqrt(rows.sum()) for rows in trainings], axis=0)
-    for found in at_each_level(lambda: _core.screen_columns(x, y, folds, threshold, RUN)):
-        assert [own.tolist() for own in found] == [np.flatnonzero(own).tolist() for own in passes]
+    for *pairs, r in at_each_level(lambda: _core.screen_columns(x, y, folds, threshold, RUN)):
+        assert_array_equal(pairs, np.nonzero(passes))
+        assert np.abs(r) == pytest.approx(correlations(y, x)[passes], abs=1e-9)
 
 
 @pytest.mark.parametrize(("n", "covariates"), [(37, 0), (501, 3)])

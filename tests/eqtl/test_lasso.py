@@ -145,7 +145,7 @@ def test_the_screen_lists_what_passes_in_any_fold():
     for train in (folds != fold for fold in range(4)):
         passes |= np.abs(standardise(x[train]).T @ standardise(y[train])) / train.sum() >= 0.4 / np.sqrt(train.mean())
     assert passes.any(axis=0).all()
-    assert [own.tolist() for own in found] == [np.flatnonzero(own).tolist() for own in passes.T]
+    assert np.array_equal(found[:2], np.nonzero(passes.T))
 
 
 def test_each_fold_fits_only_what_passes_its_own_screen():

@@ -26,8 +26,8 @@ def small_study(missing=0.0, n=150, m=600, genes=30):
     return ln.Study(genotypes=calls, expression=expression, covariates=rng.normal(size=(n, 3)))
 
 
-@pytest.mark.parametrize(("missing", "passes"), [(0, 0), (0.05, 1)])
-def test_a_scan_after_the_fit_reuses_its_screen_where_no_call_is_missing(missing, passes, monkeypatch):
+@pytest.mark.parametrize(("missing", "scanned"), [(0, 0), (0.01, 1)])
+def test_a_scan_after_the_fit_reuses_its_screen_where_no_call_is_missing(missing, scanned, monkeypatch):
     monkeypatch.setattr("locusnet.model.null.BLOCK_CELLS", 150 * 300)
     expected, study = ln.scan_eqtls(small_study(missing), 1e-3).pairs, small_study(missing)
     ln.fit_eqtls(study, screen_p=2e-3)
@@ -35,7 +35,7 @@ def test_a_scan_after_the_fit_reuses_its_screen_where_no_call_is_missing(missing
     monkeypatch.setattr(_core, "scan", lambda x, *rest: calls.append(x.values.shape[1]) or scan(x, *rest))
     pd.testing.assert_frame_equal(ln.scan_eqtls(study, 1e-3).pairs, expected, check_exact=True)
     assert len(expected) > 30
-    assert calls.count(300) == passes
+    assert calls == [study.dosages().isna().any().sum()] * scanned
 
 
 def test_a_screen_serves_no_scan_that_asks_for_more_or_adjusts_otherwise():
@@ -51,9 +51,9 @@ def test_a_screen_of_other_values_of_the_same_genes_serves_no_scan():
         null = plain_model(small_study(), job)
         genes, folds, constant = null.genes()[0], np.arange(null.n) % 5, np.zeros(600, dtype=bool)
         screen(null, replace(genes, values=np.asfortranarray(genes.values[::-1])), folds, 0.2, constant)
-        assert earlier_screen(null, genes.indices, 5) is None
+        assert earlier_screen(null, genes.indices, 0.3) is None
         screen(null, genes, folds, 0.2, constant)
-        assert earlier_screen(null, genes.indices, 5)
+        assert earlier_screen(null, genes.indices, 0.3)
 
 
 @pytest.mark.parametrize("n", [7, 500])

@@ -77,11 +77,16 @@ LOCUSNET_API std::vector<LassoFit> cross_validate_lasso(MatrixView x, MatrixView
                                                         std::span<const Candidates> candidates = {},
                                                         const Context& context = {});
 
-/// For each response, the columns whose |r| on all n rows, or a fold's k, reaches `threshold` times sqrt(n / k).
-/// `basis` is as in LassoOptions. Each list ascends. O(n m p), mostly in bytes or single precision, though the result
-/// is exact.
-LOCUSNET_API std::vector<std::vector<int>> screen_columns(MatrixView x, MatrixView y, std::span<const int> folds,
-                                                          double threshold, MatrixView basis = {},
-                                                          const Context& context = {});
+struct ScreenedPair {
+  int response, column;
+  double r;  ///< On all rows.
+};
+
+/// The pairs whose |r| on all n rows, or a fold's k, reaches `threshold` times sqrt(n / k). `basis` is as in
+/// LassoOptions. They ascend by response, and then by column. O(n m p), mostly in bytes or single precision, though the
+/// result is exact.
+LOCUSNET_API std::vector<ScreenedPair> screen_columns(MatrixView x, MatrixView y, std::span<const int> folds,
+                                                      double threshold, MatrixView basis = {},
+                                                      const Context& context = {});
 
 }  // namespace locusnet

@@ -18,14 +18,16 @@ ActiveSet::Entries one_by_one(const ActiveSet::Entry& entry) {
 
 }  // namespace
 
-ActiveSet::ActiveSet(Entries gram, const Entry& quadratic)
-    : gram_{std::move(gram)}, quadratic_{one_by_one(quadratic)} {}
+ActiveSet::ActiveSet(Entries gram, const Entry& quadratic) : gram_{std::move(gram)}, quadratic_{one_by_one(quadratic)} {
+  for (auto* list : {&linear_, &coef_, &signs_, &correlations_, &scratch_, &forwarded_}) list->reserve(first_capacity);
+  for (auto* list : {&active_, &with_column_, &without_column_, &places_}) list->reserve(first_capacity);
+}
 
 ActiveSet::ActiveSet(const Entry& gram, const Entry& quadratic) : ActiveSet(one_by_one(gram), quadratic) {}
 
 void ActiveSet::extend(double linear) {
   const int variable = static_cast<int>(size());
-  const Index capacity = variable < capacity_ ? capacity_ : 2 * capacity_ + 24;
+  const Index capacity = variable < capacity_ ? capacity_ : 2 * capacity_ + first_capacity;
   add_row(gram_, capacity), add_row(quadratic_, capacity);
   capacity_ = capacity;
   linear_.push_back(linear), coef_.push_back(0), signs_.push_back(0);
@@ -39,7 +41,8 @@ void ActiveSet::add_row(Columns& to, Index capacity) {
   if (!to.entries) return;
   const Index count = std::ssize(with_column_), row = size();
   if (capacity > capacity_) {
-    std::vector<double> wider(count * capacity);
+    std::vector<double> wider;
+    wider.reserve((count + first_capacity / 2) * capacity), wider.resize(count * capacity);
     for (Index j = 0; j < count; ++j) std::copy_n(&to.values[j * capacity_], row, &wider[j * capacity]);
     to.values = std::move(wider);
   }

@@ -20,6 +20,9 @@ class ActiveSet {
   /// The entries of one variable with some others.
   using Entries = std::function<void(int, std::span<const int>, double*)>;
 
+  /// How many variables there is room for from the start.
+  static constexpr Index first_capacity = 32;
+
   /// `quadratic` is Q, and may be empty if mu stays 0.
   ActiveSet(Entries gram, const Entry& quadratic);
   ActiveSet(const Entry& gram, const Entry& quadratic);

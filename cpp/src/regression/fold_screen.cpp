@@ -1,4 +1,5 @@
 #include <cmath>
+#include <optional>
 
 #include "locusnet/lasso.hpp"
 #include "regression/bounds.hpp"
@@ -28,33 +29,36 @@ struct Screened : FoldColumns {
   Rounded rounded;
 };
 
-bool passes(const Screened& x, Index i, const Screened& y, Index j, const Folds& folds, double threshold,
-            std::vector<double>& held) {
-  double total = 0;
+// The r on all rows, if the pair passes there or in any fold.
+std::optional<double> passing_r(const Screened& x, Index i, const Screened& y, Index j, const Folds& folds,
+                                double threshold, std::vector<double>& held) {
+  const double* column = x.values.col(i);
+  double total = 0, r = 0;
   for (Index fold = 0; fold < folds.count(); ++fold) {
-    const Index first = folds.first(fold);
-    total += held[fold] = dot(x.values.col(i) + first, y.values.col(j) + first, folds.held_out(fold));
+    simd->products(&column, 1, y.values.col(j), folds.first(fold), folds.held_out(fold), &held[fold]);
+    total += held[fold];
   }
+  bool passes = false;
   for (Index fold = 0; fold <= folds.count(); ++fold) {
     const auto training = static_cast<double>(folds.training(fold));
-    const double product = total - held[fold] - training * x.mean(i, fold) * y.mean(j, fold);
-    const double y_scale = y.inverse_scale(j, fold), least = threshold * folds.widening(fold) * training;
-    if (y_scale > 0 && std::abs(product) * x.inverse_scale(i, fold) * y_scale >= least) return true;
+    const double covariance = (total - held[fold]) / training - x.mean(i, fold) * y.mean(j, fold);
+    r = covariance * x.inverse_scale(i, fold) * y.inverse_scale(j, fold);
+    passes |= y.inverse_scale(j, fold) > 0 && std::abs(r) >= threshold * folds.widening(fold);
   }
-  return false;
+  return passes ? std::optional(r) : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::vector<int>> screen_columns(MatrixView x, MatrixView y, std::span<const int> fold_labels,
-                                             double threshold, MatrixView basis, const Context& context) {
+std::vector<ScreenedPair> screen_columns(MatrixView x, MatrixView y, std::span<const int> fold_labels, double threshold,
+                                         MatrixView basis, const Context& context) {
   require_rows(x, x.rows, "x"), require_rows(y, x.rows, "y");
   require(threshold >= 0, "the threshold is negative or not a number");
   const Folds folds(fold_labels, x.rows, basis);
   const Rounding rounding(folds, threshold);
   const Screened responses(y, folds, rounding, Rounded::Side::right, context);
   const Tiling tiling(rounding, x.cols, y.cols, context);
-  std::vector<std::vector<std::pair<int, int>>> found(tiling.tasks());
+  std::vector<std::vector<ScreenedPair>> found(tiling.tasks());
   parallel_for(context, "Screening", tiling.tasks(), [&](Index task) {
     const auto [top, height] = tiling.left(task);
     const Screened design(x.columns(top, height), folds, rounding, Rounded::Side::left, {});
@@ -64,15 +68,14 @@ std::vector<std::vector<int>> screen_columns(MatrixView x, MatrixView y, std::sp
       const Index count =
           simd->reaching_single(bounds, nullptr, static_cast<float>(threshold), std::ssize(indices), indices.data());
       for (const int index : std::span(indices).first(count)) {
-        if (passes(design, index, responses, j, folds, threshold, held))
-          found[task].emplace_back(j, tiling.left(task).first + index);
+        if (const auto r = passing_r(design, index, responses, j, folds, threshold, held))
+          found[task].push_back({static_cast<int>(j), static_cast<int>(tiling.left(task).first + index), *r});
       }
     });
   });
-  std::vector<std::vector<int>> passing(y.cols);
-  for (const auto& pairs : found) {
-    for (const auto& [response, column] : pairs) passing[response].push_back(column);
-  }
+  std::vector<ScreenedPair> passing;
+  for (const auto& pairs : found) passing.insert(passing.end(), pairs.begin(), pairs.end());
+  std::ranges::stable_sort(passing, {}, &ScreenedPair::response);
   return passing;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <limits>
+#include <map>
+#include <utility>
 
 #include "regression/candidates.hpp"
 #include "regression/tuning.hpp"
@@ -10,7 +12,7 @@ namespace locusnet {
 
 namespace {
 
-// The table of products grows with the square of the slots, and a graph gives every candidate one.
+// The table of products grows with the square of the slots.
 constexpr int most_remembered = 3000;
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
@@ -29,18 +31,22 @@ Response::Response(const FoldDesign& x, const Folds& row_folds, MatrixView value
   const double inverse = y.inverse_scale(0, folds.count());
   unit = inverse > 0 ? 1 / inverse : 0;
   for (Index i = 0; i < folds.rows(); ++i) y.values(i, 0) *= inverse;
+  if (penalty.links.empty()) return;
+  std::map<std::pair<int, int>, double> entries;
   for (const auto& [first, second, weight, sign] : penalty.links) {
-    laplacian_[{first, first}] += weight;
-    laplacian_[{second, second}] += weight * sign * sign;
-    laplacian_[std::minmax(first, second)] -= weight * sign;
+    entries[{first, first}] += weight, entries[{second, second}] += weight * sign * sign;
+    entries[{first, second}] -= weight * sign, entries[{second, first}] -= weight * sign;
   }
+  laplacian_.resize(x.given.cols);
+  for (const auto& [place, value] : entries) laplacian_[place.first].emplace_back(place.second, value);
 }
 
 int Response::slot(int column) {
   int& slot = slots_[candidates.all_trans ? column : std::ranges::lower_bound(columns, column) - columns.begin()];
   if (slot >= 0) return slot;
-  slot = static_cast<int>(slot_values_.size());
-  folds.gather_centred(design.given.col(column), scratch_.data(), slot_values_.emplace_back(folds.rows(), 1).col(0));
+  slot = static_cast<int>(products_with_y_.size());
+  if (slot % slots_at_once == 0) slot_values_.emplace_back(folds.rows(), slots_at_once);
+  folds.gather_centred(design.given.col(column), scratch_.data(), slot_values_.back().col(slot % slots_at_once));
   products_with_y_.push_back(dot(values(slot), y.values.col(0), folds.rows()));
   if (slot < most_remembered) products_.emplace_back(slot + 1, unknown);
   return slot;
@@ -63,8 +69,9 @@ void Response::products(int slot, std::span<const int> others, double* out) {
 
 double Response::quadratic(int first, int second) const {
   if (penalty.links.empty()) return first == second;
-  const auto entry = laplacian_.find(std::minmax(first, second));
-  return entry == laplacian_.end() ? 0 : entry->second;
+  const auto entries = linked(first);
+  const auto entry = std::ranges::lower_bound(entries, second, {}, &std::pair<int, double>::first);
+  return entry != entries.end() && entry->first == second ? entry->second : 0;
 }
 
 Path::Path(Response& response, Index fold)
@@ -79,6 +86,7 @@ Path::Path(Response& response, Index fold)
                   ? ActiveSet::Entry()
                   : [this](int i, int j) { return response_.quadratic(members_[i].column, members_[j].column); }),
       residuals_(response.folds.rows()) {
+  members_.reserve(ActiveSet::first_capacity), weights_.reserve(ActiveSet::first_capacity);
   const double relative = response.y.inverse_scale(0, fold) * response.unit;
   y_variance_ = relative > 0 ? 1 / (relative * relative) : 0;
 }
@@ -117,6 +125,14 @@ double Path::admit(int column) {
   members_.push_back(member(column));
   solver_.extend(covariance_with_y(members_.back()));
   return solver_.correlations().back();
+}
+
+std::vector<int> Path::newly_active() {
+  std::vector<int> columns;
+  for (const int i : solver_.active()) {
+    if (!std::exchange(members_[i].was_active, true)) columns.push_back(members_[i].column);
+  }
+  return columns;
 }
 
 double Path::largest_covariance() const {
@@ -164,6 +180,7 @@ void Path::minimise(double lambda) {
 }
 
 double Path::solve(double lambda) {
+  coef_before_.reserve(solver_.coef().capacity()), correlations_before_.reserve(solver_.coef().capacity());
   coef_before_ = solver_.coef(), correlations_before_ = solver_.correlations();
   minimise(lambda);
   double squares = 0;

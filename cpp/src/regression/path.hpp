@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 
 #include "locusnet/lasso.hpp"
 #include "regression/active_set.hpp"
@@ -19,13 +18,15 @@ class Response {
   /// A compact number for a column, so that its products are computed once for all folds.
   int slot(int column);
   /// The centred column, in fold order.
-  const double* values(int slot) const { return slot_values_[slot].col(0); }
+  const double* values(int slot) const { return slot_values_[slot / slots_at_once].col(slot % slots_at_once); }
   /// Of a slot with others, over all rows.
   void products(int slot, std::span<const int> others, double* out);
   double product_with_y(int slot) const { return products_with_y_[slot]; }
   bool is_cis(int column) const { return std::ranges::binary_search(candidates.cis, column); }
   /// An entry of the quadratic penalty's matrix.
   double quadratic(int first, int second) const;
+  /// The entries of that matrix in a column that has links, ascending by row.
+  std::span<const std::pair<int, double>> linked(int column) const { return laplacian_[column]; }
 
   const FoldDesign& design;
   const Folds& folds;
@@ -36,6 +37,8 @@ class Response {
   double unit;  ///< The response's standard deviation; 0 if it is constant.
 
  private:
+  static constexpr int slots_at_once = 16;
+
   std::vector<int> slots_;  // Beside `columns`; -1 for none.
   std::vector<Matrix> slot_values_;
   std::vector<double> products_with_y_;
@@ -43,7 +46,7 @@ class Response {
   std::vector<int> unknown_;
   std::vector<const double*> unknown_values_;
   std::vector<double> found_, scratch_;
-  std::map<std::pair<int, int>, double> laplacian_;
+  std::vector<std::vector<std::pair<int, double>>> laplacian_;
 };
 
 /// Solves on a working set of the candidates, which `Paths` chooses.
@@ -58,6 +61,9 @@ class Path {
   double admit(int column);
   /// Moves to `lambda`, which is per unit of the response. Returns the root mean square change in the residuals.
   double solve(double lambda);
+
+  /// The columns that have become non-zero for the first time since the last call.
+  std::vector<int> newly_active();
 
   double y_spread() const { return std::sqrt(y_variance_); }
   /// Of the working set with the response.
@@ -78,6 +84,7 @@ class Path {
     int column, slot;
     const double* values;
     double mean, inverse_scale;
+    bool was_active = false;
   };
 
   Member member(int column);

@@ -66,17 +66,13 @@ Paths::Paths(Response& response, Index first, Index count)
   }
   for (Index j = 0; j < scales_.cols(); ++j)
     std::copy_n(response.design.gradient_scale.col(response.columns[j]) + first, count, scales_.col(j));
-  // A link can pull in a column that the residuals do not point to, so then all join the working set.
-  const bool admits_all = !response.penalty.links.empty();
   const bool screened = response.candidates.screen > 0;
   const std::vector<int>& all_cis = response.candidates.cis;
   auto cis = all_cis.begin();
-  measure(0, screened || admits_all ? 0 : INFINITY, [&](Index fold, int column, float bound) {
+  measure(0, screened ? 0 : INFINITY, [&](Index fold, int column, float bound) {
     while (cis != all_cis.end() && *cis < column) ++cis;
     const double screen = cis != all_cis.end() && *cis == column ? 0 : screens[fold];
-    if (screen > 0 && (bound < screen || std::abs(paths_[fold].covariance_with_y(column)) < screen)) return false;
-    if (admits_all) paths_[fold].admit(column);
-    return !admits_all;
+    return screen == 0 || (bound >= screen && std::abs(paths_[fold].covariance_with_y(column)) >= screen);
   });
 }
 
@@ -92,20 +88,32 @@ double Paths::largest_penalty() {
   return admit_from(static_cast<float>(so_far)) / response_.penalty.l1_ratio;
 }
 
+// A link can pull in a column that the residuals do not point to, but only once its other end is not zero.
+bool Paths::admit_linked(Index fold) {
+  bool any = false;
+  for (const int column : paths_[fold].newly_active()) {
+    for (const auto& [other, weight] : response_.linked(column)) {
+      if (std::exchange(scales_(fold, other), 0) > 0) paths_[fold].admit(other), any = true;
+    }
+  }
+  return any;
+}
+
 void Paths::advance(double lambda) {
   const double level = lambda * response_.penalty.l1_ratio;
   const auto least = static_cast<float>(near_miss * level);
-  std::vector<char> unsolved(paths_.size(), true);
-  while (std::ranges::count(unsolved, true)) {
+  unsolved_.assign(paths_.size(), true);
+  while (std::ranges::count(unsolved_, true)) {
     float drift = 0;
     for (std::size_t fold = 0; fold < paths_.size(); ++fold) {
-      if (!std::exchange(unsolved[fold], false)) continue;
+      if (!std::exchange(unsolved_[fold], false)) continue;
       drift = std::max(drift, static_cast<float>(paths_[fold].solve(lambda)));
       moved_[fold] = true;
+      unsolved_[fold] = !response_.penalty.links.empty() && admit_linked(fold);
     }
     for (float& bound : bounds_) bound += drift;
     measure(level, least, [&](Index fold, int column, float) {
-      unsolved[fold] |= std::abs(paths_[fold].admit(column)) > level;
+      unsolved_[fold] |= std::abs(paths_[fold].admit(column)) > level;
       return false;
     });
   }

@@ -25,6 +25,7 @@ class Paths {
  private:
   template <class Stays>
   void measure(double threshold, float least, Stays stays);
+  bool admit_linked(Index fold);
 
   Response& response_;
   std::deque<Path> paths_;
@@ -33,6 +34,7 @@ class Paths {
   std::vector<int> doubtful_;
   Shorts residuals_;
   std::vector<const std::int16_t*> residual_columns_;
+  std::vector<char> unsolved_;
   std::vector<char> moved_;  // Since the fold's residuals were rounded.
 };
 

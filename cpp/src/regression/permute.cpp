@@ -5,6 +5,7 @@
 #include "locusnet/expression.hpp"
 #include "regression/association.hpp"
 #include "regression/bounds.hpp"
+#include "regression/window_products.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
@@ -29,25 +30,12 @@ Runs runs_of(std::span<const int> candidates) {
   return runs;
 }
 
-// Finds the best variant of each of some genes. They go over the variants together, and so find them in the cache.
-void find_best(const Adjusted& variants, const Adjusted& genes, Index first, std::span<const Runs> runs,
-               std::span<PermutationTest> tests) {
-  constexpr Index stretch = 64;
-  const Index n = genes.values.rows();
-  std::vector<std::size_t> run(runs.size());
-  for (Index top = 0; top < variants.values.cols(); top += stretch) {
-    for (std::size_t gene = 0; gene < runs.size(); ++gene) {
-      PermutationTest& test = tests[gene];
-      for (; run[gene] < runs[gene].size(); ++run[gene]) {
-        const auto [start, count] = runs[gene][run[gene]];
-        for (Index variant = std::max(start, top); variant < std::min(start + count, top + stretch); ++variant) {
-          const double r = dot(variants.values.col(variant), genes.values.col(first + gene), n) / n;
-          const bool is_first = test.best.variant < 0 && variants.scale[variant] > 0;
-          if (is_first || r * r > test.r2 * (1 + 1e-9)) test.r2 = r * r, test.best.variant = static_cast<int>(variant);
-        }
-        if (start + count > top + stretch) break;
-      }
-    }
+// Of tied variants, the first.
+void find_best(const Adjusted& variants, const WindowProducts& window, PermutationTest& test) {
+  for (std::size_t k = 0; k < window.columns.size(); ++k) {
+    const double r = window.products[k] / variants.values.rows();
+    const bool is_first = test.best.variant < 0 && variants.scale[window.columns[k]] > 0;
+    if (is_first || r * r > test.r2 * (1 + 1e-9)) test.r2 = r * r, test.best.variant = window.columns[k];
   }
 }
 
@@ -146,11 +134,15 @@ std::vector<PermutationTest> permute_best(const Adjusted& variants, const Adjust
   std::vector<PermutationTest> tests(genes.values.cols());
   std::vector<Runs> runs(tests.size());
   parallel_blocks(context, "", std::ssize(tests), 32, [&](Index first, Index size) {
+    std::vector<WindowProducts> windows;
+    for (Index gene = first; gene < first + size; ++gene)
+      windows.push_back({genes.values.col(gene), candidates.empty() ? all : candidates[gene]});
+    multiply_windows(variants.values, windows);
     for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
       tests[gene].best = {.gene = gene, .variant = -1};
-      runs[gene] = runs_of(candidates.empty() ? all : candidates[gene]);
+      runs[gene] = runs_of(windows[gene - first].columns);
+      find_best(variants, windows[gene - first], tests[gene]);
     }
-    find_best(variants, genes, first, std::span(runs).subspan(first, size), std::span(tests).subspan(first, size));
   });
   std::vector<int> normal, others;
   for (int gene = 0; gene < std::ssize(tests); ++gene) {

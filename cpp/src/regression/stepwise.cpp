@@ -2,6 +2,7 @@
 
 #include "regression/candidates.hpp"
 #include "regression/ebic_selection.hpp"
+#include "regression/window_products.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
@@ -25,8 +26,12 @@ class Walk {
         total_(residual_),
         columns_(columns_of(candidates, x.cols)),
         ebic_(x.rows, covariates, candidates, width()) {
-    for (const int column : columns_) left_.push_back(squares[column]), kinds_.push_back(is_cis(column));
-    listed_.resize(columns_.size());
+    left_.resize(width()), kinds_.resize(width()), listed_.resize(width());
+    auto cis = candidates.cis.begin();
+    for (Index j = 0; j < width(); ++j) {
+      left_[j] = squares[columns_[j]];
+      cis += kinds_[j] = cis != candidates.cis.end() && *cis == columns_[j];
+    }
     wanted_ = total_ > 0 ? y : nullptr;
   }
 
@@ -137,12 +142,12 @@ void walk_together(MatrixView x, std::vector<Walk*> walks) {
   }
 }
 
-void walk_alone(MatrixView x, Walk& walk) {
-  std::vector<double> products(walk.width());
-  while (walk.wanted()) {
-    std::ranges::transform(walk.columns(), products.begin(),
-                           [&](int j) { return dot(x.col(j), walk.wanted(), x.rows); });
-    walk.step(products.data());
+void walk_in_windows(MatrixView x, std::vector<Walk*> walks) {
+  while (std::erase_if(walks, [](const Walk* walk) { return !walk->wanted(); }), !walks.empty()) {
+    std::vector<WindowProducts> windows;
+    for (const Walk* walk : walks) windows.push_back({walk->wanted(), walk->columns()});
+    multiply_windows(x, windows);
+    for (std::size_t k = 0; k < walks.size(); ++k) walks[k]->step(windows[k].products.data());
   }
 }
 
@@ -162,18 +167,15 @@ std::vector<StepwiseFit> fit_stepwise(MatrixView x, MatrixView y, Index covariat
   std::vector<StepwiseFit> fits(y.cols);
   parallel_blocks(context, "Fitting", y.cols, 32, [&](Index first, Index count) {
     std::vector<Walk> walks;
-    std::vector<Walk*> together;
+    std::vector<Walk*> together, apart;
     walks.reserve(count);
     for (Index j = first; j < first + count; ++j) {
       const Candidates& own = candidates.empty() ? all : candidates[j];
       Walk& walk = walks.emplace_back(x, squares, y.col(j), own, covariates);
-      if (own.all_trans && x.cols > 0) {
-        together.push_back(&walk);
-      } else {
-        walk_alone(x, walk);
-      }
+      (own.all_trans && x.cols > 0 ? together : apart).push_back(&walk);
     }
     if (!together.empty()) walk_together(x, together);
+    walk_in_windows(x, apart);
     for (Index k = 0; k < count; ++k) fits[first + k] = walks[k].finish();
   });
   return fits;

@@ -10,7 +10,6 @@ import pandas as pd
 
 from locusnet._types import Floats, Indices, PathLike
 from locusnet.arguments import require_choice
-from locusnet.effects.first_stage import Shortlist
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.eqtl import EqtlModel, load_eqtl_model
 from locusnet.eqtl.matching import match_variants
@@ -84,7 +83,7 @@ class SavedSearch(InstrumentSearch):
         terms = pd.DataFrame({"gene": self.terms["place"], "variant": self.terms["column"]})
         return Instruments.listed(self.genes.values, terms, [])
 
-    def instruments(self, found: dict[str, Any], shortlists: list[list[Shortlist]] | None) -> Instruments:
+    def instruments(self, found: dict[str, Any]) -> Instruments:
         return self._saved
 
     def apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
-from locusnet.effects.first_stage import Batch, Shortlist, fit_stepwise
 from locusnet.eqtl.cis import describe_pairs
 from locusnet.eqtl.lasso import choose_candidates, fit_first_stage, predicted_expression
+from locusnet.eqtl.stepwise import Batch, Shortlist, fit_stepwise
 from locusnet.model.folds import ErrorContrasts
 from locusnet.model.linear import products
 from locusnet.model.mixed import by_strongest_locus
@@ -56,6 +56,8 @@ class InstrumentSearch:
     folds: Indices
     candidates: str
     window: float | None
+    resampled: bool = field(default=False, kw_only=True)
+    """Whether the instruments will be chosen again in subsamples."""
 
     measured: ClassVar[bool] = True
     """Whether `genes` hold measured expression, and not only predicted expression."""
@@ -75,17 +77,14 @@ class InstrumentSearch:
         # Missing values stand at 0, which shrinks a fit by their share.
         return Instruments.listed(z * (self.null.n / self.genes.observed), terms, stage.notes)
 
-    def genotypes(
-        self, shortlists: list[list[Shortlist]] | None, load: Callable[[Indices], Floats] | None = None
-    ) -> _core.Genotypes:
-        """What the core reads the variants through. Each search that it asks for adds to `shortlists`."""
+    def genotypes(self, load: Callable[[Indices], Floats] | None = None) -> _core.Genotypes:
+        """What the core reads the variants through."""
         null = self.null
 
         def find_eqtls(targets: Floats) -> list[tuple[Indices, Floats]]:
             plan, _, constant = self._candidates
-            fits, listed = fit_stepwise(null, plan, targets, constant)
-            if shortlists is not None:
-                shortlists.append(listed)
+            fits, listed = fit_stepwise(null, plan, targets, constant, "Finding instruments", listed=self.resampled)
+            self._shortlists.append(listed)
             return fits
 
         return _core.Genotypes(
@@ -95,21 +94,20 @@ class InstrumentSearch:
             self._in_map_order,
         )
 
-    def instruments(self, found: dict[str, Any], shortlists: list[list[Shortlist]] | None) -> Instruments:
+    def instruments(self, found: dict[str, Any]) -> Instruments:
         """Of the core, whose first search was the plain one."""
         _, notes, constant = self._candidates
-        lists = (
-            [shortlists[0 if plain else -1][gene] for gene, plain in enumerate(found["plain"])] if shortlists else []
-        )
+        first, last = self._shortlists[0], self._shortlists[-1]
+        lists = [(first if plain else last)[gene] for gene, plain in enumerate(found["plain"]) if self.resampled]
         return Instruments(
             found["z"], found["variants"], found["barred"], notes + self.null.constant_note(constant), lists
         )
 
     def apart_from(self, residuals: Floats, structure: Floats, plain: Instruments) -> Instruments:
         """Chosen with each gene's column of `residuals`, and the orthonormal `structure`, held fixed."""
-        genes, shortlists = self.genes, [plain.shortlists] if plain.shortlists else None
+        genes = self.genes
         known = genes.values, genes.observed, self.samples, residuals, structure, plain.z, plain.variants, plain.barred
-        return self.instruments(_core.instruments_apart_from(self.genotypes(shortlists), *known), shortlists)
+        return self.instruments(_core.instruments_apart_from(self.genotypes(), *known))
 
     def strength(self, instruments: Instruments) -> Floats:
         """Each gene's first-stage F statistic; NaN without an instrument."""
@@ -135,6 +133,11 @@ class InstrumentSearch:
         return describe_pairs(study, cis_windows(study, self.window), pairs.sort_values("gene", kind="stable"))
 
     @cached_property
+    def _shortlists(self) -> list[list[Shortlist]]:
+        """Those of each search that the core has asked for."""
+        return []
+
+    @cached_property
     def _in_map_order(self) -> Indices:
         return self.null.in_map_order(self.null.distinct)
 
@@ -146,7 +149,7 @@ class InstrumentSearch:
         )
         groups = by_strongest_locus(null, genes, self.window, self.candidates == "cis")
         return (
-            [batch for indices, white in groups for batch in Batch.plan(white, genes, indices, allowed)],
+            [batch for indices, white in groups for batch in Batch.plan(white, genes, indices, allowed, allowed.cis)],
             notes,
             constant,
         )

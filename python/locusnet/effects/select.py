@@ -185,7 +185,8 @@ def select_genes(  # type: ignore[misc]
             if candidates == "auto" and preset == "default" and study.has_positions:
                 candidates = "cis"
             genes, summary = null.genes()
-            search = InstrumentSearch(null, genes, deal_folds(null, folds, families, seed), candidates, window)
+            labels = deal_folds(null, folds, families, seed)
+            search = InstrumentSearch(null, genes, labels, candidates, window, resampled=resamples > 0)
             notes += left_out(summary)
         links = Links.of(edges, study.genes.index[search.genes.indices], search.genes.values)
         links = links.normalised(len(search.genes)) if normalise_graph else links

@@ -8,7 +8,6 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats
 from locusnet.effects.background import Background, adjusted_relationships
-from locusnet.effects.first_stage import Shortlist
 from locusnet.effects.instruments import Instruments, InstrumentSearch
 from locusnet.effects.penalty import Links, PenalisedFit, fit_published
 from locusnet.effects.stability import Resampling, default_stability, paper_stability
@@ -48,9 +47,8 @@ class Selector:
 
     def by_default(self, relationships: Floats | None) -> Found:
         search, contrasts = self.search, self.search.contrasts
-        shortlists = list[list[Shortlist]]() if self.resamples else None
         found = _core.select_genes(
-            search.genotypes(shortlists),
+            search.genotypes(),
             search.genes.values,
             search.genes.observed,
             search.samples,
@@ -68,7 +66,7 @@ class Selector:
             run=search.null.job.run("Selecting genes"),
         )
         genes = pd.DataFrame(found["genes"])
-        plain, instruments = (search.instruments(found[part], shortlists) for part in ("plain", "instruments"))
+        plain, instruments = (search.instruments(found[part]) for part in ("plain", "instruments"))
         coef = genes["penalised_effect"].fillna(0).to_numpy()
         fit = PenalisedFit(coef, found["penalty"], found["l1_ratio"], self.shape, found["converged"])
         background = found["background"] and Background.of(found["background"])

@@ -17,6 +17,7 @@ from locusnet.eqtl.matching import codes_in
 from locusnet.eqtl.missing import on_own_samples
 from locusnet.eqtl.model import EqtlModel
 from locusnet.eqtl.rare import with_eqtl_ranks
+from locusnet.eqtl.stepwise import without_chance_trans
 from locusnet.eqtl.stored import TYPES
 from locusnet.errors import InputError, counted
 from locusnet.io.stored import typed
@@ -92,16 +93,16 @@ def fit_eqtls(
         allowed, windows, said = choose_candidates(
             null, genes, labels, candidates, window, screen_p, constant, own_h2=True
         )
+        prefers_cis = candidates == "auto" and bool(windows) and not plain and screen_p is None
         for indices, white in by_strongest_locus(null, genes, window, cis_only):
             own = genes if white is null else white.expression(genes.indices[indices])
-            fits.append(
-                (white, own, fit_allowed(white, own, labels, allowed.take(indices), windows, constant, **solver))
-            )
+            usable = without_chance_trans(white, own, allowed.take(indices)) if prefers_cis else allowed.take(indices)
+            fits.append((white, own, fit_allowed(white, own, labels, usable, windows, constant, **solver)))
         said += null.constant_note(constant)
         kept, parts = _reported(fits, fdr, cis_only), []
         clear = kept if fdr == _FDR or plain else _reported(fits, _FDR, cis_only)
         for (white, own, stage), own_kept, own_clear in zip(fits, kept, clear, strict=True):
-            if candidates == "auto" and windows and not plain and screen_p is None:
+            if prefers_cis and windows:
                 stage = _with_cis_weights(white, own, stage, own_clear, labels, windows, solver)
             said += stage.notes
             values, stage = with_terms(white, own, stage, own_kept)
@@ -139,8 +140,8 @@ def _with_cis_weights(
     """
     owner = stage.refit["gene"].to_numpy()
     is_trans = clear & ~is_cis(windows, genes.indices[owner], stage.refit["variant"].to_numpy())
-    has_cis = stage.genes["cis"].to_numpy() > 0
-    if not len(near := np.setdiff1d(np.flatnonzero(has_cis), owner[is_trans])):
+    has_both = (stage.genes["cis"] > 0) & stage.genes["trans"]
+    if not len(near := np.setdiff1d(np.flatnonzero(has_both), owner[is_trans])):
         return stage
     allowed = Allowed([windows[gene] for gene in genes.indices[near]], [NONE] * len(near))
     cis = fit_allowed(

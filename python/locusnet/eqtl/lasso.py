@@ -35,8 +35,8 @@ class FirstStage:
     """Fits of adjusted genes on adjusted variants, in standardised units.
 
     `lasso` and `refit` have a row for each term: gene (an index among the fitted genes), variant (the study's column
-    index) and coef; `refit` adds se. `genes` has a row for each fitted gene: penalty, cv_r2, r2, converged, and cis
-    (how many of its cis variants vary).
+    index) and coef; `refit` adds se. `genes` has a row for each fitted gene: penalty, cv_r2, r2, converged, cis
+    (how many of its cis variants vary) and trans (whether it had other candidates).
     """
 
     lasso: pd.DataFrame
@@ -73,10 +73,12 @@ class Allowed:
     """None stands for all."""
     screen: float | None = None
     """The |r| that a trans variant must reach, if these were screened."""
+    on_all_samples: list[Indices] | None = None
+    """The variants that passed the screen on all samples, and not only in a fold."""
 
     def take(self, genes: Indices) -> "Allowed":
-        trans = None if self.trans is None else [self.trans[gene] for gene in genes]
-        return Allowed([self.cis[gene] for gene in genes], trans, self.screen)
+        trans, on_all = (lists and [lists[gene] for gene in genes] for lists in (self.trans, self.on_all_samples))
+        return Allowed([self.cis[gene] for gene in genes], trans, self.screen, on_all)
 
 
 def fit_first_stage(
@@ -146,13 +148,14 @@ def choose_candidates(
         p = min(1e-3, _CHANCE_CANDIDATES / m) if screen_p is None else require_share(screen_p, "screen_p")
         require_memory(32 * p * m * len(genes), f"Listing the variants that pass screen_p = {p:g}", "Lower screen_p")
         threshold = float(np.sqrt(special.betainccinv(0.5, (null.n - null.covariates - 2) / 2, p)))
-        passing: dict[int, Indices] = {}
+        passing, on_all = [NONE] * len(genes), [NONE] * len(genes)
         for indices, white in (
             by_heritability(null, genes, _SCREEN_STEPS) if own_h2 else [(np.arange(len(genes)), null)]
         ):
             own = genes if white is null else white.expression(genes.indices[indices])
-            passing |= dict(zip(indices.tolist(), screen(white, own, folds, threshold, constant), strict=True))
-        allowed = Allowed(cis, [passing[gene] for gene in range(len(genes))], threshold)
+            for gene, *found in zip(indices, *screen(white, own, folds, threshold, constant), strict=True):
+                passing[gene], on_all[gene] = found
+        allowed = Allowed(cis, passing, threshold, on_all)
         notes.append(f"Variants outside a gene's cis window were candidates if they reached p < {p:.2g} alone.")
     return allowed, windows, notes
 
@@ -225,7 +228,7 @@ def _fit_block(
     return {
         "lasso": lasso.assign(gene=indices[lasso["gene"]]),
         "strict": refit.assign(gene=indices[refit["gene"]], se=np.concatenate([fit.strict_se for fit in fits])),
-        "genes": summary.assign(cis=list(map(len, near))),
+        "genes": summary.assign(cis=list(map(len, near)), trans=[own is None or len(own) > 0 for own in far]),
         "tie_counts": np.array(list(map(len, ties)), dtype=np.intp),
         "ties": np.concatenate([NONE, *ties]),
         "constant": constant,

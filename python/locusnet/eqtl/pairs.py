@@ -1,6 +1,6 @@
 """The search for the gene-variant pairs that pass a threshold, in blocks that threads or workers share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.eqtl.cis import batches, block_bytes
 from locusnet.eqtl.screen import earlier_screen
-from locusnet.eqtl.significance import with_tests
+from locusnet.eqtl.significance import by_piece, with_tests
 from locusnet.errors import InputError, argument, either, more_memory
 from locusnet.model.mixed import by_h2, leaving_out, rounded_h2, variant_groups
-from locusnet.model.null import Columns, NullModel
+from locusnet.model.null import NONE, Columns, NullModel
 from locusnet.model.windows import indices_in
 from locusnet.runtime import Job
 from locusnet.runtime.memory import memory_limit
@@ -56,41 +56,64 @@ class PairSearch:
         """Missing values and hidden factors leave a pair fewer degrees of freedom, so all that pass reach this."""
         return float(-special.stdtrit(self._df, max(max_p, 1e-100) / 2) * self._margin)
 
-    def in_windows(
-        self, null: NullModel, genes: Indices, cis: list[Indices] | None, levels: Floats | None = None
-    ) -> pd.DataFrame:
-        """Each gene against its `cis` variants or, without these, all. The null model is already whitened.
+    def in_windows(self, null: NullModel, genes: Indices, cis: list[Indices], levels: Floats) -> pd.DataFrame:
+        """Each gene against its `cis` variants. The null model is already whitened.
 
         `levels` has a p-value for each gene of the study, in place of `max_p`.
         """
+        return self._scan(null, genes, batches(null.study, genes, cis), cis, levels)
+
+    def everywhere(self, null: NullModel, genes: Columns) -> pd.DataFrame:
+        """Each gene against all variants. Under a kinship, each is at its own heritability."""
+        if null.kinship is not None:
+            return self._scan_related(null, genes)
+        min_t, everyone = self._min_t(self._max_p), np.arange(len(genes))
+        if not (screened := earlier_screen(null, genes.indices, min_r := min_t / np.sqrt(min_t**2 + self._df))):
+            return self._scan(null, genes.indices, [(everyone, np.arange(len(self.constant)))])
+        self.constant[screened.constant] = True
+        gene, variant = screened.reaching(min_r)
+        found = [self._estimate(null, genes.indices[gene], variant)]
+        if len(screened.incomplete):
+            found.append(self._scan(null, genes.indices, [(everyone, screened.incomplete)]))
+        return pd.concat(found, ignore_index=True)
+
+    def _scan(
+        self,
+        null: NullModel,
+        genes: Indices,
+        groups: Iterable[tuple[Indices, Indices]],
+        cis: list[Indices] | None = None,
+        levels: Floats | None = None,
+    ) -> pd.DataFrame:
+        """Each group has some indices in `genes`, and the variants that they want between them."""
         min_t = self._min_t(self._max_p if levels is None else levels[genes].max())
         capacity, too_many = self._capacity, self._too_many
-        everything = [(np.arange(len(genes)), np.arange(len(self.constant)))]
-        groups = everything if cis is None else batches(null.study, genes, cis)
         blocks = [(indices, piece) for indices, wanted in groups for piece in null.pieces(wanted, len(indices))]
-        screened = earlier_screen(null, genes, min_t) if cis is None else None
 
         def scan_block(block: int, job: Job) -> Found:
             (indices, piece), own, run = blocks[block], null.on(job), job.run("Scanning")
             responses, calls = own.adjust_genes(genes[indices]), own.adjust_variants(piece)
-            # On its complete cases, a pair may pass that did not with its missing values filled in.
-            if screened and not calls.missing.any() and not responses.missing.any():
-                pairs = _core.associate(calls, responses, own.basis, *screened.within(piece), run)
-                passes = np.abs(pairs["effect"]) >= min_t * pairs["se"]
-                found: dict[str, Any] | None = {name: column[passes] for name, column in pairs.items()}
-            else:
-                lists = [] if cis is None else indices_in(piece, [cis[index] for index in indices])
-                found = _core.scan(calls, responses, own.basis, min_t, capacity, lists, run)
-            if found is None:
+            lists = [] if cis is None else indices_in(piece, [cis[index] for index in indices])
+            if (found := _core.scan(calls, responses, own.basis, min_t, capacity, lists, run)) is None:
                 raise too_many
             return with_tests(own, _in_study_indices(found, genes[indices], piece, calls)), piece[calls.scale == 0]
 
         return self._collect(null, scan_block, blocks, block_bytes(null, blocks), levels)
 
-    def everywhere(self, null: NullModel, genes: Columns) -> pd.DataFrame:
-        """Each gene against all variants. Under a kinship, each is at its own heritability."""
-        if null.kinship is None:
-            return self.in_windows(null, genes.indices, None)
+    def _estimate(self, null: NullModel, gene: Indices, variant: Indices) -> pd.DataFrame:
+        """Only these pairs."""
+        pieces = by_piece(null, variant, np.arange(len(gene))) or [(NONE, NONE, NONE)]
+        blocks = [(np.unique(gene[pairs]), variants) for variants, pairs, _ in pieces]
+
+        def estimate_block(block: int, job: Job) -> Found:
+            (genes, variants), (_, pairs, place), own = blocks[block], pieces[block], null.on(job)
+            calls, column = own.adjust_variants(variants), np.searchsorted(genes, gene[pairs])
+            found = _core.associate(calls, own.adjust_genes(genes), own.basis, place, column, job.run("Scanning"))
+            return with_tests(own, _in_study_indices(found, genes, variants, calls)), NONE
+
+        return self._collect(null, estimate_block, blocks, block_bytes(null, blocks))
+
+    def _scan_related(self, null: NullModel, genes: Columns) -> pd.DataFrame:
         min_t, capacity, too_many = self._min_t(self._max_p), self._capacity, self._too_many
         groups, size = variant_groups(null), _PIECES_TO_A_KINSHIP * null.piece_size(len(genes))
         members = (np.flatnonzero(groups == group) for group in np.unique(groups))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
@@ -15,18 +16,23 @@ from locusnet.study.study import memo_of
 
 @dataclass(frozen=True, eq=False)
 class Screened:
-    """At least the pairs whose |r| reaches `threshold`, with missing values filled in. They ascend by variant."""
+    """The pairs whose |r| on all samples reaches `threshold`, with missing values filled in. They ascend by gene."""
 
     threshold: float
     gene: Indices
     """Indices among the screened genes."""
     variant: Indices
+    r: Floats
+    constant: Indices
+    incomplete: Indices
+    """The variants that have missing calls."""
+    digest: bytes
+    """The genes are known by their values, since some callers screen ranks or imputed values in their place."""
 
-    def within(self, variants: Indices) -> tuple[Indices, Indices]:
-        """The pairs of a run of variants, by gene: their variants' indices in the run, and their genes."""
-        first, last = np.searchsorted(self.variant, [variants[0], variants[-1] + 1])
-        order = first + np.argsort(self.gene[first:last], kind="stable")
-        return self.variant[order] - variants[0], self.gene[order]
+    def reaching(self, min_r: float) -> tuple[Indices, Indices]:
+        """The genes and variants of the pairs that may reach this |r|, and have no missing calls."""
+        chosen = (np.abs(self.r) >= min_r * (1 - 1e-9)) & ~np.isin(self.variant, self.incomplete)
+        return self.gene[chosen], self.variant[chosen]
 
 
 def in_pivot_order(null: NullModel, genes: Columns, folds: Indices) -> tuple[NullModel, Columns, Indices]:
@@ -35,43 +41,59 @@ def in_pivot_order(null: NullModel, genes: Columns, folds: Indices) -> tuple[Nul
     return null.reordered(order), replace(genes, values=np.asfortranarray(genes.values[order])), folds[order]
 
 
-def screen(null: NullModel, genes: Columns, folds: Indices, threshold: float, constant: Mask) -> list[Indices]:
-    """For each gene, the variants that pass on all samples or in any fold. The fit decides which fold may use them.
+def screen(
+    null: NullModel, genes: Columns, folds: Indices, threshold: float, constant: Mask
+) -> tuple[list[Indices], list[Indices]]:
+    """For each gene, the variants that pass on all samples or in any fold, and those that pass on all samples.
 
-    Flags in `constant` the variants that do not vary.
+    The fit decides which fold may use them. Flags in `constant` the variants that do not vary.
     """
-    kept = _kept(null, genes.values)
+    kept, digest = _kept(null), _digest(null, genes.values)
     null, genes, folds = in_pivot_order(null, genes, folds)
     pieces = list(null.pieces(np.arange(len(constant)), len(genes)))
 
-    def screen_block(block: int, job: Job) -> tuple[Indices, Indices, Indices]:
-        loaded = null.on(job).variants(pieces[block])
+    def screen_block(block: int, job: Job) -> tuple[NDArray[np.int32], Indices, Floats, Indices, Indices]:
+        loaded = null.on(job).variants(piece := pieces[block])
         run = job.run("Screening variants")
-        found = _core.screen_columns(loaded.values, genes.values, folds, threshold, run, null.basis)
-        gene = np.repeat(np.arange(len(found)), list(map(len, found)))
-        variant = np.concatenate(found).astype(np.intp)
-        order = np.argsort(variant, kind="stable")
-        return gene[order], loaded.indices[variant[order]], loaded.indices[loaded.scale == 0]
+        gene, column, r = _core.screen_columns(loaded.values, genes.values, folds, threshold, run, null.basis)
+        return gene, piece[column], r, piece[loaded.scale == 0], piece[loaded.observed < null.n]
 
     held = block_bytes(null, [(genes.indices, pieces[0])])
     blocks = null.job.spread("Screening variants", screen_block, len(pieces), bytes_each=held, keys=pieces)
-    gene, variant, flat = map(np.concatenate, zip(*blocks, strict=True))
-    constant[flat], kept[:] = True, [Screened(threshold, gene, variant)]
-    return np.split(variant[np.argsort(gene, kind="stable")], np.cumsum(np.bincount(gene, minlength=len(genes)))[:-1])
-
-
-def earlier_screen(null: NullModel, genes: Indices, min_t: float) -> Screened | None:
-    """One of these genes under this null model that let through every pair with so large a t."""
-    min_r = min_t / np.sqrt(min_t**2 + null.n - null.covariates - 2)
-    return next(
-        (kept for kept in _kept(null, null.adjust_genes(genes).values) if kept.threshold < min_r * (1 - 1e-9)), None
+    gene, variant, r, flat, incomplete = map(np.concatenate, zip(*blocks, strict=True))
+    order = np.argsort(gene, kind="stable")
+    gene, variant, r = gene[order].astype(np.intp), variant[order], r[order]
+    on_all = np.abs(r) >= threshold
+    constant[flat], kept[:] = (
+        True,
+        [Screened(threshold, gene[on_all], variant[on_all], r[on_all], flat, incomplete, digest)],
     )
 
+    def by_gene(pairs: Mask | slice) -> list[Indices]:
+        return np.split(variant[pairs], np.searchsorted(gene[pairs], np.arange(1, len(genes))))
 
-def _kept(null: NullModel, genes: Floats) -> list[Screened]:
-    """The genes are known by their values, since some callers screen ranks or imputed values in their place."""
+    return by_gene(slice(None)), by_gene(on_all)
+
+
+def earlier_screen(null: NullModel, genes: Indices, min_r: float) -> Screened | None:
+    """One of these genes under this null model that let through every pair with so large an |r|.
+
+    On its complete cases, a pair may pass that did not with its missing values filled in. So the genes must have none.
+    """
+    for kept in _kept(null):
+        if kept.threshold < min_r * (1 - 1e-9):
+            adjusted = null.adjust_genes(genes)
+            return kept if not adjusted.missing.any() and kept.digest == _digest(null, adjusted.values) else None
+    return None
+
+
+def _digest(null: NullModel, genes: Floats) -> bytes:
+    return _core.digest_columns(np.asfortranarray(genes), False, null.job.run()).tobytes()
+
+
+def _kept(null: NullModel) -> list[Screened]:
+    """The last screen under this null model, if there was one."""
     if null.kinship is not None:
         return []
-    study, digests = null.study, _core.digest_columns(np.asfortranarray(genes), False, null.job.run()).tobytes()
-    parts = study.genotypes, study.covariates, null.fixed, null.weights, null.rows.tobytes(), digests
-    return memo_of(study).get("screen", parts, list[Screened])
+    parts = null.study.genotypes, null.study.covariates, null.fixed, null.weights, null.rows.tobytes()
+    return memo_of(null.study).get("screen", parts, list[Screened])

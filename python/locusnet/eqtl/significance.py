@@ -25,7 +25,7 @@ def log10_p_of_pairs(null: NullModel, gene: Indices, variant: Indices, t: Floats
     genes = null.expression(used)
     share = np.array([null.normal_given_eqtl.get(name, 1.0) for name in null.study.genes.index[used]])
     doubtful = np.flatnonzero(_core.normality(genes.values, genes.observed)[1][column] & (np.abs(t) > 2))
-    for variants, pairs, place in _by_piece(null, variant, doubtful):
+    for variants, pairs, place in by_piece(null, variant, doubtful):
         z = t[pairs] * np.sqrt((df[pairs] + 1) / (df[pairs] + t[pairs] ** 2))
         calls = null.study.genotypes.read(variants)[null.rows]
         exact = _core.saddlepoint_log_p(calls, genes.values, place, column[pairs], z, null.job.run()) / np.log(10)
@@ -49,7 +49,7 @@ def with_tests(null: NullModel, pairs: pd.DataFrame) -> pd.DataFrame:
     if len(ranked := np.flatnonzero(null.is_ranked(used)[column])):
         on_values, unranked = np.unique(gene[ranked]), null.changed(ranked=frozenset())
         values = unranked.adjust_genes(on_values)
-        for variants, own, place in _by_piece(null, variant, ranked):
+        for variants, own, place in by_piece(null, variant, ranked):
             calls, response = null.adjust_variants(variants), np.searchsorted(on_values, gene[own])
             again = _core.associate(calls, values, null.basis, place, response, null.job.run())
             estimates[own] = np.column_stack([again["effect"], again["se"]])
@@ -67,7 +67,7 @@ def _complete_cases(null: NullModel, gene: Indices, variant: Indices) -> Indices
     """How many samples have both the gene and the call. Whitening fills in the others, so the kernel cannot tell."""
     used, column = np.unique(gene, return_inverse=True)
     n = null.observed(used)[column]
-    for variants, pairs, place in _by_piece(null, variant, np.arange(len(gene))):
+    for variants, pairs, place in by_piece(null, variant, np.arange(len(gene))):
         uncalled, has_gaps = np.isnan(null.study.genotypes.read(variants))[null.rows], n[pairs] < null.n
         n[pairs] -= uncalled.sum(axis=0)[place]
         for row in np.flatnonzero(uncalled.any(axis=1)) if has_gaps.any() else ():
@@ -76,7 +76,7 @@ def _complete_cases(null: NullModel, gene: Indices, variant: Indices) -> Indices
     return n
 
 
-def _by_piece(null: NullModel, variant: Indices, pairs: Indices) -> list[tuple[Indices, Indices, Indices]]:
+def by_piece(null: NullModel, variant: Indices, pairs: Indices) -> list[tuple[Indices, Indices, Indices]]:
     """The variants of these pairs in pieces; each with its pairs, and their variants' indices in the piece."""
     pairs = pairs[np.argsort(variant[pairs], kind="stable")]
     pieces = []

@@ -37,7 +37,7 @@ class Pool:
     def columns(self, lists: list[Indices]) -> list[Indices]:
         """For each list of variants, the columns that stand for them."""
         columns = [self.column[indices] for indices in indices_in(self.indices, lists)]
-        return [np.unique(own[own >= 0]) if len(own) else own for own in columns]
+        return [own[np.diff(own, prepend=-1) > 0] for own in map(np.sort, columns)]
 
     def terms(
         self, fits: Sequence[_core.SparseFit], cis: Sequence[Indices], trans: Sequence[Indices] | None

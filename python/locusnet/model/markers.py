@@ -31,6 +31,14 @@ class Survey:
     rare: Indices
     """The variants at which all but a few samples have one genotype."""
 
+    def distinct_among(self, indices: Indices) -> Indices:
+        """The first of each label."""
+        labels = self.labels[indices]
+        order = np.argsort(labels, kind="stable")
+        is_first, ascending = np.ones(len(labels), dtype=bool), labels[order]
+        is_first[order[1:]] = ascending[1:] != ascending[:-1]
+        return indices[is_first]
+
 
 def survey(study: Study, job: Job) -> Survey:
     parts = study.genotypes, study.variants
@@ -60,7 +68,8 @@ def _survey(study: Study, job: Job) -> Survey:
     table = np.empty(len(study.variants), [("digest", np.uint64), ("common", bool), ("rare", bool)])
     study.genotypes.fill(table, job, "Surveying the genotypes", survey_block)
     digests, common, rare = table["digest"], table["common"], table["rare"]
-    labels, order = digests.view(np.int64).copy(), map_order(study.variants)
+    # Numbered in the order of the variants, the labels of a window are almost sorted already.
+    labels, order = pd.factorize(digests)[0].astype(np.intp), map_order(study.variants)
     distinct = order[~pd.Index(labels[order]).duplicated()]
     markers = evenly(distinct[(common & ~study.on_sex_chromosome)[distinct]], most_markers(len(study.samples)))
     return Survey(labels, np.sort(distinct), markers, np.flatnonzero(rare))

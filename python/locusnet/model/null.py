@@ -294,7 +294,7 @@ class NullModel:
         """Likewise, of some variants."""
         if "duplicates" in self.skipped:
             return indices
-        return indices[np.sort(np.unique(survey(self.study, self.job).labels[indices], return_index=True)[1])]
+        return survey(self.study, self.job).distinct_among(indices)
 
     def constant_note(self, constant: NDArray[np.bool_]) -> list[str]:
         """A note on the flagged variants, if there are any. It is an error if all are."""

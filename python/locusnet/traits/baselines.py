@@ -177,7 +177,7 @@ def _net_fits(
         block = sample.adjust(markers.take(piece), run).values
         for at, own in enumerate(passed):
             own += piece[
-                _core.screen_columns(block, y[:, at : at + 1], folds, thresholds[at], run, sample.basis)[0]
+                _core.screen_columns(block, y[:, at : at + 1], folds, thresholds[at], run, sample.basis)[1]
             ].tolist()
     for at, own in enumerate(passed):
         columns = np.array(own or [0])

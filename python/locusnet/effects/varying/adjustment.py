@@ -78,7 +78,7 @@ class Adjustment:
         if related is not None:
             related = self.clean(self.clean(related * np.outer(shape, shape)).T)
         related = adjusted_relationships(self.null, related)
-        genotypes = search.genotypes(None, partial(self._variants_times, shape))
+        genotypes = search.genotypes(partial(self._variants_times, shape))
         found = _core.fit_background(genotypes, terms.kernel, instruments, related, self.null.job.run())
         return replace(self, backgrounds=(*self.backgrounds, Background.of(found)))
 
