@@ -1,7 +1,7 @@
 #include "locusnet/adjust.hpp"
 
 #include <cmath>
-#include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "regression/least_squares.hpp"
@@ -16,9 +16,8 @@ namespace locusnet {
 namespace {
 
 // Takes from `column`, which is 0 at its missing rows, its regression on `basis` over the other rows.
-void remove_fit(MatrixView basis, std::span<const int> missing, double* column) {
+void remove_fit(MatrixView basis, std::span<const int> missing, double* column, Combination<double>& fitted) {
   const Index n = basis.rows;
-  Combination<double> fitted;
   if (missing.empty()) {
     for (Index k = 0; k < basis.cols; ++k) fitted.add(-dot(basis.col(k), column, n), basis.col(k));
   } else {
@@ -46,7 +45,7 @@ class Adjuster {
   explicit Adjuster(MatrixView basis) : basis_(basis), ones_(basis.rows, 1.0) {}
 
   /// Returns the column's mean and scale.
-  std::pair<double, double> operator()(double* column, std::vector<int>& missing) const {
+  std::pair<double, double> operator()(double* column, std::vector<int>& missing) {
     const Index n = basis_.rows;
     double sum = dot(column, ones_.data(), n);
     if (std::isnan(sum)) {
@@ -68,7 +67,7 @@ class Adjuster {
       before = dot(column, column, n);
     }
     if (const double size = unit * std::sqrt(before / n); size > 1e-14 * std::abs(mean) && size > 1e-300) {
-      remove_fit(basis_, missing, column);
+      remove_fit(basis_, missing, column, fitted_);
       if (const double after = dot(column, column, n); after > 1e-14 * before) {
         const double spread = std::sqrt(after / n);
         scale(column, n, 1 / spread);
@@ -82,6 +81,7 @@ class Adjuster {
  private:
   MatrixView basis_;
   std::vector<double> ones_;
+  Combination<double> fitted_;
 };
 
 std::vector<Index> offsets(std::span<const int> chosen, Index count, Index stride) {
@@ -94,28 +94,17 @@ std::vector<Index> offsets(std::span<const int> chosen, Index count, Index strid
   return result;
 }
 
-// Of the entries at data[down[i] + across[j]], as `number` reads them.
-template <class Entry, class Number>
-Adjusted adjust_entries(const Entry* data, const std::vector<Index>& down, const std::vector<Index>& across,
-                        bool by_column, Number number, MatrixView basis, const Context& context) {
-  const Index n = std::ssize(down), p = std::ssize(across);
+// gather(first, size, values) fills in so many columns.
+template <class Gather>
+Adjusted adjust_gathered(Index n, Index p, MatrixView basis, const Context& context, Gather gather) {
   require_finite(basis, "the basis"), require_rows(basis, n, "the basis");
   require(basis.cols > 0, "the basis must hold the intercept");
   Adjusted result{Matrix(n, p), std::vector<double>(p), std::vector<double>(p), std::vector<std::vector<int>>(p)};
-  const Adjuster adjuster(basis);
-  parallel_blocks(context, "", p, 64, [&](Index first, Index size) {
-    const auto gather = [&](Index j, Index top, Index count) {
-      std::transform(&down[top], &down[top] + count, result.values.col(j) + top,
-                     [number, source = data + across[j]](Index at) { return number(source[at]); });
-    };
-    // Across a row-major table, eight rows at a time read and write whole cache lines.
-    for (Index top = 0; !by_column && top < n; top += 8) {
-      for (Index j = first; j < first + size; ++j) gather(j, top, std::min<Index>(8, n - top));
-    }
-    for (Index j = first; j < first + size; ++j) {
-      if (by_column) gather(j, 0, n);
+  parallel_blocks(context, "", p, 32, [&](Index first, Index size) {
+    Adjuster adjuster(basis);
+    gather(first, size, result.values);
+    for (Index j = first; j < first + size; ++j)
       std::tie(result.mean[j], result.scale[j]) = adjuster(result.values.col(j), result.missing[j]);
-    }
   });
   return result;
 }
@@ -128,6 +117,7 @@ Matrix covariate_basis(MatrixView covariates) {
   Matrix columns(n, covariates.cols + 1);
   std::fill_n(columns.col(0), n, 1 / std::sqrt(n));
   Index rank = 1;
+  Combination<double> fitted;
   for (Index j = 0; j < covariates.cols; ++j) {
     double* column = columns.col(rank);
     std::copy_n(covariates.col(j), n, column);
@@ -136,7 +126,7 @@ Matrix covariate_basis(MatrixView covariates) {
     const bool varies = Adjuster(earlier)(column, missing).second > 0;
     require(missing.empty(), "a covariate has a missing value");
     if (!varies) continue;
-    remove_fit(earlier, {}, column);  // A second pass restores what rounding took from orthogonality.
+    remove_fit(earlier, {}, column, fitted);  // A second pass restores what rounding took from orthogonality.
     scale(column, n, 1 / std::sqrt(dot(column, column, n)));
     ++rank;
   }
@@ -149,16 +139,33 @@ Adjusted adjust(TableView table, MatrixView basis, std::span<const int> rows, st
                 const Context& context) {
   require_shape({table.data, table.rows, table.cols}, "the table");
   const auto down = offsets(rows, table.rows, table.row_stride), across = offsets(cols, table.cols, table.col_stride);
-  const bool by_column = std::abs(table.row_stride) <= std::abs(table.col_stride);
-  return adjust_entries(table.data, down, across, by_column, std::identity(), basis, context);
+  const Index n = std::ssize(down);
+  // Across a row-major table, eight rows at a time read and write whole cache lines.
+  const Index step = std::abs(table.row_stride) <= std::abs(table.col_stride) ? n : 8;
+  return adjust_gathered(n, std::ssize(across), basis, context, [&](Index first, Index size, Matrix& values) {
+    for (Index top = 0; top < n; top += step) {
+      for (Index j = first; j < first + size; ++j) {
+        std::transform(&down[top], &down[top] + std::min(step, n - top), values.col(j) + top,
+                       [source = table.data + across[j]](Index at) { return source[at]; });
+      }
+    }
+  });
 }
 
 Adjusted adjust_calls(CallsView calls, MatrixView basis, std::span<const int> rows, std::span<const int> cols,
                       const Context& context) {
   require_calls(calls);
   const auto down = offsets(rows, calls.rows, 1), across = offsets(cols, calls.cols, calls.rows);
-  return adjust_entries(
-      calls.data, down, across, true, [](std::int8_t call) { return dosage_of(call); }, basis, context);
+  const Index n = std::ssize(down);
+  const bool in_order = std::ranges::equal(down, std::views::iota(Index{0}, n));
+  return adjust_gathered(n, std::ssize(across), basis, context, [&](Index first, Index size, Matrix& values) {
+    std::vector<std::int8_t> ordered(in_order ? 0 : n);
+    for (Index j = first; j < first + size; ++j) {
+      const std::int8_t* source = calls.data + across[j];
+      if (!in_order) std::ranges::transform(down, ordered.data(), [source](Index at) { return source[at]; });
+      simd->widen_calls(in_order ? source : ordered.data(), missing_call, n, values.col(j));
+    }
+  });
 }
 
 Adjusted standardise(MatrixView table, MatrixView covariates, const Context& context) {

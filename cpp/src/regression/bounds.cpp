@@ -73,7 +73,7 @@ class Rounder {
     require(std::isfinite(squares), "the data hold values that are not finite");
     float* to = values_.data();
     for (const auto& [first, rows, fold] : rounding_.segments) {
-      for (Index i = 0; i < rows; ++i) to[i] = static_cast<float>(column[first + i] * factor);
+      simd->narrow(column + first, factor, rows, to);
       to += rounding_.loops || rounding_.estimates ? round_up(rows, 4) : rows;
     }
     return values_;
@@ -82,19 +82,13 @@ class Rounder {
   // Fills `entries`, and returns their unit and the column's slack.
   std::pair<float, float> round() {
     const Index size = std::ssize(values_);
-    float *values = values_.data(), *errors = errors_.data();
-    const float top = simd->largest_magnitude(values, size);
+    const float top = simd->largest_magnitude(values_.data(), size);
     float scale = top > 0 ? largest_entry(rounding_) / top : 1;
     if (rounding_.short_sums && top > 0) {
       const float headroom = longest - 0.5f * std::sqrt(static_cast<float>(lane_rows_));
       scale = std::min(scale, headroom / std::sqrt(lane_squares()));
     }
-    constexpr float shifter = 3 << 22;  // Adding it leaves no bits for a fraction.
-    for (Index i = 0; i < size; ++i) {
-      const float exact = values[i] * scale;
-      values[i] = exact + shifter - shifter, errors[i] = exact - values[i];
-    }
-    std::ranges::transform(values_, entries.data(), [](float value) { return static_cast<std::int8_t>(value); });
+    simd->round_to_bytes(values_.data(), scale, size, entries.data(), errors_.data());
     if (rounding_.estimates) return {top > 0 ? 1 / length(values_) : 0, 0};
     const float error = length(errors_) / scale * 1.001f;
     return {1 / scale, error + error * error / 2 + single_slack};

@@ -13,7 +13,9 @@ namespace {
 // Columns in fold order, exact and rounded.
 struct Screened : FoldColumns {
   Screened(MatrixView x, const Folds& folds, const Rounding& rounding, Rounded::Side side, const Context& context)
-      : FoldColumns(x, {}, folds, context), rounded(rounding, side, values, context) {
+      : FoldColumns(x, {}, folds, context),
+        rounded(rounding, side, values, context),
+        moments(2 * (folds.count() + 1), x.cols) {
     for (Index j = 0; j < x.cols; ++j) {
       const double whole = inverse_scale(j, folds.count());
       double gain = 0, shift = 0;
@@ -23,15 +25,25 @@ struct Screened : FoldColumns {
         shift = std::max(shift, share * std::pow(mean(j, fold) * whole, 2));
       }
       rounded.allow(j, gain, shift);
+      for (Index fold = 0; fold <= folds.count(); ++fold)
+        moments(2 * fold, j) = mean(j, fold), moments(2 * fold + 1, j) = inverse_scale(j, fold);
+    }
+  }
+
+  // The pairs to recompute are scattered, and would otherwise wait for memory.
+  void prefetch(Index j) const {
+    for (const Matrix* table : {&values, &moments}) {
+      for (Index i = 0; i < table->rows(); i += 8) __builtin_prefetch(table->col(j) + i);
     }
   }
 
   Rounded rounded;
+  Matrix moments;  // Each column's means and inverse scales, side by side.
 };
 
 // The r on all rows, if the pair passes there or in any fold.
 std::optional<double> passing_r(const Screened& x, Index i, const Screened& y, Index j, const Folds& folds,
-                                double threshold, std::vector<double>& held) {
+                                std::span<const double> thresholds, std::vector<double>& held) {
   const double* column = x.values.col(i);
   double total = 0, r = 0;
   for (Index fold = 0; fold < folds.count(); ++fold) {
@@ -41,9 +53,10 @@ std::optional<double> passing_r(const Screened& x, Index i, const Screened& y, I
   bool passes = false;
   for (Index fold = 0; fold <= folds.count(); ++fold) {
     const auto training = static_cast<double>(folds.training(fold));
-    const double covariance = (total - held[fold]) / training - x.mean(i, fold) * y.mean(j, fold);
-    r = covariance * x.inverse_scale(i, fold) * y.inverse_scale(j, fold);
-    passes |= y.inverse_scale(j, fold) > 0 && std::abs(r) >= threshold * folds.widening(fold);
+    const double covariance = (total - held[fold]) / training - x.moments(2 * fold, i) * y.moments(2 * fold, j);
+    const double y_scale = y.moments(2 * fold + 1, j);
+    r = covariance * x.moments(2 * fold + 1, i) * y_scale;
+    passes |= y_scale > 0 && std::abs(r) >= thresholds[fold];
   }
   return passes ? std::optional(r) : std::nullopt;
 }
@@ -57,21 +70,27 @@ std::vector<ScreenedPair> screen_columns(MatrixView x, MatrixView y, std::span<c
   const Folds folds(fold_labels, x.rows, basis);
   const Rounding rounding(folds, threshold);
   const Screened responses(y, folds, rounding, Rounded::Side::right, context);
+  std::vector<double> thresholds;
+  for (Index fold = 0; fold <= folds.count(); ++fold) thresholds.push_back(threshold * folds.widening(fold));
   const Tiling tiling(rounding, x.cols, y.cols, context);
   std::vector<std::vector<ScreenedPair>> found(tiling.tasks());
   parallel_for(context, "Screening", tiling.tasks(), [&](Index task) {
     const auto [top, height] = tiling.left(task);
     const Screened design(x.columns(top, height), folds, rounding, Rounded::Side::left, {});
     std::vector<int> indices(height);
-    std::vector<double> held(folds.count() + 1);
+    std::vector<std::pair<int, int>> doubtful;
     tiling.sweep(task, design.rounded, responses.rounded, [&](Index j, const float* bounds) {
       const Index count =
           simd->reaching_single(bounds, nullptr, static_cast<float>(threshold), std::ssize(indices), indices.data());
-      for (const int index : std::span(indices).first(count)) {
-        if (const auto r = passing_r(design, index, responses, j, folds, threshold, held))
-          found[task].push_back({static_cast<int>(j), static_cast<int>(tiling.left(task).first + index), *r});
-      }
+      for (const int index : std::span(indices).first(count)) doubtful.emplace_back(j, index);
     });
+    std::vector<double> held(folds.count() + 1);
+    for (std::size_t k = 0; k < doubtful.size(); ++k) {
+      const auto [j, i] = doubtful[k];
+      if (k + 1 < doubtful.size() && doubtful[k + 1].first != j) responses.prefetch(doubtful[k + 1].first);
+      if (const auto r = passing_r(design, i, responses, j, folds, thresholds, held))
+        found[task].push_back({j, static_cast<int>(top + i), *r});
+    }
   });
   std::vector<ScreenedPair> passing;
   for (const auto& pairs : found) passing.insert(passing.end(), pairs.begin(), pairs.end());

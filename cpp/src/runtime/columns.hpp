@@ -85,9 +85,7 @@ inline void centre(double* column, Index n) {
   std::for_each_n(column, n, [mean = std::reduce(column, column + n) / n](double& value) { value -= mean; });
 }
 
-inline void scale(double* column, Index n, double factor) {
-  std::for_each_n(column, n, [&](double& value) { value *= factor; });
-}
+inline void scale(double* column, Index n, double factor) { simd->scale(column, factor, n); }
 
 inline void scale_rows(Matrix& matrix, std::span<const double> factors) {
   for (Index j = 0; j < matrix.cols(); ++j) {

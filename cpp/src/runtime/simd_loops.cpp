@@ -141,6 +141,31 @@ float largest_magnitude(const float* x, Size n) {
   return top;
 }
 
+void scale(double* x, double factor, Size n) {
+  for (Size i = 0; i < n; ++i) x[i] *= factor;
+}
+
+void widen_calls(const std::int8_t* __restrict calls, std::int8_t missing, Size n, double* __restrict out) {
+  std::int8_t any = 0;
+  for (Size i = 0; i < n; ++i) any |= calls[i] == missing;
+  for (Size i = 0; i < n; ++i) out[i] = calls[i];
+  for (Size i = 0; any && i < n; ++i) out[i] = calls[i] == missing ? __builtin_nan("") : out[i];
+}
+
+void narrow(const double* x, double factor, Size n, float* out) {
+  for (Size i = 0; i < n; ++i) out[i] = static_cast<float>(x[i] * factor);
+}
+
+void round_to_bytes(float* __restrict x, float factor, Size n, std::int8_t* __restrict bytes,
+                    float* __restrict errors) {
+  constexpr float shifter = 3 << 22;  // Adding it leaves no bits for a fraction.
+  for (Size i = 0; i < n; ++i) {
+    const float exact = x[i] * factor;
+    x[i] = exact + shifter - shifter, errors[i] = exact - x[i];
+  }
+  for (Size i = 0; i < n; ++i) bytes[i] = static_cast<std::int8_t>(static_cast<int>(x[i]));
+}
+
 template <Size count>
 void some_products(const double* const* columns, const double* x, Size first, Size n, double* out) {
   using L = Lanes<double>;
@@ -343,7 +368,8 @@ void bayes_factors(const SimdLoops::Evidence& given, const double* scores, const
 }  // namespace
 
 const SimdLoops loops = {
-    dot,      combine<double>, combine<float>,  reaching<double>, reaching<float>, largest_magnitude,
-    products, products_single, round_to_shorts, products_short,   bayes_factors};
+    dot,          combine<double>, combine<float>, reaching<double>, reaching<float>, largest_magnitude, scale,
+    widen_calls,  narrow,          round_to_bytes, products,         products_single, round_to_shorts,   products_short,
+    bayes_factors};
 
 }  // namespace locusnet::LOCUSNET_LEVEL

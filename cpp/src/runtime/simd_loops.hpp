@@ -20,6 +20,14 @@ struct SimdLoops {
   Size (*reaching_single)(const float* x, const float* scale, float threshold, Size n, int* indices);
   float (*largest_magnitude)(const float* x, Size n);
 
+  void (*scale)(double* x, double factor, Size n);
+  /// out = the calls, with NaN for `missing`.
+  void (*widen_calls)(const std::int8_t* calls, std::int8_t missing, Size n, double* out);
+  /// out = x factor.
+  void (*narrow)(const double* x, double factor, Size n, float* out);
+  /// Rounds x factor to the nearest integers, which fill both `x` and `bytes`.
+  void (*round_to_bytes)(float* x, float factor, Size n, std::int8_t* bytes, float* errors);
+
   /// out[k] = columns[k]'x, for the `n` rows from `first` on.
   void (*products)(const double* const* columns, Size count, const double* x, Size first, Size n, double* out);
 

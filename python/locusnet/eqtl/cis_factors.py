@@ -14,11 +14,13 @@ from scipy import special
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.errors import InputError, argument, counted
+from locusnet.io.genotypes import BLOCK_CELLS
 from locusnet.model.adjustments import Adjustment
 from locusnet.model.markers import evenly
-from locusnet.model.null import NONE, Columns, NullModel, by_name
+from locusnet.model.null import Columns, NullModel, by_name
 from locusnet.model.ranks import with_ranks
 from locusnet.model.spectrum import Spectrum
+from locusnet.runtime import Job
 
 _PARTS = 10
 """The genome is left out in so many parts, of whole chromosomes if it has enough."""
@@ -83,9 +85,13 @@ def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: 
         return none
     factors = {part: null.unwhitened(own[:, :count])[np.argsort(null.rows)] for part, own in enumerate(axes)}
     removed, counts, moved_p = counted(count, "hidden factor"), zeros.copy(), np.zeros(len(zeros))
-    for part, own in enumerate(axes):
-        members = np.array([gene for gene in genes.indices if parts[gene] == part and len(windows[gene])], dtype=int)
-        counts[members], moved_p[members] = _unmoved_counts(null, own[:, :count], [windows[gene] for gene in members])
+    placed = genes.indices[[len(windows[gene]) > 0 for gene in genes.indices]]
+
+    def set_counts(part: int, job: Job) -> None:
+        own, members = axes[part][:, :count], placed[parts[placed] == part]
+        counts[members], moved_p[members] = _unmoved_counts(null.on(job), own, [windows[gene] for gene in members])
+
+    null.job.spread("Choosing hidden factors", set_counts, len(axes), bytes_each=16 * BLOCK_CELLS, here=True)
     sentence = f"The cis tests allow for {removed}, {why}. The trans tests do not, so that hotspots are not removed."
     if fewer := sum(counts[gene] < count and len(windows[gene]) > 0 for gene in genes.indices):
         sentence += f" Fewer were used for {counted(fewer, 'gene')} whose own locus affects a factor."
@@ -98,20 +104,23 @@ def _unmoved_counts(null: NullModel, factors: Floats, windows: list[Indices]) ->
     Also the `moved_p` of each.
     """
     counts = np.union1d(_COUNTS[factors.shape[1] > _COUNTS], factors.shape[1])
-    variants, tried = np.unique(np.concatenate([NONE, *windows])), counts[1:]
-    strongest, unmoved = np.empty(len(variants)), np.empty(len(variants), dtype=np.intp)
-    for piece in null.pieces(np.arange(len(variants))):
+    wanted, tried = np.zeros(len(null.study.variants), dtype=bool), counts[1:]
+    for window in windows:
+        wanted[window] = True
+    (strongest, alone), unmoved = np.empty((2, len(wanted))), np.empty(len(wanted), dtype=np.intp)
+    for piece in null.pieces(np.flatnonzero(wanted)):
         null.job.report("Choosing hidden factors", 0, 0)
-        r2 = np.cumsum((null.variants(variants[piece]).values.T @ factors) ** 2, axis=1)[:, tried - 1] / null.n
+        r2 = np.cumsum((null.variants(piece).values.T @ factors) ** 2, axis=1)[:, tried - 1] / null.n
         # Bartlett's chi-squared, made normal as by Wilson and Hilferty.
         squares = -(null.n - null.covariates - 2 - tried / 2) * np.log1p(-np.minimum(r2, 1 - 1e-12))
         z = (np.cbrt(squares / tried) - 1 + 2 / (9 * tried)) * np.sqrt(4.5 * tried)
         strongest[piece], unmoved[piece] = z.max(axis=1), counts[(z > _SIGN).argmax(axis=1)]
+        alone[piece] = special.ndtr(-strongest[piece])
     chosen, moved_p = [], []
     for window in windows:
-        own = np.searchsorted(variants, window)
-        p = special.ndtr(-strongest[own]) * len(np.unique(strongest[own].round(7)))
-        chosen.append(unmoved[own[p < _LEVEL]].min(initial=counts[-1]))
+        ascending = np.sort(strongest[window].round(7))
+        p = alone[window] * (1 + np.count_nonzero(ascending[1:] != ascending[:-1]))
+        chosen.append(unmoved[window[p < _LEVEL]].min(initial=counts[-1]))
         moved_p.append(p.min() if chosen[-1] < counts[-1] else 0.0)
     return chosen, moved_p
 
