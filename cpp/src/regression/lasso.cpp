@@ -84,10 +84,7 @@ LassoFit fit_response(const FoldDesign& design, const Folds& folds, MatrixView y
 
   if (options.keep_held_out) fit.held_out = folds.scatter(residuals.data() + fit.chosen * folds.rows());
   for (double& residual : fit.held_out) residual *= response.unit;
-  // A convex penalty has one solution, however long the steps that lead there.
-  const int stride = options.penalty.shape == Penalty::Shape::lasso ? 4 : 1;
-  for (int step = 1 + (fit.chosen + stride - 1) % stride; step <= fit.chosen; step += stride)
-    whole.advance(penalty(step));
+  for (int step = 1; step <= fit.chosen; ++step) whole.advance(penalty(step));
   fit.converged &= whole[0].converged();
   fit.lasso = whole[0].fit();
   refit_by_ebic(response, fit);
