@@ -27,17 +27,28 @@ class InstrumentCheck:
                 self._targets[variant].append(node)
 
     def p(self, source: int, target: int) -> float:
-        """NaN if the source has no instrument of its own.
+        """NaN if the source has no instrument of its own."""
+        # To offset a confounded edge, a fit gives the target its source's variant. The variant is truly shared only if
+        # it has an effect on the target that the target's other parents do not carry.
+        bar = special.chdtrc(1, self._problem.instruments.trans_penalty)
+        tested = [
+            variant
+            for variant in self._own(source)
+            if not self._reaches(variant, target) or self._anderson_rubin([variant], source, target) > bar
+        ]
+        return self._anderson_rubin(tested, source, target) if tested else math.nan
 
-        This is the subset Anderson-Rubin test (Guggenberger et al. 2012), which holds however weak the instruments are.
+    def _anderson_rubin(self, tested: list[int], source: int, target: int) -> float:
+        """The p-value of the subset test (Guggenberger et al. 2012), which holds however weak the instruments are.
+
         The target's other parents are held fixed by way of their own instruments, so that a path through them does not
         pass for an edge. With no such parents it is the F test of the source's instruments in the target's regression.
         """
-        if not (tested := self._own(source, target)):
-            return math.nan
         problem, covariance = self._problem, self._problem.covariance
         others = {
-            other: own[0] for other in sorted(self._parents(target) - {source}) if (own := self._own(other, target))
+            other: own[0]
+            for other in sorted(self._parents(target) - {source})
+            if (own := [variant for variant in self._own(other) if not self._reaches(variant, target)])
         }
         excluded = [*tested, *others.values()]
         reaching = ancestors([source, target], self._parents)
@@ -57,20 +68,22 @@ class InstrumentCheck:
         unexplained = min(max(linalg.eigh(after, total, eigvals_only=True)[-1], 1e-12), 1.0)
         return float(special.fdtrc(rank, df, (1 / unexplained - 1) * df / rank))
 
-    def _own(self, node: int, apart_from: int) -> list[int]:
-        """The node's variants that act on it above all, and not on `apart_from`, strongest first."""
+    def _own(self, node: int) -> list[int]:
+        """The node's variants that act on it above all, strongest first."""
 
         def is_own(variant: int) -> bool:
             targets = self._targets[variant]
             if len(targets) == 1 or self._problem.instruments.kind == "given":
                 return len(targets) == 1
-            # To offset a confounded edge, a fit gives the target its source's variant, with no total effect.
-            effects = {other: self._total_effect(variant, other) for other in targets}
-            shared = effects.get(apart_from, 0) > self._problem.instruments.trans_penalty
-            return effects[node] == max(effects.values()) and not shared
+            return self._total_effect(variant, node) == max(self._total_effect(variant, other) for other in targets)
 
         own = filter(is_own, self._graph.variants_of(node))
         return sorted(own, key=lambda variant: -abs(self._problem.correlation(variant, node)))
+
+    def _reaches(self, variant: int, node: int) -> bool:
+        """Whether the graph gives the variant to the node, and it has a total effect there."""
+        penalty = self._problem.instruments.trans_penalty
+        return node in self._targets[variant] and self._total_effect(variant, node) > penalty
 
     def _total_effect(self, variant: int, node: int) -> float:
         """As a chi-squared, given the node's other variants."""
