@@ -118,7 +118,7 @@ void locus_kernels(const Study& s) {
   const MatrixView x = s.variants.values, y = s.genes.values;
   const NullModel null(n);
   CHECK(is_the_same_on_three_threads(
-      [&](const Context& on) { return scan_trait(null, x, y.column(0), 200, 0, {}, on).null_lod; }));
+      [&](const Context& on) { return scan_trait(null, x, y.column(0), 200, 0, {}, {}, on).null_lod; }));
   CHECK(is_the_same_on_three_threads([&](const Context& on) {
     return each(mediate(null, {x.columns(0, 20)}, y.column(0), y.columns(1, 200), {}, on).genes, &Mediator::mediation);
   }));

@@ -7,6 +7,20 @@ using namespace locusnet;
 
 namespace {
 
+template <class Array>
+void bind_scan(py::module_& m) {
+  m.def(
+      "scan_trait",
+      [](const NullModel& null, const Array& calls, const Doubles& trait, std::uint64_t seed, const LodOptions& options,
+         const Doubles& earlier, const Run& run) {
+        return without_gil(
+            run, [&, x = as_matrix(calls), y = as_span(trait), own = as_span(earlier)](const Context& context) {
+              return scan_trait(null, x, y, static_cast<int>(own.size()), seed, options, own, context);
+            });
+      },
+      "null"_a, "calls"_a.noconvert(), "trait"_a, "seed"_a, "options"_a, "earlier"_a, "run"_a);
+}
+
 void bind_trait_scan(py::module_& m) {
   py::class_<LodOptions>(m, "LodOptions").def(py::init<bool, bool>(), "dominance"_a, "ranks"_a);
   py::class_<LodCurve>(m, "LodCurve")
@@ -24,15 +38,8 @@ void bind_trait_scan(py::module_& m) {
       .def_readonly("effect", &LodPeak::effect)
       .def_readonly("dominance", &LodPeak::dominance)
       .def_readonly("explained", &LodPeak::explained);
-  m.def(
-      "scan_trait",
-      [](const NullModel& null, const Columns& calls, const Doubles& trait, int permutations, std::uint64_t seed,
-         const LodOptions& options, const Run& run) {
-        return without_gil(run, [&, x = as_matrix(calls), y = as_span(trait)](const Context& context) {
-          return scan_trait(null, x, y, permutations, seed, options, context);
-        });
-      },
-      "null"_a, "calls"_a.noconvert(), "trait"_a, "permutations"_a, "seed"_a, "options"_a, "run"_a);
+  bind_scan<Calls>(m);
+  bind_scan<Columns>(m);
   m.def(
       "lod_threshold", [](const Doubles& null_lod, double level) { return lod_threshold(as_span(null_lod), level); },
       "null_lod"_a, "level"_a);

@@ -28,11 +28,14 @@ struct LodCurve {
 
 /// Marker regression: log10 of each variant's likelihood ratio, on the samples that have its call. A trait of two
 /// values has a logistic model. If the null model whitens, the model is linear and missing calls count as filled in.
-/// The permutations depend on the seed alone, so a genome can be scanned in pieces: take the largest `null_lod`.
-/// O(n m) a permutation.
+/// The permutations depend on the seed alone, so a genome can be scanned in pieces: give each the `null_lod` of the
+/// one before as `earlier`. O(n m) a permutation.
 LOCUSNET_API LodCurve scan_trait(const NullModel& null, MatrixView calls, std::span<const double> trait,
                                  int permutations = 1000, std::uint64_t seed = 0, const LodOptions& options = {},
-                                 const Context& context = {});
+                                 std::span<const double> earlier = {}, const Context& context = {});
+LOCUSNET_API LodCurve scan_trait(const NullModel& null, CallsView calls, std::span<const double> trait,
+                                 int permutations = 1000, std::uint64_t seed = 0, const LodOptions& options = {},
+                                 std::span<const double> earlier = {}, const Context& context = {});
 
 /// The LOD above which the genome-wide p is at most `level`; infinite if the permutations are too few for that.
 LOCUSNET_API double lod_threshold(std::span<const double> null_lod, double level);

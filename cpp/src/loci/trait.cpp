@@ -1,5 +1,6 @@
 #include "loci/trait.hpp"
 
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "regression/least_squares.hpp"
 #include "runtime/cholesky.hpp"
 #include "runtime/columns.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 
 namespace locusnet {
@@ -16,16 +18,41 @@ namespace {
 
 constexpr int fewest_of_a_genotype = 5;
 
-// Each call's closeness to the heterozygote, or a constant if the variant lacks one of three genotypes.
+bool has_three_genotypes(int low, int high, const CallSummary& summary) {
+  return std::min({low, high, static_cast<int>(summary.called) - low - high}) >= fewest_of_a_genotype;
+}
+
+// Writes each call's closeness to the heterozygote, unless the variant lacks one of three genotypes.
 void code_heterozygotes(std::span<const double> calls, const CallSummary& summary, double* out) {
   const double middle = (summary.lowest + summary.highest) / 2, reach = (summary.highest - summary.lowest) / 4;
-  int counts[3] = {};
-  for (const double call : calls) {
-    if (!std::isnan(call)) ++counts[(call >= middle - reach) + (call > middle + reach)];
-  }
-  const double weight = std::ranges::min(counts) >= fewest_of_a_genotype ? -1 : 0;
-  std::ranges::transform(calls, out, [&](double call) { return weight * std::abs(call - middle); });
+  int low = 0, high = 0;
+  for (const double call : calls) low += call<middle - reach, high += call> middle + reach;
+  if (!has_three_genotypes(low, high, summary)) return;
+  std::ranges::transform(calls, out, [&](double call) { return -std::abs(call - middle); });
 }
+
+// The same but for its scale and offset, which keep it to bytes.
+void code_heterozygotes(std::span<const std::int8_t> calls, const CallSummary& summary, std::int8_t* out) {
+  if (summary.called == 0) return;
+  const auto ends = static_cast<std::int16_t>(summary.lowest + summary.highest);
+  const auto reach = static_cast<std::int16_t>((summary.highest - summary.lowest) / 2);
+  int low = 0, high = 0;
+  for (const std::int8_t call : calls) {
+    const auto offset = static_cast<std::int16_t>(2 * call - ends);
+    low += offset<-reach, high += offset> reach;
+  }
+  const int missing = static_cast<int>(calls.size() - summary.called);
+  if (!has_three_genotypes(low - missing, high, summary)) return;
+  std::ranges::transform(calls, out, [=](std::int8_t call) {
+    const auto offset = static_cast<std::int16_t>(2 * call - ends);
+    return call == missing_call ? call : static_cast<std::int8_t>(reach - std::max<std::int16_t>(offset, -offset));
+  });
+}
+
+Adjusted adjusted_terms(MatrixView coded, MatrixView basis) {
+  return adjust({coded.data, coded.rows, coded.cols}, basis);
+}
+Adjusted adjusted_terms(CallsView coded, MatrixView basis) { return adjust_calls(coded, basis); }
 
 // Newton's method on the rows that have a weight of 1, from the log odds `eta`, which it updates.
 class LogisticLikelihood {
@@ -103,34 +130,54 @@ LodDesign LodDesign::with(const LodDesign& other) const {
   return both;
 }
 
-VariantTerms::VariantTerms(const NullModel& null, MatrixView calls, bool dominance, const Context& context) {
-  const Index n = null.samples();
-  require_rows(calls, n, "the calls");
-  require_finite_or_missing(calls, "the calls");
-  if (calls.cols == 0) return;
-  count_.resize(calls.cols), missing_.resize(calls.cols);
-  const std::vector<CallSummary> summaries = summarise_calls(calls, context);
-  Matrix coded(n, 2 * calls.cols, 0);
-  for (Index j = 0; j < calls.cols; ++j) {
-    std::ranges::copy(calls.column(j), coded.col(2 * j));
-    if (dominance) code_heterozygotes(calls.column(j), summaries[j], coded.col(2 * j + 1));
-  }
-  Adjusted adjusted = adjust({coded.col(0), n, coded.cols()}, null.basis(), {}, {}, context);
-  values_ = null.whitens() ? null.whiten(adjusted.values, context) : std::move(adjusted.values);
-  for (Index j = 0; j < calls.cols; ++j) {
-    double *additive = values_.col(2 * j), *deviation = values_.col(2 * j + 1);
-    count_[j] = to_unit_length(additive, n, 0);
-    const double whole = dot(deviation, deviation, n);
-    axpy(-dot(additive, deviation, n), additive, deviation, n);
-    count_[j] += to_unit_length(deviation, n, count_[j] ? collinear * whole : whole);
-    if (!null.whitens()) missing_[j] = std::move(adjusted.missing[2 * j]);
-  }
+void require_genotypes(MatrixView calls, Index rows) {
+  require_rows(calls, rows, "the calls"), require_finite_or_missing(calls, "the calls");
 }
+
+void require_genotypes(CallsView calls, Index rows) {
+  require_calls(calls), require(calls.rows == rows, "the calls must have as many rows as the rest");
+}
+
+template <class Entry>
+VariantTerms::VariantTerms(const NullModel& null, View<Entry> calls, bool dominance, const Context& context) {
+  const Index n = null.samples();
+  require_genotypes(calls, n);
+  values_ = Matrix(n, 2 * calls.cols);
+  count_.resize(calls.cols), samples_.resize(calls.cols), missing_.resize(calls.cols);
+  // A few at a time, which stay in the cache through all steps.
+  parallel_blocks(context, "", calls.cols, null.whitens() ? 128 : 32, [&](Index first, Index size) {
+    const std::vector<CallSummary> summaries = summarise_calls(calls.columns(first, size));
+    Dense<Entry> coded(n, 2 * size, 0);
+    for (Index k = 0; k < size; ++k) {
+      std::ranges::copy(calls.column(first + k), coded.col(2 * k));
+      if (dominance) code_heterozygotes(calls.column(first + k), summaries[k], coded.col(2 * k + 1));
+    }
+    Adjusted adjusted = adjusted_terms(coded.view(), null.basis());
+    Matrix terms = null.whitens() ? null.whiten(adjusted.values) : std::move(adjusted.values);
+    for (Index k = 0, j = first; k < size; ++k, ++j) {
+      double *additive = terms.col(2 * k), *deviation = terms.col(2 * k + 1);
+      count_[j] = to_unit_length(additive, n, 0), samples_[j] = static_cast<int>(summaries[k].called);
+      const double whole = dot(deviation, deviation, n);
+      axpy(-dot(additive, deviation, n), additive, deviation, n);
+      count_[j] += to_unit_length(deviation, n, count_[j] ? collinear * whole : whole);
+      if (!null.whitens()) missing_[j] = std::move(adjusted.missing[2 * k]);
+    }
+    std::copy_n(terms.col(0), n * terms.cols(), values_.col(2 * first));
+  });
+}
+
+template VariantTerms::VariantTerms(const NullModel&, MatrixView, bool, const Context&);
+template VariantTerms::VariantTerms(const NullModel&, CallsView, bool, const Context&);
 
 LodDesign VariantTerms::of(Index variant) const {
   LodDesign design{{}, missing_[variant]};
   for (int k = 0; k < count_[variant]; ++k) design.columns.push_back(values_.col(2 * variant + k));
   return design;
+}
+
+double VariantTerms::explained(Index variant, const double* column) const {
+  const auto square = [&](Index term) { return std::pow(dot(values_.col(term), column, values_.rows()), 2); };
+  return square(2 * variant) + square(2 * variant + 1);
 }
 
 double VariantTerms::r2(Index first, Index second) const {
@@ -178,6 +225,13 @@ double MappedTrait::lod(const LodDesign& tested, const LodDesign& given) const {
     for (Index i = k + 1; i < count; ++i) axpy(-pivot[i] / pivot[k], pivot, &products[i * count], count);
   }
   return before < collinear ? 0 : lod_of(1 - products.back() / before, samples);
+}
+
+double MappedTrait::lod(const VariantTerms& terms, Index variant) const {
+  if (terms.count(variant) == 0) return std::numeric_limits<double>::quiet_NaN();
+  // The terms are orthonormal on all rows, so most variants need no sweep.
+  const bool plain = scale_ != TraitScale::log_odds && terms.is_complete(variant) && basis_.rows > basis_.cols + 2;
+  return plain ? lod_of(terms.explained(variant, residual_.data()), basis_.rows) : lod(terms.of(variant));
 }
 
 double logistic_lod(std::span<const double> cases, MatrixView basis, const LodDesign& tested, const LodDesign& given) {

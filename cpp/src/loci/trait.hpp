@@ -18,22 +18,33 @@ struct LodDesign {
   LodDesign with(const LodDesign& other) const;
 };
 
+/// Throws std::invalid_argument unless they have so many rows, and none is infinite.
+void require_genotypes(MatrixView calls, Index rows);
+void require_genotypes(CallsView calls, Index rows);
+
 /// Two orthonormal columns for each variant: its allele count, and what that leaves of its heterozygotes. A term that
 /// the variant lacks is 0.
 class VariantTerms {
  public:
-  VariantTerms(const NullModel& null, MatrixView calls, bool dominance, const Context& context);
+  /// Of dosages or of whole counts.
+  template <class Entry>
+  VariantTerms(const NullModel& null, View<Entry> calls, bool dominance, const Context& context);
 
   Index size() const { return std::ssize(count_); }
   MatrixView values() const { return values_; }
   int count(Index variant) const { return count_[variant]; }
+  /// How many have its call.
+  int samples(Index variant) const { return samples_[variant]; }
   LodDesign of(Index variant) const;
+  bool is_complete(Index variant) const { return missing_[variant].empty(); }
+  /// The share of a column of length 1 that the terms explain.
+  double explained(Index variant, const double* column) const;
   /// Of the allele counts.
   double r2(Index first, Index second) const;
 
  private:
   Matrix values_;
-  std::vector<int> count_;
+  std::vector<int> count_, samples_;
   std::vector<std::vector<int>> missing_;
 };
 
@@ -50,6 +61,8 @@ class MappedTrait {
 
   /// On the rows that neither design lacks.
   double lod(const LodDesign& tested, const LodDesign& given = {}) const;
+  /// Of one variant alone; NaN if it does not vary.
+  double lod(const VariantTerms& terms, Index variant) const;
 
  private:
   MatrixView basis_;

@@ -1,12 +1,12 @@
 // LOD curves, their permutations, and their peaks.
 #include <limits>
+#include <optional>
 
 #include "loci/trait.hpp"
 #include "locusnet/calls.hpp"
 #include "regression/association.hpp"
 #include "regression/bounds.hpp"
 #include "regression/least_squares.hpp"
-#include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
@@ -20,92 +20,138 @@ constexpr double tie = 1e-7, undefined = std::numeric_limits<double>::quiet_NaN(
 constexpr double unlinked = 0.1;
 /// The least share of a logistic LOD that the linear one is taken to reach.
 constexpr double linear_share = 0.7;
+/// The variants are taken so many at a time, so that their rounded terms stay in the cache.
+constexpr Index variants_at_once = 1024;
 
-// The r^2 of a shuffled trait with each variant's two terms. Only those whose bound is high enough are computed.
+// The r^2 of a shuffled trait with the variants' terms. Only those whose bound is high enough are computed.
 class LinearFits {
  public:
-  explicit LinearFits(const VariantTerms& terms) : terms_(terms), bounds_(terms.size()), indices_(terms.size()) {}
+  explicit LinearFits(const VariantTerms& terms) : terms_(terms), indices_(2 * terms.size()) {}
 
-  void take(const double* residual, const float* term_bounds) {
-    residual_ = residual;
-    for (Index j = 0; j < terms_.size(); ++j) {
-      bounds_[j] = term_bounds[2 * j] * term_bounds[2 * j] + term_bounds[2 * j + 1] * term_bounds[2 * j + 1];
-    }
-  }
+  void take(const double* residual, const float* term_bounds) { residual_ = residual, bounds_ = term_bounds; }
 
   /// Every r^2 that may reach `least`, with its variant, the largest first.
   std::vector<std::pair<double, int>> reaching(double least) {
-    const MatrixView values = terms_.values();
-    const Index count =
-        simd->reaching_single(bounds_.data(), nullptr, static_cast<float>(least), terms_.size(), indices_.data());
+    // One of the two terms must explain half.
+    const auto half = static_cast<float>(std::sqrt(least / 2));
+    const Index count = simd->reaching_single(bounds_, nullptr, half, 2 * terms_.size(), indices_.data());
     std::vector<std::pair<double, int>> fits;
-    for (const int j : std::span(indices_).first(count)) {
-      const auto square = [&](Index term) { return std::pow(dot(values.col(term), residual_, values.rows), 2); };
-      fits.emplace_back(square(2 * j) + square(2 * j + 1), j);
+    for (const int term : std::span(indices_).first(count)) {
+      const int j = term / 2;
+      const float additive = bounds_[2 * j], deviation = bounds_[2 * j + 1];
+      const bool is_new = fits.empty() || fits.back().second != j;
+      if (is_new && additive * additive + deviation * deviation >= least) {
+        fits.emplace_back(terms_.explained(j, residual_), j);
+      }
     }
     std::ranges::stable_sort(fits, std::greater(), &std::pair<double, int>::first);
     return fits;
   }
 
-  std::pair<double, int> best() {
-    return reaching(reaching(simd->largest_magnitude(bounds_.data(), terms_.size()))[0].first)[0];
+  /// The variant that has the term with the largest bound.
+  int likeliest() {
+    const Index count = 2 * terms_.size();
+    simd->reaching_single(bounds_, nullptr, simd->largest_magnitude(bounds_, count), count, indices_.data());
+    return indices_[0] / 2;
   }
 
  private:
   const VariantTerms& terms_;
   const double* residual_ = nullptr;
-  std::vector<float> bounds_;
+  const float* bounds_ = nullptr;
   std::vector<int> indices_;
 };
 
-// Logistic fits are slow, so they are made only where the linear model comes close to the best.
-double best_logistic_lod(std::span<const double> cases, MatrixView basis, const VariantTerms& terms,
-                         LinearFits& linear) {
-  const int first = linear.best().second;
-  double best = std::max(logistic_lod(cases, basis, terms.of(first), {}), 0.0);
-  for (const auto& [r2, variant] : linear.reaching(1 - std::pow(10, -2 * linear_share * best / basis.rows))) {
-    if (lod_of(r2, basis.rows) <= linear_share * best) break;
-    if (variant != first) best = std::max(best, logistic_lod(cases, basis, terms.of(variant), {}));
+// The shuffled copies of a trait.
+class Permutations {
+ public:
+  Permutations(const MappedTrait& trait, MatrixView basis, int count, std::uint64_t seed, const Context& context)
+      : basis_(basis),
+        logistic_(trait.scale() == TraitScale::log_odds),
+        rounding_(basis.rows, 3.5 / std::sqrt(basis.rows)),  // About the best of a few thousand.
+        cases_(basis.rows, logistic_ ? count : 0),
+        residuals_(basis.rows, count) {
+    const Index n = basis.rows;
+    const std::vector<double>& source = logistic_ ? trait.cases() : trait.residual();
+    const Dense<int> orders = permuted_rows(n, count, seed);
+    parallel_blocks(context, "", count, 64, [&](Index first, Index size) {
+      for (Index k = first; k < first + size; ++k) {
+        std::ranges::transform(orders.column(k), residuals_.col(k), [&](int row) { return source[row]; });
+        if (logistic_) std::ranges::copy(residuals_.column(k), cases_.col(k));
+        project_out(basis, residuals_.col(k)), to_unit_length(residuals_.col(k), n, collinear);
+      }
+    });
+    rounded_.emplace(rounding_, Rounded::Side::right, residuals_, context);
   }
-  return best;
-}
 
-std::vector<double> null_maxima(const MappedTrait& trait, const VariantTerms& terms, MatrixView basis, int permutations,
-                                std::uint64_t seed, const Context& context) {
-  const Index n = basis.rows, m = terms.size();
-  const bool logistic = trait.scale() == TraitScale::log_odds;
-  const std::vector<double>& source = logistic ? trait.cases() : trait.residual();
-  if (m == 0 || permutations == 0) return std::vector<double>(permutations);
-  const Rounding rounding(n, 3.5 / std::sqrt(n));  // About the best of a few thousand.
-  const Rounded rounded(rounding, Rounded::Side::left, terms.values(), context);
-  const Dense<int> orders = permuted_rows(n, permutations, seed);
-  std::vector<double> maxima(permutations);
-  parallel_blocks(context, "Permuting", permutations, rounding.width(), [&](Index first, Index width) {
-    Matrix shuffled(n, width);
-    std::transform(orders.col(first), orders.col(first + width), shuffled.col(0), [&](int row) { return source[row]; });
-    Matrix residuals = copy_of(shuffled);
-    for (Index k = 0; k < width; ++k)
-      project_out(basis, residuals.col(k)), to_unit_length(residuals.col(k), n, collinear);
-    Bounds bounds(rounding, 2 * m);
-    bounds.compute(rounded, 0, 2 * m, Rounded(rounding, Rounded::Side::right, residuals), 0, width);
-    LinearFits linear(terms);
-    for (Index k = 0; k < width; ++k) {
-      linear.take(residuals.col(k), bounds.col(k));
-      maxima[first + k] =
-          logistic ? best_logistic_lod(shuffled.column(k), basis, terms, linear) : lod_of(linear.best().first, n);
+  /// Raises each one's largest LOD to what these variants give it.
+  void scan(const VariantTerms& terms, std::span<double> maxima, const Context& context) const {
+    if (maxima.empty()) return;
+    const Index height = terms.values().cols;
+    const Rounded rounded(rounding_, Rounded::Side::left, terms.values(), context);
+    parallel_blocks(context, "", std::ssize(maxima), rounding_.width(), [&](Index first, Index width) {
+      Bounds bounds(rounding_, height);
+      bounds.compute(rounded, 0, height, *rounded_, first, width);
+      LinearFits linear(terms);
+      for (Index k = first; k < first + width; ++k) {
+        linear.take(residuals_.col(k), bounds.col(k - first));
+        maxima[k] = largest_lod(k, terms, linear, maxima[k]);
+      }
+    });
+  }
+
+ private:
+  // Logistic fits are slow, so they are made only where the linear model comes close to the best.
+  double largest_lod(Index k, const VariantTerms& terms, LinearFits& linear, double best) const {
+    const Index n = basis_.rows;
+    const auto lod = [&](int variant, double r2) {
+      return logistic_ ? logistic_lod(cases_.column(k), basis_, terms.of(variant), {}) : lod_of(r2, n);
+    };
+    const int first = best > 0 ? -1 : linear.likeliest();
+    if (first >= 0) best = std::max(lod(first, terms.explained(first, residuals_.col(k))), 0.0);
+    const double share = logistic_ ? linear_share : 1;
+    for (const auto& [r2, variant] : linear.reaching(1 - std::pow(10, -2 * share * best / n))) {
+      if (lod_of(r2, n) <= share * best) break;
+      if (variant != first) best = std::max(best, lod(variant, r2));
     }
-  });
-  return maxima;
-}
+    return best;
+  }
+
+  MatrixView basis_;
+  bool logistic_;
+  Rounding rounding_;
+  Matrix cases_, residuals_;
+  std::optional<Rounded> rounded_;
+};
 
 std::vector<double> lods_of(const MappedTrait& trait, const VariantTerms& terms, const Context& context) {
   std::vector<double> lod(terms.size());
   parallel_blocks(context, "", terms.size(), 128, [&](Index first, Index size) {
-    for (Index j = first; j < first + size; ++j) {
-      lod[j] = terms.count(j) ? trait.lod(terms.of(j)) : undefined;
-    }
+    for (Index j = first; j < first + size; ++j) lod[j] = trait.lod(terms, j);
   });
   return lod;
+}
+
+template <class Entry>
+LodCurve scan_calls(const NullModel& null, View<Entry> calls, std::span<const double> trait, int permutations,
+                    std::uint64_t seed, const LodOptions& options, std::span<const double> earlier,
+                    const Context& context) {
+  require(permutations >= 0, "the number of permutations is negative");
+  require(earlier.empty() || std::ssize(earlier) == permutations, "give an earlier LOD for every permutation or none");
+  require_finite(as_column(earlier), "the earlier LODs"), require_genotypes(calls, null.samples());
+  const MappedTrait response(null, trait, options.ranks);
+  const Permutations shuffled(response, null.basis(), permutations, seed, context);
+  LodCurve curve{{}, {}, {earlier.begin(), earlier.end()}, response.scale()};
+  curve.null_lod.resize(permutations);
+  for (Index first = 0; first < calls.cols; first += variants_at_once) {
+    report(context, "Mapping the trait", first, calls.cols);
+    const View<Entry> some = calls.columns(first, std::min(variants_at_once, calls.cols - first));
+    const VariantTerms terms(null, some, options.dominance, context);
+    std::ranges::copy(lods_of(response, terms, context), std::back_inserter(curve.lod));
+    for (Index j = 0; j < terms.size(); ++j) curve.samples.push_back(terms.samples(j));
+    shuffled.scan(terms, curve.null_lod, context);
+  }
+  return curve;
 }
 
 // Each variant is set against the peak on the samples that have both, so that missing calls cannot cut it off.
@@ -146,19 +192,15 @@ void set_effects(const NullModel& null, std::span<const double> calls, std::span
 }  // namespace
 
 LodCurve scan_trait(const NullModel& null, MatrixView calls, std::span<const double> trait, int permutations,
-                    std::uint64_t seed, const LodOptions& options, const Context& context) {
-  require(permutations >= 0, "the number of permutations is negative");
-  const MappedTrait response(null, trait, options.ranks);
-  const VariantTerms terms(null, calls, options.dominance, context);
-  LodCurve curve{lods_of(response, terms, context),
-                 {},
-                 null_maxima(response, terms, null.basis(), permutations, seed, context),
-                 response.scale()};
-  for (Index j = 0; j < calls.cols; ++j) {
-    const auto called = std::ranges::count_if(calls.column(j), [](double call) { return !std::isnan(call); });
-    curve.samples.push_back(static_cast<int>(called));
-  }
-  return curve;
+                    std::uint64_t seed, const LodOptions& options, std::span<const double> earlier,
+                    const Context& context) {
+  return scan_calls(null, calls, trait, permutations, seed, options, earlier, context);
+}
+
+LodCurve scan_trait(const NullModel& null, CallsView calls, std::span<const double> trait, int permutations,
+                    std::uint64_t seed, const LodOptions& options, std::span<const double> earlier,
+                    const Context& context) {
+  return scan_calls(null, calls, trait, permutations, seed, options, earlier, context);
 }
 
 double lod_threshold(std::span<const double> null_lod, double level) {

@@ -75,7 +75,7 @@ def scan_traits(
     notes += null.constant_note(np.logical_and.reduce([np.isnan(own.lod) for own in maps]))
     scan = TraitScan(
         peaks=peaks.astype(PEAK_COLUMNS),
-        curves=pd.concat([_curve(study, own) for own in maps], ignore_index=True),
+        curves=_curves(null, maps),
         traits=summary,
         candidates=candidate_table([found for own in maps for found in own.mediations]),
         permutations=permutations,
@@ -201,14 +201,18 @@ def _place(study: Study, variant: int) -> dict[str, Any]:
     return {"variant": row.name, "chr": row["chr"], "position": row["position"]}
 
 
-def _curve(study: Study, found: _Map) -> pd.DataFrame:
+def _curves(null: NullModel, maps: list[_Map]) -> pd.DataFrame:
     """In the order of the genome."""
-    table = study.variants[["chr", "position"]].assign(lod=found.lod, n=found.samples).rename_axis("variant")
-    table = table[table["lod"].notna()].reset_index()
-    rank = pd.Categorical(table["chr"], chromosome_order(table["chr"].dropna().unique()), ordered=True)
-    table = table.assign(rank=rank).sort_values(["rank", "position", "variant"]).drop(columns="rank")
-    table.insert(0, "trait", found.summary["trait"])
-    return table
+    places = null.study.variants[["chr", "position"]].rename_axis("variant").reset_index()
+    codes, names = pd.factorize(places["chr"])
+    rank = np.append(pd.Index(chromosome_order(names)).get_indexer(names), len(names))[codes]
+    order = null.in_map_order(np.arange(len(places)))
+    order, parts = order[np.argsort(rank[order], kind="stable")], []
+    for found in maps:
+        tested = order[~np.isnan(found.lod[order])]
+        parts.append(places.iloc[tested].assign(lod=found.lod[tested], n=found.samples[tested]))
+        parts[-1].insert(0, "trait", found.summary["trait"])
+    return pd.concat(parts, ignore_index=True)
 
 
 def _ranks_note(summary: pd.DataFrame) -> list[str]:

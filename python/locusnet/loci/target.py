@@ -8,12 +8,13 @@ import pandas as pd
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.errors import InputError
+from locusnet.io.genotypes import Genotypes
 from locusnet.model.decide import with_kinship_for
 from locusnet.model.folds import drawing_order
 from locusnet.model.mixed import leaving_out, variant_groups
 from locusnet.model.null import NullModel
 from locusnet.model.ranks import with_ranks
-from locusnet.runtime import random_stream
+from locusnet.runtime import Job, on_progress, random_stream
 from locusnet.runtime.memory import require_memory
 
 FEWEST_SAMPLES = 10
@@ -56,8 +57,12 @@ class Target:
     def options(self) -> _core.LodOptions:
         return _core.LodOptions("dominance" not in self.null.skipped, "ranks" not in self.null.skipped)
 
+    @property
+    def genotypes(self) -> Genotypes:
+        return self.null.study.genotypes.take(rows=self.null.rows)
+
     def calls(self, variants: Indices) -> Floats:
-        return self.null.study.genotypes.read(variants).T.take(self.null.rows, axis=1).T
+        return np.asfortranarray(self.genotypes.read(variants))
 
     def model_at(self, variant: int) -> NullModel:
         """Whitened at the target's heritability, under the kinship that leaves out this variant's linkage group."""
@@ -73,18 +78,19 @@ class Target:
     def scan(self, permutations: int = 0, seed: int = 0) -> tuple[Floats, Indices, Floats, str]:
         """Each variant's LOD and samples, each permutation's largest LOD, and the scale of the model."""
         null, count = self.null, len(self.groups)
-        require_memory((4 * null.n + 32) * permutations, f"Making {permutations:,} permutations", "Ask for fewer")
+        require_memory((24 * null.n + 32) * permutations, f"Making {permutations:,} permutations", "Ask for fewer")
         lod, samples, null_lod = np.empty(count), np.empty(count, dtype=np.intp), np.zeros(permutations)
         stream, done, order = int(random_stream(seed).integers(2**63)), 0, null.in_map_order(np.arange(count))
+        values, kind = self.values, self.genotypes.calls(order[:1]).dtype
+        with on_progress(lambda *_: None):  # Reading is too brief a stage to show.
+            reading = Job(null.job.threads)
         for group in np.unique(self.groups):
             own = order[self.groups[order] == group]
-            for piece in np.array_split(
-                own, min(2 * len(own) // null.piece_size() + 1, len(own))
-            ):  # Each has two terms.
+            for piece in np.array_split(own, min(len(own) * kind.itemsize // (4 * null.piece_size()) + 1, len(own))):
+                calls = np.empty((len(piece), null.n), kind)
+                self.genotypes.take(columns=piece).fill(calls, reading, "", lambda block, _: block.T)
                 kernel, run = self.model_at(piece[0]).kernel, null.job.run("Mapping the trait", done, count, len(piece))
-                found = _core.scan_trait(
-                    kernel, self.calls(piece), self.values, permutations, stream, self.options, run
-                )
-                lod[piece], samples[piece], null_lod = found.lod, found.samples, np.maximum(null_lod, found.null_lod)
+                found = _core.scan_trait(kernel, calls.T, values, stream, self.options, null_lod, run)
+                lod[piece], samples[piece], null_lod = found.lod, found.samples, found.null_lod
                 done += len(piece)
         return lod, samples, null_lod, found.scale
