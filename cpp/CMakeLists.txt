@@ -39,6 +39,7 @@ add_library(locusnet_kernels OBJECT
   src/model/kinship.cpp
   src/model/linkage.cpp
   src/model/marker_kinship.cpp
+  src/model/multiple_testing.cpp
   src/model/null_model.cpp
   src/model/pedigree.cpp
   src/model/ranks.cpp

@@ -404,7 +404,6 @@ void Data::null_models() const {
   REFUSES(NullModel(n, {.kinship = spectrum, .h2 = 1}));
   REFUSES(NullModel(n, {.weights = std::vector(n, 0.0)}));
   REFUSES(NullModel(n, {.weights = h2}));
-  REFUSES(NullModel(n, {.families = first}).folds());
   const NullModel null(n, {.kinship = spectrum, .weights = weights});
   CHECKS_MATRIX(x, all - missing_values, null.transform({it.data, it.rows, it.cols}));
   CHECKS_MATRIX(x, all, null.whiten(it));
@@ -469,6 +468,7 @@ void Data::loci() const {
   check_vector(y, [&](std::span<const double> it) { scan_trait(null, g, it, 10); });
   REFUSES(scan_trait(null, g, std::vector(n, 1.0)));
   REFUSES(scan_trait(null, g, y, -1));
+  REFUSES(scan_trait(null, g, y, 10, 0, {}, std::vector(9, 1.0)));
   REFUSES(find_peaks(null, g, y, missing));
   REFUSES(lod_threshold(y, 0));
   CHECKS_MATRIX(g, alone, proxy_distance(it, y.first(m)));

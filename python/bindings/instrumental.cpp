@@ -31,22 +31,29 @@ iv::Genotypes genotypes_of(const Callback& load, const Callback& distinct, const
                            const Integers& in_map_order) {
   const auto loaded = [load](const iv::Indices& variants) {
     py::gil_scoped_acquire gil;
-    return copy_of(as_matrix(load(to_numpy(variants)).cast<Columns>()));
+    constexpr Index step = 4096;  // In pieces, so that they are never held twice.
+    Matrix calls;
+    for (Index first = 0, count = std::ssize(variants); first == 0 || first < count; first += step) {
+      const auto piece = load(Integers(std::min(step, count - first), variants.data() + first)).cast<Columns>();
+      if (first == 0) calls = Matrix(as_matrix(piece).rows, count);
+      std::copy_n(piece.data(), piece.size(), calls.col(first));
+    }
+    return calls;
   };
   const auto arranged = [distinct](const iv::Indices& variants) {
     py::gil_scoped_acquire gil;
     return as_vector(distinct(to_numpy(variants)).cast<Integers>());
   };
-  const auto found = [find_eqtls](MatrixView targets) {
+  const auto found = [find_eqtls](Matrix targets) {
     py::gil_scoped_acquire gil;
     std::vector<SparseFit> fits;
-    for (const py::handle fit : find_eqtls(to_numpy(copy_of(targets)))) {
+    for (const py::handle fit : find_eqtls(to_numpy(std::move(targets)))) {
       const auto [variants, coef] = fit.cast<std::pair<Integers, Doubles>>();
       fits.push_back({as_vector(variants), {coef.data(), coef.data() + coef.size()}});
     }
     return fits;
   };
-  return {loaded, arranged, found, iv::evenly_spaced(as_vector(in_map_order))};
+  return {loaded, arranged, found, as_vector(in_map_order)};
 }
 
 Named named(iv::Instruments&& found) {

@@ -2,6 +2,9 @@
 #include "locusnet/expression.hpp"
 #include "locusnet/null_model.hpp"
 #include "locusnet/relatives.hpp"
+#include "model/components.hpp"
+#include "model/linkage.hpp"
+#include "model/multiple_testing.hpp"
 
 using namespace locusnet;
 
@@ -129,13 +132,8 @@ void bind_null_model(py::module_& m) {
   py::class_<NullModel>(m, "NullModel")
       .def(py::init([](const Integers& rows, const Columns& fixed, const std::optional<Spectrum>& kinship, double h2,
                        const Doubles& weights, bool rank_residuals) {
-             return NullModel(rows.size(), {as_span(rows),
-                                            as_matrix(fixed),
-                                            kinship.value_or(Spectrum()),
-                                            h2,
-                                            as_span(weights),
-                                            {},
-                                            rank_residuals});
+             return NullModel(rows.size(), {as_span(rows), as_matrix(fixed), kinship.value_or(Spectrum()), h2,
+                                            as_span(weights), rank_residuals});
            }),
            "rows"_a, "fixed"_a, "kinship"_a, "h2"_a, "weights"_a, "rank_residuals"_a)
       .def_property_readonly("basis",
@@ -260,6 +258,29 @@ void bind_expression(py::module_& m) {
       "calls"_a, "residuals"_a, "variant_of"_a, "gene_of"_a, "z"_a, "run"_a);
 }
 
+void bind_statistics(py::module_& m) {
+  m.def(
+      "q_values", [](const Doubles& p, std::optional<double> tests) { return to_numpy(q_values(as_span(p), tests)); },
+      "p"_a, "tests"_a);
+  m.def(
+      "simes",
+      [](const Doubles& p, const Integers& labels, int groups) {
+        return to_numpy(simes(as_span(p), as_span(labels), groups));
+      },
+      "p"_a, "labels"_a, "groups"_a);
+  m.def(
+      "evenly_spaced", [](Index total, Index count) { return to_numpy(evenly_spaced(total, count)); }, "total"_a,
+      "count"_a);
+  m.def(
+      "leading_components",
+      [](const Columns& standardised, Index count, const Run& run) {
+        return to_numpy(without_gil(run, [&, columns = as_matrix(standardised)](const Context& context) {
+          return Components(columns, count, context).leading(count);
+        }));
+      },
+      "standardised"_a, "count"_a, "run"_a);
+}
+
 }  // namespace
 
 void bind_model(py::module_& m) {
@@ -267,4 +288,5 @@ void bind_model(py::module_& m) {
   bind_null_model(m);
   bind_relatives(m);
   bind_expression(m);
+  bind_statistics(m);
 }

@@ -853,6 +853,9 @@ def equivalence_class(
 def error_contrasts(
     adjusted: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], basis: numpy.typing.NDArray[numpy.float64]
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int32]]: ...
+def evenly_spaced(
+    total: typing.SupportsInt | typing.SupportsIndex, count: typing.SupportsInt | typing.SupportsIndex
+) -> numpy.typing.NDArray[numpy.int32]: ...
 def find_hotspots(
     variants: numpy.typing.NDArray[numpy.float64],
     chromosomes: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
@@ -1021,6 +1024,11 @@ def joint_network(
     run: Run,
 ) -> JointNetwork: ...
 def keep_released(bytes: typing.SupportsInt | typing.SupportsIndex) -> None: ...
+def leading_components(
+    standardised: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    count: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def line_values(
     lines: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
     environments: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
@@ -1135,6 +1143,10 @@ def permuted_counts(
 def proxy_distance(
     variants: numpy.typing.NDArray[numpy.float64], positions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]
 ) -> float: ...
+def q_values(
+    p: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    tests: typing.SupportsFloat | typing.SupportsIndex | None,
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def rank_regulators(
     variants: numpy.typing.NDArray[numpy.float64],
     lead: typing.SupportsInt | typing.SupportsIndex,
@@ -1231,13 +1243,24 @@ def scan_interactions(
     candidates: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.int32]],
     run: Run,
 ) -> tuple[dict[str, numpy.ndarray] | None, dict[str, numpy.ndarray], numpy.typing.NDArray[numpy.float64]]: ...
+@typing.overload
+def scan_trait(
+    null: NullModel,
+    calls: numpy.typing.NDArray[numpy.int8],
+    trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    seed: typing.SupportsInt | typing.SupportsIndex,
+    options: LodOptions,
+    earlier: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    run: Run,
+) -> LodCurve: ...
+@typing.overload
 def scan_trait(
     null: NullModel,
     calls: numpy.typing.NDArray[numpy.float64],
     trait: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-    permutations: typing.SupportsInt | typing.SupportsIndex,
     seed: typing.SupportsInt | typing.SupportsIndex,
     options: LodOptions,
+    earlier: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     run: Run,
 ) -> LodCurve: ...
 def screen_columns(
@@ -1320,6 +1343,11 @@ def select_neighbours(
 ) -> list[list[int]] | None: ...
 def set_simd_level(level: str) -> None: ...
 def simd_level() -> str: ...
+def simes(
+    p: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    labels: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    groups: typing.SupportsInt | typing.SupportsIndex,
+) -> numpy.typing.NDArray[numpy.float64]: ...
 def sparse_mixed_model(
     eigenvalues: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     fixed: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

@@ -37,12 +37,7 @@ def q_values(p: ArrayLike, tests: float | None = None) -> Floats:
 
     By default the total is the number of p-values that are not NaN. Tests whose p-values are not given count as p = 1.
     """
-    p = np.asarray(p, dtype=float)
-    order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
-    scaled = p[order] * (len(order) if tests is None else tests) / np.arange(1, len(order) + 1)
-    q = np.full(p.shape, np.nan)
-    q[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
-    return q
+    return _core.q_values(np.asarray(p, dtype=float), tests)
 
 
 def holm(p: ArrayLike) -> Floats:
@@ -59,8 +54,8 @@ def simes(p: pd.Series, labels: pd.Series) -> pd.Series:
 
     `labels` gives the groups. If all members of a group have the same p-value, the group has it too.
     """
-    groups = p.groupby(labels)
-    return (p * groups.transform("count") / groups.rank(method="first")).groupby(labels).min()
+    codes, groups = pd.factorize(labels, sort=True)
+    return pd.Series(_core.simes(p.to_numpy(dtype=float), codes, len(groups)), groups)
 
 
 def normal_scores(table: pd.DataFrame, offset: float = 0.5) -> pd.DataFrame:

@@ -126,9 +126,9 @@ def _plain_instruments(calls, x, y, covariates):
 def _background(calls, genes):
     """Returns a function that whitens, h2, the direct variants and PCs, the PCs alone, and the genes."""
     (n, m), p, df, kinship = calls.shape, genes.x.shape[1], genes.df, Spectrum.of_markers(calls)
-    values, axes = kinship.values[::-1], kinship.axes[:, ::-1]
-    gaps = np.flatnonzero(values[:10] > 1.5 * values[1:11]) if len(values) >= 30 else []
-    others = np.hstack([calls, np.sqrt(n) * axes[:, : max(gaps, default=-1) + 1]])
+    halves, intercept = np.arange(m) >= m // 2, np.full((n, 1), n**-0.5, order="F")
+    pcs = _core.find_relatives(np.asfortranarray(calls), halves, intercept, _core.Run(1, None)).genotype_pcs
+    others = np.hstack([calls, np.sqrt(n) * pcs])
     penalties = np.full(p + others.shape[1], _core.bic_penalty(df))
     penalties[:p] = genes.penalty(0.05)
     penalties[p : p + m] = max(_core.ebic_term_penalty(df, m), penalties[0] + 4) + 1e-6 * np.arange(m) / m

@@ -7,8 +7,6 @@
 // `relatives.hpp` and `expression.hpp` find the parts of the model in the data.
 #pragma once
 
-#include <cstdint>
-
 #include "locusnet/adjust.hpp"
 #include "locusnet/kinship.hpp"
 
@@ -21,7 +19,6 @@ struct NullOptions {
   Spectrum kinship = Spectrum();         ///< Scaled to a mean diagonal of 1. The default is none.
   double h2 = 0;                         ///< At which columns are whitened.
   std::span<const double> weights = {};  ///< The inverse of each sample's relative variance. Empty means equal.
-  std::span<const int> families = {};    ///< Labels from 0. No family is split between folds.
   /// Ranks bend a large additive effect, which then cannot be removed. With this, a column is ranked after the fixed
   /// effects are removed if they explain most of it, and more of it than of its ranks.
   bool rank_residuals = false;
@@ -58,15 +55,12 @@ class LOCUSNET_API NullModel {
   /// The heritability of each column that is not whitened, by REML.
   std::vector<Heritability> heritabilities(MatrixView columns, const Context& context = {}) const;
 
-  /// Each row's fold, with families whole.
-  std::vector<int> folds(int count = 10, std::uint64_t seed = 0) const;
-
  private:
   Adjusted scores(TableView table, std::span<const int> sources, const Context& context) const;
   Adjusted whitened(Adjusted columns, const Context& context) const;
   void turn(Matrix& columns, MatrixView source, MatrixView target, const Context& context) const;
 
-  std::vector<int> rows_, families_;
+  std::vector<int> rows_;
   std::vector<double> root_weights_;
   Spectrum kinship_;
   double h2_;

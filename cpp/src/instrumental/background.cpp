@@ -4,7 +4,8 @@
 
 #include "locusnet/adjust.hpp"
 #include "locusnet/ebic.hpp"
-#include "runtime/blas.hpp"
+#include "locusnet/relatives.hpp"
+#include "model/linkage.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
 
@@ -13,19 +14,12 @@ namespace {
 
 constexpr double least_linkage = 0.05;  // An r^2.
 constexpr Index at_a_time = 60;         // Variants that join the contest in one round.
-constexpr Index most_pcs = 10;
-constexpr double clear_gap = 1.5;         // Between eigenvalues.
-constexpr Index least_eigenvectors = 30;  // With fewer, the kinship is little more than the genes' own instruments.
 
-// The leading eigenvectors that a clear gap sets off from the rest.
-Matrix genotype_pcs(const Spectrum& kinship) {
-  if (kinship.blocks().empty()) return Matrix(kinship.samples(), 0);
-  const auto& [axes, values] = kinship.blocks()[0];
-  Indices leading = where(std::ssize(values), [&](int k) { return values[k] > 0; });
-  std::ranges::stable_sort(leading, std::greater(), [&](int k) { return values[k]; });
-  Index count = std::ssize(leading) < least_eigenvectors ? 0 : most_pcs;
-  while (count > 0 && !(values[leading[count - 1]] > clear_gap * values[leading[count]])) --count;
-  return take_columns(axes, std::span(leading).first(count));
+// The markers are in map order, so the two halves of the list stand for those of the genome.
+Matrix genotype_pcs(MatrixView markers, const Context& context) {
+  Indices halves(markers.cols);
+  std::fill(halves.begin() + markers.cols / 2, halves.end(), 1);
+  return find_relatives(markers, halves, covariate_basis({nullptr, markers.rows, 0}), context).genotype_pcs;
 }
 
 // Terms are numbered through the genes, the variants and the PCs.
@@ -122,7 +116,8 @@ Matrix span_of(MatrixView columns) {
 Background Background::fit(const Genotypes& genotypes, Column trait, MatrixView genes, MatrixView predicted, Index df,
                            const Indices& instruments, MatrixView relationships, const Context& context) {
   Background found;
-  Indices wanted = genotypes.spaced;
+  Indices wanted = evenly_spaced(std::ssize(genotypes.in_map_order), most_spaced_variants);
+  for (int& variant : wanted) variant = genotypes.in_map_order[variant];
   const std::set<int> spaced(wanted.begin(), wanted.end());
   std::ranges::copy_if(instruments, std::back_inserter(wanted), [&](int variant) { return !spaced.contains(variant); });
   wanted = genotypes.distinct(wanted);
@@ -131,13 +126,10 @@ Background Background::fit(const Genotypes& genotypes, Column trait, MatrixView 
   if (varying.size() < wanted.size()) found.variants = take_columns(found.variants, varying);
   const Index n = genes.rows, p = genes.cols, m = std::ssize(varying);
 
-  if (relationships.cols > 0) {
-    found.kinship = Spectrum::of_matrix(relationships);
-  } else {
-    const Indices markers = where(m, [&](int k) { return spaced.contains(wanted[varying[k]]); });
-    found.kinship = Spectrum::of_markers(take_columns(found.variants, markers), context);
-  }
-  Matrix pcs = genotype_pcs(found.kinship);
+  const Matrix markers =
+      take_columns(found.variants, where(m, [&](int k) { return spaced.contains(wanted[varying[k]]); }));
+  found.kinship = relationships.cols > 0 ? Spectrum::of_matrix(relationships) : Spectrum::of_markers(markers, context);
+  Matrix pcs = genotype_pcs(markers, context);
   scale(pcs.col(0), n * pcs.cols(), std::sqrt(n));
 
   Terms terms(trait, genes, predicted, df);
@@ -170,7 +162,9 @@ Matrix Background::whiten(MatrixView columns, const Context& context) const {
 
 Matrix Background::remove(MatrixView columns, const Context& context) const {
   Matrix white = whiten(columns, context);
-  residualise(basis, white, context);
+  parallel_blocks(context, "", white.cols(), 256, [&](Index first, Index count) {
+    for (Index j = first; j < first + count; ++j) project_out(basis, white.col(j));
+  });
   return white;
 }
 

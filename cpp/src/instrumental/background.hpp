@@ -6,6 +6,9 @@
 
 namespace locusnet::instrumental {
 
+/// The kinship and the search for direct variants take no more than so many, spread evenly over the genome.
+constexpr Index most_spaced_variants = 3000;
+
 /// A polygenic random effect, and the variants and genotype PCs whose effects stand out from it.
 struct Background {
   /// Lets variants, genotype PCs, genes and the random effect compete for the trait. Genes have a lower penalty than

@@ -6,6 +6,7 @@
 #include "runtime/columns.hpp"
 #include "runtime/distributions.hpp"
 #include "runtime/eigendecomposition.hpp"
+#include "runtime/log_sum_exp.hpp"
 
 namespace locusnet::instrumental {
 namespace {
@@ -15,14 +16,6 @@ constexpr double spare_level = 0.1;     // The share of the level that each of t
 // A direct variant may well be some gene's eQTL, so that a perfect fit counts for no more than this Bayes factor.
 constexpr double most_for_one_locus = 4;
 
-double log_sum(Column logs) {
-  const double top = logs.empty() ? -HUGE_VAL : std::ranges::max(logs);
-  if (std::isinf(top)) return top;
-  double sum = 0;
-  for (const double value : logs) sum += std::exp(value - top);
-  return top + std::log(sum);
-}
-
 }  // namespace
 
 std::vector<double> log_prior_of_genes(Column r2, double share) {
@@ -30,7 +23,7 @@ std::vector<double> log_prior_of_genes(Column r2, double share) {
   for (std::size_t gene = 0; gene < r2.size(); ++gene) {
     if (r2[gene] > 0) logs[gene] = -(std::log(r2[gene]) + share / r2[gene] / (typical_effect * typical_effect)) / 2;
   }
-  const double total = log_sum(logs);
+  const double total = log_sum_exp(logs);
   for (double& value : logs) value -= total;
   return logs;
 }
@@ -44,7 +37,7 @@ double corroboration_p(const Terms& terms, const Equation& equation, const OwnEv
   const auto log_likelihood = [&](Column z) { return evidence(equation.score_of(z), equation.df_left()) / 2; };
   std::vector<double> of_variants, of_eqtls;
   for (Index k = 0; k < locus.variants.cols; ++k) of_variants.push_back(log_likelihood(locus.variants.column(k)));
-  const double best = std::ranges::max(of_variants), anywhere = log_sum(of_variants) - std::log(locus.all_variants);
+  const double best = std::ranges::max(of_variants), anywhere = log_sum_exp(of_variants) - std::log(locus.all_variants);
 
   const double t = equation.score_of(terms.z[gene]), of_gene = log_likelihood(locus.instrument);
   const std::vector<double> prior = log_prior_of_genes(r2, t * t / terms.df);
@@ -53,7 +46,7 @@ double corroboration_p(const Terms& terms, const Equation& equation, const OwnEv
       of_eqtls.push_back(prior[other] + std::min(log_likelihood(terms.z[other]), best));
     }
   }
-  const double direct = std::max(anywhere, log_sum(of_eqtls) - std::log(most_for_one_locus));
+  const double direct = std::max(anywhere, log_sum_exp(of_eqtls) - std::log(most_for_one_locus));
   const double by_fit = std::exp(direct - prior[gene] - of_gene);
   if (!own) return std::min(by_fit, 1.0);
 

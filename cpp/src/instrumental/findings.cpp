@@ -4,6 +4,7 @@
 
 #include "instrumental/corroboration.hpp"
 #include "instrumental/groups.hpp"
+#include "model/multiple_testing.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
 
@@ -15,27 +16,6 @@ constexpr double borderline = 3.5;                    // About the score that a 
 // Benjamini and Hochberg's rate scales with the share of true nulls: here, of loci that act through no measured gene.
 constexpr double direct_share = 0.5;
 constexpr double unlinked_r2 = 0.1;
-
-// Benjamini-Hochberg, as if there were `further` tests with a p-value of 1.
-std::vector<double> q_values(Column p, double further = 0) {
-  Indices order = all_below(std::ssize(p));
-  std::ranges::stable_sort(order, {}, [&](int k) { return p[k]; });
-  std::vector<double> q(p.size());
-  double least = 1;
-  for (Index rank = std::ssize(p); rank > 0; --rank) {
-    q[order[rank - 1]] = least = std::min(least, p[order[rank - 1]] * (p.size() + further) / rank);
-  }
-  return q;
-}
-
-// For "true of none of these". Genes with one and the same test lose nothing by it.
-double simes(std::vector<double> p) {
-  std::erase_if(p, [](double value) { return std::isnan(value); });
-  std::ranges::sort(p);
-  double least = NAN;
-  for (std::size_t k = 0; k < p.size(); ++k) least = std::fmin(least, p[k] * p.size() / (k + 1));
-  return least;
-}
 
 class Finder {
  public:
@@ -49,18 +29,15 @@ class Finder {
 
   void test_scores() {
     const std::vector<double> weights = gene_weights();
-    Indices tested;
-    std::vector<double> weighted;
-    for (int label = 0; label < std::ssize(members_); ++label) {
-      std::vector<double> p, over_weight;
-      for (const int gene : members_[label]) p.push_back(own_p(gene)), over_weight.push_back(p.back() / weights[gene]);
-      set(label, &GeneEffect::p, simes(p));
-      if (!std::isnan(simes(p))) tested.push_back(label), weighted.push_back(simes(over_weight));
-    }
-    const std::vector<double> q = q_values(weighted);
-    for (std::size_t k = 0; k < q.size(); ++k) {
-      set(tested[k], &GeneEffect::q, std::max(q[k], found.genes[tested[k]].p));
-      if (found.genes[tested[k]].q < level) passed_.push_back(tested[k]);
+    const int count = static_cast<int>(weights.size());
+    std::vector<double> own, weighted;
+    for (int gene = 0; gene < count; ++gene) own.push_back(own_p(gene)), weighted.push_back(own.back() / weights[gene]);
+    const std::vector<double> p = simes(own, scores_.labels, count),
+                              q = q_values(simes(weighted, scores_.labels, count));
+    const Indices tested = where(count, [&](int label) { return !std::isnan(p[label]); });
+    for (const int label : tested) {
+      set(label, &GeneEffect::p, p[label]), set(label, &GeneEffect::q, std::max(q[label], p[label]));
+      if (found.genes[label].q < level) passed_.push_back(label);
     }
     const double bar = level * std::max<double>(passed_.size(), 1) / std::max<double>(tested.size(), 1);
     for (std::size_t gene = 0; gene < weights.size(); ++gene) {
@@ -81,7 +58,7 @@ class Finder {
       }
     });
     for (std::size_t k = 0; k < labels.size(); ++k) set(labels[k], &GeneEffect::corroboration_p, p[k]);
-    std::vector<double> q = q_values(Column(p).first(passed_.size()), further_loci());
+    std::vector<double> q = q_values(Column(p).first(passed_.size()), passed_.size() + further_loci());
     q.insert(q.end(), p.begin() + q.size(), p.end());
     for (std::size_t k = 0; k < labels.size(); ++k) {
       for (const int gene : members_[labels[k]]) {
@@ -148,7 +125,8 @@ class Finder {
     const Background& background = scores_.background;
     const int null = scores_.hypothesis_of[gene];
     const Matrix variants = background.remove(linked_to(background.variants, scores_.instruments.z.column(gene)));
-    Locus locus = {gene, scores_.tested.column(gene), variants, background.variants.cols()};
+    const Matrix instrument = scores_.tested(gene, 1);
+    Locus locus = {gene, instrument.column(0), variants, background.variants.cols()};
     const bool measured = scores_.problem.measured();
     if (measured) {
       Indices elsewhere = background.genes;

@@ -12,7 +12,6 @@ namespace {
 constexpr double collinear_r2 = 0.9;
 constexpr double rival_log_odds = 3;  // A gene that is 20 times less likely than another is no rival to it.
 constexpr Index block = 256, least_sketch = 100;
-constexpr std::size_t most_neighbours = 4;
 
 }  // namespace
 
@@ -29,8 +28,7 @@ Indices collinear_groups(const Terms& terms, const Context& context) {
     // |a -+ b|^2 <= 2 (1 - |r|) holds for any subset of the rows.
     needed[k] = (squares(part) / total - (1.001 - std::sqrt(collinear_r2))) / 2;
   }
-  Indices labels(terms.size());
-  std::iota(labels.begin(), labels.end(), 0);
+  Indices labels = all_below(terms.size());
   for (Index first = 0; first < count; first += block) {
     const Index width = std::min(block, count - first), rest = count - first;
     const View<float> all = sketch.view();
@@ -103,7 +101,7 @@ std::vector<Indices> ld_neighbours(MatrixView z, const Indices& labels, const In
         if (share >= linked_r2 && labels[crowded[k]] != labels[gene]) add(crowded[k], share);
       }
       std::ranges::sort(nearest);
-      nearest.resize(std::min(nearest.size(), most_neighbours));
+      nearest.resize(std::min(std::ssize(nearest), most_neighbours));
       for (const auto& [share, other] : nearest) neighbours[gene].push_back(other);
     }
   });

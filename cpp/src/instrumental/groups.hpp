@@ -7,6 +7,7 @@ namespace locusnet::instrumental {
 
 /// Below this r^2 between their instruments, one gene is not taken for another.
 constexpr double linked_r2 = 0.25;
+constexpr Index most_neighbours = 4;
 
 /// Joins the genes whose instruments are all but the same. Those are never told apart.
 Indices collinear_groups(const Terms& terms, const Context& context);

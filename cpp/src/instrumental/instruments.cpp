@@ -1,6 +1,5 @@
 #include "instrumental/instruments.hpp"
 
-#include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
 
 namespace locusnet::instrumental {
@@ -52,13 +51,6 @@ bool through_the_trait(Column z, Column x, Column y, Index samples) {
 
 }  // namespace
 
-Indices evenly_spaced(const Indices& in_map_order) {
-  const Index count = std::ssize(in_map_order), step = (count + most_spaced_variants - 1) / most_spaced_variants;
-  Indices spaced;
-  for (Index k = 0; k < count; k += step) spaced.push_back(in_map_order[k]);
-  return spaced;
-}
-
 Instruments Instruments::copy() const { return {copy_of(z), variants, barred, plain}; }
 
 void Instruments::borrow(const Instruments& other, const Mask& allowed) {
@@ -78,7 +70,7 @@ Indices Instruments::variants_of(std::span<const int> genes) const {
 }
 
 Instruments FirstStage::plain(Column trait) const {
-  const std::vector<SparseFit> fits = genotypes.find_eqtls(genes);
+  const std::vector<SparseFit> fits = genotypes.find_eqtls(copy_of(genes));
   Instruments found = no_instruments(genes, true);
   with_calls(genotypes, fits, [&](Index gene, MatrixView calls) {
     const SparseFit& fit = fits[gene];
@@ -103,25 +95,25 @@ Instruments FirstStage::apart_from(std::span<const Column> residuals, MatrixView
                                    const Instruments& plain) const {
   const Index n = genes.rows;
   Matrix x = copy_of(genes);
-  residualise(structure, x);
-  std::vector<double> slopes(genes.cols);
   Mask sure(genes.cols);
   for (Index gene = 0; gene < genes.cols; ++gene) {
+    project_out(structure, x.col(gene));
     const double zx = product(plain.z.column(gene), x.column(gene)), zz = squares(plain.z.column(gene));
     sure[gene] = zx * zx > beyond_chance * zz * (squares(x.column(gene)) - 2 * zx + zz) / samples;
-    slopes[gene] = product(x.column(gene), residuals[gene]) / std::max(squares(residuals[gene]), 1e-300);
-    axpy(-slopes[gene], residuals[gene].data(), x.col(gene), n);
+    const double slope = product(x.column(gene), residuals[gene]) / std::max(squares(residuals[gene]), 1e-300);
+    axpy(-slope, residuals[gene].data(), x.col(gene), n);
     if (squares(x.column(gene)) < nothing_left * n) std::fill_n(x.col(gene), n, 0);
   }
-  const std::vector<SparseFit> fits = genotypes.find_eqtls(x);
+  const std::vector<SparseFit> fits = genotypes.find_eqtls(std::move(x));
   Instruments found = no_instruments(genes, false);
   found.barred = plain.barred;
   with_calls(genotypes, fits, [&](Index gene, MatrixView calls) {
     if (plain.barred[gene]) return;
     // The residual brings the trait's own loci with it. Those show no sign of moving the gene itself.
-    axpy(slopes[gene], residuals[gene].data(), x.col(gene), n);
+    std::vector<double> own(genes.col(gene), genes.col(gene + 1));
+    project_out(structure, own.data());
     const Indices terms = where(calls.cols, [&](int k) {
-      const double moved = product(calls.column(k), x.column(gene)) * std::copysign(1, fits[gene].coef[k]) / n;
+      const double moved = product(calls.column(k), own) * std::copysign(1, fits[gene].coef[k]) / n;
       return moved > visible / std::sqrt(samples);
     });
     assign(found, gene, predicted(calls, fits[gene], terms, observed[gene]), fits[gene], terms);

@@ -12,14 +12,9 @@ struct Genotypes {
   /// In map order, less each variant that has the calls of one before it in the list.
   std::function<Indices(const Indices&)> distinct;
   /// A fit of each gene's column of the targets on that gene's candidates, by `fit_stepwise`.
-  std::function<std::vector<SparseFit>(MatrixView targets)> find_eqtls;
-  Indices spaced;  ///< Spread evenly over the genome.
+  std::function<std::vector<SparseFit>(Matrix targets)> find_eqtls;
+  Indices in_map_order;  ///< All distinct variants.
 };
-
-/// The kinship and the search for direct variants take no more than so many.
-constexpr Index most_spaced_variants = 3000;
-
-Indices evenly_spaced(const Indices& in_map_order);
 
 struct Instruments {
   Matrix z;                       ///< Samples by genes, in the units of the adjusted genes; 0 without an instrument.

@@ -27,7 +27,7 @@ IvgcFit as_published(MatrixView variants, MatrixView genes, Column trait, std::s
     if (!columns.empty()) testable.push_back(gene);
     ++gene;
   }
-  fit_penalised(z, trait, testable, graph, folds, options, fit, context);
+  fit_penalised(std::move(z), trait, testable, graph, folds, options, fit, context);
   for (const int gene : testable) {
     fit.genes[gene].effect = fit.genes[gene].penalised_effect, fit.genes[gene].selected = fit.genes[gene].effect != 0;
   }
@@ -52,14 +52,14 @@ Genotypes in_memory(MatrixView calls, MatrixView variants, Index genes, Index co
     if (own.cis_count == 0) own.cis_count = near;
     if (own.trans_count == 0 && own.all_trans) own.trans_count = std::ssize(all) - near;
   }
-  const auto find_eqtls = [=, &context](MatrixView targets) {
+  const auto find_eqtls = [=, &context](const Matrix& targets) {
     std::vector<SparseFit> fits;
     for (StepwiseFit& found : fit_stepwise(variants, targets, covariates, candidates, context)) {
       fits.push_back(std::move(found.fit));
     }
     return fits;
   };
-  return {[=](const Indices& some) { return take_columns(variants, some); }, distinct, find_eqtls, evenly_spaced(all)};
+  return {[=](const Indices& some) { return take_columns(variants, some); }, distinct, find_eqtls, all};
 }
 
 }  // namespace

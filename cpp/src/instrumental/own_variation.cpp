@@ -8,6 +8,7 @@
 #include "runtime/columns.hpp"
 #include "runtime/distributions.hpp"
 #include "runtime/formulas.hpp"
+#include "runtime/parallel.hpp"
 
 namespace locusnet::instrumental {
 namespace {
@@ -52,17 +53,19 @@ AdjustedScores::AdjustedScores(const Terms& terms, const Indices& causes, const 
   const MatrixView residual = as_column(genetic.residual());
   const double h2 = std::round(100 * spectrum.reml(residual, {nullptr, n, 0}, genetic.df_left())[0].h2) / 100;
   const Matrix y = spectrum.whiten(residual, h2);
-  if (h2 > 0) parts = spectrum.whiten(parts, h2, -0.5, context);
 
   const double total = squares(y.column(0));
-  for (Index k = 0; k < parts.cols(); ++k) {
-    const double own_squares = std::max(squares(parts.column(k)), nothing_left);
-    const double with_y = product(parts.column(k), y.column(0));
-    // Sherman and Morrison's formula takes each gene out of its own random effect.
-    const double kept = k < shared ? 1 - own_squares * h2 / (1 - h2) / shared : 1;
-    const double variance = std::max(total - with_y * with_y / own_squares, nothing_left) / df;
-    t[usable[k]] = with_y / std::sqrt(own_squares * kept * variance);
-  }
+  parallel_blocks(context, "", parts.cols(), 512, [&](Index from, Index count) {
+    const Matrix white = spectrum.whiten(parts.view().columns(from, count), h2);
+    for (Index k = from; k < from + count; ++k) {
+      const double own_squares = std::max(squares(white.column(k - from)), nothing_left);
+      const double with_y = product(white.column(k - from), y.column(0));
+      // Sherman and Morrison's formula takes each gene out of its own random effect.
+      const double kept = k < shared ? 1 - own_squares * h2 / (1 - h2) / shared : 1;
+      const double variance = std::max(total - with_y * with_y / own_squares, nothing_left) / df;
+      t[usable[k]] = with_y / std::sqrt(own_squares * kept * variance);
+    }
+  });
 }
 
 double AdjustedScores::p(Index gene) const { return t_two_sided(t[gene], df); }

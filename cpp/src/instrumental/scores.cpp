@@ -93,7 +93,6 @@ Scores::Scores(const Problem& given_problem, const Instruments& plain, const Con
   } else {
     instruments = plain.copy();
   }
-  tested = without_remnants(background.remove(instruments.z, context));
   test(given, backed, context);
 
   // A gene too weakly instrumented for a test of its own still cannot be ruled out of its group.
@@ -104,18 +103,23 @@ Scores::Scores(const Problem& given_problem, const Instruments& plain, const Con
   check_agreement(plain, backed, context);
 }
 
+Matrix Scores::tested(Index first, Index count) const {
+  return without_remnants(background.remove(instruments.z.view().columns(first, count)));
+}
+
 void Scores::test(const Terms& given, const Mask& backed, const Context& context) {
   const std::vector<Indices> neighbours = ld_neighbours(z, labels, leads, backed, context);
   Mask departs;
   for (const Hypothesis& null : hypotheses) departs.push_back(departs_from_normal(null.equation.residual()));
   std::vector<double> critical;  // By the number of terms.
-  for (Index count = 0; count <= std::ssize(leads) + 4; ++count)
+  for (Index count = 0; count <= std::ssize(leads) + most_neighbours; ++count)
     critical.push_back(t_critical(level, terms.df - count));
 
-  parallel_blocks(context, "Testing genes", genes.cols, 64, [&](Index first, Index count) {
+  parallel_blocks(context, "Testing genes", genes.cols, 256, [&](Index first, Index count) {
+    const Matrix block = tested(first, count);
     for (Index gene = first; gene < first + count; ++gene) {
       const auto& [members, others, equation] = hypotheses[hypothesis_of[gene]];
-      const Column whole = tested.column(gene);
+      const Column whole = block.column(gene - first);
       GeneEffect& result = results[gene];
       const double t = equation.score(equation.partialled(whole));
       if (std::isnan(t)) continue;

@@ -40,6 +40,9 @@ class Scores {
   Scores(const Problem& problem, const Instruments& plain, const Context& context);
   Scores(const Scores&) = delete;
 
+  /// Some genes' columns of `instruments`, free of the background.
+  Matrix tested(Index first, Index count) const;
+
   const Problem& problem;
   Matrix completed;  ///< The genes, with each missing value at its genetic prediction. Empty if none is missing.
   MatrixView genes;  ///< That, or the problem's.
@@ -54,7 +57,6 @@ class Scores {
   std::vector<Hypothesis> hypotheses;  ///< The first is that of the genes outside the leads' groups.
   Indices hypothesis_of;
   Instruments instruments;  ///< Chosen apart from the residuals.
-  Matrix tested;            ///< Their predictions, free of the background.
   /// Each gene's own p, estimate and interval, in standardised units, with `conditional_f` and `pleiotropy_p`.
   std::vector<GeneEffect> results;
   std::optional<Equation> fit;  ///< Of the trait on the leads.

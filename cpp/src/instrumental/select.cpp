@@ -1,5 +1,7 @@
 #include "instrumental/select.hpp"
 
+#include <utility>
+
 #include "locusnet/adjust.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
@@ -27,7 +29,8 @@ void refit(const Scores& scores, std::span<const Link> graph, const CrossValidat
   if (variants.empty()) return;
   const Genotypes& genotypes = scores.problem.first.genotypes;
   const Matrix basis = span_of(scores.background.remove(genotypes.load(genotypes.distinct(variants))));
-  const Matrix z = validation.rotate(times(basis, transposed_times(basis, take_columns(scores.x, selected))));
+  const Matrix x = scores.background.remove(take_columns(scores.genes, selected));
+  const Matrix z = validation.rotate(times(basis, transposed_times(basis, x)));
   const std::vector<double> effects = refit_effects(z, validation.rotate(scores.y).column(0),
                                                     links_among(selected, graph), validation.folds, groups, context);
   for (std::size_t k = 0; k < selected.size(); ++k) genes[selected[k]].effect = effects[k];
@@ -50,14 +53,14 @@ std::vector<Link> links_among(const Indices& genes, std::span<const Link> graph)
   return links;
 }
 
-void fit_penalised(MatrixView z, Column y, const Indices& allowed, std::span<const Link> graph,
-                   std::span<const int> folds, const IvgcOptions& options, IvgcFit& fit, const Context& context) {
+void fit_penalised(Matrix z, Column y, const Indices& allowed, std::span<const Link> graph, std::span<const int> folds,
+                   const IvgcOptions& options, IvgcFit& fit, const Context& context) {
   for (const int gene : allowed) fit.genes[gene].effect = fit.genes[gene].penalised_effect = 0;
   Indices usable = allowed;
-  std::erase_if(usable, [&](int gene) { return squares(z.column(gene)) <= nothing_left * z.rows; });
+  std::erase_if(usable, [&](int gene) { return squares(z.column(gene)) <= nothing_left * z.rows(); });
   if (usable.empty()) return;
-  const SecondStage stage =
-      fit_second_stage(take_columns(z, usable), y, links_among(usable, graph), folds, options, context);
+  z = take_columns(z, usable);
+  const SecondStage stage = fit_second_stage(z, y, links_among(usable, graph), folds, options, context);
   fit.penalty = stage.penalty, fit.l1_ratio = stage.l1_ratio, fit.converged &= stage.converged;
   for (std::size_t k = 0; k < usable.size(); ++k) fit.genes[usable[k]].penalised_effect = stage.coef[k];
 }
@@ -91,7 +94,11 @@ Selection select_genes(const Problem& problem, std::span<const Link> graph, cons
   // The reduced trait has the leads' shares of an effect built in, which would tell against any graph.
   const Matrix y = validation.rotate(graph.empty() ? as_column(reduced) : scores.y);
   const Indices testable = where(p, [&](int gene) { return !std::isnan(fit.genes[gene].p); });
-  fit_penalised(validation.rotate(scores.z), y.column(0), testable, graph, validation.folds, {shape}, fit, context);
+  // Each of these is as large as the expression, and is given up before the next is made.
+  scores.x = {};
+  Matrix z = take_rows(std::exchange(scores.z, {}), validation.order);
+  z = error_contrasts(z, validation.basis).values;
+  fit_penalised(std::move(z), y.column(0), testable, graph, validation.folds, {shape}, fit, context);
   refit(scores, graph, validation, selection, context);
 
   selection.leads = scores.leads, selection.noise = scores.fit->noise(), selection.bars = std::move(found.bars);

@@ -35,7 +35,7 @@ Selection select_genes(const Problem& problem, std::span<const Link> graph, cons
 std::vector<Link> links_among(const Indices& genes, std::span<const Link> graph);
 
 /// Fills in the penalised fit on the `allowed` genes' columns of `z`, which are error contrasts as `y` is.
-void fit_penalised(MatrixView z, Column y, const Indices& allowed, std::span<const Link> graph,
-                   std::span<const int> folds, const IvgcOptions& options, IvgcFit& fit, const Context& context);
+void fit_penalised(Matrix z, Column y, const Indices& allowed, std::span<const Link> graph, std::span<const int> folds,
+                   const IvgcOptions& options, IvgcFit& fit, const Context& context);
 
 }  // namespace locusnet::instrumental

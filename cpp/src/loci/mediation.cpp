@@ -7,7 +7,6 @@
 //
 // c stands for causes that the two share. Its prior is learned from all genes' correlations with the target.
 #include <array>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -15,6 +14,7 @@
 #include "regression/least_squares.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
+#include "runtime/log_sum_exp.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
@@ -41,21 +41,6 @@ constexpr double dominance_ratio = 0.25;
 /// A variant this far below the best adds nothing to a sum.
 constexpr double negligible = 7;
 
-class LogSum {
- public:
-  void add(double term) {
-    if (term > top_) {
-      sum_ = sum_ * std::exp(top_ - term) + 1, top_ = term;
-    } else if (term > top_ - 30) {
-      sum_ += std::exp(term - top_);
-    }
-  }
-  double value() const { return top_ + std::log(sum_); }
-
- private:
-  double top_ = -std::numeric_limits<double>::infinity(), sum_ = 0;
-};
-
 double square(double x) { return x * x; }
 double inner(const double* a, const double* b) { return a[0] * b[0] + a[1] * b[1]; }
 double some(double variance) { return std::max(variance, collinear); }
@@ -69,12 +54,11 @@ struct Profile {
     // The prior of the effect is as wide as the best variant's, and at least that of 4% of the variance.
     size = df * std::max(r2(best) / some(1 - r2(best)), 0.04);
     shrink = {size / (1 + size), size / (1 / dominance_ratio + size)};
-    LogSum sum;
+    const double additive = std::log1p(-shrink[0]) / 2 - std::log(terms.size()), second = std::log1p(-shrink[1]) / 2;
     for (Index j = 0; j < terms.size(); ++j) {
-      const double cost = -std::log1p(-shrink[0]) - (terms.count(j) == 2 ? std::log1p(-shrink[1]) : 0);
-      sum.add(fits[j] = -cost / 2 - df / 2 * std::log(left(j)) - std::log(terms.size()));
+      fits[j] = additive + (terms.count(j) == 2 ? second : 0) - df / 2 * std::log(left(j));
     }
-    total = sum.value();
+    total = log_sum_exp(fits);
   }
 
   const double* at(Index j) const { return along + 2 * j; }
@@ -134,7 +118,7 @@ class Pair {
 
   /// With `r` as 0, the target has the gene's own variant and pattern of dominance, but not through the gene.
   double through_gene(bool real) const {
-    LogSum sum;
+    LogSumExp sum;
     if (gene_.total < 0) {  // With no sign of an eQTL, its place does not matter.
       return gene_.total + carried(Split(gene_, target_, product_, gene_.best), target_.size, real);
     }
@@ -155,7 +139,7 @@ class Pair {
     const double none[2] = {}, *fit = overlap.cols ? gene_.at(gene_.best) : none;
     const double length = std::sqrt(some(1 - inner(fit, fit)));
     const double with_target = (product_ - inner(fit, target_.at(gene_.best))) / length;
-    LogSum sum;
+    LogSumExp sum;
     for (Index j = 0; j < std::ssize(target_.fits); ++j) {
       if (target_.fits[j] < target_.fits[target_.best] - negligible) continue;
       double e[2];
@@ -176,7 +160,7 @@ class Pair {
   double carried(const Split& split, double size, bool real) const {
     if (!real) return carried_at(split, size, 0);
     constexpr double squares = reliabilities * (reliabilities + 1) * (2 * reliabilities + 1) / 6.0;
-    LogSum sum;
+    LogSumExp sum;
     for (int step = reliabilities; step > reliabilities * square(split.correlation); --step) {
       const double r = 1.0 * step / reliabilities;
       const double chance = (1 - without_error) * step * step / squares + (step == reliabilities ? without_error : 0);
@@ -189,7 +173,7 @@ class Pair {
 
   double carried_at(const Split& split, double size, double reliability) const {
     const double slope = reliability * split.ratio, rest = some(1 - square(split.g) - square(split.e));
-    LogSum sum;
+    LogSumExp sum;
     for (std::size_t k = 0; k < spreads.size(); ++k) {
       const double noise = 1 + df_ * square(spreads[k]), determinant = noise * (1 + size) + size * square(slope);
       const double misfit = noise * square(split.g) + square(split.e) + size * square(split.e - slope * split.g);
@@ -259,9 +243,7 @@ Odds weigh(const Pair& pair, MatrixView overlap, double eqtl_prior, double follo
   const double separate = own + either + pair.apart(overlap);
   const double reaction = std::log(reacting * following) + pair.reaction();
   const double unrelated = std::log1p(-eqtl_prior - reacting) + either + pair.apart({});
-  LogSum sum;
-  for (const double term : {separate, reaction, unrelated}) sum.add(term);
-  const double total = sum.value();
+  const double total = log_sum_exp(std::array{separate, reaction, unrelated});
   found.separate = std::exp(separate - total), found.reaction = std::exp(reaction - total);
   found.unrelated = std::exp(unrelated - total), found.reaction_lod = std::log10(following);
   return {own + pair.through_gene(true) - total, own + either + pair.through_gene(false) - total};
@@ -273,16 +255,15 @@ void compete(std::vector<Odds> odds, std::span<const int> local, double locus_fi
   const auto is_local = [&](std::size_t gene) { return !local.empty() && local[gene]; };
   double rivals[2] = {};
   for (std::size_t gene = 0; gene < odds.size(); ++gene) rivals[is_local(gene)] += result.genes[gene].separate;
-  LogSum sum;
+  LogSumExp sum;
   sum.add(0), sum.add(-locus_fit);
   for (std::size_t gene = 0; gene < odds.size(); ++gene) {
     const double share = local.empty() ? 1 : is_local(gene) ? local_share : 1 - local_share;
     const double prior = std::log(share / std::max(rivals[is_local(gene)], 1.0));
-    LogSum otherwise;
-    otherwise.add(0), otherwise.add(prior + odds[gene].same_variant);
-    sum.add(odds[gene].mediates += prior - otherwise.value());
+    const double otherwise = log_sum_exp(std::array{0.0, prior + odds[gene].same_variant});
+    sum.add(odds[gene].mediates += prior - otherwise);
     Mediator& found = result.genes[gene];
-    found.reaction *= std::exp(-otherwise.value()), found.unrelated *= std::exp(-otherwise.value());
+    found.reaction *= std::exp(-otherwise), found.unrelated *= std::exp(-otherwise);
   }
   result.no_effect = std::exp(-locus_fit - sum.value());
   for (std::size_t gene = 0; gene < odds.size(); ++gene) {

@@ -3,6 +3,7 @@
 
 #include "loci/trait.hpp"
 #include "locusnet/hotspots.hpp"
+#include "model/components.hpp"
 #include "regression/least_squares.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
@@ -18,15 +19,6 @@ constexpr int steps_between_markers = 8;
 /// counts as explaining more of it than this.
 constexpr double most_explained = 0.5;
 
-// The leading components of some columns, as unit vectors.
-Matrix leading(MatrixView columns, Index count, const Context& context) {
-  if (count == 0) return Matrix(columns.rows, 0);
-  const Spectrum spectrum = Spectrum::of_markers(columns, context);
-  const MatrixView axes = spectrum.blocks()[0].axes;
-  count = std::min(count, axes.cols);
-  return copy_of(axes.columns(axes.cols - count, count));
-}
-
 // From the genes outside the hotspot, and free of the locus: they take away noise, and none of its effect.
 Matrix hidden_factors(MatrixView variants, int lead, MatrixView genes, std::span<const int> members,
                       const Context& context) {
@@ -34,15 +26,16 @@ Matrix hidden_factors(MatrixView variants, int lead, MatrixView genes, std::span
   std::iota(all.begin(), all.end(), 0);
   std::ranges::set_difference(all, members, std::back_inserter(others));
   const Index count = std::min({most_factors, genes.rows / 10, std::ssize(others) / 10});
+  if (count == 0) return Matrix(genes.rows, 0);
   Matrix rest = take_columns(genes, others);
-  const Matrix locus = side_by_side(variants.columns(lead, 1), leading(variants, locus_components, context));
-  if (count > 0) residualise(covariate_basis(locus), rest, context);
-  return leading(rest, count, context);
+  const Matrix haplotypes = Components(variants, locus_components, context).leading(locus_components);
+  residualise(covariate_basis(side_by_side(variants.columns(lead, 1), haplotypes)), rest, context);
+  return Components(rest, count, context).leading(count);
 }
 
 // Free of the factors, and of length 1 or else 0.
 Matrix cleaned(Matrix columns, MatrixView factors, const Context& context) {
-  if (factors.cols > 0) residualise(factors, columns, context);
+  residualise(factors, columns, context);
   for (Index j = 0; j < columns.cols(); ++j) to_unit_length(columns.col(j), columns.rows(), collinear);
   return columns;
 }

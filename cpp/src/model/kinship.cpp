@@ -12,6 +12,8 @@ namespace {
 
 // Of the largest eigenvalue. Anything smaller is rounding.
 constexpr double negligible = 1e-10;
+// Of a wide table, so that it is never copied whole.
+constexpr Index columns_at_once = 2048;
 
 std::vector<int> first_rows(Index count) {
   std::vector<int> rows(count);
@@ -48,12 +50,20 @@ Matrix genomic_kinship(MatrixView standardised, std::span<const double> weights,
           "a marker's weight is negative or not finite");
   const double total = weights.empty() ? static_cast<double>(m) : std::reduce(weights.begin(), weights.end());
   if (total == 0) return Matrix(n, n, 0);
-  Matrix by_sample = transposed(standardised), kinship(n, n);
-  for (Index j = 0; j < std::ssize(weights); ++j) {
-    const double factor = std::sqrt(weights[j]);
-    for (Index i = 0; i < n; ++i) by_sample(j, i) *= factor;
+  const auto sum_over = [&](Index first, Index count) {
+    Matrix by_sample = transposed(standardised.columns(first, count)), sum(n, n);
+    for (Index j = 0; j < count && !weights.empty(); ++j) {
+      const double factor = std::sqrt(weights[first + j]);
+      for (Index i = 0; i < n; ++i) by_sample(j, i) *= factor;
+    }
+    gram(by_sample.view(), sum.col(0), n, 1 / total, context);
+    return sum;
+  };
+  const Index step = std::max(columns_at_once, 4 * n);  // Each further sum takes as much memory as n columns.
+  Matrix kinship = sum_over(0, std::min(step, m));
+  for (Index first = step; first < m; first += step) {
+    axpy(1, sum_over(first, std::min(step, m - first)).col(0), kinship.col(0), n * n);
   }
-  gram(by_sample.view(), kinship.col(0), n, 1 / total, context);
   return kinship;
 }
 
@@ -153,9 +163,11 @@ Matrix Spectrum::whiten(MatrixView columns, double h2, double power, const Conte
   if (h2 == 0 || axes_ == 0) return result;
   std::vector<double> change(axes_);
   for (Index k = 0; k < axes_; ++k) change[k] = std::pow(1 + h2 / (1 - h2) * eigenvalues_[k], power) - 1;
-  Matrix along = coordinates(columns, axes_, context);
-  scale_rows(along, change);
-  add_combinations(along, result.col(0), samples(), context);
+  for (Index first = 0; first < columns.cols; first += columns_at_once) {
+    Matrix along = coordinates(columns.columns(first, std::min(columns_at_once, columns.cols - first)), axes_, context);
+    scale_rows(along, change);
+    add_combinations(along, result.col(first), samples(), context);
+  }
   return result;
 }
 

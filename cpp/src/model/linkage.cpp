@@ -85,7 +85,8 @@ DisjointSets joined(DisjointSets sets, std::vector<int> chromosomes, std::span<c
 
 std::vector<int> evenly_spaced(Index total, Index count) {
   std::vector<int> indices(std::min(total, count));
-  for (Index k = 0; k < std::ssize(indices); ++k) indices[k] = static_cast<int>(k * total / std::ssize(indices));
+  const Index steps = std::ssize(indices) - 1;
+  for (Index k = 1; k <= steps; ++k) indices[k] = static_cast<int>(k * (total - 1) / steps);
   return indices;
 }
 

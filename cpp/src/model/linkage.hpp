@@ -8,7 +8,7 @@
 
 namespace locusnet {
 
-/// Up to `count` evenly spaced numbers below `total`.
+/// Up to `count` evenly spaced numbers from 0 to `total` - 1.
 std::vector<int> evenly_spaced(Index total, Index count);
 
 /// The median chi-squared between standardised markers of different `groups` (if empty: any two), over its value in

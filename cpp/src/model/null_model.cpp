@@ -2,10 +2,8 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "locusnet/expression.hpp"
-#include "model/folds.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/eigendecomposition.hpp"
@@ -28,13 +26,12 @@ Matrix with_eigenvalues(const Eigendecomposition& eigen, Function f) {
 
 NullModel::NullModel(Index samples, const NullOptions& options)
     : rows_(options.rows.begin(), options.rows.end()),
-      families_(options.families.begin(), options.families.end()),
       kinship_(options.kinship.samples() > 0 ? options.kinship : Spectrum(samples)),
       h2_(options.h2),
       rank_residuals_(options.rank_residuals) {
   require_rows(options.fixed, samples, "the fixed effects");
-  for (const Index size : {std::ssize(rows_), std::ssize(families_), std::ssize(options.weights), kinship_.samples()}) {
-    require(size == 0 || size == samples, "rows, kinship, weights and families must have an entry for each sample");
+  for (const Index size : {std::ssize(rows_), std::ssize(options.weights), kinship_.samples()}) {
+    require(size == 0 || size == samples, "rows, kinship and weights must have an entry for each sample");
   }
   require(h2_ >= 0 && h2_ < 1, "h2 must be from 0 to below 1");
   for (const double weight : options.weights) {
@@ -151,10 +148,6 @@ Adjusted NullModel::whitened(Adjusted columns, const Context& context) const {
 
 std::vector<Heritability> NullModel::heritabilities(MatrixView columns, const Context& context) const {
   return kinship_.reml(weigh(columns), weigh(basis_), 0, true, context);
-}
-
-std::vector<int> NullModel::folds(int count, std::uint64_t seed) const {
-  return random_folds(samples(), families_, count, seed);
 }
 
 }  // namespace locusnet

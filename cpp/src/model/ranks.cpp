@@ -1,26 +1,16 @@
 // Normal scores, and which columns need them.
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 #include "locusnet/expression.hpp"
+#include "runtime/formulas.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 
 namespace locusnet {
 namespace {
 
-// Newton's method on the logarithm of the tail, which is concave, so that it closes in from one side.
-double normal_quantile(double p) {
-  if (p > 0.5) return -normal_quantile(1 - p);
-  double z = -std::sqrt(-2 * std::log(2 * p));
-  for (double step = 1; std::abs(step) > 1e-9;) {
-    const double tail = std::erfc(-z / std::numbers::sqrt2) / 2;
-    step = std::log(tail / p) * tail * std::sqrt(2 * std::numbers::pi) * std::exp(z * z / 2);
-    z -= step;
-  }
-  return z;
-}
+double normal_quantile(double p) { return p < 0.5 ? -critical_z(2 * p) : critical_z(2 * (1 - p)); }
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 
 #include "locusnet/expression.hpp"
 #include "runtime/columns.hpp"
+#include "runtime/log_sum_exp.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 
@@ -92,8 +93,7 @@ double log_p_of_score(std::span<const double> calls, std::span<const double> res
   scale(unit.data(), n, 1 / length);
   const double upper = log_upper_tail(classes, unit, z);
   scale(unit.data(), n, -1);
-  const double lower = log_upper_tail(classes, unit, z), larger = std::max(upper, lower);
-  return larger == impossible ? larger : larger + std::log1p(std::exp(-std::abs(upper - lower)));
+  return log_sum_exp(std::array{upper, log_upper_tail(classes, unit, z)});
 }
 
 }  // namespace

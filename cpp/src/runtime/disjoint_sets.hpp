@@ -1,5 +1,7 @@
+// Union-find.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 #include <vector>
 

@@ -36,10 +36,7 @@ def estimate_factors(
 
 def _following_components(null: NullModel, genes: Floats) -> Indices:
     """The variants that follow the genes' leading components most closely, and an even sample of the rest."""
-    wide = genes.shape[1] > null.n
-    cross = _core.correlation(np.asfortranarray(genes.T) if wide else genes, null.job.run())
-    leading = np.linalg.eigh(cross)[1][:, -min(20, null.n // 4) :]
-    components = np.linalg.qr(leading if wide else genes @ leading)[0]
+    components = _core.leading_components(genes, min(20, null.n // 4), null.job.run())
     ordered, strengths = null.in_map_order(null.distinct), list[Floats]()
     for piece in null.pieces(ordered):
         null.job.report("Looking for hotspots", sum(map(len, strengths)), len(ordered))

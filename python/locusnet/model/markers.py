@@ -43,7 +43,7 @@ def most_markers(samples: int) -> int:
 
 def evenly(indices: Indices, count: int) -> Indices:
     """Up to `count` of them, evenly spaced."""
-    return indices.take(np.linspace(0, len(indices) - 1, min(count, len(indices))).astype(np.intp))
+    return indices.take(_core.evenly_spaced(len(indices), count))
 
 
 def _survey(study: Study, job: Job) -> Survey:
