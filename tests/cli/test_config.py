@@ -51,8 +51,10 @@ def test_the_main_job_is_repeated_byte_for_byte_whatever_the_memory(cli, given, 
         assert cli("run", *words, "--seed", 3, "--threads", 2, "--out", tmp_path / "old").status == 0
     monkeypatch.chdir(tmp_path)
     result = cli("run", "--config", "old/run.json", "--out", "new", "--threads", 1)
-    count = len(list((tmp_path / "new").glob("*.tsv")))
-    assert f"All {count} tables are identical" in result.out, result.err
+    assert "All 17 tables are identical" in result.out, result.err
+    expected = """arrow_probabilities edges eqtl_genes eqtl_weights eqtls genes hotspots instruments loci
+        locus_candidates lod_curves mapped_traits network_eqtls network_genes scan_genes scan_pairs study_log"""
+    assert set(tables("new")) == {f"{name}.tsv" for name in expected.split()}
     assert tables("new") == tables("old")
     assert record("new")["counts"]["network_genes"] == 12
 

@@ -70,7 +70,8 @@ def results(study):
         ln.graphical_model(few.expression),
         ln.heritability(few.expression, kinship),
         ln.trait_network(lines),
-        ln.fit_traits(lines, "gblup"),
+        model := ln.fit_traits(lines, "gblup"),
+        model.breeding_values(lines),
         ln.cross_validate_traits(lines, folds=2, repeats=1),
     ]
     return {type(result).__name__: result for result in found}

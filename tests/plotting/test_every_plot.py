@@ -19,7 +19,8 @@ from locusnet.results import Result
 CLASSES = [own for _, own in inspect.getmembers(ln, inspect.isclass) if issubclass(own, Result | ln.Study)]
 PLOTS = [(own, name) for own in CLASSES for name in dir(own) if name.startswith("plot")]
 PLOTS.remove((ln.VaryingEffects, "plot_stability"))  # Curves are never resampled.
-PLOTS.append((ln.HotspotRegulators, "plot"))  # It is a DataFrame.
+TABLES = {ln.HotspotRegulators, ln.BreedingValues}  # These are DataFrames.
+PLOTS += [(own, "plot") for own in sorted(TABLES, key=str)]
 PALETTE = {colour.lower() for colour, _ in MARKS} | {BAND.lower(), PALE.lower(), "#ffffff", "#000000"}
 
 
@@ -46,19 +47,21 @@ def book():
 
 def test_every_result_has_a_plot_and_the_arguments_agree():
     assert len(CLASSES) > 15
-    assert {own for own, name in PLOTS if name == "plot"} == set(CLASSES) - {ln.Study} | {ln.HotspotRegulators}
+    assert {own for own, name in PLOTS if name == "plot"} == set(CLASSES) - {ln.Study} | TABLES
     for own, name in PLOTS:
         _, *arguments = inspect.signature(getattr(own, name)).parameters.values()
         leading = [argument.name for argument in arguments if argument.kind != argument.KEYWORD_ONLY]
-        assert own is ln.Study or leading in ([], ["genes"], ["gene"], ["traits"])
+        assert own is ln.Study or leading in ([], ["genes"], ["gene"], ["traits"], ["trait"])
         assert getattr(own, name).__doc__
 
 
 def test_the_manual_lists_every_plot(request):
     page = (request.config.rootpath / "docs" / "figures.md").read_text(encoding="utf-8")
-    rows = [line for line in page.splitlines() if line.startswith("|")]
-    for own, name in PLOTS:
-        assert any(f"`{own.__name__}`" in row and (name == "plot" or f"`{name}`" in row) for row in rows), (own, name)
+    listed = set()
+    for results, shows, others in re.findall(r"^\| (`.*?)\|(.*?)\|(.*?)\|$", page, re.MULTILINE):
+        names = re.findall(r"`(\w+)`", others) + ["plot"] * bool(shows.strip())
+        listed |= {(own, name) for own in re.findall(r"`(\w+)`", results) for name in names}
+    assert listed == {(own.__name__, name) for own, name in PLOTS}
 
 
 @pytest.mark.filterwarnings("error")
