@@ -69,9 +69,16 @@ def test_the_summary_the_report_and_the_record_give_one_count_of_egenes(ran):
     assert not re.search(r"eQTLs for \d+ genes|\d+ of 20 genes are associated", said)
 
 
+def test_the_report_accounts_for_every_row_of_the_pairs(ran):
+    pairs, page = table(ran[0] / "scan_pairs.tsv"), (ran[0] / "report.html").read_text()
+    weaker = (pairs["log10_p"] > -5).sum()
+    assert f"the scan finds {len(pairs) - weaker} pairs" in page
+    assert f"has {len(pairs)} rows, since it also keeps {weaker} weaker pairs" in page
+
+
 def test_the_summary_and_the_report_lead_to_a_few_tables_and_explain_every_file(ran):
     out, result = ran
-    main = re.findall(r"\w+\.tsv", result.out[result.out.index("Main tables") :])
+    main = re.findall(r"  (\w+\.tsv)  ", result.out[result.out.index("Main tables") :])
     listed = re.findall(r"<dt><code>(.*?)</code></dt><dd>[A-Z]", (out / "report.html").read_text())
     assert {"scan_genes.tsv", "edges.tsv", "genes.tsv"} <= set(main)
     assert len(main) <= 6
@@ -206,7 +213,7 @@ def test_check_takes_a_whole_run_and_writes_nothing(ran, cli, tmp_path):
     result = cli("check", *words, "--network-genes", 12, "--genomic-kinship", "--out", tmp_path / "out", "--force")
     assert (result.status, result.err, list(tmp_path.iterdir())) == (0, "", [])
     assert "about 0.3 GB of memory. The network will hold 12 of the genes." in result.out
-    assert "'insulin', 'sex', 'flat'" in result.out
+    assert "Traits:     'insulin', 'flat'\nCovariates: 'sex'" in result.out
     assert "200 samples, 300 variants, 20 genes" in cli("check", "--config", ran[0]).out
 
 

@@ -92,7 +92,10 @@ def test_missing_inputs_are_named(cli, given, tmp_path):
     refused(cli("run", *given("expression"), "--out", tmp_path / "out"), "needs --genotypes")
     refused(cli("run", *given("genotypes", "expression"), "--trait", "x", "--out", tmp_path / "out"), "Give --traits")
     bare = [*given("genotypes", "expression"), "--out", tmp_path / "out"]
-    refused(cli("run", *given("genotypes", "traits")), "needs --expression and --out. For markers and traits")
+    refused(
+        cli("run", *given("genotypes", "traits")),
+        "needs --expression and --out, the folder for the results. For markers and traits",
+    )
     refused(cli("run", *bare, "--candidates", "cis"), "Give --variants and --genes")
     refused(cli("compare", *bare, "--group", "sex"), "Give --traits or --covariates")
     refused(cli("predict", *given("genotypes"), "--model", tmp_path, "--out", tmp_path / "out"), "locusnet run or fit")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -57,6 +58,7 @@ def test_run_does_it_all_and_draws_each_finding(cli, words, tmp_path):
     findings = {*causal.index[causal["selected"]], *shared.index[shared["shared"] > 0.8]}
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert len(findings) >= 1
+    assert f"with the GWAS: {shared.index[shared['status'] == 'ok'][0]}" in done.out
     assert all(f"The locus of {gene}." in page for gene in findings)
     assert "sample001" not in page
     assert len(table(tmp_path, "credible_sets.tsv")) > 10
@@ -83,7 +85,7 @@ def test_the_steps_alone_and_stored_weights(cli, words, folder, tmp_path):
 
 def test_a_network_without_modules_has_no_tables_of_them(cli, words, tmp_path):
     done = cli("network", *words[0], "--out", tmp_path)
-    assert "no module" in done.out, done.err
+    assert re.search(r"\nNetwork .*\n +The network has no module", done.out), done.err
     assert not list(tmp_path.glob("module*"))
 
 
@@ -97,4 +99,5 @@ def test_faults_name_the_options(cli, words, tmp_path):
     study, gwas = words
     assert "720 matched" in " ".join(cli("check", *study, *gwas).out.split())
     assert "--gwas-columns beta=NAME" in " ".join(cli("run", *study, *gwas[:2], "--out", tmp_path).err.split())
+    assert "--gwas needs positions, and the genes have none" in cli("check", *study[:4], *gwas).err
     assert "--ld is for a GWAS" in cli("run", *study, *gwas[-2:], "--out", tmp_path).err

@@ -1,10 +1,15 @@
 """The commands that map traits and weigh genes give what the library gives."""
 
+import re
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import locusnet as ln
+from locusnet.report.section import Plot
+from locusnet.report.sections.loci import of_trait_scan
 
 
 def table(path):
@@ -33,6 +38,22 @@ def test_scan_traits(cli, given, mapped, tmp_path):
     assert len(mapped.peaks)
     assert_allclose(table(tmp_path / "loci.tsv")[["lod", "p", "low"]], mapped.peaks[["lod", "p", "low"]], rtol=1e-6)
     assert list(table(tmp_path / "locus_candidates.tsv")["gene"]) == list(mapped.candidates["gene"])
+    assert re.search(r"Main tables +loci.tsv .*\n +locus_candidates.tsv", result.out)
+
+
+def test_the_summary_and_the_plots_show_the_best_candidates(study, mapped):
+    first = mapped.candidates["variant"] == mapped.peaks["variant"][0]
+    peaks = mapped.peaks.iloc[[0] * 3].reset_index(drop=True).assign(variant=list("abc"), position=[1e6, 2e6, 3e6])
+    peaks = peaks.assign(gene=list("xyz"), probability=[0.01, 0.1, 0.4], chr="1", lod=[9.0, 8, 7])
+    candidates = pd.concat([mapped.candidates[first].assign(variant=name) for name in "abc"])
+    section = of_trait_scan(replace(mapped, peaks=peaks, candidates=candidates), study)
+    assert section.summary.splitlines()[1:] == [
+        "chr 1, 1.00 Mb (LOD 9.0)",
+        "chr 1, 2.00 Mb (LOD 8.0); candidate y (probability 0.10)",
+        "chr 1, 3.00 Mb (LOD 7.0); candidate z (probability 0.40)",
+        "No measured gene is shown to mediate any of them.",
+    ]
+    assert [part.draw.keywords["variant"] for part in section.parts[1:] if isinstance(part, Plot)] == ["a", "c"]
 
 
 @pytest.mark.usefixtures("blank_reports")

@@ -30,6 +30,9 @@ def test_fit_then_predict_one_line(cli, lines, tmp_path, method, resamples):
     folder, words, study = lines
     done = cli("traits", *words, "--method", method, "--resamples", resamples, "--out", tmp_path / "model")
     assert done.status == 0, done.err
+    assert "To rank the lines on several traits at once, give --weights." in done.out
+    wrong = cli("predict", "--model", tmp_path / "model", "--genotypes", folder / "new.csv", "--out", tmp_path / "new")
+    assert wrong.err.endswith("no such file. That folder holds a model of traits, for locusnet predict-traits.\n")
     assert "<svg" in (tmp_path / "model" / "report.html").read_text()
     model = ln.fit_traits(study, method, tiers=TIERS, families="cross", resamples=resamples)
     for kind, more in (("genetic", []), ("conditional", ["--traits", folder / "measured.csv"])):
@@ -65,6 +68,7 @@ def test_from_a_trial_book_to_a_ranked_list(cli, tmp_path):
         assert f"highest index are {found['sample'][0]}," in done.out, done.err
         page = (tmp_path / out / "report.html").read_text()
         assert ("Line-" in page, "holds no sample IDs" in page) == (bool(more), not more)
+        assert (f"highest index are {found['sample'][0]}," in page, "give --weights" in done.out) == (bool(more), False)
     expected = ln.load_trait_model(model).breeding_values(tmp_path / "calls.csv", {"trait1": 2, "trait2": -1})
     assert_allclose(found.iloc[:, 2:], expected.iloc[:, 2:].astype(float), rtol=1e-5)
     (model / "training_genotypes.json").unlink()
@@ -86,7 +90,7 @@ def test_cross_validation(cli, lines, tmp_path):
     [
         (["--tier", "yield"], "no trait named 'yield'"),
         (["--weights", "trait1=much"], "Give numbers"),
-        (["--weights", "yield=1"], "no trait named 'yield'"),
+        (["--weights", "yield=1"], "--weights names 'yield', but the traits are 'trait1', 'trait2', 'trait3'"),
         (["--by-locus"], "Give --resamples"),
         (["--method", "gblup", "--ld-arcs"], "--ld-arcs is for networks"),
     ],

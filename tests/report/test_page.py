@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import locusnet as ln
+from locusnet.model.adjustments import Adjustment
 from locusnet.report import Findings, render_report, tables
 from locusnet.report.methods import methods_paragraph
 from locusnet.report.packing import packed
@@ -78,7 +79,7 @@ def test_no_sample_is_named(page, awkward):
     study = awkward.study
     assert any("sire=sample002" in step.names for step in study.log)
     assert any("sample001" in step.names for step in study.log)
-    assert "dropped 1 of genotypes" in page.html
+    assert "dropped 1 that are in the genotypes" in page.html
     said = page.html + str(Findings(study, list(awkward.results)).notes())
     assert not [name for name in ["sample001", *study.samples] if name in said]
 
@@ -113,6 +114,20 @@ def test_it_opens_with_the_findings(page, awkward):
     opening = page.html[page.html.index('id="findings"') : page.html.index('id="data"')]
     assert f"A network of {len(awkward.network.edges)} edges" in opening
     assert f"Of {genes['effect'].count()} testable genes, {(genes['q'] < 0.05).sum()} change" in opening
+
+
+def test_an_adjustment_names_the_analyses_that_made_it_unless_all_did(awkward):
+    by_all, by_two, by_one = (Adjustment(f"Allowed for {what}.") for what in ("kinship", "noise", "dominance"))
+    notes = (by_all, by_two), (by_all, by_two, by_one), (by_all,)
+    results = [replace(result, notes=own) for result, own in zip(awkward.results, notes, strict=True)]
+    findings = Findings(awkward.study, results)
+    findings.sections = [replace(section, parts=()) for section in findings.sections]
+    listed = render_report(findings).split("<h3>What the analyses adjusted for</h3>")[1].split("</ul>")[0]
+    assert re.sub("<.*?>", "", listed.replace("</li>", "\n")).strip().splitlines() == [
+        "Allowed for kinship.",
+        "Allowed for noise. (eQTLs, Network)",
+        "Allowed for dominance. (Network)",
+    ]
 
 
 def test_the_finding_says_which_way_each_gene_acts(awkward):

@@ -1,14 +1,15 @@
 """Click's command and group, with help under headings and with options that take several words."""
 
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from locusnet.cli.option import Option
-from locusnet.cli.options import FIRST_HEADINGS, LAST_HEADINGS, OUTPUT, REPEATING
+from locusnet.cli.options import FIRST_HEADINGS, LAST_HEADINGS, OTHER_NAMES, OUTPUT, REPEATING
 
 
 class Command(click.Command):
@@ -35,7 +36,23 @@ class Command(click.Command):
                 words[-1] = f"{words[-1].rstrip(',')},{word}"
             else:
                 words += [option.flag, word]
-        return super().parse_args(ctx, words)
+        try:
+            return super().parse_args(ctx, words)
+        except click.NoSuchOption as error:
+            if advice := self._advice(error.option_name, cast(Program, ctx.find_root().command)):
+                ctx.fail(f"locusnet {self.name} has no option {error.option_name}. {advice}")
+            raise
+
+    def _advice(self, flag: str, program: "Program") -> str:
+        """Click suggests by spelling, which answers --map with --max-p."""
+        for meant, others in OTHER_NAMES.items():
+            if flag in others.split() and self.has(meant.split()[0]):
+                return f"Use {meant}."
+        owners = [own.name for commands in program.topics.values() for own in commands if own.has(flag)]
+        return f"These commands have it: {', '.join(owners)}." if owners else ""
+
+    def has(self, flag: str) -> bool:
+        return any(flag in (*option.opts, *option.secondary_opts) for option in self.options.values())
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, options in self.by_heading().items():
@@ -59,6 +76,15 @@ class Program(click.Group):
     def __init__(self, name: str, *, topics: Mapping[str, Sequence[Command]], **settings: Any) -> None:
         super().__init__(name, [command for commands in topics.values() for command in commands], **settings)
         self.topics = topics
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """People type their subject, such as eqtl or twas, in place of a command."""
+        if args[0] not in self.commands:
+            subject = re.compile(rf"\b{re.escape(args[0].removesuffix('s'))}s?\b", re.IGNORECASE)
+            summaries = {own.name: own.get_short_help_str(100) for topic in self.topics.values() for own in topic}
+            if rows := [f"  {name:<20}{summary}" for name, summary in summaries.items() if subject.search(summary)]:
+                ctx.fail("\n".join([f"No such command {args[0]!r}. These deal with it:", *rows]))
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for topic, commands in self.topics.items():

@@ -32,6 +32,7 @@ from locusnet.study import (
     read_kinship,
     read_study,
 )
+from locusnet.study.check import unplaced_parts, usable_traits
 from locusnet.study.given_kinship import FROM_GENOTYPES, match_kinship
 
 Files = dict[str, list[Path]]
@@ -72,8 +73,8 @@ def input_files(request: Request) -> Files:
     for option, path in request.changed():
         if option.is_input:
             if option.inside and path.is_dir() and not (path := path / option.inside).exists():
-                held = [hint for name, hint in _MODELS.items() if path.with_name(name).exists()]
-                raise InputError(" ".join([f"{path}: no such file. {option.flag}: {option.help}", *held]))
+                held = (hint for name, hint in _MODELS.items() if path.with_name(name).exists())
+                raise InputError(f"{path}: no such file. {next(held, f'{option.flag}: {option.help}')}")
             files.setdefault(option.name, []).append(path)
     files |= {name: genotype_paths(files[name]) for name in ("genotypes", "ld") if name in files}
     if "kinship" in files:
@@ -143,6 +144,10 @@ def prepared(study: Study, request: Request, *, check_swaps: bool = True) -> Pre
     if len(study.genes):  # Otherwise a saved model brings them.
         matched_graph(study, target)
     window, candidates, decision = _window(study, request[o.WINDOW].cis_window), "auto", ""
+    if request[o.GWAS].gwas:
+        require_positions(study, "--gwas")
+    if request[o.CANDIDATES].candidates == "cis":
+        require_positions(study, "--candidates cis")
     if request.takes(*o.CANDIDATES):
         genes = min(len(study.genes), preparation.top_genes or len(study.genes))
         candidates, decision = limits.candidates_for(study, genes, request[o.CANDIDATES].candidates)
@@ -157,14 +162,20 @@ def prepared(study: Study, request: Request, *, check_swaps: bool = True) -> Pre
     return Prepared(study, kinship, candidates, window, [decision] if decision else [], skipped(request))
 
 
+def require_positions(study: Study, needed_for: str) -> None:
+    """A study without genes passes, since a saved model brings them."""
+    if len(study.genes) and (unplaced := unplaced_parts(study)):
+        lack, cure = " and ".join(unplaced), " and ".join(f"--{part}" for part in unplaced)
+        raise InputError(f"{needed_for} needs positions, and the {lack} have none. Give them with {cure}.")
+
+
 def _window(study: Study, typed: str | None) -> float | None:
     """In the study's unit."""
     if typed is None:
         return None
     if not (found := _DISTANCE.fullmatch(typed.strip().lower())):
         raise InputError(f"--cis-window is {typed!r}. Give a distance, such as 500kb, 2Mb or 10cM.")
-    if len(study.genes) and not study.has_positions:
-        raise InputError("--cis-window needs the positions of variants and genes. Give --variants and --genes.")
+    require_positions(study, "--cis-window")
     size, unit, is_genetic = float(found[1]), found[2], study.position_unit == "cM"
     if unit and (unit == "cm") != is_genetic:
         wanted = "cM" if is_genetic else "bp, kb or Mb"
@@ -209,7 +220,7 @@ def chosen_trait(study: Study, target: SimpleNamespace) -> str:
     """--trait, or else the only one."""
     if target.trait is not None:
         return str(target.trait)
-    traits = [name for name in study.traits.columns if name not in study.covariate_table]
+    traits = usable_traits(study) or [name for name in study.traits.columns if name not in study.covariate_table]
     if not traits:
         raise InputError("Testing for causal genes needs a table of traits. Give --traits and --trait.")
     if len(traits) > 1:

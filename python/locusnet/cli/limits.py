@@ -20,8 +20,6 @@ _PROGRAM_BYTES, _VARIANT_BYTES, _PAIR_BYTES, _DRAW_BYTES = 3e8, 500, 300, 30_000
 
 def candidates_for(study: Study, genes: int, asked: str) -> tuple[str, str]:
     """Which variants to try for each gene and, if that was decided here, why."""
-    if asked == "cis" and len(study.genes) and not study.has_positions:
-        raise InputError("--candidates cis needs the positions of variants and genes. Give --variants and --genes.")
     if asked != "auto" or len(study.samples) * len(study.variants) * genes <= MOST_PRODUCTS:
         return asked, ""
     size = f"{len(study.variants):,} variants by {genes:,} genes"

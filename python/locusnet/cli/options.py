@@ -6,6 +6,21 @@ FIRST_HEADINGS = ("Input", "Output")
 LAST_HEADINGS = ("Adjustments", "Quality control", "If a file is not understood", "Computing", "Repeating a run")
 """In --help, a subcommand's own headings stand between these."""
 
+OTHER_NAMES = {
+    "--genotypes": "--bfile --pfile --bed --vcf --bgen --geno",
+    "--variants": "--map --markers --snps",
+    "--traits": "--pheno --phenotypes",
+    "--trait": "--pheno-name --phenotype --trait-columns",
+    "--trait-columns": "--pheno-name --phenotype --trait",
+    "--covariates": "--covar --cov",
+    "--covariate-columns": "--covar-name --covariate",
+    "--min-maf": "--maf",
+    "--candidates cis": "--cis --cis-only",
+    "--gwas": "--sumstats",
+    "--out": "--output --outdir -o",
+}
+"""What people type for an option, from habit with other programs or other subcommands. It is refused with advice."""
+
 GENOTYPES = group(
     "Input",
     file(

@@ -64,6 +64,8 @@ class Request:
                 missing[0][0].name == "expression" and self.given.get("genotypes") and self.given.get("traits")
             )
             hint = " For markers and traits without expression, use locusnet traits or scan-traits." * bool(is_breeding)
+            if missing[-1][0].name == "out":
+                wanted += ", the folder for the results"
             raise InputError(f"locusnet {self.command.name} needs {wanted}.{hint}")
 
     def command_line(self, *, absolute: bool = False) -> str:

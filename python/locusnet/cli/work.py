@@ -148,7 +148,9 @@ def working(request: Request) -> Iterator[Work]:
 
 
 def _summarise(work: Work) -> None:
-    lines = work.findings.summary() | work.closing
+    lines = work.findings.summary()
+    for topic, text in work.closing.items():
+        lines[topic] = f"{lines[topic]}\n{text}" if topic in lines else text
     if work.request.repeats:
         lines["Repeat"] = agreement(work.record, work.request.repeats)
     tables = [name for name in work.record["outputs"] if name.endswith(".tsv")]

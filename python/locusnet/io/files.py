@@ -2,6 +2,7 @@
 
 import bz2
 import csv
+import difflib
 import gzip
 import io
 import lzma
@@ -39,8 +40,15 @@ def existing_file(path: PathLike) -> Path:
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name a file in it.")
     if not file.is_file():
-        raise InputError(f"{file}: no such file. Check the path.")
+        near = _similar_file(file)
+        raise InputError(f"{file}: no such file. {f'Did you mean {near}?' if near else 'Check the path.'}")
     return file
+
+
+def _similar_file(missing: Path) -> Path | None:
+    """As where .gz was left out, or a letter has the other case."""
+    beside = {file.name.lower(): file for file in missing.parent.glob("*") if file.is_file()}
+    return next(map(beside.get, difflib.get_close_matches(missing.name.lower(), beside, cutoff=0.8)), None)
 
 
 def uncompressed_name(path: Path) -> Path:

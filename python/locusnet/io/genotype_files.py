@@ -60,7 +60,10 @@ def open_genotypes(path: Path, codes: Codes | None) -> GenotypeData | Table:
     """The genotypes in a file, or the table, if it is a plain one whose orientation is yet to be settled."""
     match format_suffix(path):
         case ".bed" if path.suffix.lower() != ".bed":
-            raise InputError(f"{path} is compressed. Unpack a PLINK bed; give a phenotype BED as the expression.")
+            raise InputError(
+                f"{path} is compressed, and a PLINK bed must be unpacked first, as with gunzip. If it is a BED file of "
+                f"expression, give it as {argument('expression')}."
+            )
         case ".bed":
             data = read_bed(path)
         case ".pgen":

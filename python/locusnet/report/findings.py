@@ -63,7 +63,7 @@ class Findings:
 
     def main_tables(self) -> list[str]:
         """The few files that hold the findings."""
-        return list(dict.fromkeys(section.file for section in self.sections if section.file))
+        return list(dict.fromkeys(file for own in self.sections for file in (own.file, own.second_file) if file))
 
     def decisions(self) -> list[str]:
         """How the input was read, wherever another reading was conceivable."""

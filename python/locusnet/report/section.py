@@ -65,6 +65,8 @@ class Section:
     """A plain sentence or two, with which the page opens."""
     file: str = ""
     """The one table that holds the finding. There is none if the section only supports another, or found nothing."""
+    second_file: str = ""
+    """The table to which the finding leads, as a QTL does to its candidate genes."""
     about: str = ""
     """How to read the section."""
     methods: str = ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,6 +80,22 @@ def study_warnings(study: Study) -> list[Step]:
     return [step for step in findings if step.warning and step not in study.log]
 
 
+def unplaced_parts(study: Study) -> list[str]:
+    """Which of "variants" and "genes" have no positions."""
+    tables = {"variants": study.variants[["chr", "position"]], "genes": study.genes[["chr", "start"]]}
+    return [part for part, table in tables.items() if table.isna().any(axis=1).all()]
+
+
+def usable_traits(study: Study) -> list[str]:
+    """The columns of the traits that are not covariates, and hold numbers or two levels."""
+    names = []
+    for name in study.traits.columns.difference(study.covariate_table.columns, sort=False):
+        with suppress(InputError):
+            study.trait(name)
+            names.append(name)
+    return names
+
+
 def _flagged(part: str, names: pd.Index, flags: dict[str, Iterable[bool]], *, warning: bool = False) -> Iterator[Step]:
     for what, flag in flags.items():
         if len(found := names[np.fromiter(flag, dtype=bool)]):
@@ -137,24 +154,22 @@ def _gene_findings(study: Study) -> Iterator[Step]:
             what += "; are both on one genome build?"
         yield from _flagged("genes", genes, {what: alone}, warning=all(alone))
     elif len(genes) and len(study.variants):
-        tables = {"variants": study.variants[["chr", "position"]], "genes": study.genes[["chr", "start"]]}
-        unplaced = [part for part, table in tables.items() if table.isna().any(axis=1).all()]
+        unplaced = unplaced_parts(study)
         lack, cure = " and ".join(unplaced), " and ".join(map(argument, unplaced))
         yield Step("positions", f"the {lack} have none, so cis and trans cannot be told apart; give them with {cure}")
 
 
 def _trait_findings(study: Study) -> Iterator[Step]:
-    for name, column in study.traits.items():
-        try:
-            values = study.trait(str(name))
-        except InputError:
+    usable = usable_traits(study)
+    for name in study.traits.columns.difference(study.covariate_table.columns, sort=False):
+        column = study.traits[name]
+        if name not in usable:
             words = tuple(level for level in levels_of(column) if not is_number(level))
             uses = "it can be a covariate or a grouping, but not a trait"
             yield Step("traits", f"{name!r} holds text that does not have exactly two levels: {uses}", 0, words)
-            continue
-        if values.nunique() < 2:
+        elif study.trait(name).nunique() < 2:
             yield Step("traits", f"{name!r} cannot be analysed: it does not vary")
         elif column.dtype.kind != "f":
             yield Step("traits", "{!r} is read as {} = 0, {} = 1".format(name, *levels_of(column)))
-    lacking = {"have missing values; each is analysed in the samples that have it": study.traits.isna().any()}
-    yield from _flagged("traits", study.traits.columns, dict(lacking))
+    lacking = {"have missing values; each is analysed in the samples that have it": study.traits[usable].isna().any()}
+    yield from _flagged("traits", pd.Index(usable), dict(lacking))

@@ -115,7 +115,7 @@ def encode_covariates(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Step]]:
             raise InputError(f"Covariate {name!r} is text that differs in every sample. Leave it out.")
         indicators = {f"{name}={level}": (column == level).astype(float) for level in others}
         columns |= indicators
-        detail = f"{name!r} is a category with {counted(len(others) + 1, 'level')}"
+        detail = f"{name!r} is a category with {counted(len(others) + 1, 'level')}; all but the first get a term"
         steps.append(Step("covariates", detail, 0, tuple(indicators)))
     design = pd.DataFrame(columns, index=table.index, dtype=float)
     redundant = _redundant_columns(design)

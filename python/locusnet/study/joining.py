@@ -46,7 +46,9 @@ def join_parts(
         if part in arrays:
             frame.index = samples
         elif len(frame) > len(samples):
-            log += dropped("samples", frame.index.difference(samples), f"of {part} that another part lacks")
+            log += dropped(
+                "samples", frame.index.difference(samples), f"that are in the {part} but not in all the other tables"
+            )
     return frames, samples, log
 
 

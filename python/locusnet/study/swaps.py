@@ -131,7 +131,7 @@ def swap_report(study: Study, threads: int | None = None) -> Step:
     swaps = find_swaps(study, threads=threads)
     count = swaps.attrs["eqtls"]
     if count < _MIN_EQTLS:
-        return Step("sample swaps", f"not checked: it needs {_MIN_EQTLS} strong eQTLs, and there are {count}")
+        return Step("sample swaps", f"not checked: it needs {_MIN_EQTLS} strong eQTLs, and the study has {count}")
     if swaps.empty:
         return Step("sample swaps", f"none found, at {count} strong eQTLs")
     alone = int(swaps["best_match"].isna().sum())

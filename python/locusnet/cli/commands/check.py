@@ -34,6 +34,7 @@ def check(request: Request) -> None:
     from locusnet.report import Findings
     from locusnet.runtime.memory import capped_memory
     from locusnet.study import check_study
+    from locusnet.study.check import usable_traits
 
     inputs.input_files(request)  # A missing one is named before any is read.
     memory = request[o.MACHINE].memory
@@ -57,8 +58,10 @@ def check(request: Request) -> None:
         _list("Graph", [Step("graph", detail, 0, graph.unmatched, warning=graph.edges.empty)])
     _list("GWAS", [Step("gwas", note) for note in gwas])
     say()
-    if len(study.traits.columns):
-        say(examples(study.traits.columns, 30), "Traits:     ")
+    if traits := usable_traits(study):
+        say(examples(traits, 30), "Traits:     ")
+    if len(study.covariate_table.columns):
+        say(examples(study.covariate_table.columns, 30), "Covariates: ")
     if planned:
         capacity, peak = planned
         narrowed = [f"The network will hold {capacity:,} of the genes."] if capacity < len(study.genes) else []

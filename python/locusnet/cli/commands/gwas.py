@@ -37,7 +37,10 @@ class GwasFiles:
 @pass_work
 def fine_map(work: "Work") -> None:
     """Fine-map cis eQTLs into credible sets (SuSiE)."""
-    fine_map_step(work, work.prepare(), work[CIS_FACTORS].hidden_factors)
+    from locusnet.cli.inputs import require_positions
+
+    require_positions(study := work.read(), "Fine-mapping")
+    fine_map_step(work, work.prepare(study), work[CIS_FACTORS].hidden_factors)
 
 
 @command(

@@ -122,7 +122,7 @@ def add_modules(work: "Work", network: "ln.Network") -> None:
     if len(modules.summary):
         work.add(modules)
     else:
-        work.closing["Modules"] = "The network has no module of five or more genes."
+        work.closing["Network"] = "The network has no module of five or more genes."
 
 
 def _search_options(work: "Work", data: "Prepared") -> dict[str, Any]:

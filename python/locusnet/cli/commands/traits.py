@@ -197,6 +197,8 @@ def _weights(work: "Work", traits: "pd.Index") -> dict[str, float] | None:
         weights = {name: float(number) for name, number in typed.items()}
     except ValueError:
         raise InputError(f"--weights has {examples(typed.values())}. Give numbers, as in yield=20,rust=-0.5.") from None
+    if unknown := [name for name in weights if name not in traits]:
+        raise InputError(f"--weights names {examples(unknown)}, but the traits are {examples(traits, 30)}.")
     economic_weights(weights, traits)
     return weights
 
@@ -204,6 +206,7 @@ def _weights(work: "Work", traits: "pd.Index") -> dict[str, float] | None:
 def _rank(
     work: "Work", model: "ln.TraitModel", values: "ln.BreedingValues", weights: dict[str, float] | None, trained: bool
 ) -> None:
+    from locusnet.report.sections.breeding import best_lines
     from locusnet.traits.breeding import Ranking
 
     lacking = "There are no reliabilities, since the model has no training_genotypes.json. locusnet traits writes one."
@@ -217,9 +220,10 @@ def _rank(
             notes=() if model.reference or trained else (Caution(lacking),),
         )
     )
-    first = values[values["trait"] == (trait := values["trait"].iloc[0])].dropna(subset="prediction")
-    if len(first):
-        work.closing["Best"] = f"The lines with the highest {trait} are {', '.join(first['sample'][:5])}."
+    if len(predicted := values.dropna(subset="prediction")):
+        work.closing["Best"] = best_lines(predicted)
+        if not weights and len(model.traits) > 1:
+            work.closing["Best"] += "\nTo rank the lines on several traits at once, give --weights."
 
 
 def _training_set(work: "Work") -> tuple["ln.Study", dict[str, Any]]:

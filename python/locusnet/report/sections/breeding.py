@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from locusnet.report.section import Plot, Section, Table
-from locusnet.report.wording import counted
+from locusnet.report.wording import counted, listed
 from locusnet.traits.breeding import Ranking
 
 _FEWEST_LINES = 20
 """A tenth of fewer would be a single line."""
-_MOST_LISTS = 12
+_MOST_LISTS, _NAMED_LINES = 12, 5
 _SUMMARY = {
     "trait": "Trait",
     "lines": "Lines",
@@ -38,6 +38,8 @@ def of_ranking(ranking: Ranking) -> Section:
         ends = reliabilities.sort_values().iloc[[0, -1]]
         span = " to ".join(dict.fromkeys(f"{own:.2f} ({name})" for name, own in ends.items()))
         summary, finding = f"{summary}; mean reliability {span}", f"{finding} Their mean reliability is {span}."
+    if ranking.names_lines and len(values):
+        finding += f" {best_lines(values)}"
     terms = " ".join(f"{'−' if own < 0 else '+'} {abs(own):g} × {name}" for name, own in ranking.weights.items())  # noqa: RUF001
     index = f"The selection index is {terms.removeprefix('+ ')}." if terms else ""
     unnamed = "" if ranking.names_lines else "This page names no line. To list them here, give --name-lines."
@@ -55,14 +57,18 @@ def of_ranking(ranking: Ranking) -> Section:
     )
 
 
+def best_lines(values: pd.DataFrame) -> str:
+    """By the index, or else by the first trait. `values` has no missing prediction."""
+    lines = values["sample"][values["trait"] == (trait := values["trait"].iloc[0])]
+    return f"The lines with the highest {trait} are {listed(lines[:_NAMED_LINES])}."
+
+
 def _parts(ranking: Ranking, values: pd.DataFrame) -> Iterator[Plot | Table]:
     from locusnet.traits.plots import plot_reliabilities
 
     by_trait = values.groupby("trait", sort=False)
     if ranking.names_lines and len(values):
-        yield Plot(
-            ranking.values.plot, "These are the highest lines. Where intervals overlap much, their order is uncertain."
-        )
+        yield Plot(ranking.values.plot, "The highest lines. Where intervals overlap much, their order is uncertain.")
     if len(values) and by_trait.size().min() >= _FEWEST_LINES:
         summary = by_trait.agg(
             lines=("prediction", "size"),
@@ -78,7 +84,7 @@ def _parts(ranking: Ranking, values: pd.DataFrame) -> Iterator[Plot | Table]:
         )
         yield Table("What selection would gain", summary, _SUMMARY, about)
         if values["reliability"].notna().any():
-            yield Plot(lambda: plot_reliabilities(values), "This is the spread of the reliabilities over the lines.")
+            yield Plot(lambda: plot_reliabilities(values), "The spread of the reliabilities over the lines.")
     for trait, own in list(by_trait)[:_MOST_LISTS] if ranking.names_lines else ():
         about = "The interval holds the line's genetic value with a probability of 95%." * bool(own["se"].notna().any())
         yield Table(f"By {trait}", own.astype({"rank": int}), _LINES, about, "breeding_values.tsv")

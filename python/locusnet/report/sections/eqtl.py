@@ -66,6 +66,11 @@ def of_scan(scan: EqtlScan, study: Study, *, with_hotspots: bool) -> Section:
             f"Chance alone would give about {counted(by_chance, 'pair')} at the nominal threshold, against the "
             f"{len(pairs):,} found."
         )
+    if weaker := len(scan.pairs) - len(pairs):
+        about.append(
+            f"The table of pairs has {len(scan.pairs):,} rows, since it also keeps {counted(weaker, 'weaker pair')} "
+            f"that {agreeing(weaker, 'passes', 'pass')} an eGene's own threshold."
+        )
     if len(hotspots := scan.hotspots()):
         methods += f" {HOTSPOT_METHOD}"
     if with_hotspots and len(hotspots):
@@ -89,8 +94,10 @@ def of_scan(scan: EqtlScan, study: Study, *, with_hotspots: bool) -> Section:
 def _scan_parts(scan: EqtlScan, study: Study, with_hotspots: bool) -> Iterator[Plot | Table]:
     caption = "The upper panel shows each gene's strongest variant on each chromosome. "
     caption += "Cis eQTLs lie on the diagonal, and a hotspot is a vertical band. " if study.has_positions else ""
-    yield Plot(scan.plot, caption + "The lower panel counts the genes that are associated with each variant.")
     pairs, found = scan.pairs_at_max_p, egenes(scan)
+    if found is not None and study.has_positions:
+        caption += "The legend counts these points, which pass a nominal threshold, and not the eGenes. "
+    yield Plot(scan.plot, caption + "The lower panel counts the genes that are associated with each variant.")
     columns = {"gene": "Gene"} | place_columns(study) | _EFFECT | {"log10_p": "Nominal p"}
     if found is None:
         yield Table("Each gene's lead variant", pairs.drop_duplicates("gene"), columns, _PER_COPY, "scan_pairs.tsv")

@@ -92,7 +92,7 @@ def of_colocalisation(found: Colocalisation, drawn: Collection[str]) -> Section:
     return Section(
         topic="Colocalisation",
         title=f"Which eQTLs colocalise with {other}",
-        summary=summary,
+        summary=summary + (f": {listed(shared)}" if len(shared) else ""),
         finding=f"{summary}, with a probability above {LIKELY}{f': {listed(shared)}' if len(shared) else ''}.",
         file="colocalisation.tsv",
         about="Colocalisation does not show that a gene causes the trait. One variant often affects several genes, and "
@@ -127,7 +127,8 @@ def of_causal_genes(found: CausalGenes) -> Section:
         finding += f"above {LIKELY}: {listed(marked)}."
     elif testable:
         finding += f"No gene has a probability above {LIKELY} of causing the trait; "
-        finding += f"the highest is that of {genes.index[0]}, at {genes['pip'].iloc[0]:.2f}."
+        finding += f"the highest is that of {genes.index[0]}, at {genes['pip'].iloc[0]:.2f}"
+        finding += f" (unreliable: {NO_PROXY})." if genes["status"].iloc[0] == NO_PROXY else "."
     elif scored := genes["z"].count():
         summary = f"TWAS z-scores for {counted(scored, 'gene')}"
         finding = f"{genes.index[0]} has the strongest TWAS association with the trait, at z = "

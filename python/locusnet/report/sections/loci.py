@@ -13,7 +13,7 @@ from locusnet.report.sections.eqtl import HOTSPOT_ABOUT, HOTSPOT_METHOD
 from locusnet.report.wording import agreeing, along, counted, listed, place_of, shown_unit
 from locusnet.study import Study
 
-_DRAWN_LOCI, _NAMED_LOCI, _SHORT_LIST = 2, 3, 10
+_DRAWN_LOCI, _NAMED_LOCI, _LISTED_LOCI, _SHORT_LIST = 2, 3, 6, 10
 _VERDICTS = {
     "mediator": "mediates",
     "possible": "may mediate",
@@ -65,8 +65,9 @@ def of_trait_scan(scan: TraitScan, study: Study) -> Section:
             if len(peaks)
             else "."
         )
-    leads = [f"{place_of(peak, unit)} (LOD {peak['lod']:.1f})" for _, peak in peaks.head(_NAMED_LOCI).iterrows()]
-    more = f", and {len(peaks) - _NAMED_LOCI:,} more" if len(peaks) > _NAMED_LOCI else ""
+    leads = [_in_a_line(peak, unit) for _, peak in peaks.head(_LISTED_LOCI * is_one).iterrows()]
+    if leads and len(peaks) > _LISTED_LOCI:
+        leads.append(f"and {len(peaks) - _LISTED_LOCI:,} more")
     covariates = listed(map(Censor(study).label, study.covariate_table.columns), 5)
     kind = agreeing(study.covariate_table.shape[1], "covariate in the column", "covariates in the columns")
     about = f"The scan was adjusted for the {kind} {covariates}." if covariates else "The scan had no covariates."
@@ -83,9 +84,10 @@ def of_trait_scan(scan: TraitScan, study: Study) -> Section:
     return Section(
         topic="QTLs",
         title=f"QTLs for {name}",
-        summary=f"{_loci(len(peaks))} for {name}" + (f"\n{', '.join(leads)}{more}" if is_one and leads else ""),
+        summary="\n".join(filter(None, [f"{_loci(len(peaks))} for {name}", *leads, _mediators(peaks)])),
         finding=finding.strip(),
         file="loci.tsv" if len(peaks) else "",
+        second_file="locus_candidates.tsv" if len(scan.candidates) else "",
         about=about,
         methods=f"{methods} {_MEDIATION}" if peaks["gene"].notna().any() else methods,
         counts={"trait_loci": len(peaks)},
@@ -95,6 +97,13 @@ def of_trait_scan(scan: TraitScan, study: Study) -> Section:
 
 def _loci(count: int) -> str:
     return counted(count, "QTL") if count else "no QTL"
+
+
+def _in_a_line(peak: pd.Series, unit: str) -> str:
+    said = f"{place_of(peak, unit)} (LOD {peak['lod']:.1f})"
+    if peak["probability"] >= POSSIBLE:
+        said += f"; candidate {peak['gene']} (probability {peak['probability']:.2f})"
+    return said
 
 
 def _interval(peak: pd.Series, unit: str) -> str | None:
@@ -196,7 +205,10 @@ def _scan_parts(scan: TraitScan, study: Study) -> Iterator[Plot | Table]:
     if scan.candidates.empty:
         return
     genes = scan.candidates.merge(loci[["trait", "variant", "locus"]])
-    for _, peak in loci.merge(genes[["trait", "variant"]].drop_duplicates()).head(_DRAWN_LOCI).iterrows():
+    drawn = loci.merge(genes[["trait", "variant"]].drop_duplicates())
+    # The strongest QTL, and then those with the best candidates, which the findings name.
+    order = [0, *drawn["probability"].iloc[1:].sort_values(ascending=False, kind="stable").index]
+    for _, peak in drawn.loc[order[:_DRAWN_LOCI]].iterrows():
         caption = f"The candidates for the QTL of {peak['trait']} at {peak['locus']}. {_GENE_PLOT}"
         yield Plot(partial(scan.plot_candidates, trait=peak["trait"], variant=peak["variant"]), caption)
     columns = named | {"locus": "QTL"} | _gene_columns(unit)

@@ -74,10 +74,10 @@ def of_model(model: TraitModel, study: Study) -> Section:
         )
         parts += _network_parts(network)
     if not isinstance(model, TraitNetwork):
-        found.append(f"{model.method} on {markers}")
+        found.append(f"the predictor ({model.method}) uses {markers}")
         blend = f"The saved model combines it with three other predictors, on {markers}."
         findings.append(blend if findings else f"A model of {size} was fitted on {markers}.")
-        parts.append(Plot(model.plot, "These are the markers' effects in the saved model."))
+        parts.append(Plot(model.plot, "The markers' effects in the saved model."))
     methods = [f"The traits were modelled by {_METHODS[model.method]}."]
     if study.records and len(trial := study.records.traits.reindex(model.traits.index).dropna(subset="records")):
         if len(h2 := trial["heritability"].dropna()):
