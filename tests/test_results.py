@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import locusnet as ln
+from locusnet import results
 from locusnet.io import read_graph
 from locusnet.results import Result, write_table
 
@@ -33,6 +34,30 @@ def test_a_line_break_in_a_name_starts_no_row(tmp_path):
 def test_positions_keep_their_digits_and_any_name_may_head_a_column(tmp_path):
     table = pd.DataFrame({"position": [123456789.0], "id": [1 / 3], "end": ["text"]}, pd.Index(["a"], name="id"))
     assert written(table, tmp_path) == [["id", "position", "id", "end"], ["a", "123456789", "0.3333333", "text"]]
+
+
+def test_a_long_table_of_every_type_is_written_as_pandas_writes_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "_CELLS_AT_ONCE", 1)
+    rng = np.random.default_rng(0)
+    numbers = np.append(rng.normal(size=115) * 10.0 ** rng.integers(-20, 20, 115), [0, -0.0, np.nan, np.inf, -np.inf])
+    table = pd.DataFrame(
+        {
+            "number": numbers,
+            "single": numbers.astype(np.float32),
+            "count": rng.integers(-(2**62), 2**62, 120),
+            "some": pd.array([1, None, -3] * 40, "Int64"),
+            "flag": numbers > 0,
+            "cis": pd.array([True, None, False] * 40, "boolean"),
+            "text": ["nan", "a b", "βЖ"] * 39 + ['5" disc', "", None],
+            "level": pd.Categorical(["x", None, "y"] * 40),
+            "mixed": pd.array([-1, 1.0, True, "a"] * 30, object),
+        },
+        pd.MultiIndex.from_product([range(60), ["a", "b"]], names=["gene", "set"]),
+    )
+    for part in (table, table[:0]):
+        write_table(part, tmp_path / "table.tsv")
+        expected = part.to_csv(sep="\t", na_rep="NA", float_format="%.7g", lineterminator="\n")
+        assert (tmp_path / "table.tsv").read_bytes() == expected.encode()
 
 
 @dataclass(frozen=True, kw_only=True)

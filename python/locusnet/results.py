@@ -1,10 +1,12 @@
 """What all results share: tables that are saved whole or not at all."""
 
 import filecmp
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +18,9 @@ from locusnet.arguments import as_path, require_flag
 from locusnet.errors import InputError, argument, examples
 
 _POSITIONS = ("position", "start", "end", "gene_start", "eqtl_position")
-_MANY_COLUMNS = 50
-"""A matrix is written faster whole than column by column."""
+_CELLS_AT_ONCE, _FEWEST_ROWS = 200_000, 50
+_SPECIAL = re.compile(r'[\t\r\n"]|\x00[ =+@-]')
+"""Finds any cell that `_field` may change, among cells that each follow a null."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -78,32 +81,41 @@ def _describes_others(file: Path) -> tuple[bool, bool]:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Tab-separated text, with a named index as the first column. No text cell can run as a spreadsheet formula."""
-    flat = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
-    header = [_as_text(str(name)) for name in flat.columns]
-    flat.columns = pd.RangeIndex(len(header))  # A gene may have the name of the index.
-    for index, dtype in enumerate(flat.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            if changed := {cell: safe for cell in flat[index].dropna().unique() if (safe := _as_text(cell)) != cell}:
-                cells = flat[index].astype(object)
-                flat[index] = cells.mask(cells.isin(changed), cells.map(changed))
-        elif header[index] in _POSITIONS or (header[index] in ("low", "high") and "position" in header):
-            flat[index] = _rounded(flat[index], "{:.12g}")
-        elif dtype.kind == "f" and len(header) < _MANY_COLUMNS:
-            flat[index] = _rounded(flat[index], "{:.7g}")
-    flat.to_csv(path, sep="\t", index=False, header=header, na_rep="NA", float_format="%.7g", lineterminator="\n")
+    flat = table.reset_index(allow_duplicates=True) if any(table.index.names) else table
+    header = list(map(str, flat.columns))
+    places = {*_POSITIONS, *(("low", "high") if "position" in header else ())}
+    writers = [_writer(column, name in places) for name, (_, column) in zip(header, flat.items(), strict=True)]
+    step = max(_CELLS_AT_ONCE // max(len(header), 1), _FEWEST_ROWS)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("\t".join(map(_field, header)) + "\n")
+        for start in range(0, len(flat), step):
+            columns = [write(cells[start : start + step].tolist()) for write, cells in writers]
+            file.write("\n".join(map("\t".join, zip(*columns, strict=True))) + "\n")
 
 
-def _rounded(column: pd.Series, form: str) -> pd.Series:
-    """Each distinct number is formatted once. `to_csv` is several times slower at it."""
-    codes, numbers = pd.factorize(column.to_numpy(float, na_value=np.nan).view(np.int64))  # 0 and -0 stay apart.
-    texts = np.array([form.format(x) if x == x else "NA" for x in numbers.view(float).tolist()], dtype=object)
-    return pd.Series(texts[codes], column.index, dtype=object)
+def _writer(column: pd.Series, is_position: bool) -> tuple[Callable[[list[Any]], list[str]], np.ndarray]:
+    """A column's cells, and what turns them into text. `to_csv` takes three times as long, cell by cell."""
+    if column.dtype.kind == "f" or (is_position and column.dtype.kind in "iu"):
+        return partial(_numbers, "%.12g\n" if is_position else "%.7g\n"), column.to_numpy(float, na_value=np.nan)
+    if column.dtype.kind in "iub":
+        codes, levels = pd.factorize(column)
+        return list, np.array([*map(str, levels), "NA"], dtype=object)[codes]
+    return _fields, column.to_numpy(object, na_value="NA")
 
 
-def _as_text(cell: Any) -> Any:
-    """The cell, with an apostrophe before it if it looks like a formula."""
-    if not isinstance(cell, str):
-        return cell
-    text = cell.replace("\r", "\n")  # Not every Python quotes a carriage return, which then starts a new row.
+def _numbers(form: str, cells: list[float]) -> list[str]:
+    return (form * len(cells) % tuple(cells)).replace("nan", "NA").split()
+
+
+def _fields(cells: list[Any]) -> list[str]:
+    is_plain = set(map(type, cells)) == {str} and not _SPECIAL.search("\0".join(["", *cells]))
+    return cells if is_plain else list(map(_field, cells))
+
+
+def _field(cell: Any) -> str:
+    """The cell, with an apostrophe before it if it looks like a formula, and in quotes if it would break the row."""
+    text = str(cell).replace("\r", "\n")
     # A lone sign is an allele or a strand, and harmless.
-    return f"'{text}" if len(text) > 1 and text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\n")) else text
+    if isinstance(cell, str) and len(text) > 1 and text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\n")):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if "\t" in text or "\n" in text or '"' in text else text

@@ -1,5 +1,6 @@
 """Each subcommand gives what the library gives."""
 
+import gc
 import hashlib
 import json
 import re
@@ -84,6 +85,12 @@ def test_the_summary_and_the_report_lead_to_a_few_tables_and_explain_every_file(
     assert len(main) <= 6
     assert listed[: len(main)] == main
     assert sorted(listed) == sorted(file.name for file in out.iterdir() if file.name != "report.html")
+
+
+def test_a_program_that_calls_the_command_keeps_its_garbage_collector(cli, given):
+    before = gc.get_threshold()
+    assert cli("check", *given("traits"), "--covariate-columns", "absent").status == 2
+    assert gc.get_threshold() == before
 
 
 def test_the_record_describes_the_run(ran, files):

@@ -167,6 +167,12 @@ def test_chromosomes_are_in_order_and_what_has_no_position_comes_last(names):
     assert f"{50 * len(names)} cM" in genome.title("Variant")
 
 
+def test_a_variant_without_a_place_is_drawn_at_one_place_for_all_traits():
+    positions = pd.DataFrame({"chr": ["1", None, None, "1", None], "position": [1, None, None, 9, None]}, list("acbdc"))
+    x = Genome("cM", positions).at(positions).to_numpy()
+    assert x[0] < x[3] < x[2] < x[1] == x[4]
+
+
 def test_thinned_stems_keep_their_peaks_and_become_an_image():
     heights, axes = np.random.default_rng(0).normal(size=50_000), new_figure(7, 2).subplots()
     draw_stems(axes, np.arange(len(heights)), heights, "black")

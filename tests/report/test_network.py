@@ -60,6 +60,16 @@ def test_nodes_and_islands_keep_apart(graph):
     assert np.mean([islands[a] == islands[b] for a, b in graph.edges]) > 0.6
 
 
+def test_weak_edges_are_cut_first_and_strand_no_node():
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(30, 10))
+    grid.add_weighted_edges_from((a, b, 1 if a // 10 == b // 10 else 0.01) for a, b in grid.edges)
+    grid.add_edge(0, 300, weight=0.01)
+    islands = place_islands(grid)[1]
+    assert len(set(islands)) > 1
+    assert (np.ptp(islands[:300].reshape(30, 10), axis=1) == 0).all()
+    assert islands[300] == islands[0]
+
+
 def test_without_edges_the_genes_that_have_an_eqtl_are_drawn(awkward):
     result = replace(awkward.network, edges=awkward.network.edges[:0], eqtls=awkward.network.eqtls[:3])
     data = network.network_data(graph_of(result, result.eqtls), awkward.study, [])

@@ -11,6 +11,7 @@ import pandas as pd
 from locusnet.arguments import require_names
 from locusnet.cli import limits
 from locusnet.cli import options as o
+from locusnet.cli.garbage import collecting_seldom
 from locusnet.cli.option import listed
 from locusnet.cli.request import Request
 from locusnet.errors import InputError, examples
@@ -84,6 +85,7 @@ def input_files(request: Request) -> Files:
     return {name: list(map(existing_file, paths)) for name, paths in files.items()}
 
 
+@collecting_seldom()
 def read(request: Request) -> Study:
     inputs = request[o.INPUTS]
     if not (inputs.genotypes or inputs.expression or inputs.traits):
@@ -108,7 +110,7 @@ def read(request: Request) -> Study:
     }
     for name in ("sex_chromosomes", "environments", "blocks"):
         parsed[name] = (typed := getattr(inputs, name)) and [own for own in listed(typed) if own.lower() != "none"]
-    study = read_study(**vars(inputs) | parsed).evolve(log)
+    study = read_study(**vars(inputs) | parsed, threads=request[o.THREADS].threads).evolve(log)
     for option, name in request.changed():
         if option.metavar == "COLUMN":
             if study.traits.columns.empty and study.covariate_table.columns.empty:

@@ -9,6 +9,7 @@ import click
 from click.core import ParameterSource
 
 from locusnet.cli.command import Command
+from locusnet.cli.garbage import collecting_seldom
 from locusnet.cli.option import Option, expanded
 from locusnet.cli.request import Request
 from locusnet.errors import command_line
@@ -23,8 +24,9 @@ def pass_request(body: Callable[[Request], None]) -> Callable[..., None]:
     @click.pass_context
     @wraps(body)
     def callback(context: click.Context, /, **values: Any) -> None:
-        from locusnet.cli.config import with_config
-        from locusnet.cli.terminal import showing_failures, showing_warnings
+        with collecting_seldom():
+            from locusnet.cli.config import with_config
+            from locusnet.cli.terminal import showing_failures, showing_warnings
 
         command, program = cast(Command, context.command), cast(click.Group, context.find_root().command)
         # Even a default value overrides --config if it is typed.

@@ -20,6 +20,7 @@ import pandas as pd
 from locusnet.cli import inputs
 from locusnet.cli import options as o
 from locusnet.cli.folder import LOG, RECORD, REPORT, checksum, results_folder
+from locusnet.cli.garbage import collecting_seldom
 from locusnet.cli.option import Option
 from locusnet.cli.record import describe_run, fingerprint
 from locusnet.cli.repeating import agreement
@@ -206,6 +207,7 @@ def _machine(asked: SimpleNamespace) -> Iterator[None]:
         yield
 
 
+@collecting_seldom()
 def _write(work: Work) -> None:
     findings, folder, record = work.findings, work.folder, work.record
     for result in findings.results:

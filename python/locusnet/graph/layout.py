@@ -51,8 +51,9 @@ def spread(graph: "nx.Graph[int]", members: list[int]) -> Floats:
     points = vectors[:, -2:] * np.sqrt(np.abs(values[-2:]) / 2) + 0.2 * np.column_stack([np.cos(turn), np.sin(turn)])
     weights = np.divide(1, squared, out=np.zeros_like(squared), where=squared > 0)
     inverse = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / len(members))
+    ideal = weights * wanted
     for _ in range(_ROUNDS):
-        pulls = weights * wanted / np.maximum(distance.cdist(points, points), 1e-9)
+        pulls = ideal / np.maximum(distance.cdist(points, points), 1e-9)
         before, points = points, inverse @ (pulls.sum(axis=1)[:, None] * points - pulls @ points)
         if np.abs(points - before).max() < 1e-3:
             break

@@ -32,6 +32,6 @@ def chromosome_order(names: Collection[str]) -> list[str]:
 
 def chromosome_spans(located: pd.DataFrame) -> pd.DataFrame:
     """The first and last `position` on each `chr`, as start and end."""
-    positions = located[["chr", "position"]].dropna().groupby("chr")["position"]
+    positions = located[["chr", "position"]].dropna().groupby("chr", observed=True)["position"]
     spans = pd.DataFrame({"start": positions.min(), "end": positions.max()})
     return spans.reindex(chromosome_order(spans.index))

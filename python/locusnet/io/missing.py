@@ -16,7 +16,7 @@ def without_missing_codes(frame: pd.DataFrame, is_plink: bool, part: str) -> tup
     In PLINK's files -9 is always missing, and so is 0 beside controls and cases coded 1 and 2.
     """
     cells = frame.to_numpy()
-    if cells.dtype.kind == "f" and not (cells <= max(_CODES)).any():
+    if cells.dtype.kind == "f" and not np.isin(cells[cells <= max(_CODES)], _CODES).any():
         return frame, []
     coded = frame.isin(_CODES if cells.dtype.kind == "f" else _SPELLINGS).to_numpy(copy=True)
     doubted, steps = [], []

@@ -35,14 +35,14 @@ class SampleTable(SampleLayout):
         values = values.set_axis(labels.iloc[:, 0].tolist())
         return values[~values.index.str.fullmatch("__[a-z_]*[a-zQ]+")].T  # HTSeq's counters.
 
-    def expression(self, samples_in_rows: bool) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    def expression(self, samples_in_rows: bool, threads: int = 1) -> tuple[pd.DataFrame, pd.DataFrame | None]:
         """Samples by genes, and what the table says of each gene."""
         table, count = self._arranged(*self._split(samples_in_rows, is_number))
-        names, rows = zip(*table.numbers(count, cell_bytes=16), strict=True)
+        names, rows = zip(*table.numbers(count, 16, threads), strict=True)
         labels = pd.DataFrame(list(names), columns=table.header[:count])
-        values = pd.DataFrame(np.array(rows), columns=table.header[count:], copy=False)
+        values, headings = np.array(rows), pd.Index(table.header[count:])
         if samples_in_rows:
-            return values.set_axis(self._samples(labels)), None
+            return pd.DataFrame(values, self._samples(labels), headings, copy=False), None
         genes = self._features(labels)
         if self._suffix == ".bed":
             genes = from_bed_coordinates(genes)
@@ -50,9 +50,9 @@ class SampleTable(SampleLayout):
             _require_gct_rows(self.table, len(genes))
         elif list(genes.columns[:3]) == ["Chr", "Start", "End"]:  # featureCounts lists every exon.
             genes = genes.replace({"Chr": ";.*", "Start": ";.*", "End": ".*;"}, "", regex=True)
-        return values.set_axis(genes.index).T, genes
+        return pd.DataFrame(values.T, headings, genes.index, copy=False), genes
 
-    def genotypes(self, samples_in_rows: bool, codes: Codes | None) -> GenotypeData:
+    def genotypes(self, samples_in_rows: bool, codes: Codes | None, threads: int = 1) -> GenotypeData:
         path, (_, beside) = self.table.path, self._split_by_sample() if samples_in_rows else self._split_by_feature()
         cells = [row[at] for row in self._head[:20] for at in beside[:1000] if row[at] not in MISSING]
         if 2 * sum(map(is_number, cells)) < len(cells):
@@ -67,7 +67,7 @@ class SampleTable(SampleLayout):
         names: list[list[str]] = []
 
         def rows(cell_bytes: int) -> Iterator[Floats]:
-            for name, values in table.numbers(count, cell_bytes):
+            for name, values in table.numbers(count, cell_bytes, threads):
                 names.append(name)
                 yield values
 

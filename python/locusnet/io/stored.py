@@ -45,10 +45,11 @@ class ModelFile:
 
 def plain(fields: Mapping[str, Any]) -> dict[str, Any]:
     """A table becomes a list for each column, with None where a cell is missing."""
-    return {
-        name: own.astype(object).mask(own.isna(), None).to_dict("list") if isinstance(own, pd.DataFrame) else own
-        for name, own in fields.items()
-    }
+    return {name: _by_column(own) if isinstance(own, pd.DataFrame) else own for name, own in fields.items()}
+
+
+def _by_column(table: pd.DataFrame) -> dict[Any, list[Any]]:
+    return {name: column.to_numpy(object, na_value=None).tolist() for name, column in table.items()}
 
 
 def typed(table: pd.DataFrame, types: Mapping[str, Any]) -> pd.DataFrame:

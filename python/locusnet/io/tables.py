@@ -5,7 +5,7 @@ import csv
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from locusnet.io.cells import decimal_mark, first_text, plain_number, text_error
 from locusnet.io.files import existing_file, format_suffix, open_text
 from locusnet.io.layout import extent, find_header, find_margin, find_separator
 from locusnet.io.parquet import parquet_rows
+from locusnet.io.plain_lines import plain_batches
 from locusnet.io.workbooks import read_sheet
 from locusnet.runtime.memory import require_memory
 
@@ -98,8 +99,7 @@ class Table:
                     f"fields, but the header has {width}. Correct or remove the line; write NA for a missing value."
                 )
             if count % (1 + 250_000 // width) == 0:
-                size = cell_bytes * width * count / self._share_read()
-                require_memory(size, f"Reading {self.path}", "Split the table, or give genotypes as PLINK files")
+                self._require_memory(cell_bytes * width * count / self._share_read())
             cells = cells[:width] if self._columns is None else [cells[at] for at in self._columns]
             joined = "\t".join(cells[1:])
             if not mark and ("." in joined or "," in joined):
@@ -117,15 +117,41 @@ class Table:
         cells = np.array(list(self.rows()), dtype=object).reshape(-1, len(self.header))
         return pd.DataFrame(cells, columns=self.header, dtype=object)
 
-    def numbers(self, labels: int, cell_bytes: int) -> Iterator[tuple[list[str], Floats]]:
+    def numbers(self, labels: int, cell_bytes: int, threads: int = 1) -> Iterator[tuple[list[str], Floats]]:
         """Each row's first `labels` cells as text, and its others as numbers."""
-        for cells in self.rows(cell_bytes):
+        done = yield from self._plain_numbers(labels, cell_bytes, threads)
+        if done is None:
+            return
+        for cells in islice(self.rows(cell_bytes), done, None):
             try:
                 values = to_floats(cells[labels:])
             except ValueError:
                 at = labels + first_text(cells[labels:])
                 raise text_error(self.path, " ".join(cells[:labels]), self.header[at], cells[at]) from None
             yield cells[:labels], values
+
+    def _plain_numbers(
+        self, labels: int, cell_bytes: int, threads: int
+    ) -> Generator[tuple[list[str], Floats], None, int | None]:
+        """The rows that need none of the care of `rows`. Returns their number, or None if they are the whole table."""
+        is_text = self._sheet is None and not self._is_parquet and self._separator in "\t,"
+        done, width = 0, len(self._written_header)
+        if not is_text or self._margin or self._columns is not None or not 0 < labels < width:
+            return done
+        special = {*_TOTALS, self._written_header[0].lower()}
+        with open_text(self.path, "a table") as (text, share_read):
+            for _ in range(self._header_line):
+                text.readline()
+            for batch, share in plain_batches(text, share_read, self._separator, labels, width, threads):
+                if batch is None or not special.isdisjoint(names[0].lower() for names in batch[0]):
+                    return done
+                done += len(batch[0])
+                self._require_memory(cell_bytes * width * done / share)
+                yield from zip(*batch, strict=True)
+        return None
+
+    def _require_memory(self, size: float) -> None:
+        require_memory(size, f"Reading {self.path}", "Split the table, or give genotypes as PLINK files")
 
     def _filled_rows(self) -> Iterator[tuple[int, list[str]]]:
         source = (

@@ -45,21 +45,24 @@ _EXPLANATIONS = {
 @styled()
 def plot_curves(scan: "TraitScan", traits: Iterable[str] | None, chromosome: str | None) -> Figure:
     shown = chosen(scan.traits, traits, "trait", _MOST_TRAITS)
-    curves, peaks = scan.curves[scan.curves["trait"].isin(shown.index)], scan.peaks
+    # As categories, a million names of traits and chromosomes are compared only once.
+    curves, peaks = scan.curves.astype({"trait": "category", "chr": "category"}), scan.peaks
+    curves = curves[curves["trait"].isin(shown.index)]
     if chromosome is not None:
         require_names([chromosome], pd.Index(curves["chr"].dropna().unique()), "chromosome")
         curves, peaks = (table[table["chr"] == str(chromosome)] for table in (curves, peaks))
     if curves.empty:
         return empty_figure("There is no curve to draw")
-    places = curves.drop_duplicates("variant").set_index("variant")[["chr", "position"]]
-    genome, figure = Genome(scan.position_unit, places), new_figure(WIDTH, 1.3 + 1.4 * len(shown))
-    x, panels = genome.at(places), figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
+    curves = curves.set_index("variant")
+    genome, figure = Genome(scan.position_unit, curves), new_figure(WIDTH, 1.3 + 1.4 * len(shown))
+    curves["x"] = genome.at(curves).to_numpy()
+    panels = figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
     for axes, (trait, threshold) in zip(panels, shown["threshold"].items(), strict=True):
         curve = curves[curves["trait"] == trait]
-        _draw_curve(axes, curve.assign(x=x[curve["variant"]].to_numpy()), scan.is_cross)
+        _draw_curve(axes, curve, scan.is_cross)
         axes.axhline(threshold, color=GREY, linestyle="dashed", linewidth=0.7, label="Threshold (genome-wide p = 0.05)")
-        top = 1.2 * np.max([threshold, *curve["lod"]])
-        _mark_peaks(axes, peaks[peaks["trait"] == trait], genome, x, top)
+        top = 1.2 * np.max(curve["lod"].to_numpy(), initial=threshold)
+        _mark_peaks(axes, peaks[peaks["trait"] == trait], genome, curve["x"], top)
         axes.set(title=label(trait, 60), ylabel="LOD", ylim=(0, top))
         genome.mark(axes, 6.6)
     left_out = some_of(shown, scan.traits, "traits") if traits is None else ""
@@ -72,15 +75,15 @@ def _draw_curve(axes: Axes, curve: pd.DataFrame, is_cross: bool) -> None:
     """Neighbours are joined only in a cross. Elsewhere their LODs have little to do with one another."""
     joined = curve[["chr", "position"]].notna().all(axis=1) & is_cross
     if not joined.all():
-        draw_stems(axes, curve["x"][~joined], curve["lod"][~joined], INK)
-    for _, own in curve[joined].groupby("chr"):
+        draw_stems(axes, *curve[["x", "lod"]].to_numpy()[~joined].T, INK)
+    for _, own in curve[joined].groupby("chr", observed=True):
         axes.plot(own["x"], own["lod"], "-" if len(own) > 1 else ".", color=INK, lw=0.9, rasterized=is_dense(own))
 
 
 def _mark_peaks(axes: Axes, peaks: pd.DataFrame, genome: Genome, x: pd.Series, top: float) -> None:
     if peaks.empty:
         return
-    at, placed = x[peaks["variant"]].to_numpy(), peaks[peaks["low"].notna()]
+    at, placed = x[x.index.isin(peaks["variant"])][peaks["variant"]].to_numpy(), peaks[peaks["low"].notna()]
     axes.scatter(at, peaks["lod"], 12, VERMILION, zorder=3, label="Peak")
     if len(placed):
         low, high = (genome.at(placed.assign(position=placed[end])) for end in ("low", "high"))

@@ -37,13 +37,11 @@ class Figure(matplotlib.figure.Figure):
 
     def savefig(self, fname: Any, **options: Any) -> None:
         """As matplotlib's, but at 300 dpi, and a PDF or an SVG keeps its text as text and holds no date."""
-        from matplotlib.backends.backend_pdf import PdfPages
-
         form = str(options.get("format") or Path(str(fname)).suffix[1:] or mpl.rcParams["savefig.format"]).lower()
         if form in _UNDATED:
             options["metadata"] = _UNDATED[form] | (options.get("metadata") or {})
         # A book of pages embeds its fonts when it is closed, so it must be drawn with the settings that hold then.
-        settings = {"savefig.facecolor": "auto"} | ({} if isinstance(fname, PdfPages) else _EDITABLE)
+        settings = {"savefig.facecolor": "auto"} | ({} if _is_book(fname, form) else _EDITABLE)
         with styled(settings), warnings.catch_warnings():
             if form == "svg":  # The viewer supplies the letters that the font lacks.
                 warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -71,6 +69,14 @@ class Figure(matplotlib.figure.Figure):
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         self.savefig(image := io.BytesIO(), format="png", dpi=2 * _SCREEN_DPI)
         return image.getvalue(), {"width": round(_SCREEN_DPI * self.get_figwidth())}
+
+
+def _is_book(target: Any, form: str) -> bool:
+    if form != "pdf":  # Its backend is slow to load.
+        return False
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    return isinstance(target, PdfPages)
 
 
 class _RepeatableLayout(ConstrainedLayoutEngine):

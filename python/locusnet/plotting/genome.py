@@ -36,11 +36,12 @@ class Genome:
 
     def at(self, positions: pd.DataFrame) -> pd.Series:
         """Where each row of a table that is indexed by name lies on the axis."""
-        offsets = self._offsets.reindex(positions["chr"]).to_numpy()
+        codes, chromosomes = pd.factorize(positions["chr"], use_na_sentinel=False)
+        offsets = self._offsets.reindex(chromosomes).to_numpy()[codes]
         x = positions["position"].to_numpy(dtype=float) / self._scale + offsets
         unplaced = np.flatnonzero(np.isnan(x))
-        spread = np.linspace(self._edges[-2], self._edges[-1], len(unplaced) + 2)
-        x[unplaced[positions.index[unplaced].argsort()]] = spread[1:-1]
+        ranks, names = pd.factorize(positions.index[unplaced], sort=True)
+        x[unplaced] = np.linspace(self._edges[-2], self._edges[-1], len(names) + 2)[1:][ranks]
         return pd.Series(x, positions.index)
 
     def title(self, thing: str) -> str:
@@ -87,7 +88,9 @@ def _with_room(widths: Floats, sizes: Floats) -> list[int]:
 def draw_stems(axes: Axes, x: ArrayLike, heights: ArrayLike, colour: str, name: str = "") -> None:
     """A line from 0 to each height. Of those too close to tell apart, the highest and the lowest hide the others."""
     stems = pd.DataFrame({"x": np.asarray(x), "height": np.asarray(heights)}).dropna()
-    if len(stems) > 2 * _COLUMNS:
-        columns = stems["height"].groupby(pd.cut(stems["x"], _COLUMNS, labels=False))
-        stems = stems.loc[np.union1d(columns.idxmin(), columns.idxmax())]
+    if len(stems) > _COLUMNS:
+        left, width = stems["x"].min(), np.ptp(stems["x"]) or 1
+        columns = stems["height"].groupby(((stems["x"] - left) * (_COLUMNS - 1) / width).astype(int))
+        lowest, highest = stems.loc[columns.idxmin()], stems.loc[columns.idxmax()]
+        stems = pd.concat([lowest[lowest["height"] < 0], highest[highest["height"] >= 0]]).sort_index()
     axes.vlines(stems["x"], 0, stems["height"], colour, linewidth=0.7, label=name, rasterized=is_dense(stems))

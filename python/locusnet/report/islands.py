@@ -6,19 +6,20 @@ import networkx as nx
 import numpy as np
 from scipy.spatial import KDTree
 
+from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.graph.layout import spread
 
 _MOST_EDGES = 200
 """Of one island, unless it cannot be cut."""
-_MOST_SPREAD = 400
+_MOST_SPREAD, _COPIES = 400, 8
 _ASPECT, _GAP = 1.2, 1.5
 
 
 def place_islands(graph: "nx.Graph[int]") -> tuple[Floats, Indices]:
     """The place and the island of nodes 0, 1, ... Neighbouring places are about 1 apart.
 
-    Edges with a small `weight` are the first to be cut.
+    Edges with a small `weight`, which is positive and at most about 1, are the first to be cut.
     """
     islands = sorted(_islands(graph), key=lambda members: (-len(members), members))
     shapes = [_shape(graph, members) for members in islands]
@@ -32,12 +33,22 @@ def place_islands(graph: "nx.Graph[int]") -> tuple[Floats, Indices]:
 def _islands(graph: "nx.Graph[int]") -> Iterator[list[int]]:
     for members in map(sorted, nx.connected_components(graph)):
         part = _part(graph, members)
-        modules = nx.community.louvain_communities(part, seed=0) if part.size() > _MOST_EDGES else [set(members)]
+        modules = _modules(part, members) if part.size() > _MOST_EDGES else [members]
         if len(modules) == 1:
             yield members
             continue
         for module in modules:
-            yield from _islands(_part(graph, sorted(module)))
+            yield from _islands(_part(graph, module))
+
+
+def _modules(graph: "nx.Graph[int]", members: list[int]) -> list[list[int]]:
+    """Those of under five nodes come as one."""
+    *ends, weights = zip(*graph.edges(data="weight", default=1.0), strict=True)
+    # The kernel leaves out a node whose edges weigh less than a half in all, so each edge is given several times.
+    edges = *np.searchsorted(members, ends), np.clip(weights, 0.5 / _COPIES, 1)
+    sources, targets, strengths = (np.repeat(own, _COPIES) for own in edges)
+    found = _core.find_modules(sources, targets, strengths, len(members))
+    return [np.compress(found == module, members).tolist() for module in np.unique(found)]
 
 
 def _part(graph: "nx.Graph[int]", members: list[int]) -> "nx.Graph[int]":

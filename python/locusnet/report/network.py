@@ -93,7 +93,7 @@ def _kinds(names: pd.Index, graph: Graph, study: Study) -> list[str]:
     if graph.kinds is not None:
         return list(graph.kinds[names])
     known = {"gene": study.genes.index, "trait": study.traits.columns, "variant": study.variants.index}
-    return list(np.select([names.isin(own) for own in known.values()], list(known), "node").tolist())
+    return list(np.select([own.get_indexer(names) >= 0 for own in known.values()], list(known), "node").tolist())
 
 
 def _positions(nodes: pd.DataFrame, study: Study) -> tuple[list[str], list[str]]:

@@ -12,6 +12,7 @@ from locusnet.report.section import Table
 MOST_ROWS = 2_000
 _NAMES = {"gene": "name", "source": "name", "target": "name", "trait": "name", "variant": "name variant"}
 _NAMES |= {"conclusion": "prose"}
+_FLAG, _WHOLE = (bool, np.bool_), (int, np.integer)
 _P_VALUES = ("p", "q", "pleiotropy_p", "p_varying", "q_varying", "p_holm", "p_instruments", "locus_p", "trait_q")
 
 
@@ -32,15 +33,15 @@ def filled(table: pd.DataFrame, columns: Iterable[str]) -> list[str]:
 
 
 def cells(table: pd.DataFrame, columns: list[str]) -> list[list[str]]:
-    return [list(map(cell, columns, row)) for row in table[columns].to_numpy(object)]
+    return [list(map(cell, columns, row)) for row in table[columns].to_numpy(object).tolist()]
 
 
 def cell(column: str, value: Any) -> str:
     if isinstance(value, str):
         return value
-    if pd.isna(value):
+    if value != value if isinstance(value, float) else pd.isna(value):
         return ""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, _FLAG):
         if column == "cis":
             return "cis" if value else "trans"
         return "yes" if value else ""
@@ -51,6 +52,6 @@ def cell(column: str, value: Any) -> str:
         return f"{10 ** (value - exponent):.1f}e{exponent:03}" if value < -3 else f"{10**value:.2g}"
     if column in _P_VALUES:
         return f"{value:.1e}" if 0 < value < 1e-3 else f"{value:.2g}"
-    if isinstance(value, int | np.integer) or 1000 <= abs(value) < 1e12:
+    if isinstance(value, _WHOLE) or 1000 <= abs(value) < 1e12:
         return f"{value:,.0f}"
     return f"{value:#.3g}".rstrip(".") if value else "0"

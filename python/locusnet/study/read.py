@@ -22,6 +22,7 @@ from locusnet.io.log import Step, decided, warn
 from locusnet.io.missing import without_missing_codes
 from locusnet.io.sample_tables import SampleTable
 from locusnet.io.tables import Table
+from locusnet.runtime import thread_count
 from locusnet.study.frames import text_labels, with_id_index
 from locusnet.study.gene_names import Merging, without_repeats
 from locusnet.study.orientation import Side, orient
@@ -54,6 +55,7 @@ def read_study(
     position_unit: str | None = None,
     samples_in: Mapping[str, Side] | None = None,
     by_position: bool = False,
+    threads: int | None = None,
 ) -> Study:
     """Read a `Study` from files. Any part may also be given in memory, and `study.log` tells what was done.
 
@@ -70,7 +72,9 @@ def read_study(
     samples_in: which side of a table holds the samples, as in ``{"expression": "columns"}``. By default the IDs that
         it shares with the others decide.
     by_position: match samples by their order, not by ID.
+    threads: how many cores parse large tables of numbers; by default, all that are available.
     """
+    threads = thread_count(threads)
     require_flag(by_position, "by_position")
     for name, option in {"genotype_codes": genotype_codes, "samples_in": samples_in, "id_columns": id_columns}.items():
         if not isinstance(option, Mapping | None):
@@ -116,13 +120,15 @@ def read_study(
     for name, items in opened.items():
         first = parts[name] = items[0]
         if name == "genotypes" and isinstance(first, SampleTable | GenotypeData):
-            read = [_genotypes(item, first, in_rows.get(name, False), genotype_codes) for item in items]
+            read = [_genotypes(item, first, in_rows.get(name, False), genotype_codes, threads) for item in items]
             data = parts[name] = join_genotypes(read, sources.get(name, []))
             sources[name], log = data.files, [*log, *data.log]
             if data.traits is not None and traits is None:
                 parts["traits"], sources["traits"] = data.traits, data.files
         elif name == "expression" and isinstance(first, SampleTable | _Annotated):
-            parts[name], described = first.expression(in_rows[name]) if isinstance(first, SampleTable) else first
+            parts[name], described = (
+                first.expression(in_rows[name], threads) if isinstance(first, SampleTable) else first
+            )
         elif isinstance(first, SampleTable):
             parts[name] = first.mixed(in_rows[name])
         log += first.log if isinstance(first, SampleTable) else []
@@ -185,13 +191,13 @@ def _open(part: str, item: Any, codes: Codes | None, by_position: bool, id_colum
     return item
 
 
-def _genotypes(item: Any, first: Any, in_rows: bool, codes: Codes | None) -> GenotypeData:
+def _genotypes(item: Any, first: Any, in_rows: bool, codes: Codes | None, threads: int) -> GenotypeData:
     """Of one file. The tables of several chromosomes are laid out like the `first`."""
     if not isinstance(item, SampleTable):
         return cast(GenotypeData, item)
     if item is not first and (column := getattr(first, "id_column", None)):
         item.id_column = next((one for one in item.id_candidates if one.heading == column.heading), item.id_column)
-    return item.genotypes(in_rows, codes)
+    return item.genotypes(in_rows, codes, threads)
 
 
 def _undo_r_spelling(parts: dict[str, Any], positions: Mapping[str, Any]) -> list[Step]:

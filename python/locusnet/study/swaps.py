@@ -45,9 +45,11 @@ def find_swaps(study: Study, *, threads: int | None = None) -> pd.DataFrame:
         require_memory(24 * n * n, f"Comparing {n:,} samples with one another", "Check a subset of the samples")
         seen = study.expression.iloc[:, genes].notna().to_numpy()
         values, predicted = _standardised_fits(expression[:, genes], calls, basis)
-        distance = np.zeros((n, n))  # Expression in rows, genotypes in columns.
-        for gene in range(len(genes)):
-            distance += np.minimum((values[:, [gene]] - predicted[:, gene]) ** 2, _CAP) * seen[:, [gene]]
+        by_gene = np.ascontiguousarray(predicted.T)
+        # Expression in rows, genotypes in columns. A row at a time stays in the cache.
+        distance = np.array(
+            [has @ np.minimum((by_gene - row[:, None]) ** 2, _CAP) for row, has in zip(values, seen, strict=True)]
+        )
         own, best, rival = distance.diagonal(), distance.min(axis=1), distance.argmin(axis=1)
         # Half a distance is a log likelihood, and the best of n rivals gains about log n by chance.
         swapped = ((own - best) / 2 > 2 * np.log(n) + 5) & (own > 1.5 * best)
