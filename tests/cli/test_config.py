@@ -90,7 +90,7 @@ def test_the_command_line_comes_first(cli, project):
     assert "with changes to --max-p, --inverse-normal, --top-genes." in result.err
     assert "3 of 4 tables differ from the earlier run's" in result.out  # Neither has a hotspot.
     stricter = cli("scan", "--config", "results", "--max-p", 1e-5).out
-    assert "of 4 tables differ from the earlier run's: scan_pairs.tsv.\n" in stricter
+    assert "1 of 4 tables differs from the earlier run's: scan_pairs.tsv.\n" in stricter
     assert cli("scan", *INPUTS, "--out", "plain").status == 0
     assert tables("new") == tables("plain") != tables("results")
     refused(cli("scan", "--config", "results", "--unset", "top-gene"), "Did you mean 'top_genes'")

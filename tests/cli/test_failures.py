@@ -96,7 +96,7 @@ def test_missing_inputs_are_named(cli, given, tmp_path):
         cli("run", *given("genotypes", "traits")),
         "needs --expression and --out, the folder for the results. For markers and traits",
     )
-    refused(cli("run", *bare, "--candidates", "cis"), "Give --variants and --genes")
+    refused(cli("run", *bare, "--candidates", "cis"), "Give them with --variants and --genes")
     refused(cli("compare", *bare, "--group", "sex"), "Give --traits or --covariates")
     refused(cli("predict", *given("genotypes"), "--model", tmp_path, "--out", tmp_path / "out"), "locusnet run or fit")
     assert not contents(tmp_path)

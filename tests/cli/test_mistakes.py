@@ -14,6 +14,7 @@ from locusnet.cli.options import OTHER_NAMES
         ("scan --cis-only", "Use --candidates cis."),
         ("traits --trait yield", "Use --trait-columns."),
         ("run --trait-columns yield", "Use --trait."),
+        ("mediate --trait insulin", "Use --target."),
         ("check --weights yield=1", "These commands have it: traits, predict-traits."),
         ("run --expresion liver.csv", "'--expression'"),
         ("eqtl", "scan                Map eQTLs one variant at a time"),
@@ -55,6 +56,22 @@ def test_a_wrong_file(cli, tmp_path, monkeypatch, typed, advice):
 def test_only_the_missing_positions_are_asked_for(cli, given, tmp_path, words):
     done = cli(*words, *given("genotypes", "expression", "variants"), "--out", tmp_path)
     assert done.err.endswith("needs positions, and the genes have none. Give them with --genes.\n")
+
+
+def test_a_file_under_the_wrong_option(cli, given, files, tmp_path):
+    done = cli("run", "--genotypes", files["expression"], "--expression", files["genotypes"], "--out", tmp_path / "out")
+    assert "are these really genotypes?\n" in done.err
+    assert done.err.endswith("Swap the two files.\n")
+    assert cli("check", "--genotypes", files["expression"], "--expression", files["expression"]).status == 0
+    rows = ["CHR SNP POS A1 A2 BETA SE", *(f"22 rs{k} {k}00 A G 0.{k} 0.1" for k in range(1, 9))]
+    (gwas := tmp_path / "height.txt").write_text("\n".join(rows))
+    assert cli("check", *given("genotypes"), "--traits", gwas).err.endswith("of a GWAS, give it as --gwas.\n")
+    assert "--gwas" not in cli("check", *given("genotypes", "traits"), "--covariate-columns", "absent").err
+
+
+def test_a_locus_is_named_by_its_peak(cli, given, tmp_path):
+    done = cli("mediate", *given(), "--target", "insulin", "--locus", "chr1", "--out", tmp_path)
+    assert done.err.endswith("--locus takes the peak's ID, from the column variant of loci.tsv or hotspots.tsv.\n")
 
 
 def test_covariates_and_text_are_not_offered_as_traits(cli, given, study, tmp_path):

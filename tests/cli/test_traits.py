@@ -90,7 +90,8 @@ def test_cross_validation(cli, lines, tmp_path):
     [
         (["--tier", "yield"], "no trait named 'yield'"),
         (["--weights", "trait1=much"], "Give numbers"),
-        (["--weights", "yield=1"], "--weights names 'yield', but the traits are 'trait1', 'trait2', 'trait3'"),
+        (["--weights", "yield=1"], "--weights names 'yield', but the model's traits are 'trait1', 'trait2', 'trait3'."),
+        (["--weights", "trait3=1", "--trait-columns", "trait1,trait2"], "the model's traits are 'trait1', 'trait2'."),
         (["--by-locus"], "Give --resamples"),
         (["--method", "gblup", "--ld-arcs"], "--ld-arcs is for networks"),
     ],

@@ -18,8 +18,10 @@ from locusnet.errors import InputError, examples
 from locusnet.io.cells import numeric_column
 from locusnet.io.files import existing_file
 from locusnet.io.genotype_files import genotype_paths
+from locusnet.io.gwas_columns import heads_a_gwas
 from locusnet.io.kinship_files import kinship_paths
 from locusnet.io.log import warn
+from locusnet.io.numeric_codes import NOT_DOSAGES
 from locusnet.io.sample_tables import SampleTable
 from locusnet.io.tables import Table
 from locusnet.model.adjustments import skipped_by
@@ -110,13 +112,32 @@ def read(request: Request) -> Study:
     }
     for name in ("sex_chromosomes", "environments", "blocks"):
         parsed[name] = (typed := getattr(inputs, name)) and [own for own in listed(typed) if own.lower() != "none"]
-    study = read_study(**vars(inputs) | parsed, threads=request[o.THREADS].threads).evolve(log)
+    try:
+        study = read_study(**vars(inputs) | parsed, threads=request[o.THREADS].threads).evolve(log)
+    except InputError as error:
+        if inputs.traits and _is_gwas(inputs.traits):
+            error.add_note(f"If {inputs.traits} holds the summary statistics of a GWAS, give it as --gwas.")
+        raise
+    _require_right_way_round(study)
     for option, name in request.changed():
         if option.metavar == "COLUMN":
             if study.traits.columns.empty and study.covariate_table.columns.empty:
                 raise InputError(f"{option.flag} {name} needs the table that holds it. Give --traits or --covariates.")
             study.column(name)
     return study
+
+
+def _is_gwas(path: Path) -> bool:
+    try:
+        return heads_a_gwas(Table(path).header)
+    except InputError:
+        return False
+
+
+def _require_right_way_round(study: Study) -> None:
+    is_doubted = any(step.detail == NOT_DOSAGES for step in study.log)
+    if is_doubted and len(study.genes) and study.expression.fillna(0).isin([0, 1, 2]).all(axis=None):
+        raise InputError("--genotypes holds fractions, and --expression holds only 0, 1 and 2. Swap the two files.")
 
 
 def pairs(values: list[str] | None, option: str, example: str) -> dict[str, str]:

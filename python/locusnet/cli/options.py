@@ -12,6 +12,7 @@ OTHER_NAMES = {
     "--traits": "--pheno --phenotypes",
     "--trait": "--pheno-name --phenotype --trait-columns",
     "--trait-columns": "--pheno-name --phenotype --trait",
+    "--target": "--trait",
     "--covariates": "--covar --cov",
     "--covariate-columns": "--covar-name --covariate",
     "--min-maf": "--maf",

@@ -82,7 +82,8 @@ def agreement(record: Mapping[str, Any], earlier: Config) -> str:
     elif differing == shared:
         said = [f"All {len(shared)} tables differ from the earlier run's."]
     else:
-        said = [f"{len(differing)} of {len(shared)} tables differ from the earlier run's: {', '.join(differing)}."]
+        differ = "differs" if len(differing) == 1 else "differ"
+        said = [f"{len(differing)} of {len(shared)} tables {differ} from the earlier run's: {', '.join(differing)}."]
     if now - then:
         said.append(f"The earlier run did not write {', '.join(sorted(now - then))}.")
     if then - now:

@@ -83,6 +83,14 @@ def gwas_columns(
     return roles, notes
 
 
+def heads_a_gwas(header: Sequence[str]) -> bool:
+    try:
+        gwas_columns(header, {}, "")
+    except InputError:
+        return False
+    return True
+
+
 def _settle_alleles(found: dict[str, str | None], free: list[str], where: object) -> list[str]:
     first, second, zeroth = (find_column(free, [f"allele{number}"]) for number in (1, 2, 0))
     notes: list[str] = []

@@ -26,7 +26,7 @@ class Step:
     @property
     def sentence(self) -> str:
         """The step as a sentence, without the `names`."""
-        return f"{self.step}: {self.detail}."
+        return f"{self.step}: {self.detail}" + "." * (not self.detail.endswith("?"))
 
     def __str__(self) -> str:
         return f"{self.step}: {self.detail}" + (f" ({examples(self.names)})" if self.names else "")

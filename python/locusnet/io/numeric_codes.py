@@ -13,6 +13,8 @@ from locusnet.io.code_map import Codes, code_map, given_meaning
 from locusnet.io.genotypes import GenotypeData, Genotypes, as_dosages
 from locusnet.io.log import warn
 
+NOT_DOSAGES = "they hold fractions outside 0 to 2; are these really genotypes?"
+
 _CODINGS = ({0, 1, 2}, {-1, 0, 1}, {1, 2, 3})
 _USUAL_NO_CALLS = {-999, -99, -9, 9, 99}
 _ROUNDING = 0.05
@@ -35,7 +37,7 @@ def decode_numbers(data: GenotypeData, codes: Codes | None, where: object) -> Ge
         moves = {level: meaning[f"{level:g}"] for level in counts}
     elif span and not any(span <= coding for coding in _CODINGS):
         moves = dict.fromkeys((counts.keys() & {-999, -99, -9, -1}) - span, np.nan)
-        log.append(warn("genotypes", "they hold fractions outside 0 to 2; are these really genotypes?"))
+        log.append(warn("genotypes", NOT_DOSAGES))
     else:
         absent = _no_calls(data.genotypes, counts, span, where)
         calls = (counts.keys() - absent) | span

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from locusnet._types import PathLike
@@ -49,7 +50,10 @@ def plain(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _by_column(table: pd.DataFrame) -> dict[Any, list[Any]]:
-    return {name: column.to_numpy(object, na_value=None).tolist() for name, column in table.items()}
+    return {
+        name: np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+        for name, column in table.items()
+    }
 
 
 def typed(table: pd.DataFrame, types: Mapping[str, Any]) -> pd.DataFrame:

@@ -75,7 +75,8 @@ def _draw_curve(axes: Axes, curve: pd.DataFrame, is_cross: bool) -> None:
     """Neighbours are joined only in a cross. Elsewhere their LODs have little to do with one another."""
     joined = curve[["chr", "position"]].notna().all(axis=1) & is_cross
     if not joined.all():
-        draw_stems(axes, *curve[["x", "lod"]].to_numpy()[~joined].T, INK)
+        x, lod = curve[["x", "lod"]].to_numpy()[~joined].T
+        draw_stems(axes, x, lod, INK)
     for _, own in curve[joined].groupby("chr", observed=True):
         axes.plot(own["x"], own["lod"], "-" if len(own) > 1 else ".", color=INK, lw=0.9, rasterized=is_dense(own))
 

@@ -7,6 +7,7 @@ from locusnet.cli import options as o
 from locusnet.cli.command import command
 from locusnet.cli.option import Option, choice, count, group, listed, names, share
 from locusnet.cli.passing import pass_work
+from locusnet.errors import InputError
 
 if TYPE_CHECKING:
     from locusnet.cli.inputs import Prepared
@@ -53,7 +54,14 @@ def scan_traits(work: "Work") -> None:
 @pass_work
 def mediate(work: "Work") -> None:
     """Test which gene mediates a QTL or a trans eQTL."""
+    from locusnet.arguments import require_names
+
     data, asked, threads = work.prepare(), work[MEDIATING], work[o.RUNNING].threads
+    try:
+        require_names([asked.locus], data.study.variants.index, "variant")
+    except InputError as error:
+        error.add_note("--locus takes the peak's ID, from the column variant of loci.tsv or hotspots.tsv.")
+        raise
     with work.step("Testing the genes as mediators"):
         work.add(
             ln.mediate(data.study, asked.target, asked.locus, window=data.window, threads=threads, **data.adjustments)

@@ -10,8 +10,6 @@ from locusnet.cli.passing import pass_work
 from locusnet.errors import Caution, InputError, examples
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from locusnet.cli.work import Work
 
 
@@ -125,13 +123,15 @@ def traits(work: "Work") -> None:
     It also learns a Bayesian network of the traits and markers. Give the traits with --traits, with a row for each
     line, or with a row for each plot and the options --environments and --blocks.
     """
+    from locusnet.study.check import usable_traits
     from locusnet.traits.options import NETWORKS
 
     asked = work[METHOD]
     if asked.ld_arcs and asked.method not in (*NETWORKS, "stack"):
         raise InputError(f"--ld-arcs is for networks, not for --method {asked.method}. Leave one of them out.")
     study, adjustments = _training_set(work)
-    weights, options = _weights(work, study.traits.columns), _options(work) | adjustments
+    options, numeric = _options(work) | adjustments, usable_traits(study)
+    weights = _weights(work, options["traits"] or [name for name in numeric if name != options["families"]])
     options |= {"ld_arcs": asked.ld_arcs, "reliabilities": asked.reliabilities is not False}
     with work.step("Fitting the traits"):
         model = ln.fit_traits(study, asked.method, **options)
@@ -171,7 +171,7 @@ def predict_traits(work: "Work") -> None:
         raise InputError("A genetic prediction uses neither --traits nor --covariates. Add --kind conditional.")
     options = dict(vars(asked))
     model, study = ln.load_trait_model(options.pop("model")), work.read()
-    weights = _weights(work, model.traits.index)
+    weights = _weights(work, list(model.traits.index))
     with work.step("Predicting"):
         values = model.breeding_values(study, weights, min_share=asked.min_share, threads=work[o.THREADS].threads)
         if asked.kind == "genetic":
@@ -186,8 +186,10 @@ def predict_traits(work: "Work") -> None:
     _rank(work, model, values, weights, trained=False)
 
 
-def _weights(work: "Work", traits: "pd.Index") -> dict[str, float] | None:
+def _weights(work: "Work", traits: list[str]) -> dict[str, float] | None:
     """Checked before the long work."""
+    import pandas as pd
+
     from locusnet.cli.inputs import pairs
     from locusnet.traits.breeding import economic_weights
 
@@ -198,8 +200,8 @@ def _weights(work: "Work", traits: "pd.Index") -> dict[str, float] | None:
     except ValueError:
         raise InputError(f"--weights has {examples(typed.values())}. Give numbers, as in yield=20,rust=-0.5.") from None
     if unknown := [name for name in weights if name not in traits]:
-        raise InputError(f"--weights names {examples(unknown)}, but the traits are {examples(traits, 30)}.")
-    economic_weights(weights, traits)
+        raise InputError(f"--weights names {examples(unknown)}, but the model's traits are {examples(traits, 30)}.")
+    economic_weights(weights, pd.Index(traits).unique())
     return weights
 
 
