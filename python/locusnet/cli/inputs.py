@@ -11,14 +11,17 @@ import pandas as pd
 from locusnet.arguments import require_names
 from locusnet.cli import limits
 from locusnet.cli import options as o
+from locusnet.cli.garbage import collecting_seldom
 from locusnet.cli.option import listed
 from locusnet.cli.request import Request
 from locusnet.errors import InputError, examples
 from locusnet.io.cells import numeric_column
 from locusnet.io.files import existing_file
 from locusnet.io.genotype_files import genotype_paths
+from locusnet.io.gwas_columns import heads_a_gwas
 from locusnet.io.kinship_files import kinship_paths
 from locusnet.io.log import warn
+from locusnet.io.numeric_codes import NOT_DOSAGES
 from locusnet.io.sample_tables import SampleTable
 from locusnet.io.tables import Table
 from locusnet.model.adjustments import skipped_by
@@ -32,6 +35,7 @@ from locusnet.study import (
     read_kinship,
     read_study,
 )
+from locusnet.study.check import unplaced_parts, usable_traits
 from locusnet.study.given_kinship import FROM_GENOTYPES, match_kinship
 
 Files = dict[str, list[Path]]
@@ -72,8 +76,8 @@ def input_files(request: Request) -> Files:
     for option, path in request.changed():
         if option.is_input:
             if option.inside and path.is_dir() and not (path := path / option.inside).exists():
-                held = [hint for name, hint in _MODELS.items() if path.with_name(name).exists()]
-                raise InputError(" ".join([f"{path}: no such file. {option.flag}: {option.help}", *held]))
+                held = (hint for name, hint in _MODELS.items() if path.with_name(name).exists())
+                raise InputError(f"{path}: no such file. {next(held, f'{option.flag}: {option.help}')}")
             files.setdefault(option.name, []).append(path)
     files |= {name: genotype_paths(files[name]) for name in ("genotypes", "ld") if name in files}
     if "kinship" in files:
@@ -83,6 +87,7 @@ def input_files(request: Request) -> Files:
     return {name: list(map(existing_file, paths)) for name, paths in files.items()}
 
 
+@collecting_seldom()
 def read(request: Request) -> Study:
     inputs = request[o.INPUTS]
     if not (inputs.genotypes or inputs.expression or inputs.traits):
@@ -107,13 +112,32 @@ def read(request: Request) -> Study:
     }
     for name in ("sex_chromosomes", "environments", "blocks"):
         parsed[name] = (typed := getattr(inputs, name)) and [own for own in listed(typed) if own.lower() != "none"]
-    study = read_study(**vars(inputs) | parsed).evolve(log)
+    try:
+        study = read_study(**vars(inputs) | parsed, threads=request[o.THREADS].threads).evolve(log)
+    except InputError as error:
+        if inputs.traits and _is_gwas(inputs.traits):
+            error.add_note(f"If {inputs.traits} holds the summary statistics of a GWAS, give it as --gwas.")
+        raise
+    _require_right_way_round(study)
     for option, name in request.changed():
         if option.metavar == "COLUMN":
             if study.traits.columns.empty and study.covariate_table.columns.empty:
                 raise InputError(f"{option.flag} {name} needs the table that holds it. Give --traits or --covariates.")
             study.column(name)
     return study
+
+
+def _is_gwas(path: Path) -> bool:
+    try:
+        return heads_a_gwas(Table(path).header)
+    except InputError:
+        return False
+
+
+def _require_right_way_round(study: Study) -> None:
+    is_doubted = any(step.detail == NOT_DOSAGES for step in study.log)
+    if is_doubted and len(study.genes) and study.expression.fillna(0).isin([0, 1, 2]).all(axis=None):
+        raise InputError("--genotypes holds fractions, and --expression holds only 0, 1 and 2. Swap the two files.")
 
 
 def pairs(values: list[str] | None, option: str, example: str) -> dict[str, str]:
@@ -143,6 +167,10 @@ def prepared(study: Study, request: Request, *, check_swaps: bool = True) -> Pre
     if len(study.genes):  # Otherwise a saved model brings them.
         matched_graph(study, target)
     window, candidates, decision = _window(study, request[o.WINDOW].cis_window), "auto", ""
+    if request[o.GWAS].gwas:
+        require_positions(study, "--gwas")
+    if request[o.CANDIDATES].candidates == "cis":
+        require_positions(study, "--candidates cis")
     if request.takes(*o.CANDIDATES):
         genes = min(len(study.genes), preparation.top_genes or len(study.genes))
         candidates, decision = limits.candidates_for(study, genes, request[o.CANDIDATES].candidates)
@@ -157,14 +185,20 @@ def prepared(study: Study, request: Request, *, check_swaps: bool = True) -> Pre
     return Prepared(study, kinship, candidates, window, [decision] if decision else [], skipped(request))
 
 
+def require_positions(study: Study, needed_for: str) -> None:
+    """A study without genes passes, since a saved model brings them."""
+    if len(study.genes) and (unplaced := unplaced_parts(study)):
+        lack, cure = " and ".join(unplaced), " and ".join(f"--{part}" for part in unplaced)
+        raise InputError(f"{needed_for} needs positions, and the {lack} have none. Give them with {cure}.")
+
+
 def _window(study: Study, typed: str | None) -> float | None:
     """In the study's unit."""
     if typed is None:
         return None
     if not (found := _DISTANCE.fullmatch(typed.strip().lower())):
         raise InputError(f"--cis-window is {typed!r}. Give a distance, such as 500kb, 2Mb or 10cM.")
-    if len(study.genes) and not study.has_positions:
-        raise InputError("--cis-window needs the positions of variants and genes. Give --variants and --genes.")
+    require_positions(study, "--cis-window")
     size, unit, is_genetic = float(found[1]), found[2], study.position_unit == "cM"
     if unit and (unit == "cm") != is_genetic:
         wanted = "cM" if is_genetic else "bp, kb or Mb"
@@ -209,7 +243,7 @@ def chosen_trait(study: Study, target: SimpleNamespace) -> str:
     """--trait, or else the only one."""
     if target.trait is not None:
         return str(target.trait)
-    traits = [name for name in study.traits.columns if name not in study.covariate_table]
+    traits = usable_traits(study) or [name for name in study.traits.columns if name not in study.covariate_table]
     if not traits:
         raise InputError("Testing for causal genes needs a table of traits. Give --traits and --trait.")
     if len(traits) > 1:

@@ -20,6 +20,7 @@ import pandas as pd
 from locusnet.cli import inputs
 from locusnet.cli import options as o
 from locusnet.cli.folder import LOG, RECORD, REPORT, checksum, results_folder
+from locusnet.cli.garbage import collecting_seldom
 from locusnet.cli.option import Option
 from locusnet.cli.record import describe_run, fingerprint
 from locusnet.cli.repeating import agreement
@@ -148,7 +149,9 @@ def working(request: Request) -> Iterator[Work]:
 
 
 def _summarise(work: Work) -> None:
-    lines = work.findings.summary() | work.closing
+    lines = work.findings.summary()
+    for topic, text in work.closing.items():
+        lines[topic] = f"{lines[topic]}\n{text}" if topic in lines else text
     if work.request.repeats:
         lines["Repeat"] = agreement(work.record, work.request.repeats)
     tables = [name for name in work.record["outputs"] if name.endswith(".tsv")]
@@ -204,6 +207,7 @@ def _machine(asked: SimpleNamespace) -> Iterator[None]:
         yield
 
 
+@collecting_seldom()
 def _write(work: Work) -> None:
     findings, folder, record = work.findings, work.folder, work.record
     for result in findings.results:

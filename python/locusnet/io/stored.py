@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from locusnet._types import PathLike
@@ -45,9 +46,13 @@ class ModelFile:
 
 def plain(fields: Mapping[str, Any]) -> dict[str, Any]:
     """A table becomes a list for each column, with None where a cell is missing."""
+    return {name: _by_column(own) if isinstance(own, pd.DataFrame) else own for name, own in fields.items()}
+
+
+def _by_column(table: pd.DataFrame) -> dict[Any, list[Any]]:
     return {
-        name: own.astype(object).mask(own.isna(), None).to_dict("list") if isinstance(own, pd.DataFrame) else own
-        for name, own in fields.items()
+        name: np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+        for name, column in table.items()
     }
 
 
