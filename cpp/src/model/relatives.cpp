@@ -20,7 +20,9 @@ constexpr Index floor_length = 5;  // How many components after a gap show how c
 // Independent markers' worth. One chromosome of a cross, or one region of a population, has fewer: its leading
 // components are its haplotypes, and without a map its pieces may pass for unlinked.
 constexpr double least_effective_markers = 40, least_for_replicates = 12;
-constexpr double second_degree = 0.3, identical = 0.95;  // Correlations between two samples' genotypes.
+// Correlations between two samples' genotypes: above second-degree relatives', midway to full sibs', and of copies.
+constexpr double second_degree = 0.3, first_degree = 0.375, identical = 0.95;
+constexpr double smallest_sibship = 3;
 
 bool is_mapped(std::span<const int> chromosomes) { return !chromosomes.empty() && std::ranges::min(chromosomes) >= 0; }
 
@@ -76,6 +78,7 @@ class Profiles {
   }
 
   // Average linkage along the nearest pairs: two sets join if their members' mean correlation reaches `least`.
+  // Two sibships stay apart, however related: as one family, what sets them apart would count as independent noise.
   std::vector<int> clusters(std::span<const Pair> pairs, double least, DisjointSets& sets) const {
     const Index n = values_.cols(), m = values_.rows();
     Matrix sums(m, n, 0);
@@ -88,7 +91,8 @@ class Profiles {
     for (const auto& [r, first, second] : pairs) {
       if (r < least) break;
       const auto [a, b] = std::minmax({sets.find(first), sets.find(second)});
-      if (a == b || dot(sums.col(a), sums.col(b), m) < least * sizes[a] * sizes[b]) continue;
+      const double needed = std::min(sizes[a], sizes[b]) < smallest_sibship ? least : std::max(least, first_degree);
+      if (a == b || dot(sums.col(a), sums.col(b), m) < needed * sizes[a] * sizes[b]) continue;
       axpy(1, sums.col(b), sums.col(sets.join(a, b)), m);
       sizes[a] += sizes[b];
     }
