@@ -25,7 +25,7 @@ bool are_eigenpairs(std::span<const double> values, MatrixView vectors, Matrix i
 // vectors, and gives way to the full decomposition where that would be no slower.
 std::vector<double> decompose_leading(Matrix& symmetric, Index wanted, const Context& context) {
   const Index n = symmetric.rows(), most = n / 3;
-  Index next_check = 160 + 8 * wanted;
+  Index next_check = 32 + 8 * wanted;
   if (next_check > most) return eigendecompose(symmetric);
   Matrix basis(n, most), images(n, most);
   Random random(0, 0);

@@ -19,7 +19,6 @@ from locusnet.model.adjustments import Adjustment
 from locusnet.model.markers import evenly
 from locusnet.model.null import Columns, NullModel, by_name
 from locusnet.model.ranks import with_ranks
-from locusnet.model.spectrum import Spectrum
 from locusnet.runtime import Job
 
 _PARTS = 10
@@ -73,8 +72,8 @@ def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: 
     if not (limit := count or min(most, _COUNTS[-1], _components_above_noise(sources.values, df))):
         return none
 
-    def components(part: int, _: object) -> Floats:
-        axes = Spectrum.of_markers(sources.values[:, part_of != part]).axes[:, ::-1][:, :limit]
+    def components(part: int, job: Job) -> Floats:
+        axes = _core.leading_components(sources.take(np.flatnonzero(part_of != part)).values, limit, job.run())
         return np.pad(axes, ((0, 0), (0, limit - axes.shape[1])))
 
     axes = null.job.map("Finding hidden factors", components, parts.max() + 1)

@@ -46,6 +46,8 @@ def codes_in(study: Study, columns: Indices) -> tuple[int, ...]:
             codes.update(pd.unique(np.rint(part).clip(max=study.ploidy or np.inf).ravel("K")).tolist())
             if codes.issuperset(ends) and sum(ends[0] <= code <= ends[1] for code in codes) > ends[1] - ends[0]:
                 break
+        if study.ploidy and codes.issuperset(range(study.ploidy + 1)):
+            break
     whole = sorted(int(code) for code in codes if not np.isnan(code))
     return tuple(whole if len(whole) <= 3 else (whole[0], whole[-1]))
 

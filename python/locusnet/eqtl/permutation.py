@@ -47,12 +47,13 @@ def permutation_tests(
     held = size * permutations + (32 * BLOCK_CELLS if cis is None else block_bytes(null, blocks))
     parts = null.job.spread("Permuting", permute_block, len(blocks), sizes=sizes, bytes_each=held, keys=keys)
     tests = pd.concat(parts, ignore_index=True)
+    # Far out in the tail the fitted shape can claim more, but the best of several is no rarer than one of them.
+    p = np.maximum(tests["p"], nominal := 10 ** np.maximum(tests["log10_p"], -300))
     if "ranks" in null.skipped:
-        return tests
+        return tests.assign(p=p)
     # The best pair's p-value then holds for any distribution of the gene, and so does Bonferroni's bound.
     counts = pd.Series([len(null.distinct_among(own)) for own in cis] if cis else len(null.distinct), genes)
-    bound = 10 ** np.maximum(tests["log10_p"], -300) * counts[tests["gene"]].to_numpy()
-    return tests.assign(p=np.minimum(tests["p"], bound))
+    return tests.assign(p=np.minimum(p, nominal * counts[tests["gene"]].to_numpy()))
 
 
 def _permute(
@@ -85,9 +86,7 @@ def _permute(
     a, b = _beta_shapes(permuted, df)
     part["p"] = special.betainc(a, b, special.betainc(df / 2, 0.5, np.maximum(1 - r2, 0)))
     part["beta_a"], part["beta_b"] = a, b
-    tests = with_tests(null, part.fillna({"p": part["p_permutation"]})[r2 >= 0])
-    # Far out in the tail the fitted shape can claim more, but the best of several is no rarer than one of them.
-    return tests.assign(p=np.maximum(tests["p"], 10 ** np.maximum(tests["log10_p"], -300)))
+    return with_tests(null, part.fillna({"p": part["p_permutation"]})[r2 >= 0])
 
 
 @lru_cache(maxsize=1)

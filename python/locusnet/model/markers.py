@@ -45,6 +45,12 @@ def survey(study: Study, job: Job) -> Survey:
     return memo_of(study).get(("survey", len(study.variants)), parts, lambda: _survey(study, job))
 
 
+def map_ranks(study: Study) -> Indices:
+    """Each variant's place in the order of chromosome, position and name."""
+    table = study.variants
+    return memo_of(study).get(("map", len(table)), (table,), lambda: np.argsort(map_order(table)))
+
+
 def most_markers(samples: int) -> int:
     return _MOST_MARKERS if samples <= _MANY_SAMPLES else _MOST_MARKERS // 2
 
@@ -69,7 +75,7 @@ def _survey(study: Study, job: Job) -> Survey:
     study.genotypes.fill(table, job, "Surveying the genotypes", survey_block)
     digests, common, rare = table["digest"], table["common"], table["rare"]
     # Numbered in the order of the variants, the labels of a window are almost sorted already.
-    labels, order = pd.factorize(digests)[0].astype(np.intp), map_order(study.variants)
+    labels, order = pd.factorize(digests)[0].astype(np.intp), np.argsort(map_ranks(study))
     distinct = order[~pd.Index(labels[order]).duplicated()]
     markers = evenly(distinct[(common & ~study.on_sex_chromosome)[distinct]], most_markers(len(study.samples)))
     return Survey(labels, np.sort(distinct), markers, np.flatnonzero(rare))

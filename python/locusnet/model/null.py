@@ -14,13 +14,12 @@ from locusnet.errors import Caution, InputError, argument, caution, examples
 from locusnet.io.genotypes import BLOCK_CELLS
 from locusnet.model.adjustments import ADJUSTMENTS
 from locusnet.model.kinship import Relationships
-from locusnet.model.markers import survey
+from locusnet.model.markers import map_ranks, survey
 from locusnet.model.spectrum import Heritabilities, Spectrum
 from locusnet.runtime import Job
 from locusnet.runtime.memo import Memo
 from locusnet.study import Study
-from locusnet.study.positions import map_order
-from locusnet.study.study import memo_of, require_study
+from locusnet.study.study import require_study
 
 NONE = np.empty(0, dtype=np.intp)
 
@@ -305,9 +304,7 @@ class NullModel:
 
     def in_map_order(self, indices: Indices) -> Indices:
         """Variants by chromosome, position and name."""
-        table = self.study.variants
-        rank = memo_of(self.study).get(("map", len(table)), (table,), lambda: np.argsort(map_order(table)))
-        return indices[np.argsort(rank[indices], kind="stable")]
+        return indices[np.argsort(map_ranks(self.study)[indices], kind="stable")]
 
     def genes(
         self, expression: pd.DataFrame | None = None, *, distinct: bool = False, noun: str = "gene"
