@@ -81,6 +81,7 @@ def confounded(repeats: int) -> Tables:
     hidden = _table(tests, {"no edge": 0.0, "edge 0.6": 0.6}, repeats, confounder=0.8, **design)
     plain = _table(tests, {"edge 0.3": 0.3, "edge 0.6": 0.6}, repeats, power_sets=20, **design)
     yield "With and without a hidden cause: 10 genes, 300 samples", hidden.add_prefix("confounded, ").join(plain)
+    yield "With a hidden cause: 4 genes", _table(tests, {"no edge": 0.0}, repeats, confounder=0.8, genes=4, **design)
 
 
 def pathways(repeats: int) -> Tables:

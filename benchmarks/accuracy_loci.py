@@ -8,6 +8,7 @@ import pandas as pd
 
 import locusnet as ln
 from common import DATA, Tables, real_genotypes, real_table
+from reference import real
 
 SHARE = 0.08
 """Of a trait's variance, that a planted locus explains."""
@@ -116,6 +117,20 @@ def nulls(replicates: int) -> Tables:
         )
         rows.append([label, (p <= 0.05).mean(), (p <= 0.01).mean()])
     yield "Shuffled traits", pd.DataFrame(rows, columns=["trait", "p <= 0.05", "p <= 0.01"])
+
+
+def sibships(replicates: int) -> Tables:
+    """Real traits of 30 sibships of 12 mice, with whole sibships exchanged, so that no variant acts."""
+    rows = []
+    for label, markers in {"all": None, "the first 500": 500}.items():
+        p = []
+        for seed in range(2 * replicates):
+            tables = real.sibs(DATA, seed, families=30, size=12, genes=20)[0]
+            calls = tables["genotypes"].iloc[:, :markers]
+            study = ln.Study(genotypes=calls, variants=tables["variants"], traits=tables["expression"])
+            p += list(ln.scan_traits(study, permutations=100, seed=seed, threads=1).traits["p"])
+        rows.append([label, len(p), np.mean(np.array(p) <= 0.05), np.mean(np.array(p) <= 0.01)])
+    yield "Traits of exchanged sibships", pd.DataFrame(rows, columns=["markers", "traits", "p <= 0.05", "p <= 0.01"])
 
 
 @cache
@@ -269,6 +284,7 @@ PARTS = {
     "loci": intervals,
     "outbred-loci": outbred_intervals,
     "locus-nulls": nulls,
+    "locus-sibships": sibships,
     "mediation": mediation,
     "hotspot-nulls": hotspot_nulls,
     "regulators": known_regulators,

@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from locusnet.statistics import log10_p_of_t, q_values
+from locusnet.statistics import log10_p_of_t, q_values, simes
 
 
 def by_quadrature(t, df):
@@ -32,3 +33,10 @@ def test_q_values_are_benjamini_hochberg():
     assert_allclose(q_values([np.nan, *p]), [np.nan, *expected])
     assert_allclose(q_values(p, 300), stats.false_discovery_control([*p, *[1] * 100])[:200])
     assert q_values([]).size == 0
+
+
+def test_simes_p_is_the_least_q_of_each_group():
+    p, labels = pd.Series(np.random.default_rng(0).random(40) ** 3), pd.Series([*"cab" * 13, "d"])
+    p[[0, 39]] = np.nan
+    expected = [stats.false_discovery_control(p[labels == label].dropna()).min() for label in "abc"]
+    assert_allclose(simes(p, labels)[[*"abcd"]], [*expected, np.nan])

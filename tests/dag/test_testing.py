@@ -90,6 +90,20 @@ def test_the_instrument_check_stops_a_confounder_and_lets_an_edge_pass(found):
     assert p_values(30, links=[0.6])[1] >= 0.8
 
 
+def test_a_confounded_edge_is_checked_though_its_source_reaches_the_target_by_another_gene():
+    rng, p = np.random.default_rng(0), []
+    for _ in range(20):
+        snps, hidden = rng.binomial(2, 0.5, (3, 600)), rng.normal(size=600)
+        source = snps[0] + hidden + rng.normal(size=600)
+        between = snps[2] + source + rng.normal(size=600)
+        target = snps[1] + between + 1.5 * hidden + rng.normal(size=600)
+        genes = pd.DataFrame({"gene1": source, "gene2": target, "gene3": between})
+        test = ln.edge_test(ln.Study(genotypes=pd.DataFrame(snps.T), expression=genes), EDGE, threads=1)
+        p.append((test.p_model, test.p))
+    alone, checked = (np.array(p) < 0.05).sum(axis=0)
+    assert checked <= stats.binom.ppf(0.999, 20, 0.05) < alone
+
+
 def test_the_check_is_an_f_test_or_the_least_one_over_the_other_parents_weight():
     truth = planted_dag(200, 2, links=[0.4], **SNPS)
     y, z = truth.study.expression["gene2"], truth.study.dosages()

@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import locusnet as ln
+from locusnet import _core
 from locusnet.loci import trait_loci
 from reference import real
 from reference.loci import intercross, marker_lod, noise_genes, study_of
@@ -186,6 +187,23 @@ def test_a_genome_in_pieces_gives_the_same(cross, trait, monkeypatch):
     whole = scan(study_of(*cross, trait))
     monkeypatch.setattr("locusnet.model.null.BLOCK_CELLS", 300 * 7)
     assert_frame_equal(scan(study_of(*cross, trait)).peaks, whole.peaks)
+
+
+@pytest.mark.parametrize("counts", [(0, 1, 2), (-1, 0, 1), (0, 1, 2, 3, 4), (-127, 0, 127), (0, 2)])
+def test_whole_counts_give_the_lods_of_dosages_and_each_permutation_its_largest(counts):
+    rng, n, run = np.random.default_rng(14), 60, _core.Run(2, None)
+    calls = np.asfortranarray(rng.choice(counts, (n, 1100)), dtype=np.int8)
+    calls[:, :40][rng.random((n, 40)) < 0.3], calls[:, 1], calls[:, 2] = _core.missing_call, _core.missing_call, 1
+    dosages = np.asfortranarray(np.where(calls == _core.missing_call, np.nan, calls))
+    null, y = _core.NullModel(np.arange(n), rng.normal(size=(n, 1)), None, 0, [], False), rng.normal(size=n)
+
+    def scanned(table):
+        return _core.scan_trait(null, table, y, 0, _core.LodOptions(True, True), np.zeros(8), run)
+
+    whole, expected = scanned(calls), scanned(dosages)
+    assert_allclose(whole.lod, expected.lod, atol=1e-9)
+    assert list(whole.samples) == list(np.isfinite(dosages).sum(axis=0))
+    assert_allclose(whole.null_lod, np.max([scanned(dosages[:, [j]]).null_lod for j in range(1100)], axis=0))
 
 
 def test_a_traits_loci_and_candidates_are_worked_out_once(cross, monkeypatch):

@@ -18,3 +18,13 @@ def test_genotype_pcs_are_the_leading_eigenvectors(lines, copies, markers):
     found = _core.find_relatives(scores, np.arange(markers) % 20, intercept, _core.Run(1, None)).genotype_pcs
     expected = np.linalg.eigh(scores @ scores.T)[1][:, :-3:-1]
     assert_allclose(found * np.sign((found * expected).sum(axis=0)), expected, atol=1e-8)
+
+
+def test_a_wide_table_gives_the_same_in_blocks():
+    x, run = np.asfortranarray(np.random.default_rng(0).normal(size=(30, 4500))), _core.Run(2, None)
+    weights = np.linspace(0, 1, 4500)
+    assert np.allclose(_core.genomic_kinship(x, weights, run), (x * weights) @ x.T / weights.sum())
+    values, axes = np.linalg.eigh(x @ x.T / 4500)
+    assert np.allclose(np.abs(_core.leading_components(x, 3, run).T @ axes[:, :-4:-1]), np.eye(3))
+    white = _core.Spectrum.of_markers(x, run).whiten(x, 0.5, -0.5, run)
+    assert np.allclose(white, (axes / np.sqrt(1 + values)) @ axes.T @ x)

@@ -1,7 +1,4 @@
-#include "model/folds.hpp"
-
-#include <numeric>
-
+// Dealing samples to folds.
 #include "locusnet/lasso.hpp"
 #include "locusnet/null_model.hpp"
 #include "runtime/random.hpp"
@@ -27,18 +24,12 @@ std::vector<int> deal_families(std::span<const int> families, int count, std::sp
   return folds;
 }
 
-std::vector<int> random_folds(Index rows, std::span<const int> families, int count, std::uint64_t seed) {
+std::vector<int> deal_folds(Index rows, int count, std::uint64_t seed) {
   require(count >= 2 && count <= rows, "there must be at least two folds, and no more than rows");
-  require(families.empty() || (std::ranges::min(families) >= 0 && std::ranges::max(families) < rows),
-          "families must be numbered from 0");
-  std::vector<int> alone(rows), turns(families.empty() ? rows : std::ranges::max(families) + 1), order(turns.size());
-  std::iota(alone.begin(), alone.end(), 0);
-  std::iota(turns.begin(), turns.end(), 0);
-  Random(seed, 0).shuffle(turns);
-  for (int family = 0; family < std::ssize(turns); ++family) order[turns[family]] = family;
-  return deal_families(families.empty() ? alone : families, count, order);
+  std::vector<int> folds(rows);
+  for (int row = 0; row < rows; ++row) folds[row] = row % count;
+  Random(seed, 0).shuffle(folds);
+  return folds;
 }
-
-std::vector<int> deal_folds(Index rows, int count, std::uint64_t seed) { return random_folds(rows, {}, count, seed); }
 
 }  // namespace locusnet
