@@ -1,6 +1,7 @@
 #include "locusnet/hotspots.hpp"
 
 #include <array>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <tuple>
@@ -10,7 +11,6 @@
 #include "regression/association.hpp"
 #include "regression/bounds.hpp"
 #include "runtime/blas.hpp"
-#include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
 #include "runtime/require.hpp"

@@ -1,7 +1,7 @@
 // A trait and the terms of variants under a null model, and the LOD of some terms given others.
 #pragma once
 
-#include <cmath>
+#include <vector>
 
 #include "locusnet/loci.hpp"
 

@@ -8,7 +8,6 @@
 #include "locusnet/null_model.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
-#include "runtime/parallel.hpp"
 
 namespace locusnet {
 namespace {
