@@ -17,8 +17,10 @@ int main(int argc, char** argv) {
 
   std::printf("gene  variant  probability  effect  causal\n");
   std::set<int> found;
+  std::size_t sets = 0;
   for (const locusnet::Signal& signal : fit.signals) {
     if (signal.set_size == 0) continue;
+    ++sets;
     std::printf("A credible set of %d, with a purity of %.2f:\n", signal.set_size, signal.purity);
     for (int k = 0; k < signal.set_size; ++k) {
       const bool is_causal = signal.gene == 0 && std::ranges::count(causal, signal.variants[k]);
@@ -30,5 +32,5 @@ int main(int argc, char** argv) {
       if (signal.gene == 0 && std::abs(signal.variants[0] - variant) <= 25) found.insert(variant);
     }
   }
-  return found.size() == causal.size() ? EXIT_SUCCESS : EXIT_FAILURE;
+  return sets == causal.size() && found.size() == causal.size() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -50,6 +50,20 @@ def test_sets_hold_the_planted_variants_and_their_effects(people):
     assert (members.groupby("set")["pip"].sum() >= 0.964).all()
 
 
+@pytest.mark.parametrize(
+    ("effects", "counted"),
+    [({60: 0.8, 230: -0.7}, "signals"), ({60: 2, 120: 1.5}, "signals"), ({60: 10, 120: 6}, "sets")],
+)
+def test_two_eqtls_in_long_ld_stay_two(effects, counted):
+    """A fit can split one of them, or keep a third signal between them. The largest lie beyond the prior."""
+    rng = np.random.default_rng(0)
+    segments = np.maximum.accumulate(np.arange(300) * (rng.random((1000, 300)) > 0.99), axis=1)
+    calls = np.take_along_axis(rng.random((1000, 300)) < 0.4, segments, axis=1).reshape(2, 500, 300).sum(axis=0)
+    expression = sum(size * calls[:, [j]] for j, size in effects.items()) + rng.normal(size=(500, 100))
+    found = ln.fine_map(ln.Study(genotypes=calls, expression=expression), skip="all", threads=1)
+    assert (found.genes[counted] != 2).sum() <= 3
+
+
 def test_identical_variants_share_a_set_equally(people):
     calls = people.dosages().copy()
     calls[[f"rs{j}" for j in range(31, 70)]] = calls[["rs30"] * 39].to_numpy()

@@ -27,13 +27,16 @@ double best_proxy(const Columns& x, const Problem& problem) {
   return r2;
 }
 
-// Two slots may share one effect between them, and then have the same set.
+// An effect far beyond the prior's widest variance fits best in several slots. Only the first keeps its set.
 void drop_repeated_sets(std::vector<Signal>& signals) {
+  const auto holds_lead = [](const Signal& signal, const Signal& other) {
+    return std::ranges::count(std::span(signal.variants).first(signal.set_size), other.variants[0]) > 0;
+  };
   for (auto later = signals.begin(); later != signals.end(); ++later) {
-    for (auto earlier = signals.begin(); earlier != later && later->set_size > 0; ++earlier) {
-      const auto members = std::span(earlier->variants).first(earlier->set_size);
-      if (std::ranges::find(members, later->variants[0]) != members.end()) later->set_size = 0, later->purity = 0;
-    }
+    const auto repeats = [&](const Signal& earlier) {
+      return earlier.set_size > 0 && (holds_lead(earlier, *later) || holds_lead(*later, earlier));
+    };
+    if (std::any_of(signals.begin(), later, repeats)) later->set_size = 0, later->purity = 0;
   }
 }
 
@@ -57,6 +60,7 @@ GeneFit fit_gene(const Panel& panel, const Adjusted& variants, const Adjusted& g
 
   SingleEffects model(problem);
   GeneFit fit = {{}, best_proxy(x, problem), model.fit()};
+  fit.converged |= model.drop_spare_slots();
   std::vector<Slot> slots = model.slots();
   std::ranges::stable_sort(slots, std::greater(), &Slot::log_evidence);
   for (const Slot& slot : slots) {

@@ -11,8 +11,11 @@ namespace {
 constexpr int max_sweeps = 50;
 constexpr int pruning_sweeps = 6;  // Later on, a slot at the edge of being a signal would add and drop another forever.
 constexpr double settled = 0.01;   // The largest change of a probability.
-constexpr double negligible = 1e-6;  // Of a candidate's probability, in the effect.
-constexpr double unmoved = 1e-4;     // The squared change of X b, in z, below which the other slots keep the old one.
+constexpr double negligible = 1e-6;   // Of a candidate's probability, in the effect.
+constexpr double unmoved = 1e-4;      // The squared change of X b, in z, below which the other slots keep the old one.
+constexpr double least_alike = 0.5;   // The |r| of two slots' predictions from which either may be spare.
+constexpr double least_noise = 1e-6;  // Of the variance. Single precision cannot tell a better fit.
+constexpr double clear_gain = 0.25;   // In the bound, whose own error is smaller.
 constexpr Index most_compared = 100;
 
 double purity_of(const Columns& x, std::span<const int> members, double least) {
@@ -72,6 +75,38 @@ bool SingleEffects::fit() {
   return false;
 }
 
+// Slots are updated one at a time, so two can hold half of one effect each, or one can stay between two causal variants
+// after further slots have found those. Only a fit that starts without the spare slot gets out of that.
+bool SingleEffects::drop_spare_slots() {
+  bool changed = false;
+  for (std::size_t at = 0; at < slots_.size();) {
+    const bool dropped = try_dropping(at);
+    changed |= dropped, at = dropped ? 0 : at + 1;
+  }
+  return changed;
+}
+
+bool SingleEffects::try_dropping(std::size_t at) {
+  const State& spare = slots_[at];
+  if (spare.effect.variants.empty()) return false;
+  const auto is_alike = [&](const State& other) {
+    if (&other == &spare || other.effect.variants.empty()) return false;
+    const double shared = problem_.columns().product(spare.image.data(), other.image.data());
+    return std::abs(shared) >= least_alike * std::sqrt(spare.squares * other.squares);
+  };
+  if (std::ranges::none_of(slots_, is_alike)) return false;
+  SingleEffects rival = *this;
+  rival.set_effect(rival.slots_[at], {});
+  // The other slots take up what was freed before an empty one is offered it.
+  std::erase_if(rival.slots_, [](const State& slot) { return slot.effect.variants.empty(); });
+  for (int sweep = 0; sweep < 3; ++sweep) {
+    for (State& slot : rival.slots_) rival.update(slot);
+  }
+  if (!rival.fit() || rival.bound() < bound() + clear_gain) return false;
+  slots_ = std::move(rival.slots_), fitted_ = std::move(rival.fitted_), changes_ = rival.changes_;
+  return true;
+}
+
 // The sum over the slots, but for one, of b'values.
 double SingleEffects::sum_with(const State* but, const std::vector<double>& values) const {
   double sum = 0;
@@ -111,7 +146,7 @@ void SingleEffects::update(State& slot) {
   const double df = problem_.noise.df;
   slot.noise = df > 0 ? df - sum_with(&slot, problem_.z) - sum_with(&slot, u) : variance();
   for (const State& other : slots_) slot.noise += df > 0 && &other != &slot ? other.excess : 0;
-  slot.noise = std::max(slot.noise, 1e-6 * df);  // Single precision cannot tell a better fit.
+  slot.noise = std::max(slot.noise, least_noise * df);
   double largest = 0;
   for (Index c = 0; c < candidates_; ++c) largest = std::max(largest, problem_.prior[c] > 0 ? u[c] * u[c] : 0);
 
@@ -202,6 +237,17 @@ std::vector<double> SingleEffects::totals() const {
 }
 
 double SingleEffects::bound() const {
+  if (const double df = problem_.noise.df; df > 0) {
+    // The expected log likelihood, less each slot's divergence from its prior.
+    const auto log_squares = [&](double squares) { return df / 2 * std::log(std::max(squares, least_noise * df)); };
+    double squares = df - 2 * sum_with(nullptr, problem_.z) + sum_with(nullptr, fitted_), bound = 0;
+    for (const State& slot : slots_) {
+      squares += slot.excess;
+      bound += slot.log_evidence + log_squares(slot.noise - 2 * slot.with_residual + slot.squares + slot.excess) -
+               log_squares(slot.noise);
+    }
+    return bound - log_squares(squares);
+  }
   const double s2 = variance();
   double bound = (sum_with(nullptr, problem_.z) - sum_with(nullptr, fitted_) / 2) / s2;
   for (const State& slot : slots_) bound += slot.log_evidence + (slot.squares / 2 - slot.with_residual) / s2;

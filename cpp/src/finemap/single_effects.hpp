@@ -65,7 +65,10 @@ class SingleEffects {
 
   /// Whether the probabilities settled.
   bool fit();
-  /// The lower bound on the log evidence, up to a constant, where the variance is known.
+  /// After `fit`: refits without each slot that predicts much as another does, and keeps the fit with the best `bound`.
+  /// Whether that is a new fit, which has then settled.
+  bool drop_spare_slots();
+  /// The lower bound on the log evidence, up to a constant that depends on the variance unless that is integrated out.
   double bound() const;
   double variance() const;
   std::vector<double> residual() const;
@@ -84,6 +87,7 @@ class SingleEffects {
   void update(State& slot);
   void set_effect(State& slot, Effect effect);
   void prune();
+  bool try_dropping(std::size_t at);
   std::vector<double> totals() const;
   double sum_with(const State* but, const std::vector<double>& values) const;
 
