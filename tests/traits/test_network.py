@@ -226,13 +226,31 @@ def test_a_marker_that_stands_out_keeps_its_weaker_arcs():
 
 @pytest.mark.parametrize(("lines", "measured"), [(25, 25), (50, 50), (300, 50)])
 def test_few_lines_let_few_chance_arcs_through(lines, measured):
-    rng = np.random.default_rng(0)
-    calls, traits = rng.binomial(2, 0.4, (lines, 1000)), rng.normal(size=(lines, 20))
-    traits[measured:, 1:] = np.nan
-    traits[:, 1] += 4 * calls[:, 0]
-    edges = fit(calls, traits).edges.query("kind == 'variant'")
-    assert edges["weight"].max() == pytest.approx(4, abs=0.8)
-    assert len(edges) <= 1 + 20 * 0.2
+    """A trait gets about 0.12 of them, so the bound is three standard errors away."""
+    chance = 0
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        calls, traits = rng.binomial(2, 0.4, (lines, 1000)), rng.normal(size=(lines, 20))
+        traits[measured:, 1:] = np.nan
+        traits[:, 1] += 4 * calls[:, 0]
+        weights = fit(calls, traits).edges.query("kind == 'variant'").set_index(["source", "target"])["weight"]
+        assert weights["variant0", "trait1"] == pytest.approx(4, abs=4.5 / np.sqrt(0.48 * measured))
+        chance += len(weights) - 1
+    assert chance <= 8 * 20 * 0.2
+
+
+def test_traits_of_few_lines_keep_the_loci_that_those_lines_show():
+    found = np.zeros((2, 2))
+    for seed in range(5):
+        truth = ln.simulate.connected_traits(400, 12, 500, seed=seed)
+        calls, traits, true = truth.study.dosages(), truth.study.traits.copy(), pairs(truth.eqtls, "variant", "gene")
+        traits.iloc[100:, 4:] = np.nan
+        for row, table in enumerate((traits, traits.dropna())):
+            own = {arc for arc in arcs(fit(calls, table, skip="kinship"), "variant") if arc[1] in traits.columns[4:]}
+            found[row] += len(own & true), len(own - true)
+    (true, false), (true_alone, _) = found
+    assert true > 0.65 * true_alone > 10
+    assert false < 5 * 8 * 0.4
 
 
 @pytest.mark.parametrize("kind", ["lognormal", "mostly zero", "rare"])

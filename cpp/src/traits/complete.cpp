@@ -2,7 +2,6 @@
 #include <map>
 
 #include "runtime/blas.hpp"
-#include "runtime/cholesky.hpp"
 #include "runtime/parallel.hpp"
 #include "traits/lines.hpp"
 
@@ -17,23 +16,9 @@ constexpr double prior_lines = 0.1;
 using MissingPatterns =
     std::map<std::vector<int>, std::vector<int>>;  // From the traits that lines lack to those lines.
 
-template <class Entry>
-Cholesky factor_of(Index size, Entry entry) {
-  Cholesky factor;
-  std::vector<double> column(size);
-  for (Index j = 0; j < size; ++j) {
-    for (Index i = 0; i <= j; ++i) column[i] = entry(i, j);
-    require(factor.append(column.data(), column[j], 0), "the data hold values that are not finite");
-  }
-  return factor;
-}
-
-template <class Entry>
-Matrix inverse_of(Index size, Entry entry) {
-  const Cholesky factor = factor_of(size, entry);
-  Matrix inverse(size, size, 0);
-  for (Index j = 0; j < size; ++j) inverse(j, j) = 1, factor.solve(inverse.col(j));
-  return inverse;
+Matrix inverse_of(Matrix symmetric) {
+  require(invert_definite(symmetric).has_value(), "the data hold values that are not finite");
+  return symmetric;
 }
 
 // The E step. Moves the missing values of `y` to their expectations, and returns the largest move.
@@ -45,7 +30,7 @@ double fill(Matrix& y, MatrixView fitted, MatrixView precision, const MissingPat
   for (const auto& pattern : patterns) {
     const std::vector<int>&lacking = pattern.first, &lines = pattern.second;
     const Index size = std::ssize(lacking);
-    const Matrix spread = inverse_of(size, [&](Index a, Index b) { return precision(lacking[a], lacking[b]); });
+    const Matrix spread = inverse_of(take_block(precision, lacking));
     for (Index b = 0; b < size; ++b) {
       for (Index a = 0; a < size; ++a) uncertainty(lacking[a], lacking[b]) += lines.size() * spread(a, b);
     }
@@ -65,22 +50,21 @@ double fill(Matrix& y, MatrixView fitted, MatrixView precision, const MissingPat
 // Completes standardised traits in place, and returns the summed uncertainty. The first `free` of `z` go unpenalised.
 Matrix run_em(Matrix& y, MatrixView z, Index free, double penalty, const MissingPatterns& patterns, Matrix uncertainty,
               const Context& context) {
-  const Index n = y.rows(), traits = y.cols(), p = z.cols;
-  Matrix products(p, p), coef(p, traits), fitted(n, traits), scatter(traits, traits), explained(traits, traits);
-  gram(z, products.col(0), p, 1.0, context);
-  const Cholesky normal =
-      factor_of(p, [&](Index i, Index j) { return products(i, j) + (i == j && i >= free) * penalty; });
+  const Index n = y.rows(), traits = y.cols();
+  Matrix products = transposed_times(z, z, context);
+  for (Index j = free; j < z.cols; ++j) products(j, j) += penalty;
+  const Matrix solver = inverse_of(std::move(products));
   for (int step = 0; step < most_steps; ++step) {
     report(context, "", 0, 0);
-    cross_product(z, y.view(), coef.col(0), p);
-    for (Index t = 0; t < traits; ++t) normal.solve(coef.col(t));
-    product(z, coef, 0, fitted.col(0), {});
-    cross_product(y.view(), y.view(), scatter.col(0), traits);
-    cross_product(fitted.view(), y.view(), explained.col(0), traits);
-    const Matrix precision = inverse_of(traits, [&](Index s, Index t) {
-      return (scatter(s, t) - explained(s, t) + uncertainty(s, t) + (s == t) * prior_lines) / n;
-    });
-    if (fill(y, fitted, precision, patterns, uncertainty) < settled) break;
+    const Matrix fitted = times(z, times(solver, transposed_times(z, y)));
+    const Matrix explained = transposed_times(fitted, y);
+    Matrix covariance = transposed_times(y, y);
+    for (Index t = 0; t < traits; ++t) {
+      for (Index s = 0; s < traits; ++s) {
+        covariance(s, t) = (covariance(s, t) - explained(s, t) + uncertainty(s, t) + (s == t) * prior_lines) / n;
+      }
+    }
+    if (fill(y, fitted, inverse_of(std::move(covariance)), patterns, uncertainty) < settled) break;
   }
   return uncertainty;
 }
@@ -91,18 +75,15 @@ CompletedTraits complete_traits(const TraitData& data, const Context& context) {
   require_aligned(data);
   require_finite(data.markers, "the markers");
   const Index n = data.traits.rows, traits = data.traits.cols, markers = data.markers.cols;
-  CompletedTraits result{Matrix(n, traits), Matrix(traits, traits, 0)};
-  std::copy_n(data.traits.data, n * traits, result.values.col(0));
+  CompletedTraits result{copy_of(data.traits), Matrix(traits, traits, 0)};
   if (std::none_of(data.traits.data, data.traits.data + n * traits, [](double y) { return std::isnan(y); })) {
     return result;
   }
 
   const Matrix basis = covariate_basis({data.covariates.data, n, data.covariates.cols});
   Adjusted y = adjust(as_table(data.traits), basis.view().columns(0, 1));
-  const Adjusted x = adjust({data.markers.data, n, markers}, basis);
-  Matrix z(n, basis.cols() + markers), uncertainty(traits, traits, 0);
-  std::copy_n(basis.col(0), n * basis.cols(), z.col(0));
-  std::copy_n(x.values.col(0), n * markers, z.col(basis.cols()));
+  const Matrix z = side_by_side(basis, adjust({data.markers.data, n, markers}, basis).values);
+  Matrix uncertainty(traits, traits, 0);
   std::vector<std::vector<int>> lacking(n);
   double fewest = static_cast<double>(n);
   for (int t = 0; t < traits; ++t) {

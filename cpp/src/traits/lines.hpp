@@ -19,6 +19,12 @@ inline void require_aligned(const TraitData& data) {
   require_rows(data.covariates, data.traits.rows, "the covariates");
 }
 
+inline void require_options(const TraitOptions& options, const TraitData& data) {
+  require(options.tiers.empty() || std::ssize(options.tiers) == data.traits.cols,
+          "give a tier for every trait or for none");
+  require(options.gamma >= 0 && std::isfinite(options.gamma), "gamma must be finite, and not negative");
+}
+
 inline void require_model(const MixedModel& model, std::span<const double> response) {
   const Index rows = std::ssize(model.eigenvalues);
   require_rows(as_column(response), rows, "the response"), require_finite(as_column(response), "the response");

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "locusnet/ebic.hpp"
+#include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
 #include "structure/exact_order.hpp"
 #include "structure/reorder.hpp"
@@ -14,13 +15,69 @@ namespace {
 constexpr Index most_exact = 12, most_trait_parents = 256;
 constexpr double barred = std::numeric_limits<double>::infinity();
 
+// Among many traits, the BIC alone lets chance join a share of all pairs. At the floor about one pair is joined.
+double trait_penalty(Index lines, Index traits, double gamma) {
+  const double pairs = traits * (traits - 1.0) / 2;
+  return std::max(bic_penalty(lines), std::min(2 * gamma, 1.0) * search_term_penalty(pairs / 4));
+}
+
+// What the markers that pay their penalty on a trait's own lines add to it, in every line. `table` has the traits and
+// then the markers.
+std::vector<double> clear_effects(MatrixView table, const TraitData& data, int trait, const TraitOptions& options) {
+  const Index traits = data.traits.cols, width = table.cols;
+  const std::vector<int> rows = rows_with_values(table.columns(trait, 1));
+  std::vector<double> sum(table.rows);
+  if (std::ssize(rows) < fewest_lines || std::ssize(rows) == table.rows) return sum;
+  const Matrix basis = covariate_basis(take_rows(data.covariates, rows));
+  const Index lines = basis.rows() - basis.cols() + 1;
+  const Adjusted own = adjust(as_table(table), basis, rows);
+  if (lines < fewest_lines || own.scale[trait] == 0) return sum;
+
+  const Penalties penalties(static_cast<double>(lines), lines / 2 - 1);
+  std::vector<double> factors(width, penalties.factor_of(marker_penalty(lines, options.markers, options.gamma)));
+  std::fill_n(factors.begin(), traits, penalties.factor_of(trait_penalty(lines, traits, options.gamma)));
+  factors[trait] = 0;
+  std::vector<double> diagonal;
+  for (const double unit : own.scale) diagonal.push_back(unit > 0 ? basis.rows() : 0);
+  Matrix products(width, width);
+  PartialCovariance fit;
+  fit.reset(products, diagonal.data(), trait, width,
+            [&](int v) { cross_product(own.values.view(), own.values.view().columns(v, 1), products.col(v), width); });
+  // Some markers show only once other traits are held fixed.
+  for (const bool with_traits : {false, true}) {
+    ParentSteps().run(
+        fit, fit.size(), factors.data(), penalties, [&](int v) { return with_traits || v >= traits; }, [](int) {});
+  }
+  for (Index k = fit.size(); k-- > 0;) {
+    if (fit.predictors()[k] < traits) fit.drop(k);
+  }
+  for (Index k = 0; k < fit.size(); ++k) {
+    const int marker = fit.predictors()[k];
+    axpy(fit.coef(k) * own.scale[trait] / own.scale[marker], table.col(marker), sum.data(), table.rows);
+  }
+  return sum;
+}
+
+// The imputation shrinks all markers' effects, and strongly where they outnumber a trait's lines. That would dilute the
+// trait's real loci, so it is given only what those leave.
+CompletedTraits completed_about_loci(const TraitData& data, const TraitOptions& options, const Context& context) {
+  const Index n = data.traits.rows, traits = data.traits.cols;
+  const Matrix table = side_by_side(data.traits, data.markers);
+  Matrix clear(n, traits), rest = copy_of(data.traits);
+  parallel_for(context, "", traits, [&](Index t) {
+    std::ranges::copy(clear_effects(table, data, static_cast<int>(t), options), clear.col(t));
+    axpy(-1, clear.col(t), rest.col(t), n);
+  });
+  CompletedTraits completed = complete_traits({data.markers, rest, data.covariates}, context);
+  axpy(1, clear.col(0), completed.values.col(0), n * traits);
+  return completed;
+}
+
 // The correlations of the traits and then the markers, on lines that all have some trait.
-Matrix correlations(const TraitData& data, MatrixView basis, const Context& context) {
+Matrix correlations(const TraitData& data, MatrixView basis, const TraitOptions& options, const Context& context) {
   const Index n = basis.rows, traits = data.traits.cols;
-  const CompletedTraits completed = complete_traits(data, context);
-  Matrix both(n, traits + data.markers.cols);
-  std::copy_n(completed.values.col(0), n * traits, both.col(0));
-  std::copy_n(data.markers.data, n * data.markers.cols, both.col(traits));
+  const CompletedTraits completed = completed_about_loci(data, options, context);
+  const Matrix both = side_by_side(completed.values, data.markers);
   const Adjusted adjusted = adjust(as_table(both), basis);
   Matrix result = correlation(adjusted.values, context);
   for (Index j = 0; j < traits; ++j) {
@@ -34,20 +91,16 @@ Matrix correlations(const TraitData& data, MatrixView basis, const Context& cont
 }
 
 // Column t holds the penalty of each variable as a parent of trait t.
-Matrix arc_penalties(MatrixView traits, MatrixView covariance, Index covariates, Index markers,
-                     const TraitOptions& options) {
+Matrix arc_penalties(MatrixView traits, MatrixView covariance, Index covariates, const TraitOptions& options) {
   const std::vector<int>& tiers = options.tiers;
   Matrix penalties(covariance.rows, traits.cols);
   const auto n = static_cast<double>(traits.rows - covariates);
-  // Among many traits, the BIC alone lets chance join a share of all pairs. At this penalty about one is joined.
-  const double pairs = traits.cols * (traits.cols - 1.0) / 2;
-  const double least = std::min(2 * options.gamma, 1.0) * search_term_penalty(pairs / 4);
   const auto penalty = [&](Index source, Index target, bool from_marker) {
     Index lines = -covariates;
     for (Index i = 0; i < traits.rows; ++i) lines += !std::isnan(traits(i, source)) && !std::isnan(traits(i, target));
     if (lines < fewest_lines || covariance(target, target) == 0) return barred;
-    const double nominal =
-        from_marker ? marker_penalty(lines, markers, options.gamma) : std::max(bic_penalty(lines), least);
+    const double nominal = from_marker ? marker_penalty(lines, options.markers, options.gamma)
+                                       : trait_penalty(lines, traits.cols, options.gamma);
     // Imputed values repeat what the observed ones say, and so multiply chance gains by n / lines.
     return nominal * n / lines;
   };
@@ -185,10 +238,8 @@ double marker_penalty(Index lines, Index markers, double gamma) {
 
 std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<const int> selected,
                                              const TraitOptions& options, const Context& context) {
-  require_aligned(data);
+  require_aligned(data), require_options(options, data);
   const Index count = data.traits.cols;
-  require(options.tiers.empty() || std::ssize(options.tiers) == count, "give a tier for every trait or for none");
-  require(options.gamma >= 0 && std::isfinite(options.gamma), "gamma must be finite, and not negative");
   const std::vector<int> rows = rows_with_values(data.traits);
   if (std::ssize(rows) < fewest_lines) return std::vector<std::vector<int>>(count);
 
@@ -201,9 +252,10 @@ std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<co
   const Matrix basis = covariate_basis(covariates);
   const Index df_used = basis.cols() - 1;
   if (basis.rows() - df_used < fewest_lines) return std::vector<std::vector<int>>(count);
-  const Matrix covariance = correlations({markers, traits, covariates}, basis, context);
-  const Matrix costs =
-      arc_penalties(traits, covariance, df_used, std::max(options.markers, data.markers.cols), options);
+  TraitOptions settled = options;
+  settled.markers = std::max(options.markers, data.markers.cols);
+  const Matrix covariance = correlations({markers, traits, covariates}, basis, settled, context);
+  const Matrix costs = arc_penalties(traits, covariance, df_used, settled);
 
   auto parents = Search(covariance, costs, basis.rows() - df_used).run(options.seed, context);
   for (auto& own : parents) {
