@@ -47,6 +47,8 @@ PARTS = {
     "trait-nulls": accuracy_traits.nulls,
     "trait-stability": accuracy_traits.stability,
     "trait-arcs": accuracy_traits.arcs,
+    "trait-sparse": accuracy_traits.sparse,
+    "trait-directions": accuracy_traits.directions,
     "trait-tails": accuracy_traits.tails,
     **accuracy_breeding.PARTS,
     "varying": accuracy_varying.published,

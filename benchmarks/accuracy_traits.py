@@ -1,7 +1,9 @@
 """Trait networks and genomic prediction, beside the figures of Scutari et al. (2014)."""
 
+from itertools import product
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -133,6 +135,47 @@ def arcs(replicates: int) -> Tables:
             rows.append((name, len(found & wanted), len(found - wanted)))
     table = pd.DataFrame(rows, columns=["fit", "true", "false"]).groupby("fit", sort=False).mean()
     yield f"Arcs from markers to traits, of {len(wanted)} true ones", table
+
+
+def sparse(replicates: int) -> Tables:
+    """Twenty traits with three loci each among 1,000 markers. Ten are measured in only 100 of the 600 lines."""
+    rows = []
+    for seed in range(100, 100 + replicates):
+        truth = ln.simulate.connected_traits(600, 20, seed=seed)
+        traits, true = truth.study.traits.copy(), set(zip(truth.eqtls["variant"], truth.eqtls["gene"], strict=True))
+        traits.iloc[100:, 10:] = np.nan
+        for name, table in {"all lines": traits, "the 100 lines": traits.dropna()}.items():
+            study = ln.Study(genotypes=truth.study.dosages(), traits=table)
+            edges = ln.trait_network(study, **AT_RANDOM).edges.query("kind == 'variant'")
+            is_true = np.array([arc in true for arc in zip(edges["source"], edges["target"], strict=True)], dtype=bool)
+            to_sparse = edges["target"].isin(traits.columns[10:]).to_numpy()
+            rows.append(
+                (name, *(np.sum(own & kind) for own in (to_sparse, ~to_sparse) for kind in (is_true, ~is_true)))
+            )
+    columns = ["fit", "true, sparse traits", "false, sparse traits", "true, other traits", "false, other traits"]
+    yield "Arcs from markers, of 30 of each kind", pd.DataFrame(rows, columns=columns).groupby("fit", sort=False).mean()
+
+
+def directions(replicates: int) -> Tables:
+    """Six traits with three loci each among 200 markers. An arc is right if a true path leads its way."""
+    designs: dict[str, dict[str, Any]] = {
+        "600 lines": {},
+        "150 lines": {"samples": 150},
+        "two further traits are hidden": {"traits": 8, "degree": 3},
+        "polygenic, with linkage": {"polygenic": 0.4, "linkage": 0.9},
+        "20% missing": {"missing": 0.2},
+    }
+    rows = []
+    for (name, design), seed in product(designs.items(), range(200, 200 + replicates)):
+        truth = ln.simulate.connected_traits(**{"variants": 200} | design, seed=seed)
+        paths = nx.transitive_closure(nx.from_pandas_edgelist(truth.edges, create_using=nx.DiGraph))
+        hidden = truth.edges["source"].value_counts().index[: truth.study.traits.shape[1] - 6]
+        network = ln.trait_network(truth.study, traits=truth.study.traits.columns.drop(hidden), **AT_RANDOM)
+        for arc in network.edges.query("kind == 'trait'").itertuples():
+            right = paths.has_edge(arc.source, arc.target)
+            rows.append((name, 1, not right, arc.directed, arc.directed and not right))
+    table = pd.DataFrame(rows, columns=["design", "arcs", "wrong", "directed", "directed and wrong"])
+    yield "Arcs between traits", table.groupby("design", sort=False).sum()
 
 
 def tails(replicates: int) -> Tables:

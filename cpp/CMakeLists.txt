@@ -126,6 +126,7 @@ add_library(locusnet_kernels OBJECT
   src/structure/variables.cpp
   src/traits/complete.cpp
   src/traits/covariances.cpp
+  src/traits/direction.cpp
   src/traits/hiton.cpp
   src/traits/mixture.cpp
   src/traits/prediction.cpp

@@ -346,15 +346,18 @@ void Data::posteriors() const {
 
 void Data::traits() const {
   const std::vector<int> selected = {p, p + 1, p + 2, p + 3, p + 4, p + 5};
-  const std::function<void(TraitData)> kernels[] = {[&](TraitData data) { select_neighbours(data); },
-                                                    [&](TraitData data) { search_parents(data, selected); },
-                                                    [&](TraitData data) { complete_traits(data); }};
+  const std::vector<std::vector<int>> parents = {{p}, {0, p + 1}, {}, {}}, beyond = {{p + m}, {}, {}, {}};
+  const std::function<void(TraitData)> kernels[] = {
+      [&](TraitData data) { select_neighbours(data); }, [&](TraitData data) { search_parents(data, selected); },
+      [&](TraitData data) { unoriented_parents(data, parents); }, [&](TraitData data) { complete_traits(data); }};
   for (const auto& kernel : kernels) {
     CHECKS_MATRIX(g, all, kernel({it, x}));
     CHECKS_MATRIX(x, all - missing_values, kernel({g, it}));
     CHECKS_MATRIX(g.columns(5, 1), no_rows | fewer_rows, kernel({g, x, it}));
   }
   REFUSES(search_parents({g, x}, selected, {.gamma = missing}));
+  REFUSES(unoriented_parents({g, x}, beyond));
+  REFUSES(unoriented_parents({g, x}, parents, {}, g));
   REFUSES(marker_penalty(n, -1, 0.5));
   CHECKS_MATRIX(g, all, ridge(it, y, basis));
   CHECKS_MATRIX(basis, all, ridge(g, y, it));

@@ -44,6 +44,14 @@ void the_search_finds_the_chain_unless_tiers_forbid_it() {
   CHECK(search_parents(chain.data(), selected, {.gamma = 1}) == Sets{{2}, {0, 3}});
 }
 
+void markers_or_tiers_orient_an_arc() {
+  const Chain chain;
+  CHECK(unoriented_parents(chain.data(), Sets{{2}, {0, 3}}) == Sets{{}, {}});
+  const Sets reversed = {{1, 2}, {3}};
+  CHECK(unoriented_parents(chain.data(), reversed) == Sets{{1}, {}});
+  CHECK(unoriented_parents(chain.data(), reversed, {.tiers = {1, 0}}) == Sets{{}, {}});
+}
+
 void a_missing_value_is_imputed_by_the_regression() {
   std::vector<double> y = noise(n * 2, 3);
   for (Index i = 0; i < n; ++i) y[n + i] = 5 + 2 * y[i] + 0.1 * y[n + i];
@@ -91,6 +99,7 @@ int main() {
   use_given_level();
   selection_finds_parents_and_children();
   the_search_finds_the_chain_unless_tiers_forbid_it();
+  markers_or_tiers_orient_an_arc();
   a_missing_value_is_imputed_by_the_regression();
   ridge_shrinks_the_least_squares_slope();
   variance_components_have_a_closed_form();

@@ -75,8 +75,8 @@ void bind_finemap(py::module_& m) {
       [](const Arrays& first, const Arrays& second) -> Arrays {
         const auto pairs = colocalise(as_signals(first), as_signals(second));
         return py::dict("first"_a = field(pairs, &Sharing::first), "second"_a = field(pairs, &Sharing::second),
-                        "shared"_a = field(pairs, &Sharing::probability),
-                        "variant"_a = field(pairs, &Sharing::variant));
+                        "shared"_a = field(pairs, &Sharing::probability), "variant"_a = field(pairs, &Sharing::variant),
+                        "direction"_a = field(pairs, &Sharing::direction));
       },
       "first"_a, "second"_a);
   m.def(

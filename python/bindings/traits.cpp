@@ -35,6 +35,19 @@ void bind_traits(py::module_& m) {
       "markers"_a.noconvert(), "traits"_a, "covariates"_a, "selected"_a, "gamma"_a, "tiers"_a, "seed"_a, "run"_a,
       "all_markers"_a = 0);
   m.def(
+      "unoriented_parents",
+      [](const Columns& markers, const Columns& traits, const Columns& covariates,
+         const std::vector<std::vector<int>>& parents, double gamma, const std::vector<int>& tiers, Index all_markers,
+         const std::optional<Columns>& weights, const Run& run) {
+        const TraitData data{as_matrix(markers), as_matrix(traits), as_matrix(covariates)};
+        const TraitOptions options{.gamma = gamma, .tiers = tiers, .markers = all_markers};
+        return without_gil(run, [&, view = weights ? as_matrix(*weights) : MatrixView()](const Context& context) {
+          return unoriented_parents(data, parents, options, view, context);
+        });
+      },
+      "markers"_a, "traits"_a, "covariates"_a, "parents"_a, "gamma"_a, "tiers"_a, "all_markers"_a, "weights"_a,
+      "run"_a);
+  m.def(
       "complete_traits",
       [](const Columns& markers, const Columns& traits, const Columns& covariates, const Run& run) {
         const TraitData data{as_matrix(markers), as_matrix(traits), as_matrix(covariates)};

@@ -1350,6 +1350,17 @@ def trait_covariances(
     steps: typing.SupportsInt | typing.SupportsIndex,
     run: Run,
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+def unoriented_parents(
+    markers: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    traits: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    parents: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]],
+    gamma: typing.SupportsFloat | typing.SupportsIndex,
+    tiers: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex],
+    all_markers: typing.SupportsInt | typing.SupportsIndex,
+    weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None,
+    run: Run,
+) -> list[list[int]]: ...
 def with_graph(
     p: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     q: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

@@ -216,14 +216,15 @@ def test_grouping_and_pruning_change_nothing(people, max_r2):
     assert not {"rs28", "rs29", "rs30"} & set(ln.fine_map(rest).variants["variant"])
 
 
-def test_the_odds_of_sharing_are_those_of_coloc():
-    def signal(variants, alpha):
+def test_sharing_has_the_odds_of_coloc_times_the_chance_that_both_signals_are_real():
+    def signal(variants, alpha, mean):
         own = {"gene": [0], "probability": [sum(alpha)], "set_size": [2], "purity": [1], "size": [2]}
-        return Signals.of([own | {"variant": variants, "alpha": alpha, "mean": [1, 1], "sd": [1, 1]}]).arrays()
+        return Signals.of([own | {"variant": variants, "alpha": alpha, "mean": mean, "sd": [1, 1]}]).arrays()
 
     same = (0.009 / 0.9) * 0.6
-    found = _core.colocalise(signal([1, 2], [0.891, 0.009]), signal([2, 3], [0.6, 0.4]))
-    assert found["shared"] == pytest.approx([500 * same / (500 * same + 1 - same)], rel=1e-5)
+    found = _core.colocalise(signal([1, 2], [0.891, 0.009], [1, -1]), signal([2, 3], [0.3, 0.2], [1, -1]))
+    assert found["shared"] == pytest.approx([0.9 * 0.5 * 500 * same / (500 * same + 1 - same)], rel=1e-5)
+    assert (found["variant"], found["direction"]) == ([2], [-1])
 
 
 def test_two_tissues_colocalise_where_they_have_the_same_eqtl(people):

@@ -5,6 +5,8 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import stats
 
+from locusnet import _core
+
 
 def residual(y, x):
     x = np.column_stack([np.ones(len(y)), x])
@@ -56,6 +58,48 @@ def best_score(data, tiers, marker_penalty):
         for order in permutations(range(traits))
         if [tiers[t] for t in order] == sorted(tiers)
     )
+
+
+def is_oriented(data, covariates, weights, parents, source, target):
+    """Mendelian randomisation and Vuong's test, by refitting at every step."""
+    traits, z = len(parents), stats.norm.isf(0.001)
+
+    def markers_above(node):
+        return {node} if node >= traits else set().union(*map(markers_above, parents[node]))
+
+    direct, instruments = sorted({*parents[target]} - {source}), sorted(markers_above(source) - {*parents[target]})
+    rest = sorted({*direct, *instruments, *parents[source]})
+    rows = ~np.isnan(data[:, [source, target, *rest]]).any(axis=1)
+    root, n = np.sqrt(weights[rows, None]), rows.sum() - covariates.shape[1]
+    data, fixed = data[rows] * root, np.column_stack([np.ones(rows.sum()), covariates[rows]]) * root
+    penalty = _core.marker_penalty(n, data.shape[1] - traits, 0.5)
+
+    def fit(y, columns, *more):
+        x = np.column_stack([fixed, data[:, columns], *more])
+        coef = np.linalg.lstsq(x, y, rcond=None)[0]
+        return coef[-1], y - x @ coef
+
+    def squares(y, columns, *more):
+        return np.sum(fit(y, columns, *more)[1] ** 2)
+
+    def deviances(y, *given):
+        kept = [*rest, *given]
+        while markers := [v for v in kept if v >= traits]:
+            without = min(([v for v in kept if v != gone] for gone in markers), key=lambda own: squares(y, own))
+            if n * np.log(squares(y, without) / squares(y, kept)) >= penalty:
+                break
+            kept = without
+        left = fit(y, kept)[1] ** 2
+        return np.log(left.mean()) + left / left.mean() + penalty * len(markers) / len(y)
+
+    if not instruments:
+        return False
+    cause, effect = data[:, source], data[:, target]
+    predicted = cause - fit(cause, direct + instruments)[1]
+    t_squared = (squares(effect, direct) / squares(effect, direct, predicted) - 1) * (n - len(direct) - 2)
+    agrees = fit(effect, direct, predicted)[0] * fit(effect, direct, cause)[0] > 0
+    gains = deviances(effect) + deviances(cause, target) - deviances(cause) - deviances(effect, source)
+    return agrees and t_squared > z**2 and gains.sum() > z * gains.std() * np.sqrt(len(gains)) + 1e-6
 
 
 def ridge_by_refitting(x, y, covariates):

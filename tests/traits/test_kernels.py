@@ -41,6 +41,24 @@ def test_the_search_finds_the_best_dag_under_tiers(seed):
     assert score == pytest.approx(plain.best_score(data, tiers, np.log(3)))
 
 
+def test_directions_match_the_plain_twin():
+    verdicts = []
+    for seed in range(6):
+        x, y = arrays(350, 5, 12, loci=2, degree=2.5, seed=seed)
+        rng = np.random.default_rng(seed)
+        covariates, weights = rng.normal(size=(350, seed % 3)), rng.uniform(0.3, 1, y.shape) ** (seed % 2)
+        y += 3 * covariates.sum(axis=1, keepdims=True)
+        y[rng.random(y.shape) < 0.03] = np.nan
+        parents = _core.search_parents(x, y, covariates, list(range(5, 17)), 0.5, [], 0, RUN)
+        found = _core.unoriented_parents(x, y, covariates, parents, 0.5, [], 0, weights if seed % 2 else None, RUN)
+        for target, own in enumerate(parents):
+            for source in (parent for parent in own if parent < 5):
+                data = np.column_stack([y, x])
+                verdicts.append(plain.is_oriented(data, covariates, weights[:, target], parents, source, target))
+                assert verdicts[-1] == (source not in found[target])
+    assert 0.1 < np.mean(verdicts) < 0.9
+
+
 def test_ridge_matches_leaving_each_row_out():
     rng = np.random.default_rng(1)
     x, covariates = rng.normal(size=(37, 5)) * [1, 1e4, 1, 1e-4, 1] + 3, rng.normal(size=(37, 2))

@@ -3,6 +3,7 @@
 // A gene's expression is the sum of up to `max_signals` effects. Each belongs to one of the gene's p variants, with
 // prior odds 0.5 / p, or to none. Its size in z scores is normal, with a variance of 9, 36, 144 or 900 times that of
 // the noise, which is integrated out. A further effect is tried only while all the others have a probability of 0.8.
+// Where two effects predict alike, the fit is repeated without each, and the best evidence lower bound is kept.
 #pragma once
 
 #include <vector>
@@ -49,8 +50,9 @@ LOCUSNET_API FineMap fine_map(const Adjusted& variants, const Adjusted& genes,
 
 struct Sharing {
   int first = 0, second = 0;  ///< The two signals.
-  double probability = 0;     ///< That they are one variant.
+  double probability = 0;     ///< That both are real, and are one variant.
   int variant = 0;            ///< The likeliest one.
+  int direction = 0;          ///< 1 if its two effects have the same sign, and -1 if they have not.
 };
 
 /// The pairs of signals, one from each list, that have a variant in common. The prior odds of one shared variant

@@ -30,7 +30,6 @@ struct GwasOptions {
   /// Pairs of genes that are expected to act alike. They count only if the data bear that out.
   std::span<const std::array<int, 2>> graph = {};
   bool direct_eqtls = true;  ///< Whether an eQTL is likelier than other variants to act on the trait directly.
-  double coverage = 0.95, min_purity = 0.5;
   std::uint64_t seed = 0;
 };
 

@@ -39,11 +39,21 @@ LOCUSNET_API double marker_penalty(Index lines, Index markers, double gamma);
 /// Each trait's parents, ascending, among the other traits and the `selected` markers (indexed as variables), by
 ///   sum over traits of n log RSS + log n * arcs from traits + marker_penalty * arcs from markers.
 /// An arc from a trait costs at least min(2 gamma, 1) 2 log(pairs of traits / 4).
-/// With missing values, RSS comes from `complete_traits`, and an arc's penalty grows by n / (lines with both its ends).
+/// With missing values, RSS comes from `complete_traits`, which is given what each trait's clear loci leave of it, and
+/// an arc's penalty grows by n / (lines with both its ends).
 /// The order of the traits is exact for tiers of up to 12, in O(t 2^t) selections, and found by local search beyond.
 LOCUSNET_API std::vector<std::vector<int>> search_parents(const TraitData& data, std::span<const int> selected,
                                                           const TraitOptions& options = {},
                                                           const Context& context = {});
+
+/// For each trait, those of its parent traits whose arc could as well point the other way. The tiers orient an arc, or
+/// else two tests at p < 0.001 on the lines that have both traits and all their parents: the source's markers change
+/// the target as the arc predicts (Mendelian randomisation), and the arc fits better than its reverse (Vuong 1989).
+/// `weights` is empty, or has the inverse of each line's relative variance in each trait.
+LOCUSNET_API std::vector<std::vector<int>> unoriented_parents(const TraitData& data,
+                                                              std::span<const std::vector<int>> parents,
+                                                              const TraitOptions& options = {}, MatrixView weights = {},
+                                                              const Context& context = {});
 
 struct CompletedTraits {
   Matrix values;       ///< The traits, with each missing value imputed by its expectation given the rest of its line.

@@ -1,4 +1,6 @@
 // select_genes for a GWAS: the regions, fitted again as their priors are estimated.
+#include <cmath>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -6,6 +8,7 @@
 #include "finemap/regions.hpp"
 #include "finemap/signals.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/require.hpp"
 
 namespace locusnet {
 namespace {
@@ -30,8 +33,6 @@ void require_arguments(const Gwas& gwas, const LdPanel& ld, int genes, const Gwa
   }
   require(ld.read && ld.samples >= 2, "the LD panel must have a reader and at least 2 samples");
   require(genes >= 0, "the number of genes must not be negative");
-  require(options.coverage > 0 && options.coverage < 1, "coverage must be between 0 and 1");
-  require(options.min_purity >= 0 && options.min_purity <= 1, "min_purity must be from 0 to 1");
   for (const auto& [a, b] : options.graph) {
     require(std::min(a, b) >= 0 && std::max(a, b) < genes, "an edge's gene is out of range");
   }
@@ -174,7 +175,7 @@ GwasFit select_genes(const Gwas& gwas, const LdPanel& ld, std::span<const std::v
   in_each_region("Checking signs", [&](Region& region) { region.prepare(options.seed); });
   Priors priors = first_priors(static_cast<int>(tissues.size()), options.direct_eqtls);
   for (int fit = 1; fit <= fits; ++fit) {
-    in_each_region("Fitting regions", [&](Region& region) { region.fit(priors, fit == fits ? &options : nullptr); });
+    in_each_region("Fitting regions", [&](Region& region) { region.fit(priors, fit == fits); });
     if (fit == fits) break;
     priors = updated(priors, regions, eqtl_alpha);
     if (fit > 1) std::ranges::for_each(regions, &Region::mark_contenders);
@@ -187,7 +188,7 @@ GwasFit select_genes(const Gwas& gwas, const LdPanel& ld, std::span<const std::v
   GraphPrior graph = options.graph.empty() ? GraphPrior() : graph_prior(priors, regions, genes, options.graph);
   if ((result.graph_exponent = graph.exponent) > 0) {
     priors.gene_factors = std::move(graph.factors);
-    in_each_region("Fitting with the graph", [&](Region& region) { region.fit(priors, &options); });
+    in_each_region("Fitting with the graph", [&](Region& region) { region.fit(priors, true); });
   }
 
   for (int at = 0, groups = 0; at < std::ssize(regions); ++at) {

@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
 #include <map>
 
 #include "finemap/signals.hpp"
+#include "runtime/require.hpp"
 
 namespace locusnet {
 
@@ -26,12 +30,12 @@ std::vector<Sharing> colocalise(std::span<const Signal> first, std::span<const S
   require_signals(first, any, any), require_signals(second, any, any);
   struct Entry {
     int variant, signal;
-    double share;
+    double share, mean;
   };
   std::vector<Entry> entries;
   for (int s = 0; s < std::ssize(second); ++s) {
     for (std::size_t k = 0; k < second[s].variants.size(); ++k) {
-      entries.push_back({second[s].variants[k], s, second[s].alpha[k] / second[s].probability});
+      entries.push_back({second[s].variants[k], s, second[s].alpha[k] / second[s].probability, second[s].mean[k]});
     }
   }
   std::ranges::stable_sort(entries, {}, &Entry::variant);
@@ -40,7 +44,7 @@ std::vector<Sharing> colocalise(std::span<const Signal> first, std::span<const S
   for (int f = 0; f < std::ssize(first); ++f) {
     struct Overlap {
       double sum = 0, largest = -1;
-      int variant = 0;
+      int variant = 0, direction = 0;
     };
     std::map<int, Overlap> overlaps;
     for (std::size_t k = 0; k < first[f].variants.size(); ++k) {
@@ -48,12 +52,15 @@ std::vector<Sharing> colocalise(std::span<const Signal> first, std::span<const S
         const double both = entry.share * first[f].alpha[k] / first[f].probability;
         Overlap& overlap = overlaps[entry.signal];
         overlap.sum += both;
-        if (both > overlap.largest) overlap.largest = both, overlap.variant = entry.variant;
+        if (both <= overlap.largest) continue;
+        const double agreement = entry.mean * first[f].mean[k];
+        overlap.largest = both, overlap.variant = entry.variant, overlap.direction = (agreement > 0) - (agreement < 0);
       }
     }
     for (const auto& [s, overlap] : overlaps) {
-      const double same = std::min(overlap.sum, 1.0);
-      pairs.push_back({f, s, prior_odds * same / (prior_odds * same + 1 - same), overlap.variant});
+      const double same = std::min(overlap.sum, 1.0), real = first[f].probability * second[s].probability;
+      pairs.push_back(
+          {f, s, real * prior_odds * same / (prior_odds * same + 1 - same), overlap.variant, overlap.direction});
     }
   }
   return pairs;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "runtime/blas.hpp"
 #include "runtime/random.hpp"
@@ -172,7 +171,7 @@ SlotShares Region::shares_of(const Slot& slot, const Problem& problem, const Pri
   return own;
 }
 
-void Region::fit(const Priors& priors, const GwasOptions* last) {
+void Region::fit(const Priors& priors, bool last) {
   Panel panel;
   Columns x;
   const auto columns = [&]() -> const Columns& {
@@ -192,8 +191,9 @@ void Region::fit(const Priors& priors, const GwasOptions* last) {
   for (const Slot& slot : slots) shares.push_back(shares_of(slot, problem, priors)), effects_.push_back(slot.effect);
   for (const double left : model.residual()) squared_residuals.push_back(static_cast<float>(left * left));
   if (last) {
+    const FineMapOptions usual;
     for (const Slot& slot : slots) {
-      Signal signal = signal_of(slot, problem, last->coverage, last->min_purity);
+      Signal signal = signal_of(slot, problem, usual.coverage, usual.min_purity);
       for (int& variant : signal.variants) variant += first_;
       if (!signal.variants.empty()) direct.push_back(std::move(signal));
     }

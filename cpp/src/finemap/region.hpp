@@ -55,7 +55,7 @@ class Region {
   /// A few lucky draws can flatter a gene, so those that the last fit found likely get many new ones.
   void mark_contenders();
   /// From the last fit's effects. A `last` fit also finds the genes' probabilities, and the direct variants.
-  void fit(const Priors& priors, const GwasOptions* last = nullptr);
+  void fit(const Priors& priors, bool last);
 
   std::vector<Expression> expressions;
   std::vector<int> conflicts;

@@ -1,11 +1,7 @@
 // The check of signals that a caller hands back.
 #pragma once
 
-#include <cmath>
-#include <limits>
-
 #include "locusnet/finemap.hpp"
-#include "runtime/require.hpp"
 
 namespace locusnet {
 

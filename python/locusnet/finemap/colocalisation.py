@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Client, Indices
+from locusnet._types import Client
 from locusnet.errors import InputError, examples
 from locusnet.finemap.eqtls import NO_PROXY, Eqtls, Settings, fine_mapped
 from locusnet.finemap.locus import Locus, eqtl_locus, gene_to_draw, with_gwas
@@ -184,18 +184,9 @@ def _pairs(ours: Signals, theirs: Signals, names: pd.Index) -> pd.DataFrame:
     found = _core.colocalise(ours.arrays(), theirs.arrays())
     first, second, variant = found["first"], found["second"], found["variant"]
     table = {"gene": ours.table["gene"].to_numpy()[first], "other_gene": theirs.table["gene"].to_numpy()[second]}
-    # The kernel's probability is conditional on both signals being real.
-    real = ours.table["probability"].to_numpy()[first] * theirs.table["probability"].to_numpy()[second]
-    table |= {"shared": found["shared"] * real, "variant": names[variant].to_numpy()}
+    table |= {"shared": found["shared"], "variant": names[variant].to_numpy()}
     table |= {"eqtl_lead": names[ours.leads[first]].to_numpy(), "other_lead": names[theirs.leads[second]].to_numpy()}
-    return pd.DataFrame(table | {"direction": _signs(ours, first, variant) * _signs(theirs, second, variant)})
-
-
-def _signs(signals: Signals, which: Indices, variants: Indices) -> np.ndarray:
-    entries = pd.MultiIndex.from_arrays([signals.owners, signals.entries["variant"]])
-    return np.sign(
-        signals.entries["mean"].to_numpy()[entries.get_indexer(pd.MultiIndex.from_arrays([which, variants]))]
-    )
+    return pd.DataFrame(table | {"direction": found["direction"]})
 
 
 def _by_gene(eqtls: Eqtls, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,6 @@ from locusnet.runtime.memory import memory_limit
 from locusnet.study.covariates import levels_of
 from locusnet.traits.baselines import trait_correlations
 from locusnet.traits.covariates import withheld
-from locusnet.traits.direction import unoriented_arcs
 from locusnet.traits.equations import Equations
 from locusnet.traits.linear import Fit
 from locusnet.traits.lines import Lines
@@ -120,7 +119,7 @@ def _network_fields(methods: Methods, fit: Equations, ld_arcs: bool) -> dict[str
     count, sd = len(lines.names), lines.variants["sd_count"].to_numpy()
     names = lines.names.append(lines.variants.index)
     coef = dict(zip([*range(count), *(fit.loci + count)], [*fit.arcs, *(fit.direct / sd[fit.loci, None])], strict=True))
-    either_way = unoriented_arcs(methods.training, fit.parents)
+    either_way = _unoriented_arcs(methods.training, fit, run)
     rows = [
         (
             source,
@@ -152,6 +151,18 @@ def _network_fields(methods: Methods, fit: Equations, ld_arcs: bool) -> dict[str
         "neighbours": pd.DataFrame(pairs, columns=["trait", "neighbour"]),
         "inputs": _input_covariance(lines, fit),
     }
+
+
+def _unoriented_arcs(training: Training, fit: Equations, run: _core.Run) -> set[tuple[int, int]]:
+    """The arcs between traits whose direction follows neither from the tiers nor from the markers."""
+    lines, count = training.lines, len(fit.parents)
+    variables = np.append(np.arange(count), fit.loci + count)
+    parents = [np.searchsorted(variables, own).tolist() for own in fit.parents]
+    data = lines.markers.take(fit.loci), training.y, lines.covariates
+    found = _core.unoriented_parents(
+        *data, parents, training.options.gamma, lines.tiers, lines.unlinked, lines.weights, run
+    )
+    return {(source, target) for target, own in enumerate(found) for source in own}
 
 
 def _input_covariance(lines: Lines, fit: Equations) -> Floats:
