@@ -1,7 +1,6 @@
 #include "locusnet/glasso.hpp"
 
 #include <limits>
-#include <numeric>
 
 #include "covariance/glasso_block.hpp"
 #include "runtime/disjoint_sets.hpp"

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "locusnet/adjust.hpp"
 #include "locusnet/ebic.hpp"
 #include "locusnet/glasso.hpp"
 #include "runtime/blas.hpp"
@@ -88,17 +89,8 @@ struct Scored {
 };
 
 Matrix correlation_of_rows(MatrixView data, std::span<const int> rows, const Context& context) {
-  const Index n = std::ssize(rows), p = data.cols;
-  Matrix part = take_rows(data, rows), s(p, p);
-  for (Index j = 0; j < p; ++j) {
-    double* column = part.col(j);
-    centre(column, n);
-    const double squares = dot(column, column, n);
-    const double factor = squares > 1e-18 * dot(data.col(j), data.col(j), data.rows) ? 1 / std::sqrt(squares) : 0;
-    std::for_each_n(column, n, [&](double& value) { value *= factor; });
-  }
-  gram(part.view(), s.col(0), p, 1.0, context);
-  for (Index j = 0; j < p; ++j) s(j, j) = 1;
+  Matrix s = correlation(standardise(take_rows(data, rows)).values, context);
+  for (Index j = 0; j < data.cols; ++j) s(j, j) = 1;  // Also of a column that is constant in these rows.
   return s;
 }
 

@@ -204,11 +204,10 @@ double MsslSteps::edge_step(double spike) {
   return largest;
 }
 
-bool MsslSteps::fit_edges(double spike) {
+void MsslSteps::fit_edges(double spike) {
   for (int round = 0; round < options_.max_iterations; ++round) {
-    if (edge_step(spike) <= options_.tolerance) return true;
+    if (edge_step(spike) <= options_.tolerance) return;
   }
-  return false;
 }
 
 bool MsslSteps::alternate(Rungs rungs, bool guarded) {

@@ -36,10 +36,11 @@ class MsslSteps {
   const MsslMode& mode() const { return mode_; }
   void move_to(const MsslMode& mode);
 
-  // Each returns whether it converged.
+  /// Whether it converged.
   bool fit_effects(double spike);
-  bool fit_edges(double spike);
-  /// With `guarded`, it gives up as soon as the residuals are not `stable`.
+  /// A start for `alternate`, which has the last word on convergence.
+  void fit_edges(double spike);
+  /// Whether it converged. With `guarded`, it gives up as soon as the residuals are not `stable`.
   bool alternate(Rungs rungs, bool guarded);
 
   /// Lets in the effects that narrowly miss, some of which prove themselves only together with other edges.

@@ -15,14 +15,17 @@ void Panel::allocate_for(Index samples, Index count) {
   for (Index j = 0; j < count; ++j) std::fill(columns_.col(j) + samples, columns_.col(j) + length(), 0.0f);
 }
 
+void Panel::store(MatrixView standardised, Index first) {
+  const double unit = 1 / std::sqrt(standardised.rows);
+  for (Index j = 0; j < standardised.cols; ++j) {
+    std::ranges::transform(standardised.column(j), columns_.col(first + j), [&](double x) { return float(x * unit); });
+  }
+}
+
 Panel::Panel(MatrixView standardised, const Context& context) {
-  const Index n = standardised.rows;
-  allocate_for(n, standardised.cols);
-  parallel_blocks(context, "", standardised.cols, 512, [&, unit = 1 / std::sqrt(n)](Index first, Index size) {
-    for (Index j = first; j < first + size; ++j) {
-      std::ranges::transform(standardised.column(j), columns_.col(j), [&](double x) { return float(x * unit); });
-    }
-  });
+  allocate_for(standardised.rows, standardised.cols);
+  parallel_blocks(context, "", standardised.cols, 512,
+                  [&](Index first, Index size) { store(standardised.columns(first, size), first); });
 }
 
 Panel::Panel(const LdPanel& ld, std::span<const int> variants) {
@@ -35,10 +38,7 @@ Panel::Panel(const LdPanel& ld, std::span<const int> variants) {
     require(calls.cols() == std::ssize(piece) && n > 1 && n <= length() && n > length() - SimdLoops::single_lanes,
             "the LD panel must give the same samples for each of the variants that it is asked for");
     const Adjusted adjusted = standardise(calls);
-    for (Index j = 0; j < calls.cols(); ++j) {
-      std::ranges::transform(adjusted.values.column(j), columns_.col(first + j),
-                             [unit = 1 / std::sqrt(n)](double x) { return float(x * unit); });
-    }
+    store(adjusted.values, static_cast<Index>(first));
     sd_.insert(sd_.end(), adjusted.scale.begin(), adjusted.scale.end());
   }
 }

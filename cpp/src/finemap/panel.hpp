@@ -24,6 +24,7 @@ class Panel {
 
  private:
   void allocate_for(Index samples, Index count);
+  void store(MatrixView standardised, Index first);
 
   Dense<float> columns_;
   std::vector<double> sd_;

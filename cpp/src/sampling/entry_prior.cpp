@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "sampling/choice.hpp"
+
 namespace locusnet::sampling {
 namespace {
 

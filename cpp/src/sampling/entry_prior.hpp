@@ -1,7 +1,6 @@
 // The prior probability that a variant acts on a gene.
 #pragma once
 
-#include "sampling/choice.hpp"
 #include "sampling/problem.hpp"
 
 namespace locusnet::sampling {

@@ -1,8 +1,8 @@
 // SI-HITON-PC. The markers are read in place and never adjusted: a product with one adjusted column is enough.
 #include <map>
-#include <numbers>
 #include <numeric>
 
+#include "runtime/distributions.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/simd.hpp"
 #include "structure/subset_walk.hpp"
@@ -13,18 +13,9 @@ namespace {
 
 constexpr double most_sets = 1e6;
 
-// The chance that a null partial correlation exceeds r in size: Student's t as a finite series in 1 - r^2.
-double two_sided_p(double r, Index df) {
-  const double rest = 1 - r * r;
-  double term = df % 2 ? std::sqrt(rest) : 1, sum = 0;
-  for (Index k = df % 2; k <= df - 2; k += 2) sum += term, term *= rest * ((k + 1.0) / (k + 2.0));
-  return 1 - (df % 2 ? (std::asin(r) + r * sum) * 2 / std::numbers::pi : r * sum);
-}
-
 double critical_r2(double alpha, Index df) {
-  double low = 0, high = 1;
-  for (int i = 0; i < 42; ++i) (two_sided_p((low + high) / 2, df) > alpha ? low : high) = (low + high) / 2;
-  return high * high;
+  const double t = t_critical(alpha, df);
+  return t * t / (t * t + df);
 }
 
 // The lines that some traits share. Adjusted columns have length 1, and are 0 at all other lines.

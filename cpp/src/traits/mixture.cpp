@@ -4,7 +4,7 @@
 #include "locusnet/prediction.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/random.hpp"
+#include "sampling/choice.hpp"
 #include "traits/lines.hpp"
 
 namespace locusnet {
@@ -16,14 +16,6 @@ constexpr double most_loci = 300;
 
 double quantile(Index level) { return (level + 0.5) / levels; }
 double variance_share(Index level) { return quantile(level) * quantile(level) * quantile(level); }
-
-template <std::size_t count>
-Index draw(std::array<double, count> logs, Random& random) {
-  const double largest = std::ranges::max(logs);
-  double total = 0;
-  for (double& value : logs) value = total += std::exp(value - largest);
-  return std::ranges::lower_bound(logs, random.uniform() * total) - logs.begin();
-}
 
 class Sampler {
  public:
@@ -106,13 +98,15 @@ class Sampler {
   // The polygenic share with the residual variance integrated out, and then that.
   void draw_variances() {
     std::ranges::transform(left_, pull_.begin(), [](double x) { return x * x; });
-    std::array<double, levels> squares, logs;
+    std::array<double, levels> squares;
+    choice_.clear();
     for (Index level = 0; level < levels; ++level) {
       squares[level] = dot(pull_.data(), weights_.col(level), rows_) + 1e-3;  // Even a perfect fit keeps some noise.
-      logs[level] = -(log_dets_[level] + model_.samples * std::log(squares[level])) / 2;
+      // Half of the prior is on the lowest share, which is as good as none.
+      const double prior = level == 0 ? std::log(levels - 1.0) : 0;
+      choice_.add(prior - (log_dets_[level] + model_.samples * std::log(squares[level])) / 2);
     }
-    logs[0] += std::log(levels - 1.0);  // Half of the prior is on the lowest share, which is as good as none.
-    level_ = draw(logs, random_);
+    level_ = choice_.draw(0, random_);
     residual_ = squares[level_] / 2 / random_.gamma(model_.samples / 2.0);
     weigh();
   }
@@ -124,16 +118,16 @@ class Sampler {
     const double squares = dot(effects.data(), effects.data(), std::ssize(effects));
     const double most = std::min(most_loci, all_markers_ / 2);
     const auto loci = [&](Index level) { return std::min(std::pow(most, quantile(level)), all_markers_ / 2); };
-    std::array<double, levels * levels> logs;
+    choice_.clear();
     for (Index k = 0; k < levels; ++k) {
       const double expected = loci(k), chance = expected / all_markers_;
       const double of_count = count * std::log(chance) + (all_markers_ - count) * std::log1p(-chance);
       for (Index s = 0; s < levels; ++s) {
         const double slab = variance_share(s) / expected;
-        logs[k * levels + s] = of_count - (count * std::log(slab) + squares / slab) / 2;
+        choice_.add(of_count - (count * std::log(slab) + squares / slab) / 2);
       }
     }
-    const Index chosen = draw(logs, random_);
+    const Index chosen = choice_.draw(0, random_);
     chance_ = loci(chosen / levels) / all_markers_, slab_ = variance_share(chosen % levels) / loci(chosen / levels);
   }
 
@@ -142,6 +136,7 @@ class Sampler {
   Index rows_;
   double all_markers_;
   Random random_;
+  sampling::Choice choice_;
   Matrix weights_, lengths_;  // At each level: of the rows, and the columns' weighted sums of squares.
   std::array<double, levels> log_dets_ = {};
   std::vector<double> effects_, left_, pull_, pull_sums_;

@@ -1,11 +1,14 @@
 #include "locusnet/pruning.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numbers>
 
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
-#include "traits/lines.hpp"
+#include "runtime/require.hpp"
+#include "runtime/simd.hpp"
 
 namespace locusnet {
 namespace {

@@ -3,9 +3,10 @@
 #include <limits>
 
 #include "runtime/blas.hpp"
+#include "runtime/columns.hpp"
 #include "runtime/disjoint_sets.hpp"
 #include "runtime/parallel.hpp"
-#include "traits/lines.hpp"
+#include "runtime/require.hpp"
 #include "traits/trial_model.hpp"
 
 namespace locusnet {

@@ -1,6 +1,7 @@
 """Variants that go with many genes at once.
 
 At the eQTL rate of all the others their weak effects would be missed, and edges would join the genes that share them.
+The scan's hotspots would not serve: they count significant peaks, and these effects are mostly too weak to make one.
 """
 
 import numpy as np
