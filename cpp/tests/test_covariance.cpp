@@ -48,6 +48,12 @@ void a_child_of_sibs_is_inbred() {
 void reml_has_a_closed_form() {
   const std::vector<double> eigenvalues = {2, 2, 0, 0}, y = {3, -3, 1, -1};
   CHECK(close(reml({eigenvalues, {nullptr, 4, 0}, 4}, {y.data(), 4, 1})[0].h2, 0.8, 1e-6));
+  // A fixed effect that takes a row whole is lost on REML. Maximum likelihood counts the row: (1 + 1 + 0) / 3 in place
+  // of 1.
+  const std::vector<double> five = {2, 2, 0, 0, 0}, last = {0, 0, 0, 0, 1}, longer = {3, -3, 1, -1, 7};
+  const MixedModel model = {five, {last.data(), 5, 1}, 5};
+  CHECK(close(reml(model, {longer.data(), 5, 1})[0].h2, 0.8, 1e-6));
+  CHECK(close(reml(model, {longer.data(), 5, 1}, false)[0].h2, 12.5 / 14.5, 1e-6));
 }
 
 }  // namespace

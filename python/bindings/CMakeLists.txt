@@ -1,11 +1,12 @@
 find_package(pybind11 3.0 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS
-  group_lasso.cpp
+  bed.cpp
   calls.cpp
   covariance.cpp
   dag.cpp
   ebic.cpp
   finemap.cpp
+  group_lasso.cpp
   instrumental.cpp
   lasso.cpp
   loci.cpp

@@ -93,7 +93,7 @@ void bind_spectrum(py::module_& m) {
           [](const Spectrum& self, const Columns& responses, const Columns& fixed, Index samples, const Run& run) {
             return table_of(
                 without_gil(run, [&, y = as_matrix(responses), x = as_matrix(fixed)](const Context& context) {
-                  return self.reml(y, x, samples, true, context);
+                  return self.reml(y, x, samples, context);
                 }));
           },
           "responses"_a, "fixed"_a, "samples"_a, "run"_a)

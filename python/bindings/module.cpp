@@ -1,6 +1,7 @@
 #include "convert.hpp"
 
 void bind_group_lasso(py::module_& m);
+void bind_bed(py::module_& m);
 void bind_calls(py::module_& m);
 void bind_covariance(py::module_& m);
 void bind_dag(py::module_& m);
@@ -49,6 +50,7 @@ PYBIND11_MODULE(_core, m) {
   py::class_<Run>(m, "Run")
       .def(py::init<int, py::object>(), "threads"_a, "progress"_a)
       .def_readonly("threads", &Run::threads);
+  bind_bed(m);
   bind_calls(m);
   bind_covariance(m);
   bind_model(m);

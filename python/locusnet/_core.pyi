@@ -1159,6 +1159,11 @@ def rank_regulators(
     end: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     run: Run,
 ) -> dict[str, numpy.ndarray]: ...
+def read_bed(
+    file: typing.SupportsInt | typing.SupportsIndex,
+    variants: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    samples: typing.SupportsInt | typing.SupportsIndex,
+) -> numpy.typing.NDArray[numpy.int8]: ...
 def refit_effects(
     z: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],

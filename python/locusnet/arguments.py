@@ -71,7 +71,9 @@ def require_names(wanted: Iterable[Any], known: pd.Index, kind: str) -> Indices:
         holding = [name for name in by_lower_case if len(typed) > 2 and typed in name]  # insulin in log10_insulin
         likeliest = dict.fromkeys([*sorted(holding, key=len), *difflib.get_close_matches(typed, by_lower_case)])
         near = [by_lower_case[name] for name in likeliest][:3]
-        hint = f"Did you mean {examples(near)}?" if near else f"The choices are: {examples(known, 12)}."
+        hint = f"Did you mean {examples(near)}?" if near else ""
+        if not near or len(near) < len(known) <= 12:
+            hint = f"{hint} The choices are: {examples(known, 12)}.".lstrip()
         raise InputError(f"There is no {kind} named {examples(unknown)}. {hint}")
     return found
 

@@ -51,7 +51,7 @@ class LOCUSNET_API Spectrum {
 
   /// `locusnet::reml` on columns that are not rotated. `fixed` must hold the intercept. If covariates were projected
   /// out of K and of all columns instead, give the degrees of freedom that they left as `samples`.
-  std::vector<Heritability> reml(MatrixView responses, MatrixView fixed, Index samples = 0, bool restricted = true,
+  std::vector<Heritability> reml(MatrixView responses, MatrixView fixed, Index samples = 0,
                                  const Context& context = {}) const;
 
  private:

@@ -61,7 +61,7 @@ struct CompletedTraits {
 };
 
 /// Imputes missing values by EM, with the traits jointly normal about a ridge regression on a modest number of markers.
-/// O(n m^2 + m^3) once, and for t traits O(n t (m + t)) in each of up to 300 steps.
+/// O(n m^2 + m^3) once, and for t traits O(n t (m + t)) in each step.
 LOCUSNET_API CompletedTraits complete_traits(const TraitData& data, const Context& context = {});
 
 struct RidgeFit {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "finemap/single_effects.hpp"
+#include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
 
@@ -94,7 +95,7 @@ FineMap fine_map(const Adjusted& variants, const Adjusted& genes, std::span<cons
   for (const std::vector<int>& window : candidates) require_sorted_below(window, m, "the candidates");
 
   const Panel panel(variants.values, context);
-  const std::vector<int> all = range_of(0, m);
+  const std::vector<int> all = all_below(m);
   std::vector<GeneFit> fits(count);
   parallel_for(context, "Fine-mapping", count, [&](Index gene) {
     const std::vector<int>& window = candidates.empty() ? all : candidates[gene];

@@ -5,13 +5,12 @@
 
 #include "runtime/parallel.hpp"
 #include "runtime/require.hpp"
-#include "runtime/simd.hpp"
+#include "runtime/single.hpp"
 
 namespace locusnet::finemap {
 
 void Panel::allocate_for(Index samples, Index count) {
-  constexpr Index lanes = SimdLoops::single_lanes;
-  columns_ = Dense<float>((samples + lanes - 1) / lanes * lanes, count);
+  columns_ = Dense<float>(padded_length(samples), count);
   for (Index j = 0; j < count; ++j) std::fill(columns_.col(j) + samples, columns_.col(j) + length(), 0.0f);
 }
 
@@ -62,16 +61,6 @@ std::vector<double> Columns::products(const float* v) const {
   return result;
 }
 
-double Columns::product(const float* a, const float* b) const {
-  double result;
-  simd->products_single(&a, 1, b, length, &result);
-  return result;
-}
-
-std::vector<int> range_of(Index first, Index last) {
-  std::vector<int> range(last - first);
-  std::iota(range.begin(), range.end(), static_cast<int>(first));
-  return range;
-}
+double Columns::product(const float* a, const float* b) const { return dot(a, b, length); }
 
 }  // namespace locusnet::finemap

@@ -45,6 +45,4 @@ struct Columns {
   double product(const float* a, const float* b) const;
 };
 
-std::vector<int> range_of(Index first, Index last);
-
 }  // namespace locusnet::finemap

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "runtime/blas.hpp"
+#include "runtime/columns.hpp"
 #include "runtime/random.hpp"
 
 namespace locusnet::finemap {
@@ -28,8 +29,8 @@ std::vector<int> stratified(const Eqtl& eqtl, int count, Random& random) {
 }  // namespace
 
 void Region::prepare(std::uint64_t seed) {
-  const Panel panel(*ld_, range_of(first_, last_));
-  const Columns x(panel, range_of(0, last_ - first_));
+  const Panel panel(*ld_, indices_between(first_, last_));
+  const Columns x(panel, all_below(last_ - first_));
   seed_ = seed;
   check_signs(panel), draw_all(panel, x);
   for (Expression& expression : expressions) expression.z = score(panel, x, expression);
@@ -175,7 +176,8 @@ void Region::fit(const Priors& priors, bool last) {
   Panel panel;
   Columns x;
   const auto columns = [&]() -> const Columns& {
-    if (x.size() == 0) panel = Panel(*ld_, range_of(first_, last_)), x = Columns(panel, range_of(0, last_ - first_));
+    if (x.size() == 0)
+      panel = Panel(*ld_, indices_between(first_, last_)), x = Columns(panel, all_below(last_ - first_));
     return x;
   };
   // So many draws are made anew for each fit, since all regions' would take most of the memory.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "locusnet/runtime.hpp"
+#include "runtime/columns.hpp"
 
 namespace locusnet::instrumental {
 
@@ -28,10 +29,6 @@ Indices where(Index count, Test test) {
     if (test(index)) found.push_back(index);
   }
   return found;
-}
-
-inline Indices all_below(Index count) {
-  return where(count, [](int) { return true; });
 }
 
 /// A copy of the `kept` columns, which have so many rows.

@@ -15,6 +15,7 @@
 #include "runtime/random.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
+#include "structure/factors.hpp"
 
 namespace locusnet {
 namespace {
@@ -24,17 +25,6 @@ constexpr double support = 2;
 /// An association is a peak of its own if its z exceeds by this what a higher peak would give it through linkage.
 constexpr double own_z = 3;
 
-// About the leading components, each as long as its singular value: three rounds of subspace iteration.
-Matrix leading_components(MatrixView genes, const Context& context) {
-  Matrix scores(genes.rows, components);
-  Random random(0, 0);
-  std::generate_n(scores.col(0), genes.rows * components, [&] { return random.normal(); });
-  for (int round = 0; round < 3; ++round) {
-    scores = times(genes, covariate_basis(transposed_times(genes, scores, context)), context);
-  }
-  return scores;
-}
-
 // For each order of the rows, the `count` variants that then follow the genes' leading components most closely.
 Dense<int> closest(MatrixView variants, MatrixView genes, View<int> orders, Index count, const Context& context) {
   const Index n = variants.rows, m = variants.cols;
@@ -43,10 +33,12 @@ Dense<int> closest(MatrixView variants, MatrixView genes, View<int> orders, Inde
     for (Index k = 0; k < orders.cols; ++k) std::iota(chosen.col(k), chosen.col(k) + m, 0);
     return chosen;
   }
-  const Matrix scores = leading_components(genes, context);
+  Random random(0, 0);
+  const Index used = std::min({components, n, genes.cols});
+  const auto leading = leading_components(genes, used, random, context);
+  const Eigen::MatrixXd& scores = leading.second;
   std::array<float, components> squares{};
-  const Index used = std::min(components, scores.cols());
-  for (Index c = 0; c < used; ++c) squares[c] = static_cast<float>(dot(scores.col(c), scores.col(c), n));
+  std::copy_n(leading.first.data(), used, squares.begin());
   const Rounding rounding = Rounding::estimating(n);
   const Rounded rounded(rounding, Rounded::Side::left, variants, context);
   parallel_blocks(context, "", orders.cols, rounding.width() / components, [&](Index first, Index size) {

@@ -116,7 +116,7 @@ class Pair {
   Pair(const Profile& gene, const Profile& target, double product, const Mixture& prior, double df)
       : gene_(gene), target_(target), product_(product), prior_(prior), df_(df) {}
 
-  /// With `r` as 0, the target has the gene's own variant and pattern of dominance, but not through the gene.
+  /// Unless `real`, the target has the gene's own variant and pattern of dominance, but not through the gene.
   double through_gene(bool real) const {
     LogSumExp sum;
     if (gene_.total < 0) {  // With no sign of an eQTL, its place does not matter.

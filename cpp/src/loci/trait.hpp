@@ -70,7 +70,7 @@ class MappedTrait {
   std::vector<double> residual_, cases_;
 };
 
-/// The same for a logistic model of any `cases`.
+/// As `MappedTrait::lod`, for a logistic model of any `cases`.
 double logistic_lod(std::span<const double> cases, MatrixView basis, const LodDesign& tested, const LodDesign& given);
 
 /// To length 1; or to 0, which it then reports as false, if its squares are at most `least`.

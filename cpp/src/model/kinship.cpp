@@ -15,12 +15,6 @@ constexpr double negligible = 1e-10;
 // Of a wide table, so that it is never copied whole.
 constexpr Index columns_at_once = 2048;
 
-std::vector<int> first_rows(Index count) {
-  std::vector<int> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
 Spectrum::Block decompose(Matrix symmetric) {
   std::vector<double> values = eigendecompose(symmetric);
   for (double& value : values) value = value > negligible * std::max(values.back(), 0.0) ? value : 0;
@@ -28,7 +22,7 @@ Spectrum::Block decompose(Matrix symmetric) {
 }
 
 Spectrum of_one_block(Spectrum::Block block) {
-  std::vector<int> rows = first_rows(block.axes.rows());
+  std::vector<int> rows = all_below(block.axes.rows());
   std::vector<Spectrum::Block> blocks;
   blocks.push_back(std::move(block));
   return {std::move(blocks), std::move(rows)};
@@ -37,7 +31,7 @@ Spectrum of_one_block(Spectrum::Block block) {
 void require_permutation(std::span<const int> rows) {
   std::vector<int> sorted(rows.begin(), rows.end());
   std::ranges::sort(sorted);
-  require(sorted == first_rows(std::ssize(rows)), "the rows must list every sample once");
+  require(sorted == all_below(std::ssize(rows)), "the rows must list every sample once");
 }
 
 }  // namespace
@@ -69,7 +63,7 @@ Matrix genomic_kinship(MatrixView standardised, std::span<const double> weights,
 
 Spectrum::Spectrum(Index samples) : blocks_(std::make_shared<const std::vector<Block>>()) {
   require(samples >= 0, "the number of samples is negative");
-  rows_ = first_rows(samples);
+  rows_ = all_below(samples);
   eigenvalues_.resize(samples);
 }
 
@@ -184,10 +178,10 @@ Matrix Spectrum::rotate(MatrixView columns, const Context& context) const {
   return result;
 }
 
-std::vector<Heritability> Spectrum::reml(MatrixView responses, MatrixView fixed, Index samples, bool restricted,
+std::vector<Heritability> Spectrum::reml(MatrixView responses, MatrixView fixed, Index samples,
                                          const Context& context) const {
   const Matrix x = rotate(fixed, context), y = rotate(responses, context);
-  return locusnet::reml({eigenvalues_, x, samples > 0 ? samples : this->samples()}, y, restricted, context);
+  return locusnet::reml({eigenvalues_, x, samples > 0 ? samples : this->samples()}, y, true, context);
 }
 
 }  // namespace locusnet

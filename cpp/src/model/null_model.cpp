@@ -147,7 +147,7 @@ Adjusted NullModel::whitened(Adjusted columns, const Context& context) const {
 }
 
 std::vector<Heritability> NullModel::heritabilities(MatrixView columns, const Context& context) const {
-  return kinship_.reml(weigh(columns), weigh(basis_), 0, true, context);
+  return kinship_.reml(weigh(columns), weigh(basis_), 0, context);
 }
 
 }  // namespace locusnet

@@ -39,12 +39,25 @@ class Profiles {
     Matrix restored = copy_of(basis);
     scale(restored.col(0), n * basis.cols,
           std::sqrt(dot(markers.data, markers.data, n * markers.cols) / (n - basis.cols)));
-    Matrix columns = transposed(side_by_side(markers, restored));
-    standardise_lengths(columns);
-    scale(columns.col(0), columns.rows() * n, 1 / std::sqrt(columns.rows()));
-    values_ = in_single_precision(columns);
+    std::vector<double> factors(n);
+    const auto column = [&](Index j) { return j < markers.cols ? markers.col(j) : restored.col(j - markers.cols); };
+    const Index m = markers.cols + restored.cols();
+    for (Index j = 0; j < m; ++j) {
+      std::ranges::transform(factors, std::span(column(j), n), factors.begin(),
+                             [](double sum, double x) { return sum + x * x; });
+    }
+    for (double& factor : factors) factor = factor > 0 ? 1 / std::sqrt(factor) : 0;
+    values_ = Dense<float>(m, n);
+    parallel_blocks(context, "", m, 16, [&](Index first, Index size) {
+      for (Index i = 0; i < n; ++i) {
+        for (Index j = first; j < first + size; ++j) values_(j, i) = static_cast<float>(column(j)[i] * factors[i]);
+      }
+    });
 
-    const Matrix some = take_columns(columns, evenly_spaced(n, 1000)), products = transposed_times(some, some, context);
+    const std::vector<int> chosen = evenly_spaced(n, 1000);
+    Dense<float> some(m, std::ssize(chosen)), products(some.cols(), some.cols());
+    for (Index j = 0; j < some.cols(); ++j) std::ranges::copy(values_.column(chosen[j]), some.col(j));
+    gram(some.view(), products.col(0), some.cols(), 1.0f, context);
     std::vector<double> sizes;
     for (Index j = 0; j < some.cols(); ++j) {
       for (Index i = 0; i < j; ++i) sizes.push_back(std::abs(products(i, j)));
@@ -80,6 +93,7 @@ class Profiles {
   // Average linkage along the nearest pairs: two sets join if their members' mean correlation reaches `least`.
   // Two sibships stay apart, however related: as one family, what sets them apart would count as independent noise.
   std::vector<int> clusters(std::span<const Pair> pairs, double least, DisjointSets& sets) const {
+    if (std::get<0>(pairs[0]) < least) return sets.labels();
     const Index n = values_.cols(), m = values_.rows();
     Matrix sums(m, n, 0);
     std::vector<double> sizes(n);

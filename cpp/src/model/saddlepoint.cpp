@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "locusnet/expression.hpp"
 #include "runtime/columns.hpp"
@@ -49,16 +50,19 @@ double log_normal_tail(double z) {
 // K(t) and its first two derivatives.
 std::array<double, 3> cumulants(std::span<const GenotypeClass> classes, std::span<const double> unit, double t) {
   std::array<double, 3> sums = {};
+  double product = 1;  // Of the totals since the last logarithm.
   for (const double r : unit) {
     const double slope = t * r, top = slope * (slope > 0 ? classes.back() : classes.front()).value;
     double total = 0, first = 0, second = 0;
     for (const auto& [value, share] : classes) {
-      const double term = share * std::exp(slope * value - top);
+      const double term = slope * value == top ? share : share * std::exp(slope * value - top);
       total += term, first += term * value, second += term * value * value;
     }
     first /= total;
-    sums[0] += top + std::log(total), sums[1] += r * first, sums[2] += r * r * (second / total - first * first);
+    sums[0] += top, sums[1] += r * first, sums[2] += r * r * (second / total - first * first);
+    if ((product *= total) < 1e-200) sums[0] += std::log(std::exchange(product, 1));
   }
+  sums[0] += std::log(product);
   return sums;
 }
 

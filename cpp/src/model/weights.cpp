@@ -92,6 +92,16 @@ double chance_variance(MatrixView columns, Index df, const Context& context) {
   return (2 * squared_correlations + std::max(excess_kurtosis, 0.0)) / (p * p);
 }
 
+// Of the variances, relative to their mean.
+double squared_spread(std::span<const double> variances, std::span<const double> information) {
+  const Index n = std::ssize(variances);
+  const double known = std::reduce(information.begin(), information.end());
+  const double mean = dot(information.data(), variances.data(), n) / known;
+  double sum = 0;
+  for (Index i = 0; i < n; ++i) sum += information[i] * std::pow(variances[i] / mean - 1, 2);
+  return sum / known;
+}
+
 }  // namespace
 
 std::vector<double> sample_weights(MatrixView table, MatrixView basis, const Context& context) {
@@ -122,14 +132,14 @@ std::vector<double> sample_weights(MatrixView table, MatrixView basis, const Con
       information[i] = left > 0.1 && squares[i] > 0 ? counts[i] / columns.cols() : 0;
       if (information[i] > 0) variances[i] *= squares[i] / counts[i] / left * (df - factors.cols()) / n;
     }
+    // Chance is still in this spread, and the last round changes it little.
+    if (round == 1 && squared_spread(variances, information) < least_spread * least_spread / 2) return {};
   }
 
   const double known = std::reduce(information.begin(), information.end());
   if (known < fewest_genes) return {};
-  const double mean = dot(information.data(), variances.data(), n) / known;
-  double spread = 0, rows = 0;
-  for (Index i = 0; i < n; ++i)
-    spread += information[i] * std::pow(variances[i] / mean - 1, 2), rows += information[i] > 0;
+  const double spread = known * squared_spread(variances, information);
+  const double rows = static_cast<double>(n - std::ranges::count(information, 0.0));
   const double real = (spread - rows * chance) / known;
   if (real < least_spread * least_spread || spread < rows * chance * (1 + 5 * std::sqrt(2 / rows))) return {};
 

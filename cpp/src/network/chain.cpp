@@ -1,15 +1,14 @@
 #include "network/chain.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "runtime/parallel.hpp"
 
 namespace locusnet {
 namespace {
 
-Index padded(Index rows) {
-  return (rows + SimdLoops::single_lanes - 1) / SimdLoops::single_lanes * SimdLoops::single_lanes;
-}
+constexpr double slight_noise = 0.15;  // The share of noisy regulators up to which a study counts as exact.
 
 }  // namespace
 
@@ -22,7 +21,7 @@ void add_to(std::vector<std::pair<int, double>>& sums, int source, double amount
 EdgeChain::EdgeChain(const EdgeProblem& problem, std::span<const int> rows, Index further, Random random)
     : problem_(problem),
       random_(random),
-      length_(padded(std::ssize(rows))),
+      length_(padded_length(std::ssize(rows))),
       samples_((problem.samples - further) * std::ssize(rows) / problem.data.rows),
       data_(length_, problem.data.cols, 0),
       pooled_(length_, problem.genes(), 0),
@@ -30,7 +29,7 @@ EdgeChain::EdgeChain(const EdgeProblem& problem, std::span<const int> rows, Inde
       expected_(length_, problem.genes()),
       genes_(problem.genes()),
       prior_(problem, samples_),
-      products_(std::ssize(rows), length_),
+      products_(std::ssize(rows)),
       marks_(problem.genes()),
       listed_(problem.data.cols, -1),
       strengths_(problem.genes()) {
@@ -54,19 +53,26 @@ EdgeChain::EdgeChain(const EdgeProblem& problem, std::span<const int> rows, Inde
   }
 }
 
-void EdgeChain::sweep(double heat, Tally* tally, const Context& context) {
+void EdgeChain::sweep(double heat, int period, Tally* tally, const Context& context) {
   // Where there is error, there is more that the model lacks, and the likelihood overstates the evidence. A noisy
   // study's counts for two thirds, which makes its probable edges return in new samples.
-  heat_ = heat * (1 - std::clamp(noisy_share() - 0.15, 0.0, 1.0 / 3));
+  heat_ = heat * (1 - std::clamp(noisy_share() - slight_noise, 0.0, 1.0 / 3));
+  if (noisy_share() > slight_noise) period = 1;
   std::vector<int> order(problem_.genes()), parents;
   std::iota(order.begin(), order.end(), 0);
   random_.shuffle(order);
   for (const int gene : order) {
     if (gene % 256 == 0) report(context, "", 0, 0);
-    draw_parents(gene, tally);
-    draw_error(gene);
-    hand_over(gene);
-    exchange_with_child(gene);
+    Gene& own = genes_[gene];
+    const bool is_due = (sweeps_ + gene) % period == 0;
+    if (is_due || !own.is_clear) {
+      // Few draws leave some candidates untried, so a clear gene's first draw at full heat tries them all.
+      draw_parents(gene, period > 1 && own.is_clear && heat == 1 && !std::exchange(own.has_tried_all, true));
+    }
+    if (tally) {
+      for (const auto& [source, chance] : own.chances) add_to((*tally)[gene], source, chance);
+    }
+    if (is_due) draw_error(gene), hand_over(gene), exchange_with_child(gene);
     for (const int parent : parents = genes_[gene].parents) {
       if (parent < problem_.genes()) try_reversal(parent, gene);
     }
@@ -131,6 +137,7 @@ void EdgeChain::set_parents(int gene, std::span<const int> parents) {
     if (parent < problem_.genes() && !std::ranges::count(own, parent))
       genes_[parent].children.push_back({gene, 0, 0, 0, std::vector<float>(length_)});
   }
+  genes_[gene].is_clear = false;
   prior_.count(gene, own, -1);
   own.assign(parents.begin(), parents.end());
   prior_.count(gene, own, 1);

@@ -22,7 +22,9 @@ class EdgeChain {
   EdgeChain(const EdgeProblem& problem, std::span<const int> rows, Index further, Random random);
 
   /// Visits each gene once. A `heat` below 1 flattens the likelihood. The arrows are added to `tally`, if there is one.
-  void sweep(double heat, Tally* tally, const Context& context);
+  /// In a study with little error, a gene redraws its error only at one sweep in `period`, and its regulators too if
+  /// they are clear.
+  void sweep(double heat, int period, Tally* tally, const Context& context);
   /// The estimated share of regulators whose error is more than slight.
   double noisy_share() const;
 
@@ -51,6 +53,10 @@ class EdgeChain {
     double precision = 0;   // Of all messages.
     double square = -1;     // Of its expected values; negative if they are out of date.
     ByRange likelihood = {};
+    std::vector<std::pair<int, double>> chances;  // Of its regulators, when they were last drawn.
+    int draws = 0;
+    bool is_clear = false;  // Those chances were close to the parents that it still has.
+    bool has_tried_all = false;
   };
   struct Estimate {
     const float* values;
@@ -72,8 +78,8 @@ class EdgeChain {
   Index required(int gene) const { return std::ssize(problem_.space.knowledge.required_parents(gene)); }
 
   // chain_parents.cpp
-  void list_candidates(int gene);
-  void draw_parents(int gene, Tally* tally);
+  void list_candidates(int gene, bool all);
+  void draw_parents(int gene, bool all_candidates);
   double marker_ratio(int gene, int without) const;
   bool redraw(int gene, int slot);
 

@@ -9,6 +9,7 @@ namespace {
 constexpr int turns = 3;            // A candidate that is not warm is tried at one visit in so many.
 constexpr double tied_share = 0.8;  // The chance that a marker's effect is in the proportion that others show.
 constexpr double warm_chance = 0.003;
+constexpr double most_doubt = 0.2;  // The regulators that another draw would change, on average, if they are clear.
 constexpr double least_chi2 = 1.5;  // A new parent that gains less is passed over.
 // In log odds: an option this far below the best is never drawn, and no prior lifts one by more than the second.
 constexpr double hopeless = 15, most_log_prior = 3;
@@ -16,7 +17,7 @@ constexpr double hopeless = 15, most_log_prior = 3;
 }  // namespace
 
 // Fills `variables_`, with the parents first, and `markers_` with the index there of each gene's marker.
-void EdgeChain::list_candidates(int gene) {
+void EdgeChain::list_candidates(int gene, bool all) {
   variables_.clear(), markers_.clear();
   const auto list = [&](int variable) {
     if (listed_[variable] >= 0) return;
@@ -24,8 +25,7 @@ void EdgeChain::list_candidates(int gene) {
     variables_.push_back(variable);
   };
   const auto propose = [&](int variable) {
-    if (variable < problem_.genes() ? !is_descendant(variable) && problem_.space.knowledge.allows(variable, gene)
-                                    : true)
+    if (variable >= problem_.genes() || (!is_descendant(variable) && problem_.space.knowledge.allows(variable, gene)))
       list(variable);
   };
   const Gene& own = genes_[gene];
@@ -33,7 +33,7 @@ void EdgeChain::list_candidates(int gene) {
   std::ranges::for_each(own.parents, list);
   std::ranges::for_each(own.warm, propose);
   const std::vector<int>& fixed = problem_.candidates[gene];
-  for (std::size_t i = sweeps_ % turns; i < fixed.size(); i += turns) propose(fixed[i]);
+  for (std::size_t i = all ? 0 : own.draws % turns; i < fixed.size(); i += all ? 1 : turns) propose(fixed[i]);
   // A regulator is often first seen as the parent of a gene that goes with this one.
   const auto with_parents = [&](const std::vector<int>& among) {
     if (among.empty()) return;
@@ -49,8 +49,8 @@ void EdgeChain::list_candidates(int gene) {
   for (const int variable : variables_) listed_[variable] = -1;
 }
 
-void EdgeChain::draw_parents(int gene, Tally* tally) {
-  list_candidates(gene);
+void EdgeChain::draw_parents(int gene, bool all_candidates) {
+  list_candidates(gene, all_candidates);
   Gene& own = genes_[gene];
   scratch_used_ = 0;
   products_.clear(), estimates_.clear();
@@ -87,22 +87,26 @@ void EdgeChain::draw_parents(int gene, Tally* tally) {
     const auto place = std::ranges::find(model_.predictors(), index) - model_.predictors().begin();
     coef[index < required(gene) ? index : coef.size() - 1] = model_.coef(place);
   }
-  own.warm.clear();
+  own.warm.clear(), own.chances.clear();
+  double doubt = 0;
   for (int i = 0; i < response; ++i) {
     if (chances_[i] > warm_chance) own.warm.push_back(variables_[i]);
-    if (tally && variables_[i] < problem_.genes() && (chances_[i] > 1e-4 || i < required(gene)))
-      add_to((*tally)[gene], variables_[i], i < required(gene) ? 1 : std::min(chances_[i], 1.0));
+    if (variables_[i] >= problem_.genes()) continue;
+    const double chance = i < required(gene) ? 1 : std::min(chances_[i], 1.0);
+    if (chance > 1e-4) own.chances.emplace_back(variables_[i], chance);
+    doubt += std::ranges::count(parents, variables_[i]) ? 1 - chance : chance;
   }
-  for (const int parent : tally ? parents : std::vector<int>()) {
+  for (const int parent : parents) {
     if (parent < problem_.genes() || problem_.is_cis(parent, gene) || prior_.has_owner(parent, gene, parents)) continue;
     for (const int owner : problem_.owners[parent]) {
       if (!is_descendant(owner) && problem_.space.knowledge.allows(owner, gene))
-        add_to((*tally)[gene], owner, prior_.credit(owner, parent));
+        own.chances.emplace_back(owner, prior_.credit(owner, parent));
     }
   }
   const double residual = model_.residual();
   set_parents(gene, parents);
   send_messages(gene, used, coef, residual);
+  own.is_clear = doubt < most_doubt, ++own.draws;
 }
 
 // A variant in a gene's product changes all its targets in proportion. This is its effect for one unit of the gene, as

@@ -1,8 +1,7 @@
 #include "network/consensus.hpp"
 
-#include <numeric>
-
 #include "runtime/formulas.hpp"
+#include "runtime/single.hpp"
 
 namespace locusnet {
 namespace {
@@ -19,8 +18,7 @@ constexpr double most_noisy = 1.0 / 3;
 constexpr double locus_p = 0.001, own_z = 2.33;
 
 double correlation_of(const EdgeProblem& problem, int a, int b) {
-  const float* first = problem.data.col(a);
-  return std::transform_reduce(first, first + problem.data.rows, problem.data.col(b), 0.0) / problem.data.rows;
+  return dot(problem.data.col(a), problem.data.col(b), problem.data.rows) / problem.data.rows;
 }
 
 // Whether one end of an edge has a locus that the other lacks.

@@ -12,8 +12,9 @@ namespace {
 // Each chain sees three quarters of the samples. Among many genes, fewer and shorter ones must do.
 struct Schedule {
   int chains, burn_in, sweeps;
+  int period;  // See EdgeChain::sweep.
 };
-Schedule schedule_for(int genes) { return genes <= 2000 ? Schedule{8, 9, 21} : Schedule{4, 6, 14}; }
+Schedule schedule_for(int genes) { return genes <= 2000 ? Schedule{8, 9, 21, 1} : Schedule{4, 6, 14, 3}; }
 
 constexpr std::size_t most_candidates = 18;
 constexpr std::size_t most_relatives = 12;  // From each list of children.
@@ -40,7 +41,7 @@ std::vector<int> choose_candidates(const EdgeProblem& problem, const ShortData& 
   const Index n = problem.data.rows;
   const std::vector<int>& parents = problem.start[gene];
   const LeastSquares model(gene, parents, [&](int a, int b) {
-    return dot(problem.data.col(a), problem.data.col(b), n) / n + (a == b) * 1e-5;
+    return dot(problem.data.col(a), problem.data.col(b), n) / n + (a == b) * single_ridge;
   });
   std::vector<float> residual(n);
   Combination<float> sum;
@@ -145,7 +146,7 @@ Posterior arrow_probabilities(EdgeProblem& problem, const Lists& near_misses, Ra
       report(own, "Edge probabilities", index * (burn_in + kept_sweeps) + sweep, chains * (burn_in + kept_sweeps));
       // The first sweeps are hot, so that a chain can leave the graph that all the samples chose.
       const double heat = std::min(0.5 + 0.75 * sweep / burn_in, 1.0);
-      chain.sweep(heat, sweep < burn_in ? nullptr : &found[index].arrows, own);
+      chain.sweep(heat, schedule.period, sweep < burn_in ? nullptr : &found[index].arrows, own);
     }
     found[index].noisy_share = chain.noisy_share();
   });

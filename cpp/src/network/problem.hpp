@@ -7,8 +7,6 @@
 
 namespace locusnet {
 
-using Lists = std::vector<std::vector<int>>;
-
 struct EdgeProblem {
   /// Samples by variables, free of covariates and factors, with a mean square of 1 or 0.
   View<float> data;

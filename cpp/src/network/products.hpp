@@ -2,26 +2,22 @@
 #pragma once
 
 #include "regression/partial_covariance.hpp"
+#include "structure/variables.hpp"
 
 namespace locusnet {
 
 class Products {
  public:
-  /// Columns have `length` entries, a multiple of SimdLoops::single_lanes, and are 0 beyond the first `rows`.
-  Products(Index rows, Index length) : length_(length), scale_(1.0 / rows) {}
+  /// Columns have `padded_length(rows)` entries.
+  explicit Products(Index rows) : length_(padded_length(rows)), scale_(1.0 / rows) {}
 
-  double between(const float* a, const float* b) const {
-    double product;
-    simd->products_single(&a, 1, b, length_, &product);
-    return product * scale_;
-  }
+  double between(const float* a, const float* b) const { return dot(a, b, length_) * scale_; }
 
   void clear() { columns_.clear(), squares_.clear(); }
   /// Returns its index.
   int add(const float* column, double square) {
     columns_.push_back(column);
-    // The ridge keeps the rounding of single precision from passing for an exact fit.
-    squares_.push_back(square * (1 + ridge) + ridge * ridge);
+    squares_.push_back(square * (1 + single_ridge) + single_ridge * single_ridge);
     return size() - 1;
   }
   int add(const float* column) { return add(column, between(column, column)); }
@@ -53,8 +49,6 @@ class Products {
   }
 
  private:
-  static constexpr double ridge = 1e-5;
-
   double* row(int a) {
     double* entries = &matrix_[a * size()];
     if (filled_[a]) return entries;

@@ -107,8 +107,8 @@ class Model {
     Matrix weighted(n, k), products(k, k);
     std::vector<double> root(n), response(n), weights(k, penalty);
     std::fill_n(weights.begin(), covariates_.cols, 0);
-    double value = objective(penalty);
-    for (int iteration = 0; iteration < 100; ++iteration) {
+    // The objective is convex and not negative, so its gains run out.
+    for (double value = objective(penalty), gain = 1; gain >= 1e-10;) {
       for (Index i = 0; i < n; ++i) {
         const double p = chance(i), variance = training_[i] * p * (1 - p);
         root[i] = std::sqrt(variance);
@@ -128,7 +128,7 @@ class Model {
       for (int halving = 0; halving < 30 && next > value + 1e-12; ++halving, next = objective(penalty)) {
         std::ranges::transform(coef_, before, coef_.begin(), [](double a, double b) { return (a + b) / 2; });
       }
-      if (std::exchange(value, next) - next < 1e-10) break;
+      gain = std::exchange(value, next) - next;
     }
   }
 

@@ -8,7 +8,6 @@ namespace locusnet {
 
 class Shorts {
  public:
-  Shorts() = default;
   Shorts(Index rows, Index cols);
 
   /// Returns what an entry of 1 stands for.

@@ -17,7 +17,7 @@ struct WindowProducts {
 /// Fills in the products. Neighbouring genes share most of their variants, so all go over the columns together, and
 /// find them in the cache.
 inline void multiply_windows(MatrixView x, std::span<WindowProducts> windows) {
-  constexpr Index stretch = 32;
+  constexpr Index stretch = 8;
   std::vector<Index> done(windows.size());
   for (WindowProducts& window : windows) window.products.resize(window.columns.size());
   for (Index top = 0, next = x.cols; top < x.cols; top = next, next = x.cols) {

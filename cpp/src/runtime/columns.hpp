@@ -13,6 +13,14 @@ namespace locusnet {
 
 inline MatrixView as_column(std::span<const double> values) { return {values.data(), std::ssize(values), 1}; }
 
+inline std::vector<int> indices_between(Index first, Index last) {
+  std::vector<int> indices(last - first);
+  std::iota(indices.begin(), indices.end(), static_cast<int>(first));
+  return indices;
+}
+
+inline std::vector<int> all_below(Index count) { return indices_between(0, count); }
+
 inline double dosage_of(std::int8_t call) {
   static constexpr auto dosages = [] {
     std::array<double, 256> table;

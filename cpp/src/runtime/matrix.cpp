@@ -27,12 +27,13 @@ class LargeBlocks {
  public:
   void* take(std::size_t size) {
     const std::scoped_lock lock(mutex_);
-    if (const auto fitting = idle_.lower_bound(size); fitting != idle_.end() && fitting->first <= size + size / 2) {
+    if (const auto fitting = idle_.lower_bound(size); fitting != idle_.end() && fitting->first <= 2 * size) {
       idle_bytes_ -= fitting->first;
       return idle_.extract(fitting).mapped();
     }
-    shrink_to(idle_bytes_ - std::min(size, idle_bytes_));  // So that keeping blocks does not raise the peak.
-    size = (size + size / 8) / huge_page * huge_page;      // The next of about this size will fit too.
+    // Kept blocks make way, so that they hardly raise the peak. A few stay, for work that takes two sizes in turn.
+    shrink_to(std::max(idle_bytes_ - std::min(size, idle_bytes_), limit_ / 3));
+    size = (size + size / 8) / huge_page * huge_page;  // The next of about this size will fit too.
     void* memory = aligned(huge_page, size);
 #ifdef __linux__
     madvise(memory, size, MADV_HUGEPAGE);

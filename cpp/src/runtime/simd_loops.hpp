@@ -25,7 +25,7 @@ struct SimdLoops {
   void (*widen_calls)(const std::int8_t* calls, std::int8_t missing, Size n, double* out);
   /// out = x factor.
   void (*narrow)(const double* x, double factor, Size n, float* out);
-  /// Rounds x factor to the nearest integers, which fill both `x` and `bytes`.
+  /// Rounds x factor to the nearest integers, which fill both `x` and `bytes`. `errors` gets what rounding took.
   void (*round_to_bytes)(float* x, float factor, Size n, std::int8_t* bytes, float* errors);
 
   /// out[k] = columns[k]'x, for the `n` rows from `first` on.

@@ -1,4 +1,4 @@
-// The product of two single-precision columns of any length.
+// Single-precision columns.
 #pragma once
 
 #include <numeric>
@@ -7,6 +7,12 @@
 
 namespace locusnet {
 
+/// The length of a column that ends in zeros, as SimdLoops::products_single needs.
+constexpr Index padded_length(Index rows) {
+  return (rows + SimdLoops::single_lanes - 1) / SimdLoops::single_lanes * SimdLoops::single_lanes;
+}
+
+/// Of any length.
 inline double dot(const float* a, const float* b, Index n) {
   const Index whole = n / SimdLoops::single_lanes * SimdLoops::single_lanes;
   double sum = 0;

@@ -1,19 +1,9 @@
 #include "structure/adjusted_model.hpp"
 
-#include <Eigen/QR>
-
 namespace locusnet {
 namespace {
 
-using Lists = ShrunkEffects::Lists;
-
 constexpr int passes = 3;  // Over the effects, between searches.
-
-Lists gene_parents(const Dag& dag) {
-  Lists parents = dag.parents;
-  for (auto& list : parents) std::erase_if(list, [&](int parent) { return parent >= std::ssize(parents); });
-  return parents;
-}
 
 // A gene's parents, children and their other parents explain much of its noise, and bring weaker eQTLs into view.
 Lists markov_blankets(const Lists& parents, std::size_t most) {
@@ -48,9 +38,7 @@ Dense<float> without(View<float> data, const Eigen::MatrixXd& columns) {
   Dense<float> left(data.rows, data.cols);
   auto values = Eigen::MatrixXf::Map(left.col(0), data.rows, data.cols);
   values = Eigen::MatrixXf::Map(data.data, data.rows, data.cols);
-  const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(columns.rows(), columns.cols());
-  const Eigen::MatrixXf basis =
-      (Eigen::HouseholderQR<Eigen::MatrixXd>(columns).householderQ() * identity).cast<float>();
+  const Eigen::MatrixXf basis = orthonormal(columns).cast<float>();
   if (basis.cols() > 0) values.noalias() -= basis * (basis.transpose() * values).eval();
   return left;
 }
@@ -72,11 +60,7 @@ AdjustedModel::AdjustedModel(View<float> data, const SearchSpace& space, Index m
       context_(context),
       effects_(space, start.parents),
       dag_(start) {
-  dag_.parents = gene_parents(start);
-}
-
-SearchSpace AdjustedModel::among_genes(double samples) const {
-  return {space_.genes, samples, space_.knowledge, {}, {space_.pairs[gene_parent]}};
+  dag_.parents = gene_parents(start.parents);
 }
 
 Dense<float> AdjustedModel::residuals(View<float> data) const {
@@ -105,23 +89,23 @@ void AdjustedModel::fit(const Eigen::MatrixXd& shared, Effort effort) {
 
 void AdjustedModel::fit_graph(Effort effort) {
   Matrix left = in_double(residuals(), random_);
-  JointSearch search(left, among_genes(samples_), max_stored_, random_, context_);
+  JointSearch search(left, space_.among_genes(samples_), max_stored_, random_, context_);
   search.start_from(std::move(dag_));
   dag_ = search.improve(effort);
 }
 
 double AdjustedModel::lead_over(const Dag& propagating) const {
-  const Lists parents = gene_parents(propagating);
+  const Lists parents = gene_parents(propagating.parents);
   ShrunkEffects theirs(space_, propagating.parents);
   for (int pass = 0; pass < 2 * passes; ++pass) theirs.update(given_, samples_, parents, false, context_);
-  const auto penalty = [&](const Lists& lists) { return among_genes(samples_).penalties(lists, 0).total(); };
+  const auto penalty = [&](const Lists& lists) { return space_.among_genes(samples_).penalties(lists, 0).total(); };
   return theirs.score(given_, samples_, parents, false) + penalty(parents) -
          effects_.score(given_, samples_, dag_.parents, true) - penalty(dag_.parents);
 }
 
 Factors AdjustedModel::find_factors(const Eigen::MatrixXd& hotspots, Index most) {
   Matrix left = in_double(residuals(without(data_, hotspots)), random_);
-  JointSearch search(left, among_genes(space_.samples - hotspots.cols()), max_stored_, random_, context_);
+  JointSearch search(left, space_.among_genes(space_.samples - hotspots.cols()), max_stored_, random_, context_);
   search.find_shared(-1, most, 0);
   dag_ = search.improve(Effort::descend);
   return search.factors();

@@ -31,7 +31,6 @@ class AdjustedModel {
 
  private:
   Dense<float> residuals(View<float> data) const;
-  SearchSpace among_genes(double samples) const;
   void fit_effects();
   void fit_graph(Effort effort);
 

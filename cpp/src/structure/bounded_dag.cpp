@@ -6,7 +6,6 @@ namespace locusnet {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-using Parents = std::vector<std::vector<int>>;
 
 // best[k] = min(best[k], before[k - size] + score), noting `choice` where that gains.
 template <class Choice>
@@ -18,7 +17,7 @@ void propose(const double* before, Index size, double score, Choice choice, Inde
 }
 
 // The subset recursion, with the number of edges as a second index. `search` charges nothing for edges.
-std::vector<DagFit> exact_path(MatrixView covariance, const DagSearch& search, const Parents& instruments, Index width,
+std::vector<DagFit> exact_path(MatrixView covariance, const DagSearch& search, const Lists& instruments, Index width,
                                const Context& context) {
   const int genes = static_cast<int>(instruments.size());
   std::vector<std::vector<std::vector<double>>> tables(genes);  // By gene, number of parents and set of candidates.
@@ -50,7 +49,7 @@ std::vector<DagFit> exact_path(MatrixView covariance, const DagSearch& search, c
   std::vector<DagFit> path;
   for (Index edges = 0; edges < width && least[all * width + edges] < infinity; ++edges) {
     std::vector<int> order(genes);
-    Parents parents = instruments;
+    Lists parents = instruments;
     Index left = edges;
     for (NodeSet set = all; set;) {
       const auto [gene, size] = last[set * width + left];
@@ -66,7 +65,7 @@ std::vector<DagFit> exact_path(MatrixView covariance, const DagSearch& search, c
 
 struct Sizes {
   std::vector<double> scores;
-  Parents parents;
+  Lists parents;
 };
 
 // Good parents of each number among the genes before: the better of a forward and a backward pass.
@@ -105,7 +104,7 @@ Sizes parents_by_size(MatrixView covariance, const SearchSpace& space, int gene,
 }
 
 // Replaces the entries of `path` that some graph along `order` beats.
-void improve_path(std::vector<DagFit>& path, MatrixView covariance, const DagSearch& search, const Parents& instruments,
+void improve_path(std::vector<DagFit>& path, MatrixView covariance, const DagSearch& search, const Lists& instruments,
                   const std::vector<int>& order, Index width, const Context& context) {
   const Index genes = std::ssize(order);
   std::vector<Sizes> sizes(genes);
@@ -128,7 +127,7 @@ void improve_path(std::vector<DagFit>& path, MatrixView covariance, const DagSea
     if (edges == std::ssize(path)) path.emplace_back().score = infinity;
     if (least[edges] > path[edges].score - 1e-6) continue;
     report(context, "", 0, 0);
-    Parents parents = instruments;
+    Lists parents = instruments;
     for (Index position = genes - 1, left = edges; position >= 0; --position) {
       const Index size = counts[position * width + left];
       std::ranges::copy(sizes[position].parents[size], std::back_inserter(parents[order[position]]));
@@ -147,7 +146,7 @@ std::vector<DagFit> bounded_dags(const DagProblem& problem, Index max_edges, con
   const DagOptions penalised = settled_options(problem, options, first, context);
   DagSearch search(problem, penalised, context);
   const DagFit best = search.best_from(first);
-  const Parents instruments = search.instruments_of(best);
+  const Lists instruments = search.instruments_of(best);
 
   // From here on the instruments stay as that fit chose them.
   const DagProblem given = {problem.covariance, problem.genes, problem.samples, problem.constraints, instruments};

@@ -33,10 +33,6 @@ MatrixXd times(MatrixView a, const MatrixXd& b, const Context& context) {
   return result;
 }
 
-MatrixXd orthonormal(const MatrixXd& columns) {
-  return Eigen::HouseholderQR<MatrixXd>(columns).householderQ() * MatrixXd::Identity(columns.rows(), columns.cols());
-}
-
 // Sets `weights` to the columns' covariances with the scores, and returns the columns times them. The scores are too
 // few for two matrix products to pay, and this reads each column once.
 MatrixXd power_step(MatrixView columns, const MatrixXd& scores, MatrixXd& weights, const Context& context) {
@@ -69,6 +65,10 @@ void project_out(const MatrixXd& basis, MatrixXd& columns) { columns -= basis * 
 
 }  // namespace
 
+MatrixXd orthonormal(const MatrixXd& columns) {
+  return Eigen::HouseholderQR<MatrixXd>(columns).householderQ() * MatrixXd::Identity(columns.rows(), columns.cols());
+}
+
 MatrixXd basis_of(MatrixView data, std::span<const int> columns) {
   MatrixXd chosen(data.rows, columns.size());
   for (Index j = 0; j < chosen.cols(); ++j) std::copy_n(data.col(columns[j]), data.rows, chosen.col(j).data());
@@ -86,7 +86,7 @@ std::pair<VectorXd, MatrixXd> leading_components(MatrixView columns, Index count
   MatrixXd weights(columns.cols, count), scores;
   for (double& weight : weights.reshaped()) weight = random.uniform() - 0.5;
   MatrixXd images = times(columns, weights, context);
-  for (int step = 0; step < 12; ++step) images = power_step(columns, scores = orthonormal(images), weights, context);
+  for (int step = 0; step < 7; ++step) images = power_step(columns, scores = orthonormal(images), weights, context);
   const Axes axes(columns.rows * weights.transpose() * weights);
   return {axes.values.reverse(), scores * axes.vectors.rowwise().reverse()};
 }

@@ -25,12 +25,14 @@ struct Factors {
   double share_of(const Eigen::VectorXd& scores) const;
 };
 
-/// An orthonormal basis of some columns.
+/// An orthonormal basis of all columns, and of some.
+Eigen::MatrixXd orthonormal(const Eigen::MatrixXd& columns);
 Eigen::MatrixXd basis_of(MatrixView data, std::span<const int> columns);
 /// a'b / rows
 Eigen::MatrixXd covariances(MatrixView a, const Eigen::MatrixXd& b, const Context& context);
 
 /// The leading eigenvalues of the columns' covariance and their unit-length scores, by subspace iteration.
+/// Unlike `Components` it forms no matrix of products, and is close only for those that stand out from the rest.
 std::pair<Eigen::VectorXd, Eigen::MatrixXd> leading_components(MatrixView columns, Index count, Random& random,
                                                                const Context& context);
 

@@ -9,8 +9,9 @@
 namespace locusnet {
 namespace {
 
-constexpr Index fewest_genes = 30;     // Among fewer, acting on all is nothing special.
-constexpr Index screened_genes = 128;  // They tell a variant's mean chi-squared to about an eighth.
+constexpr Index fewest_genes = 30;  // Among fewer, acting on all is nothing special.
+// They tell a variant's mean chi-squared to about an eighth, and at a second look to a twentieth.
+constexpr Index screened_genes = 128, rescreened_genes = 800;
 constexpr int tried_for_a_locus = 3;
 constexpr std::size_t tried_at_once = 128;
 constexpr double proxy_r2 = 0.5, linked_r2 = 0.1;
@@ -103,9 +104,8 @@ double HotspotFit::gain(std::span<const double> chi2) const {
   return sum - penalty - std::max(search_term_penalty(variants), few - bic_penalty(genes));
 }
 
-// The variants that follow the genes' residuals or are parents of many, strongest first.
-std::vector<int> HotspotFit::candidates() const {
-  const Index count = std::min(space.genes, screened_genes), variants = data.cols - space.genes;
+// How closely these variants follow the residuals of `count` genes, as a mean chi-squared, and are parents of any.
+Eigen::VectorXd HotspotFit::strengths(MatrixView values, std::span<const int> variants, Index count) const {
   Eigen::MatrixXd left(data.rows, count);
   Combination<double> sum;
   for (Index j = 0; j < count; ++j) {
@@ -116,20 +116,35 @@ std::vector<int> HotspotFit::candidates() const {
     left.col(j) /= std::sqrt(std::max(model.residual(), collinear));
   }
   left -= removed * (removed.transpose() * left / data.rows);
-  Eigen::VectorXd strength = covariances(data.columns(space.genes, variants), left, context).rowwise().squaredNorm();
-  for (Index v = 0; v < variants; ++v)
-    strength[v] *= space.samples / count / std::max(covariance.diagonal()[space.genes + v], linked_r2);
+  std::vector<int> children(data.cols);
   for (const auto& parents : dag.parents) {
-    for (const int parent : parents) {
-      if (parent >= space.genes) strength[parent - space.genes] += 2 * bic_penalty(space.samples) / space.genes;
+    for (const int parent : parents) ++children[parent];
+  }
+  Eigen::VectorXd found = covariances(values, left, context).rowwise().squaredNorm();
+  for (Index k = 0; k < found.size(); ++k) {
+    found[k] *= space.samples / count / std::max(covariance.diagonal()[variants[k]], linked_r2);
+    found[k] += children[variants[k]] * 2 * bic_penalty(space.samples) / space.genes;
+  }
+  return found;
+}
+
+// The strongest first.
+std::vector<int> HotspotFit::candidates() const {
+  std::vector<int> found(data.cols - space.genes);
+  std::iota(found.begin(), found.end(), static_cast<int>(space.genes));
+  const auto keep_strong = [&](MatrixView values, Index count) {
+    const Eigen::VectorXd strength = strengths(values, found, std::min(space.genes, count));
+    std::vector<std::pair<double, int>> strong;
+    for (Index k = 0; k < strength.size(); ++k) {
+      const bool is_new = covariance.diagonal()[found[k]] > linked_r2;
+      if (is_new && strength[k] > 0.85 * least_penalty) strong.emplace_back(-strength[k], found[k]);
     }
-  }
-  std::vector<int> found;
-  for (int variant = static_cast<int>(space.genes); variant < data.cols; ++variant) {
-    const bool is_new = covariance.diagonal()[variant] > linked_r2;
-    if (is_new && strength[variant - space.genes] > 0.85 * least_penalty) found.push_back(variant);
-  }
-  std::ranges::stable_sort(found, std::greater(), [&](int variant) { return strength[variant - space.genes]; });
+    std::ranges::sort(strong);
+    found.resize(strong.size());
+    std::ranges::transform(strong, found.begin(), &std::pair<double, int>::second);
+  };
+  keep_strong(data.columns(space.genes, std::ssize(found)), screened_genes);
+  if (space.genes > rescreened_genes && !found.empty()) keep_strong(take_columns(data, found), rescreened_genes);
   return found;
 }
 

@@ -27,6 +27,7 @@ struct HotspotFit {
   std::vector<int> leaving(std::span<const int> hotspots) const;
 
  private:
+  Eigen::VectorXd strengths(MatrixView values, std::span<const int> variants, Index count) const;
   std::vector<int> candidates() const;
   double chi2_of_term(double loss, double left, Index terms) const;
   double chi2_in(int gene, int variant, const LeastSquares::Products& product) const;

@@ -179,17 +179,16 @@ JointNetwork joint_network(MatrixView variants, MatrixView genes, const JointOpt
   if (options.model == JointModel::none) return network;
 
   network.eqtls.resize(p);
-  Lists parents = best.dag.parents;
   for (int gene = 0; gene < p; ++gene) {
-    for (const int parent : parents[gene]) {
+    for (const int parent : best.dag.parents[gene]) {
       if (parent >= p) network.eqtls[original[gene]].push_back(original[parent] - p);
     }
-    if (best.is_adjusted()) std::erase_if(parents[gene], [&](int parent) { return parent >= p; });
   }
 
   // Under the adjusted model the variants are out already, and direct nothing.
+  const Lists parents = best.is_adjusted() ? gene_parents(best.dag.parents) : best.dag.parents;
   const Dense<float> columns = best.columns();
-  const SearchSpace among_genes = {p, samples, knowledge, {}, {space.pairs[gene_parent]}};
+  const SearchSpace among_genes = space.among_genes(samples);
   EdgeProblem edges = {columns,
                        best.is_adjusted() ? among_genes : space,
                        samples - best.shared_count(),

@@ -196,7 +196,7 @@ Dag JointSearch::rival() {
   const Knowledge nothing({}, space_.genes);
   SearchSpace variants = {space_.genes, space_.samples, nothing, space_.cis, space_.pairs};
   variants.pairs[gene_parent] = 0;
-  const SearchSpace genes = {space_.genes, space_.samples, space_.knowledge, {}, {space_.pairs[gene_parent]}};
+  const SearchSpace genes = space_.among_genes(space_.samples);
   const Index factors = factors_.count();
 
   const auto eqtls =

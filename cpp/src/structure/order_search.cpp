@@ -2,6 +2,7 @@
 
 #include <map>
 #include <queue>
+#include <utility>
 
 #include "runtime/parallel.hpp"
 #include "structure/reorder.hpp"
@@ -14,9 +15,23 @@ constexpr Index genes_per_task = 16;
 constexpr std::size_t most_siblings = 8;  // From each parent.
 constexpr double sketch_penalty = 6;      // Times the usual penalty of an edge.
 
-using Lists = std::vector<std::vector<int>>;
+Lists sorted(Lists lists) {
+  for (std::vector<int>& list : lists) std::ranges::sort(list);
+  return lists;
+}
 
-// Flags the genes that are over two edges from any change of parents. Shaking them again would find nothing new.
+// Penalties this close, as after a change in one edge of forty, would change hardly any choice.
+bool are_close(const Penalties& a, const Penalties& b) {
+  const auto close = [](double x, double y) { return x == y || std::abs(x - y) < 0.05; };
+  const auto same_kind = [&](Kind kind) { return close(a.parent(kind), b.parent(kind)); };
+  const auto same_pool = [&](const auto& x, const auto& y) {
+    return x.variant == y.variant && close(x.penalty, y.penalty);
+  };
+  return std::ranges::all_of(std::array{gene_parent, cis_parent, trans_parent}, same_kind) &&
+         std::ranges::equal(a.pools(), b.pools(), same_pool);
+}
+
+// Flags the genes that are over two edges from any change of parents. Another round would find nothing new there.
 std::vector<char> unchanged_around(const Lists& before, const Lists& now) {
   const int genes = static_cast<int>(now.size());
   std::vector<char> unchanged(genes);
@@ -43,7 +58,8 @@ class Search {
         factors_(factors),
         dag_(std::move(dag)),
         context_(context),
-        near_misses_(space.genes) {}
+        near_misses_(space.genes),
+        residuals_(space.genes) {}
 
   const Dag& dag() const { return dag_; }
   const Lists& near_misses() const { return near_misses_; }
@@ -51,20 +67,30 @@ class Search {
 
   Penalties penalties(bool guess = false) const { return space_.penalties(dag_.parents, factors_, guess); }
 
-  // Lets every gene choose among all that the order allows, and scores the outcome.
-  void choose_parents(const Penalties& in_force) {
+  // Sets the penalties for the steps that follow. Among many variables, earlier work holds while they hardly change.
+  void charge(Penalties penalties) {
+    if (in_force_ && !covariance_.stored() && are_close(*in_force_, penalties)) return;
+    in_force_ = std::move(penalties);
+    last_offered_.clear();
+    parent_sets_.clear();
+  }
+
+  // Lets every gene that is not settled choose among all that the order allows, and scores the outcome.
+  void choose_parents() {
+    const Penalties& in_force = *in_force_;
     std::vector<int> position(covariance_.size(), -1);
     for (int i = 0; i < space_.genes; ++i) position[dag_.order[i]] = i;
     const Lists children = covariance_.stored() ? Lists() : all_children();
-    Lists chosen(space_.genes);
-    std::vector<double> residuals(space_.genes, 0);
-    const auto so_far = [&](int gene) -> const auto& {
-      return residuals[gene] > 0 ? chosen[gene] : dag_.parents[gene];
-    };
+    Lists chosen = dag_.parents, offered = sorted(dag_.parents);
+    std::vector<char> settled;
+    if (!last_offered_.empty()) {
+      settled = unchanged_around(last_offered_, offered);
+      for (int gene = 0; gene < space_.genes; ++gene) settled[gene] &= offered[gene] == last_chosen_[gene];
+    }
     // What is close to a parent can hide from a screen of the residual.
     const auto known = [&](int gene) {
       std::vector<int> list = candidates(gene, children[gene]);
-      std::ranges::copy(so_far(gene), std::back_inserter(list));
+      std::ranges::copy(chosen[gene], std::back_inserter(list));
       std::ranges::copy(space_.knowledge.required_parents(gene), std::back_inserter(list));
       for (const int parent : dag_.parents[gene]) {
         if (parent >= space_.genes) continue;
@@ -80,54 +106,59 @@ class Search {
       near_misses_[gene] = strongest(scope, 0, genes, 6);
       for (const int parent : parents) model.add(scope.index_of(parent));
       const Index fixed = model.size();
-      for (const int parent : so_far(gene)) model.add(scope.index_of(parent));
+      for (const int parent : chosen[gene]) model.add(scope.index_of(parent));
       scope.steps.run(
           model, fixed, scope.penalty_factors.data(), in_force,
           [&](int t) { return position[scope.variable(t)] < position[gene]; }, [](int) {});
       for (Index q = fixed; q < model.size(); ++q) parents.push_back(scope.variable(model.predictors()[q]));
       chosen[gene] = std::move(parents);
-      residuals[gene] = model.residual();
+      residuals_[gene] = model.residual();
       for (const auto& more : {strongest(scope, 0, genes, 8), strongest(scope, genes, model.width(), 3)}) {
         near_misses_[gene].insert(near_misses_[gene].begin(), more.begin(), more.end());
       }
     };
-    scopes_.fit_all({space_, in_force, known, std::span(position).first(space_.genes), genes_only()}, fit, context_);
+    scopes_.fit_all({space_, in_force, known, std::span(position).first(space_.genes), genes_only(), settled}, fit,
+                    context_);
+    last_offered_ = std::move(offered), last_chosen_ = sorted(chosen);
     dag_.parents = std::move(chosen);
-    const Penalties settled = penalties();
-    dag_.score = settled.total();
-    dag_.edge_penalty = settled.parent(gene_parent);
+    const Penalties implied = penalties();
+    dag_.score = implied.total();
+    dag_.edge_penalty = implied.parent(gene_parent);
     for (int gene = 0; gene < space_.genes; ++gene) {
-      dag_.score += settled.misfit(residuals[gene], std::ssize(dag_.parents[gene]));
+      dag_.score += implied.misfit(residuals_[gene], std::ssize(dag_.parents[gene]));
     }
   }
 
-  Reorder reordering(const Penalties& in_force, Random& random) const {
-    const Lists children = all_children();
-    std::vector<ParentSet> parent_sets(space_.genes);
+  Reorder reordering(Random& random) {
+    const Penalties& in_force = *in_force_;
+    const Lists children = all_children(), sorted_parents = sorted(dag_.parents);
+    parent_sets_.resize(space_.genes), set_parents_.resize(space_.genes);
     parallel_blocks(context_, "", space_.genes, genes_per_task, [&](Index first, Index size) {
       ParentSet::Workspace workspace;
       ProductMemo::Workspace for_products;
       for (int gene = static_cast<int>(first); gene < first + size; ++gene) {
         std::vector<int> list = candidates(gene, children[gene]);
+        const bool same_parents = std::exchange(set_parents_[gene], sorted_parents[gene]) == sorted_parents[gene];
+        const std::vector<int>& known = parent_sets_[gene].candidates();
+        if (same_parents && !known.empty() && std::ranges::is_permutation(list, known)) continue;
         std::vector<double> costs(list.size());
         std::ranges::transform(list, costs.begin(), [&](int t) { return in_force.parent(space_.kind(t, gene), t); });
         list.push_back(gene);
         Matrix covariance = scopes_.covariances(gene, list, for_products);
         list.pop_back();
-        parent_sets[gene] = ParentSet(std::move(list), std::move(covariance), std::move(costs),
-                                      std::ssize(space_.knowledge.required_parents(gene)),
-                                      std::ssize(dag_.parents[gene]), in_force, workspace);
+        parent_sets_[gene] = ParentSet(std::move(list), std::move(covariance), std::move(costs),
+                                       std::ssize(space_.knowledge.required_parents(gene)),
+                                       std::ssize(dag_.parents[gene]), in_force, workspace);
       }
     });
-    return {std::move(parent_sets), dag_.order, space_.knowledge, random, context_};
+    return {parent_sets_, dag_.order, space_.knowledge, random, context_};
   }
 
-  void improve_order(const Penalties& in_force, bool shake, Random& random) {
-    Reorder reorder = reordering(in_force, random);
+  void improve_order(bool shake, Random& random) {
+    Reorder reorder = reordering(random);
     reorder.descend();
     if (shake) {
-      Lists parents = reorder.parents();
-      for (std::vector<int>& list : parents) std::ranges::sort(list);
+      Lists parents = sorted(reorder.parents());
       reorder.shake(last_shaken_.empty() ? std::vector<char>() : unchanged_around(last_shaken_, parents));
       reorder.descend();
       last_shaken_ = std::move(parents);
@@ -213,12 +244,17 @@ class Search {
   Index factors_;
   Dag dag_;
   const Context& context_;
-  Lists near_misses_, last_shaken_;
+  std::optional<Penalties> in_force_;
+  Lists near_misses_;
+  std::vector<double> residuals_;
+  std::vector<ParentSet> parent_sets_;
+  // The parents, sorted: before and after they were last chosen, at the last shake, and when each set was made.
+  Lists last_offered_, last_chosen_, last_shaken_, set_parents_;
 };
 
 }  // namespace
 
-Penalties SearchSpace::penalties(const std::vector<std::vector<int>>& parents, Index factors, bool guess) const {
+Penalties SearchSpace::penalties(const Lists& parents, Index factors, bool guess) const {
   ByKind used = {};
   std::map<int, double> children;
   for (int gene = 0; gene < genes; ++gene) {
@@ -258,6 +294,11 @@ void SearchSpace::fill_penalty_factors(int gene, const Penalties& in_force, std:
   for (const int variant : cis.empty() ? std::span<const int>() : cis[gene]) penalty_factors[variant] = of_cis;
 }
 
+Lists gene_parents(Lists parents) {
+  for (auto& list : parents) std::erase_if(list, [&](int parent) { return parent >= std::ssize(parents); });
+  return parents;
+}
+
 Dag empty_dag(const SearchSpace& space) {
   Dag dag;
   std::vector<Index> waiting(space.genes);
@@ -290,17 +331,19 @@ Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag s
   const auto penalties = [&](bool guess) {
     return search.penalties(guess).raise_edges(effort == Effort::sketch ? sketch_penalty : 1);
   };
-  search.choose_parents(penalties(fresh));
+  search.charge(penalties(fresh));
+  search.choose_parents();
   if (effort == Effort::parents) {
-    search.choose_parents(search.penalties());
+    search.charge(search.penalties());
+    search.choose_parents();
     return search.dag();
   }
 
   if (effort == Effort::sketch) {
     for (int round = 0; round < (fresh ? 2 : 1); ++round) {
-      const Penalties in_force = penalties(true);
-      search.improve_order(in_force, false, random);
-      search.choose_parents(in_force);
+      search.charge(penalties(true));
+      search.improve_order(false, random);
+      search.choose_parents();
     }
     return search.dag();
   }
@@ -309,15 +352,15 @@ Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag s
   const double worthwhile = 0.5 + 0.01 * space.genes;
   Dag best = search.dag();
   const auto gains = [&](bool shake, double least) {
-    const Penalties in_force = search.penalties();
-    search.improve_order(in_force, shake, random);
-    search.choose_parents(in_force);
+    search.charge(search.penalties());
+    search.improve_order(shake, random);
+    search.choose_parents();
     const double gain = best.score - search.dag().score;
     if (gain > -1e-6) best = search.dag();
     return gain >= least;
   };
   if (effort == Effort::settle || effort == Effort::converge) {
-    for (int round = 0; round < 20 && gains(effort == Effort::converge, 1e-4);) ++round;
+    while (gains(effort == Effort::converge, 1e-4)) continue;
     return best;
   }
   // With few samples there is always noise left to fit, so the rounds are also limited in number.
@@ -326,8 +369,8 @@ Dag search_orders(Scopes& scopes, const SearchSpace& space, Index factors, Dag s
   for (int round = 0, idle = 0; round < shakes && idle < 2; ++round) idle = gains(true, worthwhile) ? 0 : idle + 1;
   if (effort == Effort::shake) {
     search.resume_from(best);
-    const Penalties in_force = search.penalties();
-    best.reversal_costs = search.reordering(in_force, random).reversal_costs(best.parents);
+    search.charge(search.penalties());
+    best.reversal_costs = search.reordering(random).reversal_costs(best.parents);
     best.near_misses = search.near_misses();
   }
   return best;

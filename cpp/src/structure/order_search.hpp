@@ -11,6 +11,8 @@
 
 namespace locusnet {
 
+using Lists = std::vector<std::vector<int>>;
+
 /// Variables are indexed genes first, then variants.
 struct SearchSpace {
   Index genes = 0;
@@ -37,20 +39,24 @@ struct SearchSpace {
     return parent != gene && pairs[kind(parent, gene)] > 0 && (parent >= genes || knowledge.allows(parent, gene));
   }
   bool allows_variants() const { return pairs[cis_parent] + pairs[trans_parent] > 0; }
+  /// The same genes without any variants.
+  SearchSpace among_genes(double their_samples) const {
+    return {genes, their_samples, knowledge, {}, {pairs[gene_parent]}};
+  }
   /// With `guess`, at least one parent of each kind a gene is assumed: an empty graph gives no hint of its own.
-  Penalties penalties(const std::vector<std::vector<int>>& parents, Index factors, bool guess = false) const;
+  Penalties penalties(const Lists& parents, Index factors, bool guess = false) const;
   /// Each variable's Penalties::penalty_factor as a parent of `gene`, or 0 where it cannot be one.
   void fill_penalty_factors(int gene, const Penalties& penalties, std::span<double> penalty_factors) const;
 };
 
 struct Dag {
   std::vector<int> order;
-  std::vector<std::vector<int>> parents;
+  Lists parents;
   double score = 0;  ///< -2 log likelihood plus the penalty.
 
   double edge_penalty = 0;                          ///< Of one more gene parent.
   std::vector<std::vector<double>> reversal_costs;  ///< After Effort::shake, beside `parents`.
-  std::vector<std::vector<int>> near_misses;        ///< After Effort::shake: what each gene came closest to taking.
+  Lists near_misses;                                ///< After Effort::shake: what each gene came closest to taking.
 };
 
 enum class Effort {
@@ -61,6 +67,9 @@ enum class Effort {
   settle,    ///< As `descend`, but until nothing at all is gained, which a test statistic needs.
   converge,  ///< Likewise, with shaking.
 };
+
+/// Each gene's parents that are genes.
+Lists gene_parents(Lists parents);
 
 /// The graph with only the required edges, in an order that keeps them and otherwise follows the indices.
 Dag empty_dag(const SearchSpace& space);

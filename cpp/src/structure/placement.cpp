@@ -163,7 +163,7 @@ Placement::Move Placement::move_to(int gene, std::span<const Neighbour> list, In
 
 std::optional<Placement::Move> Placement::best_move(int gene) {
   const auto [list, first, last] = slots(gene);
-  std::vector<ParentSet>& parent_sets = relations_.parent_sets;
+  const std::span<ParentSet> parent_sets = relations_.parent_sets;
   const Index now =
       std::ranges::partition_point(list, [&](const Neighbour& link) { return before(link.gene, gene); }) - list.begin();
   double best = -negligible;

@@ -20,7 +20,7 @@ struct Neighbour {
 
 /// What all placements of one search share.
 struct Relations {
-  std::vector<ParentSet> parent_sets;
+  std::span<ParentSet> parent_sets;
   std::vector<std::vector<Neighbour>> neighbours;
   const Knowledge& knowledge;
 };

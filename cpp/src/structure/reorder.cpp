@@ -14,9 +14,9 @@ constexpr double negligible = Placement::negligible;
 
 }  // namespace
 
-Reorder::Reorder(std::vector<ParentSet> parent_sets, std::span<const int> order, const Knowledge& knowledge,
+Reorder::Reorder(std::span<ParentSet> parent_sets, std::span<const int> order, const Knowledge& knowledge,
                  Random& random, const Context& context)
-    : relations_{std::move(parent_sets), {}, knowledge},
+    : relations_{parent_sets, {}, knowledge},
       random_(random),
       context_(context),
       batch_(genes() < fewest_in_batches ? 0 : std::max<Index>(genes() / 8, 256)),

@@ -10,8 +10,8 @@ namespace locusnet {
 
 class Reorder {
  public:
-  /// Candidates indexed past the genes are variants, and come before all of them.
-  Reorder(std::vector<ParentSet> parent_sets, std::span<const int> order, const Knowledge& knowledge, Random& random,
+  /// Candidates indexed past the genes are variants, and come before all of them. The sets must outlive it.
+  Reorder(std::span<ParentSet> parent_sets, std::span<const int> order, const Knowledge& knowledge, Random& random,
           const Context& context);
   Reorder(const Reorder&) = delete;
 

@@ -119,9 +119,10 @@ void Scopes::fit_all(const Request& request, const std::function<void(int, Scope
   };
   std::vector<int> genes(request.space.genes);
   std::iota(genes.begin(), genes.end(), 0);
+  if (!request.settled.empty()) std::erase_if(genes, [&](int gene) { return request.settled[gene]; });
   run(genes, !screens_.empty());
   if (screens_.empty()) return;
-  std::vector<char> screened(genes.size(), false);
+  std::vector<char> screened(request.space.genes, false);
   for (Screen& screen : screens_) screen.refresh(request.space, request.position, screened, context);
   std::erase_if(genes, [&](int gene) { return !screened[gene]; });
   run(genes, false);

@@ -36,6 +36,7 @@ class Scopes {
     std::function<std::vector<int>(int gene)> known;  ///< What a gene's scope must hold.
     std::span<const int> position = {};               ///< Empty, or each gene's position in the order.
     bool genes_only = false;                          ///< No variant is a parent, or may become one.
+    std::span<const char> settled = {};               ///< Empty, or flags for the genes to pass over.
   };
 
   Scopes(const Variables& variables, Index genes);
@@ -43,8 +44,8 @@ class Scopes {
   const Variables& variables() const { return variables_; }
   /// The covariances among a gene's candidates. Threads may call it at once, for different genes.
   Matrix covariances(int gene, std::span<const int> list, ProductMemo::Workspace& workspace);
-  /// Opens each gene's scope, with a model of no predictors, and calls fit(gene, scope), in parallel. Where the fit
-  /// leaves a residual that has not been screened, that is done and the gene is fitted again.
+  /// Opens the scope of each gene that is not settled, with a model of no predictors, and calls fit(gene, scope), in
+  /// parallel. Where the fit leaves a residual that has not been screened, that is done and the gene is fitted again.
   void fit_all(const Request& request, const std::function<void(int, Scope&)>& fit, const Context& context);
   /// For when the genes have changed so much that earlier screens say too little.
   void forget();

@@ -1,5 +1,7 @@
 #include "structure/screen.hpp"
 
+#include <utility>
+
 #include "runtime/formulas.hpp"
 #include "runtime/parallel.hpp"
 
@@ -11,7 +13,8 @@ constexpr double chance_hits = 12;  // For each gene. The penalty of a parent le
 constexpr double cis_z = 2;
 constexpr std::size_t most_hits = 24;  // Of each sort.
 constexpr std::size_t lasting_hits = 6;
-constexpr Index tile_entries = 1 << 17;  // They stay in the cache while a block of genes passes.
+constexpr Index tile_bytes = 1 << 18;  // They stay in the cache while a block of genes passes.
+constexpr Index block_genes = 192;
 
 using Hits = std::vector<Screen::Hit>;
 
@@ -28,6 +31,7 @@ Screen::Screen(const Variables& variables, Index genes, Index first, Index last)
     : variables_(variables),
       first_(first),
       last_(last),
+      rounding_(Rounding::estimating(variables.samples())),
       residuals_(variables.samples(), genes),
       units_(genes),
       states_(genes, unseen),
@@ -52,9 +56,14 @@ void Screen::refresh(const SearchSpace& space, std::span<const int> position, st
     if (states_[gene] == noted) genes.push_back(gene), states_[gene] = screened, flags[gene] = true;
   }
   if (genes.empty()) return;
-  std::vector<float> scale(last_);
-  for (int t = static_cast<int>(first_); t < last_; ++t) scale[t] = variables_.short_scale(t);
-  parallel_blocks(context, "Screening", std::ssize(genes), 128, [&](Index first, Index size) {
+  if (std::exchange(changes_, variables_.changes()) != variables_.changes())
+    rounded_.emplace(rounding_, Rounded::Side::left, variables_.data().columns(first_, last_ - first_), context);
+  std::vector<float> scale(last_);  // From a correlation with the data to one with what the factors leave of them.
+  for (int t = static_cast<int>(first_); t < last_; ++t) {
+    const double ratio = variables_.square(t) / variables_.diagonal()[t];
+    scale[t] = ratio < 1e3 ? static_cast<float>(std::sqrt(ratio)) : 0;  // Of a hotspot, only rounding error is left.
+  }
+  parallel_blocks(context, "Screening", std::ssize(genes), block_genes, [&](Index first, Index size) {
     screen(std::span(genes).subspan(first, size), space, position, scale);
   });
 }
@@ -63,44 +72,49 @@ void Screen::screen(std::span<const int> genes, const SearchSpace& space, std::s
                     std::span<const float> scale) {
   const auto r_of = [&](double z) { return static_cast<float>(std::sqrt(-std::expm1(-z * z / space.samples))); };
   const float least = r_of(critical_z(chance_hits / static_cast<double>(last_ - first_))), least_cis = r_of(cis_z);
-  const Index count = std::ssize(genes), length = residuals_.length();
-  const Index tile_width = std::max<Index>(tile_entries / length / 16, 1) * 16;
-  std::vector<const std::int16_t*> block, columns;
-  for (const int gene : genes) block.push_back(residuals_.col(gene));
-  const auto column = [&](Index t) { return variables_.shorts().col(t); };
+  const Index count = std::ssize(genes), n = variables_.samples();
+  Matrix block(n, count);
+  for (Index i = 0; i < count; ++i) std::copy_n(residuals_.col(genes[i]), n, block.col(i));
+  const Rounded right(rounding_, Rounded::Side::right, block);
+  const Index tile = std::max<Index>(tile_bytes / n / Rounded::alignment, 1) * Rounded::alignment;
 
   // Kept apart, so that a hub's children cannot crowd out its parents, nor trans variants the cheaper cis ones.
   std::vector<Hits> favoured(count), others(count);
-  std::vector<float> products(tile_width * count);
-  std::vector<int> indices(tile_width);
+  Bounds sizes(rounding_, tile);
+  std::vector<int> indices(tile);
   const bool only_cis = first_ >= space.genes && space.pairs[trans_parent] == 0;
-  for (Index start = first_; !only_cis && start < last_; start += tile_width) {
-    const Index width = std::min(tile_width, last_ - start);
-    columns.resize(width);
-    for (Index t = 0; t < width; ++t) columns[t] = column(start + t);
-    simd->products_short(columns.data(), width, block.data(), count, length, products.data());
+  for (Index start = first_; !only_cis && start < last_; start += tile) {
+    const Index height = std::min(tile, last_ - start);
     for (Index i = 0; i < count; ++i) {
+      const Index place = i % rounding_.width();
+      if (place == 0)
+        sizes.compute(*rounded_, start - first_, height, right, i, std::min(rounding_.width(), count - i));
       const int gene = genes[i];
-      const float* own = &products[i * width];
-      const Index found = simd->reaching_single(own, &scale[start], least / units_[gene], width, indices.data());
+      const float* own = sizes.col(place);
+      const Index found = simd->reaching_single(own, &scale[start], least, height, indices.data());
       for (const int offset : std::span(indices).first(found)) {
         const int t = static_cast<int>(start) + offset;
         if (!space.may_parent(t, gene) || space.kind(t, gene) == cis_parent) continue;
         Hits& hits = (t < std::ssize(position) && position[t] < position[gene] ? favoured : others)[i];
-        hits.push_back({std::abs(own[offset]) * scale[t] * units_[gene], t});
+        hits.push_back({own[offset] * scale[t], t});
         if (hits.size() == 4 * most_hits) keep_strongest(hits, most_hits);
       }
     }
   }
+  const View<float> singles = variables_.singles();
+  std::vector<float> residual(singles.rows);
+  std::vector<const float*> columns;
+  std::vector<double> products;
   for (Index i = 0; i < count; ++i) {
     if (first_ >= space.genes && !space.cis.empty()) {
       const std::vector<int>& cis = space.cis[genes[i]];
+      std::copy_n(residuals_.col(genes[i]), n, residual.begin());
       columns.resize(cis.size()), products.resize(cis.size());
-      std::ranges::transform(cis, columns.begin(), column);
-      simd->products_short(columns.data(), std::ssize(cis), &block[i], 1, length, products.data());
+      std::ranges::transform(cis, columns.begin(), [&](int t) { return singles.col(t); });
+      simd->products_single(columns.data(), std::ssize(cis), residual.data(), singles.rows, products.data());
       for (std::size_t k = 0; k < cis.size(); ++k) {
-        const float strength = std::abs(products[k]) * scale[cis[k]] * units_[genes[i]];
-        if (strength >= least_cis) favoured[i].push_back({strength, cis[k]});
+        const double r = products[k] * units_[genes[i]] / std::sqrt(n * variables_.diagonal()[cis[k]]);
+        if (std::abs(r) >= least_cis) favoured[i].push_back({static_cast<float>(std::abs(r)), cis[k]});
       }
     }
     for (Hits* hits : {&favoured[i], &others[i]}) keep_strongest(*hits, most_hits);

@@ -1,9 +1,11 @@
-// For each gene, the few genes or variants that follow its residual, from tiled 16-bit products.
+// For each gene, the few genes or variants that follow its residual, from products of bytes.
 //
 // A screen only proposes. It lets through what is well short of paying for itself, so it holds until the residual has
 // changed a good deal.
 #pragma once
 
+#include "regression/bounds.hpp"
+#include "regression/shorts.hpp"
 #include "structure/order_search.hpp"
 #include "structure/variables.hpp"
 
@@ -33,6 +35,9 @@ class Screen {
 
   const Variables& variables_;
   Index first_, last_;
+  Rounding rounding_;
+  std::optional<Rounded> rounded_;  // The variables, as they were after so many changes.
+  int changes_ = -1;
   Shorts residuals_;
   std::vector<float> units_;
   enum State : char { unseen, noted, screened };

@@ -3,14 +3,11 @@
 #pragma once
 
 #include "structure/order_search.hpp"
-#include "structure/variables.hpp"
 
 namespace locusnet {
 
 class ShrunkEffects {
  public:
-  using Lists = std::vector<std::vector<int>>;
-
   /// Starts from no effects, at the rate of the variants among `parents`.
   ShrunkEffects(const SearchSpace& space, const Lists& parents);
 

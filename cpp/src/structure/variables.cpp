@@ -10,9 +10,6 @@
 namespace locusnet {
 namespace {
 
-// Keeps the rounding of single precision from passing for an exact fit.
-constexpr double ridge = 1e-5;
-
 // out = the gene's column, less its effects.
 void remainder(MatrixView columns, int gene, const Effects& effects, double* out) {
   Combination<double> sum;
@@ -33,10 +30,8 @@ Variables::Variables(Matrix& data, bool store, const Context& context)
   }
   data_ = &data;
   inverse_samples_ = 1.0 / data.rows();
-  constexpr Index lanes = SimdLoops::single_lanes;
-  single_ = Dense<float>((data.rows() + lanes - 1) / lanes * lanes, size());
-  shorts_ = Shorts(data.rows(), size());
-  short_units_.resize(size()), squares_.resize(size());
+  single_ = Dense<float>(padded_length(data.rows()), size());
+  squares_.resize(size());
   parallel_blocks(context, "", size(), 256, [&](Index first, Index count) {
     for (int j = static_cast<int>(first); j < first + count; ++j) round(j), measure(j);
   });
@@ -44,8 +39,7 @@ Variables::Variables(Matrix& data, bool store, const Context& context)
 
 void Variables::round(int variable) {
   std::fill(std::copy_n(data_->col(variable), samples(), single_.col(variable)), single_.col(variable + 1), 0.0f);
-  short_units_[variable] = shorts_.set(variable, data_->col(variable));
-  squares_[variable] = product(variable, variable) * inverse_samples_ * (1 + ridge);
+  squares_[variable] = product(variable, variable) * inverse_samples_ * (1 + single_ridge);
 }
 
 void Variables::measure(int variable) {
@@ -55,10 +49,6 @@ void Variables::measure(int variable) {
 
 float Variables::product(int a, int b) const {
   return static_cast<float>(dot(single_.col(a), single_.col(b), single_.rows()));
-}
-
-float Variables::short_scale(int variable) const {
-  return static_cast<float>(short_units_[variable] / std::sqrt(diagonal_[variable] * samples()));
 }
 
 void Variables::condition_on(MatrixView values, MatrixView shared, const Context& context) {

@@ -5,9 +5,12 @@
 #pragma once
 
 #include "locusnet/runtime.hpp"
-#include "regression/shorts.hpp"
+#include "runtime/single.hpp"
 
 namespace locusnet {
+
+/// Added to a mean square in single precision, it keeps rounding from passing for an exact fit.
+constexpr double single_ridge = 1e-5;
 
 struct Effects {
   std::vector<int> variables;
@@ -39,9 +42,12 @@ class Variables {
   MatrixView matrix() const { return matrix_; }
   /// If not.
   Index samples() const { return data_ ? data_->rows() : 0; }
-  /// If not: the data, for screening, and what turns a product with its entries into one with a column of length 1.
-  const Shorts& shorts() const { return shorts_; }
-  float short_scale(int variable) const;
+  /// If not: the data, also in single precision with columns that end in zeros, and how often they have changed.
+  MatrixView data() const { return *data_; }
+  View<float> singles() const { return single_; }
+  int changes() const { return changes_; }
+  /// If not: a variable's mean square, with the factors still in.
+  double square(int variable) const { return squares_[variable]; }
   /// If not: a column whose mean product with a variable's data is its covariance with what the effects leave.
   void residual(int gene, const Effects& effects, double* out) const;
 
@@ -61,9 +67,8 @@ class Variables {
   Matrix* data_ = nullptr;
   double inverse_samples_ = 0;
   Dense<float> single_;
-  Shorts shorts_;
-  std::vector<double> short_units_, squares_;
-  int changes_ = 0;         // To the data.
+  std::vector<double> squares_;
+  int changes_ = 0;
   Matrix values_, shared_;  // Samples by factors, and factors by variables.
   std::vector<double> diagonal_;
 };

@@ -8,7 +8,6 @@
 namespace locusnet {
 namespace {
 
-constexpr int most_steps = 300;
 constexpr double settled = 1e-3;  // The largest move of a filled value, in standard deviations.
 // A tenth of a line of independent noise keeps Sigma invertible when one trait follows from others.
 constexpr double prior_lines = 0.1;
@@ -54,7 +53,7 @@ Matrix run_em(Matrix& y, MatrixView z, Index free, double penalty, const Missing
   Matrix products = transposed_times(z, z, context);
   for (Index j = free; j < z.cols; ++j) products(j, j) += penalty;
   const Matrix solver = inverse_of(std::move(products));
-  for (int step = 0; step < most_steps; ++step) {
+  for (;;) {  // Each step raises a penalised likelihood that is bounded, so the moves die down.
     report(context, "", 0, 0);
     const Matrix fitted = times(z, times(solver, transposed_times(z, y)));
     const Matrix explained = transposed_times(fitted, y);
@@ -64,9 +63,8 @@ Matrix run_em(Matrix& y, MatrixView z, Index free, double penalty, const Missing
         covariance(s, t) = (covariance(s, t) - explained(s, t) + uncertainty(s, t) + (s == t) * prior_lines) / n;
       }
     }
-    if (fill(y, fitted, inverse_of(std::move(covariance)), patterns, uncertainty) < settled) break;
+    if (fill(y, fitted, inverse_of(std::move(covariance)), patterns, uncertainty) < settled) return uncertainty;
   }
-  return uncertainty;
 }
 
 }  // namespace

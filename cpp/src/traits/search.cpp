@@ -213,7 +213,7 @@ class Search {
     std::ranges::stable_sort(order, std::greater(), rivals);  // Earlier tiers first.
     const Knowledge none({}, traits_);
     Random random(seed, 0);
-    Reorder reorder(std::move(parent_sets_), order, none, random, context);
+    Reorder reorder(parent_sets_, order, none, random, context);
     reorder.descend();
     for (int round = 0; round < 3; ++round) reorder.shake(), reorder.descend();
     order = reorder.order();

@@ -48,7 +48,8 @@ def pass_work(steps: Callable[["Work"], None]) -> Callable[..., None]:
 
     @wraps(steps)
     def body(request: Request) -> None:
-        from locusnet.cli.work import working
+        with collecting_seldom():
+            from locusnet.cli.work import working
 
         with working(request) as work:
             steps(work)

@@ -135,7 +135,7 @@ def gather(
         if crowded := [name for name, at in zip(study.genes.index[genes.indices], own, strict=True) if len(at) > most]:
             raise InputError(f"{examples(crowded)} would have over {most} instruments. Keep the strongest.")
         return Instruments("given", variants.take(distinct), own, notes=tuple(notes))
-    sizes = [len(null.distinct_among(near)) for near in lists if len(near)]
+    sizes = null.distinct_counts(filter(len, lists)).tolist()
     cis_penalty = _core.ebic_term_penalty(samples, sum(sizes) / len(sizes)) if sizes else 0.0
     trans_penalty = _core.ebic_term_penalty(samples, count)
     return Instruments(source, variants.take(distinct), own, cis_penalty, trans_penalty, tuple(notes))

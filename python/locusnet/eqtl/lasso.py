@@ -179,7 +179,7 @@ def _fit(
 
     rivals = np.zeros(len(genes), dtype=np.intp)
     if allowed.screen is not None:
-        rivals += len(null.distinct) - np.array([len(null.distinct_among(own)) for own in allowed.cis])
+        rivals += len(null.distinct) - null.distinct_counts(allowed.cis)
 
     def fit_block(block: int, job: Job) -> dict[str, Any]:
         return _fit_block(null.on(job), genes, *blocks[block], folds, allowed, rivals, options)
@@ -207,7 +207,8 @@ def _fit_block(
 ) -> dict[str, Any]:
     """The genes at `indices`, on the `wanted` variants. `rivals` counts each gene's trans variants before a screen."""
     loaded = null.variants(null.in_map_order(wanted))
-    constant, pool = loaded.indices[loaded.scale == 0], Pool.of(loaded, null.job.run())
+    constant = loaded.indices[loaded.scale == 0]
+    pool = Pool.of(loaded, null.job.run(), listed=allowed.trans is not None)
     x = loaded.take(pool.distinct).values
     del loaded
 

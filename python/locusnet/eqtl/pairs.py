@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from locusnet import _core
@@ -52,9 +53,9 @@ class PairSearch:
         if tests * max_p > self._capacity:
             raise self._too_many
 
-    def _min_t(self, max_p: float) -> float:
+    def _min_t(self, max_p: ArrayLike) -> Floats:
         """Missing values and hidden factors leave a pair fewer degrees of freedom, so all that pass reach this."""
-        return float(-special.stdtrit(self._df, max(max_p, 1e-100) / 2) * self._margin)
+        return np.asarray(-special.stdtrit(self._df, np.maximum(max_p, 1e-100) / 2) * self._margin)
 
     def in_windows(self, null: NullModel, genes: Indices, cis: list[Indices], levels: Floats) -> pd.DataFrame:
         """Each gene against its `cis` variants. The null model is already whitened.
@@ -67,7 +68,7 @@ class PairSearch:
         """Each gene against all variants. Under a kinship, each is at its own heritability."""
         if null.kinship is not None:
             return self._scan_related(null, genes)
-        min_t, everyone = self._min_t(self._max_p), np.arange(len(genes))
+        min_t, everyone = float(self._min_t(self._max_p)), np.arange(len(genes))
         if not (screened := earlier_screen(null, genes.indices, min_r := min_t / np.sqrt(min_t**2 + self._df))):
             return self._scan(null, genes.indices, [(everyone, np.arange(len(self.constant)))])
         self.constant[screened.constant] = True
@@ -86,7 +87,7 @@ class PairSearch:
         levels: Floats | None = None,
     ) -> pd.DataFrame:
         """Each group has some indices in `genes`, and the variants that they want between them."""
-        min_t = self._min_t(self._max_p if levels is None else levels[genes].max())
+        min_t = np.broadcast_to(self._min_t(self._max_p if levels is None else levels[genes]), len(genes))
         capacity, too_many = self._capacity, self._too_many
         blocks = [(indices, piece) for indices, wanted in groups for piece in null.pieces(wanted, len(indices))]
 
@@ -94,9 +95,11 @@ class PairSearch:
             (indices, piece), own, run = blocks[block], null.on(job), job.run("Scanning")
             responses, calls = own.adjust_genes(genes[indices]), own.adjust_variants(piece)
             lists = [] if cis is None else indices_in(piece, [cis[index] for index in indices])
-            if (found := _core.scan(calls, responses, own.basis, min_t, capacity, lists, run)) is None:
+            if (found := _core.scan(calls, responses, own.basis, min_t[indices].min(), capacity, lists, run)) is None:
                 raise too_many
-            return with_tests(own, _in_study_indices(found, genes[indices], piece, calls)), piece[calls.scale == 0]
+            falls_short = np.abs(found["effect"]) < min_t[indices][found["gene"]] * found["se"]
+            pairs = _in_study_indices(found, genes[indices], piece, calls)[~falls_short]
+            return with_tests(own, pairs), piece[calls.scale == 0]
 
         return self._collect(null, scan_block, blocks, block_bytes(null, blocks), levels)
 
@@ -114,7 +117,7 @@ class PairSearch:
         return self._collect(null, estimate_block, blocks, block_bytes(null, blocks))
 
     def _scan_related(self, null: NullModel, genes: Columns) -> pd.DataFrame:
-        min_t, capacity, too_many = self._min_t(self._max_p), self._capacity, self._too_many
+        min_t, capacity, too_many = float(self._min_t(self._max_p)), self._capacity, self._too_many
         groups, size = variant_groups(null), _PIECES_TO_A_KINSHIP * null.piece_size(len(genes))
         members = (np.flatnonzero(groups == group) for group in np.unique(groups))
         blocks = [(genes.indices, own[start : start + size]) for own in members for start in range(0, len(own), size)]

@@ -52,7 +52,7 @@ def permutation_tests(
     if "ranks" in null.skipped:
         return tests.assign(p=p)
     # The best pair's p-value then holds for any distribution of the gene, and so does Bonferroni's bound.
-    counts = pd.Series([len(null.distinct_among(own)) for own in cis] if cis else len(null.distinct), genes)
+    counts = pd.Series(null.distinct_counts(cis) if cis else len(null.distinct), genes)
     return tests.assign(p=np.minimum(p, nominal * counts[tests["gene"]].to_numpy()))
 
 

@@ -33,7 +33,7 @@ def _normal_given_a_rare_variant(null: NullModel, genes: Columns, cis: list[Indi
     if not len(genes):
         return normal
     rare, windows = survey(null.study, null.job).rare, [cis[gene] for gene in genes.indices] if cis else []
-    rare = np.intersect1d(rare, np.concatenate(windows)) if windows else null.distinct_among(rare)
+    rare = rare[np.isin(rare, np.concatenate(windows), kind="table")] if windows else null.distinct_among(rare)
     responses, best = null.adjust_genes(genes.indices), np.zeros(len(genes))
     min_t = -special.stdtrit(null.n - null.covariates - 2, _CLEAR_P / 2)
     for piece in null.pieces(rare, len(genes)):

@@ -65,8 +65,8 @@ class Batch:
         for indices, wanted in groups:
             variants = null.in_map_order(wanted)
             trans = [None] * len(indices) if own.trans is None else _located(variants, own.trans, indices)
-            near = [len(null.distinct_among(windows[gene])) for gene in members[indices]]
-            counts = [(count, len(null.distinct) - count) for count in near]
+            near = null.distinct_counts(windows[gene] for gene in members[indices])
+            counts = list(zip(near.tolist(), (len(null.distinct) - near).tolist(), strict=True))
             plan.append(cls(null, members[indices], variants, _located(variants, own.cis, indices), trans, counts))
         return plan
 

@@ -5,27 +5,22 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import dropwhile, pairwise
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.errors import InputError
 from locusnet.io.files import Stamp, companion, existing_file, format_suffix, open_text, reading
-from locusnet.io.genotypes import MISSING_CALL, Calls, GenotypeData, Genotypes
+from locusnet.io.genotypes import Calls, GenotypeData, Genotypes
 from locusnet.io.vcf import QUALITY_KEYS
 from locusnet.runtime.memory import require_memory
 
 _BED_MAGIC = b"\x6c\x1b"
-_BED_CODES = np.array([2, MISSING_CALL, 1, 0], np.int8)
-_BED_CALLS = _BED_CODES[np.arange(256)[:, None] >> [0, 2, 4, 6] & 3].view(np.int32)[:, 0]
-"""The four calls that each byte of a bed file stands for."""
-_CHEAP_GAP = 8192
-"""Reading so many bytes in vain costs less than another read."""
-_LONGEST_READ = 2**24
 _OLDER_SUFFIXES = {".pvar": ".bim", ".psam": ".fam"}
 _BIM_COLUMNS = ["chr", "id", "cM", "bp", "counted_allele", "other_allele"]
 
@@ -185,19 +180,8 @@ class _Bed:
     n_samples: int
 
     def __call__(self, columns: Indices) -> Calls:
-        width, order = (self.n_samples + 3) // 4, np.argsort(columns, kind="stable")
-        ascending, packed = columns[order], np.empty((len(columns), width), np.uint8)
-        is_far = np.diff(ascending, prepend=-np.inf) * width > _CHEAP_GAP
-        starts = np.flatnonzero(is_far | (np.diff(ascending * width // _LONGEST_READ, prepend=-1) > 0))
         with _reading_unchanged(self.stamp, "PLINK bed"), self.stamp.path.open("rb", buffering=0) as file:
-            for start, end in pairwise([*starts.tolist(), len(columns)]):
-                first, last = int(ascending[start]), int(ascending[end - 1])
-                run = os.pread(file.fileno(), (last + 1 - first) * width, 3 + first * width)
-                packed[order[start:end]] = np.frombuffer(run, np.uint8).reshape(-1, width)[ascending[start:end] - first]
-        calls = np.empty(packed.shape, np.int32)
-        for start in range(0, len(packed), step := 1 + 50_000 // width):  # NumPy widens the bytes to index with them.
-            _BED_CALLS.take(packed[start : start + step], out=calls[start : start + step], mode="clip")
-        return np.ascontiguousarray(calls.view(np.int8)[:, : self.n_samples]).T
+            return _core.read_bed(file.fileno(), columns, self.n_samples)
 
 
 @dataclass(frozen=True)

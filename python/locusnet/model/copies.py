@@ -18,17 +18,20 @@ class Pool:
 
     indices: Indices
     distinct: Indices
-    """The indices of the variants that stand for their sets."""
+    """The indices of the variants that are columns: those that stand for their sets, and any idle ones."""
     column: Indices
     """Each variant's column among the distinct ones; -1 if it is constant."""
     sign: Floats
     """-1 for a variant that mirrors the one that stands for it."""
 
     @classmethod
-    def of(cls, loaded: Columns, run: _core.Run) -> "Pool":
+    def of(cls, loaded: Columns, run: _core.Run, *, listed: bool = False) -> "Pool":
+        """If the fits will use only `listed` columns, a few idle ones are left in, which spares a copy of all."""
         first = _core.first_copies(loaded.values, 1e-10, run)
         own = first == np.arange(len(first))
         distinct = np.flatnonzero(own & (loaded.scale > 0))
+        if listed and len(distinct) > 0.75 * len(first):
+            distinct = np.arange(len(first))
         column = np.where(loaded.scale > 0, np.searchsorted(distinct, first), -1)
         sign, copies = np.ones(len(first)), np.flatnonzero(~own)
         sign[copies] = np.sign(np.einsum("ij,ij->j", loaded.values[:, copies], loaded.values[:, first[copies]]))
@@ -36,8 +39,8 @@ class Pool:
 
     def columns(self, lists: list[Indices]) -> list[Indices]:
         """For each list of variants, the columns that stand for them."""
-        columns = [self.column[indices] for indices in indices_in(self.indices, lists)]
-        return [own[np.diff(own, prepend=-1) > 0] for own in map(np.sort, columns)]
+        columns = (np.sort(self.column[indices]) for indices in indices_in(self.indices, lists))
+        return [own[own > np.concatenate(([-1], own[:-1]))] for own in columns]
 
     def terms(
         self, fits: Sequence[_core.SparseFit], cis: Sequence[Indices], trans: Sequence[Indices] | None

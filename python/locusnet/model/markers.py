@@ -1,12 +1,14 @@
 """One pass over the genotypes: which variants repeat others, and which can serve as markers of relationship."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from locusnet import _core
-from locusnet._types import Indices
+from locusnet._types import Indices, Mask
 from locusnet.io.genotypes import Calls
 from locusnet.runtime import Job
 from locusnet.study import Study
@@ -38,6 +40,18 @@ class Survey:
         is_first, ascending = np.ones(len(labels), dtype=bool), labels[order]
         is_first[order[1:]] = ascending[1:] != ascending[:-1]
         return indices[is_first]
+
+    def distinct_counts(self, lists: Iterable[Indices]) -> Indices:
+        """How many labels each list has. Only the few variants that have a copy need comparing."""
+        counts = []
+        for indices in lists:
+            shared = self.labels[indices[self._has_copy[indices]]].tolist()
+            counts.append(len(indices) - len(shared) + len(set(shared)))
+        return np.array(counts, dtype=np.intp)
+
+    @cached_property
+    def _has_copy(self) -> Mask:
+        return np.asarray(np.bincount(self.labels)[self.labels] > 1)
 
 
 def survey(study: Study, job: Job) -> Survey:

@@ -1,6 +1,6 @@
 """The null model, and a study as it gives it to the kernels: in a fixed order, residualised and standardised."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -295,6 +295,12 @@ class NullModel:
             return indices
         return survey(self.study, self.job).distinct_among(indices)
 
+    def distinct_counts(self, lists: Iterable[Indices]) -> Indices:
+        """How many of those each list has."""
+        if "duplicates" in self.skipped:
+            return np.array(list(map(len, lists)), dtype=np.intp)
+        return survey(self.study, self.job).distinct_counts(lists)
+
     def constant_note(self, constant: NDArray[np.bool_]) -> list[str]:
         """A note on the flagged variants, if there are any. It is an error if all are."""
         if constant.all():
@@ -354,5 +360,5 @@ def left_out(genes: pd.DataFrame, noun: str = "genes") -> list[str]:
     bad = genes["status"][~ok]
     shown = "; ".join(f"{name!r} ({status})" for name, status in bad.iloc[:5].items())
     if len(bad) > 5:
-        shown += "; ..."
+        shown += f"; and {len(bad) - 5:,} more"
     return [Caution(f"Left out {len(bad):,} of {len(genes):,} {noun}: {shown}.")]

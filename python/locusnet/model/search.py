@@ -72,30 +72,33 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
     require_network_memory(joint_memory(null.n, p, len(distinct)), p)
 
     near = [indices[variants.scale[indices] > 0] for indices in indices_in(variants.indices, cis)]
-    cis_pairs = sum(len(null.distinct_among(own)) for own in cis) if count else 0
+    cis_pairs = int(null.distinct_counts(cis).sum()) if count else 0
     nearest = _nearest(study, genes, variants, near) if len(distinct) and near else NONE
+    loaded, variants = variants.indices, variants.take(distinct)
+    column = np.searchsorted(distinct, first)
     found = _core.joint_network(
-        variants.take(distinct).values,
+        variants.values,
         genes.values,
         model=_core.JointModel.__members__[options.model],
         factors=-1 if options.factors is None else options.factors,
         covariates=null.covariates,
         constraints=constraints_of(null, genes, options),
-        cis=[np.unique(np.searchsorted(distinct, first[indices])) for indices in near],
+        cis=[sorted(set(column[indices].tolist())) for indices in near],
         cis_only=cis_only,
         cis_pairs=cis_pairs,
         trans_pairs=p * count - cis_pairs,
         seed=int(random_stream(options.seed).integers(2**63)),
         max_stored=most_stored(null.n),
-        nearest=np.where(nearest < 0, -1, np.searchsorted(distinct, first[nearest])),
+        nearest=np.where(nearest < 0, -1, column[nearest]),
         hotspots=options.hotspots,
         probabilities=options.probabilities,
         run=null.job.run("Network"),
     )
     pairs = [(gene, distinct[column]) for gene, columns in enumerate(found.eqtls) for column in columns]
-    if near:  # Of identical variants, name one that lies near the gene.
-        pairs = [(gene, next(iter(near[gene][first[near[gene]] == index]), index)) for gene, index in pairs]
     gene, index = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+    # Of identical variants, name one that lies near the gene.
+    for pair in np.flatnonzero(np.bincount(first)[index] > 1) if near else []:
+        index[pair] = next(iter(near[gene[pair]][first[near[gene[pair]]] == index[pair]]), index[pair])
     if (gap := abs(found.propagating_score - found.adjusted_score)) >= 0.05:  # NaN if only one was fitted.
         notes.append(f"The {found.model.name} model fits better, by {gap:,.1f} in the extended BIC.")
     edges = dict(found.edges)
@@ -111,9 +114,9 @@ def _search_orders(null: NullModel, genes: Columns, options: SearchOptions, pool
     return Structure(
         edges,
         found.model.name if len(distinct) else None,
-        (gene, variants.indices[index]),
+        (gene, loaded[index]),
         factors=np.array(found.factors),
-        hotspots=variants.indices[distinct[found.hotspots]],
+        hotspots=variants.indices[found.hotspots],
         probabilities=found.probabilities if options.probabilities else None,
         noisy_share=found.noisy_share if options.probabilities else None,
         notes=notes,

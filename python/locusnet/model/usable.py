@@ -26,7 +26,7 @@ def without_empty_samples(study: Study) -> tuple[Study, list[str]]:
     return study.subset(samples=kept), notes
 
 
-def usable_genes(null: NullModel, correlation: str) -> tuple[Columns, pd.DataFrame]:
+def usable_genes(null: NullModel, correlation: str, stacklevel: int = 4) -> tuple[Columns, pd.DataFrame]:
     """The genes that a graph can hold, and a table of all with their status. Warns of the others."""
     genes, table = null.genes(null.study.expression, distinct=True)
     if correlation != "pearson" and (flat := nearly_constant(null, genes)).any():
@@ -35,7 +35,7 @@ def usable_genes(null: NullModel, correlation: str) -> tuple[Columns, pd.DataFra
     for note in left_out(table):
         if not len(genes):
             raise InputError(f"No gene can be analysed. {note}")
-        caution(note, stacklevel=4)
+        caution(note, stacklevel=stacklevel)
     return genes, table
 
 

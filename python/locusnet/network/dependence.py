@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.errors import examples
 from locusnet.model.null import NullModel
@@ -16,23 +17,31 @@ _MOST_AT_ONCE = 2000
 
 def dependence_note(null: NullModel, genes: Indices, edges: pd.DataFrame) -> list[str]:
     """All `genes` are checked together if the samples allow it, and otherwise each with its neighbours."""
-    table = null.study.expression.iloc[:, genes]
-    values, count = np.asfortranarray(table.to_numpy()[null.rows]), len(genes)
+    names, count = null.study.expression.columns[genes], len(genes)
+    values = null.study.expression.to_numpy().T[np.ix_(genes, null.rows)].T
     if count <= _MOST_AT_ONCE and _has_spare_rows(values):
         dependent = _dependent(values)
     else:
-        dependent, members = np.zeros(count, dtype=bool), [[gene] for gene in range(count)]
-        ends = (table.columns.get_indexer(pd.Index(edges[end])).tolist() for end in ("source", "target"))
-        for source, target in zip(*ends, strict=True):
-            members[source].append(target)
-            members[target].append(source)
-        for own in members:
+        values -= np.nanmean(values, axis=0) if np.isnan(values.sum()) else values.mean(axis=0)
+        ends = np.array([names.get_indexer(pd.Index(edges[end])) for end in ("source", "target")])
+        dependent = np.zeros(count, dtype=bool)
+        for own in _tight_neighbourhoods(null, values, ends):
             if len(own) > 2 and _has_spare_rows(values[:, own]):
                 dependent[own] |= _dependent(values[:, own])
     if not dependent.any():
         return []
-    names = examples(sorted(table.columns[dependent]), 8)
-    return [f"The genes {names} are exactly collinear, so the edges around them are arbitrary."]
+    shown = examples(sorted(names[dependent]), 8)
+    return [f"The genes {shown} are exactly collinear, so the edges around them are arbitrary."]
+
+
+def _tight_neighbourhoods(null: NullModel, centred: Floats, ends: Indices) -> list[Indices]:
+    """Each gene with its neighbours, if they nearly determine it."""
+    gene, neighbour = (both := np.hstack([ends, ends[::-1]]))[:, np.argsort(both[0], kind="stable")]
+    genes, starts = np.unique(gene, return_index=True)
+    starts = np.append(starts, len(gene))
+    partial_r = _core.regress(centred, genes, starts, neighbour, 1, False, null.job.run())[2]
+    tight = np.searchsorted(genes, np.unique(gene[~(np.abs(partial_r) < 0.95)]))
+    return [np.append(genes[at], neighbour[starts[at] : starts[at + 1]]) for at in tight]
 
 
 def _has_spare_rows(values: Floats) -> bool:

@@ -122,18 +122,12 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tupl
 
     Also the null model with the heterozygote terms and the heritability that were found.
     """
-    genes, table = usable_genes(null, options.correlation)
-    options.knowledge.require_usable(table)
-    residuals = null.unwhitened(genes.values) if null.kinship else genes.values
-    if options.method != "pc" and not null.heterozygote_terms:
-        known = None if options.eqtls is None else options.eqtls["variant"].to_numpy()
-        null, residuals = with_heterozygote_terms(null, genes, ranks=options.correlation == "auto", known=known)
-    null = whitened_alike(null, residuals)
-    fit = _Fit.of(null, genes, options)
+    null, usable, table = _prepared(null, options)
+    fit = _Fit.of(null, usable, options)
     # Heritable parents raise a gene's heritability, and hidden factors lower it. What counts is that of its residual,
     # which a first search reveals.
     if null.kinship is not None and abs((h2 := fit.residual_h2()) - null.h2) > 0.03:
-        fit = _Fit.of(null := null.whitened(h2), genes, options)
+        fit = _Fit.of(null := null.whitened(h2), usable, options)
     genes, factors, structure, system, edges = fit.genes, fit.factors, fit.structure, fit.system, fit.edges
     if resamples:
         same_model = replace(
@@ -163,6 +157,17 @@ def learn_under(null: NullModel, options: SearchOptions, resamples: int) -> tupl
     return network, null
 
 
+def _prepared(null: NullModel, options: SearchOptions) -> tuple[NullModel, Indices, pd.DataFrame]:
+    """The null model with its heterozygote terms and a first heritability; the usable genes, and a table of all."""
+    genes, table = usable_genes(null, options.correlation, stacklevel=5)
+    options.knowledge.require_usable(table)
+    residuals = null.unwhitened(genes.values) if null.kinship else genes.values
+    if options.method != "pc" and not null.heterozygote_terms:
+        known = None if options.eqtls is None else options.eqtls[options.eqtls["strict"]]
+        null, residuals = with_heterozygote_terms(null, genes, ranks=options.correlation == "auto", known=known)
+    return whitened_alike(null, residuals), genes.indices, table
+
+
 @dataclass(frozen=True, eq=False)
 class _Fit:
     null: NullModel
@@ -175,9 +180,8 @@ class _Fit:
     eqtls: pd.DataFrame
 
     @classmethod
-    def of(cls, null: NullModel, genes: Columns, options: SearchOptions) -> "_Fit":
-        genes = null.expression(genes.indices) if null.whitens or null.heterozygote_terms else genes
-        study, structure = null.study, None
+    def of(cls, null: NullModel, usable: Indices, options: SearchOptions) -> "_Fit":
+        genes, study, structure = null.expression(usable), null.study, None
         if options.method == "joint" and study.all_expression.shape[1] == study.expression.shape[1]:
             structure = search(null, genes, options)
             factors = factor_table(null, structure.factors)
@@ -217,8 +221,8 @@ def _noise_note(structure: Structure, edges: pd.DataFrame, study: Study) -> list
 
 def _hotspot_note(names: tuple[str, ...]) -> list[str]:
     said = (
-        f"Every gene was adjusted for {counted(len(names), 'trans-eQTL hotspot')} (a locus that is associated with "
-        f"many genes): {examples(names)}."
+        f"Every gene was adjusted for {counted(len(names), 'hotspot variant')}: {examples(names)}. Such a variant acts "
+        "on many genes beyond what the edges explain, so these need not be the hotspots of the eQTL scan."
     )
     return [said] if names else []
 

@@ -10,17 +10,21 @@ from scipy import special
 from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.errors import counted
+from locusnet.model.linear import products
 from locusnet.model.null import NullModel
 from locusnet.network.coexpression import Coexpression
 from locusnet.results import Result
 from locusnet.runtime import Job
 from locusnet.statistics import q_values
+from locusnet.study.linkage import SERIAL
 from locusnet.study.nodes import covariate_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LEVEL = 0.05
+_CELLS_AT_ONCE = 1_000_000
+"""Of genotypes, so that they stay in the cache."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -95,7 +99,7 @@ def describe_modules(coexpression: Coexpression, numbers: Indices, job: Job) -> 
 
 def _first_component(genes: Floats) -> tuple[Floats, Floats]:
     """Standardised, and rising with the gene that follows it best; and each gene's correlation with it."""
-    profile = np.linalg.svd(genes, full_matrices=False)[0][:, 0] * np.sqrt(len(genes))
+    profile = _core.leading_components(np.asfortranarray(genes), 1, SERIAL)[:, 0] * np.sqrt(len(genes))
     r = profile @ genes / len(genes)
     sign = np.sign(r[np.abs(r).round(9).argmax()])
     return sign * profile, sign * r
@@ -109,12 +113,17 @@ def _loci(null: NullModel, profiles: Floats) -> pd.DataFrame:
     indices = null.in_map_order(null.distinct) if len(null.study.variants) and profiles.size else np.empty(0, np.intp)
     df, count = null.n - null.covariates - 2, max(len(indices), 1)
     least = np.sqrt(1 - special.betaincinv(df / 2, 0.5, _LEVEL / count))
-    hits = [(indices[:0], indices[:0], np.empty(0))]
-    for piece in null.pieces(indices):
-        r = null.variants(piece).values.T @ profiles / null.n
-        row, module = np.nonzero(np.abs(r) > least)
-        hits.append((piece[row], module + 1, r[row, module]))
-    variant, modules, r = map(np.concatenate, zip(*hits, strict=True))
+    pieces = np.array_split(indices, len(indices) * null.n // _CELLS_AT_ONCE + 1)
+    weights = (profiles / null.n).astype(np.float32)
+
+    def test(at: int, job: Job) -> tuple[Indices, Indices, Floats]:
+        variants = null.on(job).variants(pieces[at]).values
+        row, module = np.nonzero(np.abs(variants.T.astype(np.float32) @ weights) > 0.999 * least)
+        passes = np.abs(r := products(variants[:, row], profiles[:, module]) / null.n) > least
+        return pieces[at][row[passes]], module[passes] + 1, r[passes]
+
+    hits = null.job.spread("Mapping the modules", test, len(pieces) if len(indices) else 0, here=True)
+    variant, modules, r = map(np.concatenate, zip((indices[:0], indices[:0], np.empty(0)), *hits, strict=True))
     places = null.study.variants[["chr", "position"]].iloc[variant].rename_axis("variant").reset_index()
     table = places.assign(r=r, p=_p_values(r, df) * count)
     table.insert(0, "module", modules)

@@ -210,8 +210,8 @@ class Study:
     @property
     def has_positions(self) -> bool:
         """Whether both variants and genes have positions, so that cis and trans can be told apart."""
-        placed = (self.variants[["chr", "position"]], self.genes[["chr", "start"]])
-        return all(table.notna().all(axis=1).any() for table in placed)
+        places = (self.variants, "position"), (self.genes, "start")
+        return all(any(map(pd.notna, table["chr"].to_numpy()[table[name].notna()])) for table, name in places)
 
     @property
     def on_sex_chromosome(self) -> Mask:
