@@ -8,6 +8,7 @@
 #include "runtime/blas.hpp"
 #include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/prefetch.hpp"
 #include "runtime/random.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
@@ -103,8 +104,10 @@ Adjusted adjust_gathered(Index n, Index p, MatrixView basis, const Context& cont
   parallel_blocks(context, "", p, 32, [&](Index first, Index size) {
     Adjuster adjuster(basis);
     gather(first, size, result.values);
-    for (Index j = first; j < first + size; ++j)
+    for (Index j = first; j < first + size; ++j) {
+      prefetch_column(result.values, j + size);
       std::tie(result.mean[j], result.scale[j]) = adjuster(result.values.col(j), result.missing[j]);
+    }
   });
   return result;
 }

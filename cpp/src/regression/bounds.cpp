@@ -7,6 +7,7 @@
 
 #include "runtime/blas.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/prefetch.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
 
@@ -183,6 +184,7 @@ Rounded::Rounded(const Rounding& rounding, Side side, MatrixView columns, const 
   parallel_blocks(context, "", columns.cols, 8 * alignment, [&](Index first, Index size) {
     Rounder rounder(rounding);
     for (Index j = first; j < first + size; ++j) {
+      prefetch_column(columns, j + 1);
       const std::vector<float>& values = rounder.normalise(columns.col(j));
       if (rounding.loops || rounding.estimates) std::tie(unit_[j], slack_[j]) = rounder.round();
       if (!rounding.loops) {

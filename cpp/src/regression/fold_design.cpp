@@ -5,6 +5,7 @@
 #include "locusnet/lasso.hpp"
 #include "regression/least_squares.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/prefetch.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
 
@@ -84,6 +85,7 @@ FoldColumns::FoldColumns(MatrixView x, std::span<const int> columns, const Folds
   parallel_blocks(context, "", values.cols(), 256, [&](Index first, Index size) {
     std::vector<double> scratch(x.rows);
     for (Index j = first; j < first + size; ++j) {
+      if (columns.empty()) prefetch_column(x, j + 1);
       const double* source = x.col(columns.empty() ? j : columns[j]);
       describe(
           values.col(j), folds.gather_centred(source, scratch.data(), values.col(j)), folds,
@@ -101,6 +103,7 @@ FoldDesign::FoldDesign(MatrixView x, const Folds& folds, const Context& context)
   parallel_blocks(context, "", x.cols, 256, [&](Index first, Index size) {
     std::vector<double> scratch(x.rows), column(folds.rows());
     for (Index j = first; j < first + size; ++j) {
+      prefetch_column(x, j + 1);
       describe(
           column.data(), folds.gather_centred(x.col(j), scratch.data(), column.data()), folds,
           [&](Index fold, double shift, double inverse) { mean(fold, j) = shift, inverse_scale(fold, j) = inverse; });

@@ -4,6 +4,7 @@
 #include "locusnet/lasso.hpp"
 #include "regression/bounds.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/prefetch.hpp"
 #include "runtime/require.hpp"
 #include "runtime/simd.hpp"
 
@@ -31,11 +32,7 @@ struct Screened : FoldColumns {
   }
 
   // The pairs to recompute are scattered, and would otherwise wait for memory.
-  void prefetch(Index j) const {
-    for (const Matrix* table : {&values, &moments}) {
-      for (Index i = 0; i < table->rows(); i += 8) __builtin_prefetch(table->col(j) + i);
-    }
-  }
+  void prefetch(Index j) const { prefetch_column(values, j), prefetch_column(moments, j); }
 
   Rounded rounded;
   Matrix moments;  // Each column's means and inverse scales, side by side.

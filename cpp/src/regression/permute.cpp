@@ -44,9 +44,9 @@ void find_best(const Adjusted& variants, const WindowProducts& window, Permutati
 void draw_shared_null(MatrixView variants, MatrixView draws, std::span<const int> genes, std::span<const Runs> runs,
                       std::span<PermutationTest> tests, const Context& context) {
   const Rounding rounding = Rounding::estimating(variants.rows);
-  const Tiling tiling(rounding, variants.cols, draws.cols, context);
+  constexpr Index tile = 768;
   std::vector<Index> cuts = {variants.cols};
-  for (Index task = 0; task < tiling.tasks(); ++task) cuts.push_back(tiling.left(task).first);
+  for (Index top = 0; top < variants.cols; top += tile) cuts.push_back(top);
   for (const int gene : genes) {
     for (const auto& [first, count] : runs[gene]) cuts.insert(cuts.end(), {first, first + count});
   }
@@ -54,24 +54,25 @@ void draw_shared_null(MatrixView variants, MatrixView draws, std::span<const int
   cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
   const auto stretch_at = [&](Index variant) { return std::ranges::lower_bound(cuts, variant) - cuts.begin(); };
 
-  const Rounded right(rounding, Rounded::Side::right, draws, context);
-  Dense<float> largest(draws.cols, std::ssize(cuts) - 1);
-  parallel_for(context, "Permuting", tiling.tasks(), [&](Index task) {
-    const Index top = tiling.left(task).first, height = tiling.left(task).second;
-    const Index first = stretch_at(top), last = stretch_at(top + height);
-    const Rounded left(rounding, Rounded::Side::left, variants.columns(top, height));
-    tiling.sweep(task, left, right, [&](Index draw, const float* sizes) {
-      for (Index k = first; k < last; ++k) {
-        largest(draw, k) = simd->largest_magnitude(sizes + (cuts[k] - top), cuts[k + 1] - cuts[k]);
-      }
-    });
+  const auto raise = [count = draws.cols](float* largest, const float* sizes) {
+    std::transform(largest, largest + count, sizes, largest, [](float a, float b) { return a > b ? a : b; });
+  };
+  const Rounded left(rounding, Rounded::Side::left, draws, context);
+  Dense<float> largest(draws.cols, std::ssize(cuts) - 1, 0);
+  parallel_blocks(context, "Permuting", variants.cols, tile, [&](Index top, Index height) {
+    const Rounded right(rounding, Rounded::Side::right, variants.columns(top, height));
+    Bounds sizes(rounding, draws.cols);
+    for (Index j = 0, stretch = stretch_at(top); j < height; ++j) {
+      const Index place = j % rounding.width();
+      if (place == 0) sizes.compute(left, 0, draws.cols, right, j, std::min(rounding.width(), height - j));
+      stretch += cuts[stretch + 1] == top + j;
+      raise(largest.col(stretch), sizes.col(place));
+    }
   });
   parallel_for(context, "", std::ssize(genes), [&](Index index) {
     std::vector<float> best(draws.cols);
     for (const auto& [first, count] : runs[genes[index]]) {
-      for (Index k = stretch_at(first); cuts[k] < first + count; ++k) {
-        std::ranges::transform(best, largest.column(k), best.begin(), [](float a, float b) { return a > b ? a : b; });
-      }
+      for (Index k = stretch_at(first); cuts[k] < first + count; ++k) raise(best.data(), largest.col(k));
     }
     std::ranges::transform(best, tests[genes[index]].null_r2.begin(), [](double r) { return std::min(r * r, 1.0); });
   });

@@ -23,7 +23,7 @@ from locusnet.runtime import Job
 
 _PARTS = 10
 """The genome is left out in so many parts, of whole chromosomes if it has enough."""
-_MOST_GENES, _TRIED_GENES, _TRIED_VARIANTS = 2000, 400, 100
+_MOST_GENES, _TRIED_GENES, _TRIED_VARIANTS, _TRIED_AT_ONCE = 2000, 400, 100, 10
 _COUNTS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60])
 _LEVEL, _SIGN = 0.05, 1.645
 """The p-value, over a window's variants, at which one moves the factors; and the z that is then a sign of it."""
@@ -55,12 +55,14 @@ class CisFactors:
         return null.with_fixed(self.factors[part][:, :count], least=6) if count else null
 
 
-def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: int | None) -> CisFactors:
+def cis_factors(null: NullModel, genes: Indices, windows: list[Indices], count: int | None) -> CisFactors:
     """`count` of them, or by default the number that finds the most genes with a cis eQTL."""
     study, df = null.study, null.n - null.covariates - 1
     none = CisFactors(zeros := np.zeros(len(study.genes), dtype=np.intp), {}, zeros, np.zeros(len(zeros)), [])
     if count == 0:
         return none
+    # Which genes an analysis ranks depends on the variants that it tests. The factors serve all analyses alike.
+    null = null.changed(ranked=frozenset(), normal_given_eqtl={})
     table = study.all_expression.iloc[:, evenly(by_name(study.all_expression.columns), _MOST_GENES)]
     sources = with_ranks(null, null.expression(np.arange(table.shape[1]), table), table)[1]
     sources = sources.take(np.flatnonzero((sources.scale > 0) & (2 * sources.observed >= null.n)))
@@ -77,14 +79,15 @@ def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: 
         return np.pad(axes, ((0, 0), (0, limit - axes.shape[1])))
 
     axes = null.job.map("Finding hidden factors", components, parts.max() + 1)
-    why = "as asked"
+    why, placed = "as asked", genes[[len(windows[gene]) > 0 for gene in genes]]
     if count is None:
-        count, why = _best_count(null, genes, windows, parts, axes), "the number that finds the most cis eQTLs"
+        tried = with_ranks(null, null.expression(evenly(placed, _TRIED_GENES)))[1] if len(placed) else None
+        count = _best_count(null, tried, windows, parts, axes) if tried else 0
+        why = "the number that finds the most cis eQTLs"
     if not count:
         return none
     factors = {part: null.unwhitened(own[:, :count])[np.argsort(null.rows)] for part, own in enumerate(axes)}
     removed, counts, moved_p = counted(count, "hidden factor"), zeros.copy(), np.zeros(len(zeros))
-    placed = genes.indices[[len(windows[gene]) > 0 for gene in genes.indices]]
 
     def set_counts(part: int, job: Job) -> None:
         own, members = axes[part][:, :count], placed[parts[placed] == part]
@@ -92,7 +95,7 @@ def cis_factors(null: NullModel, genes: Columns, windows: list[Indices], count: 
 
     null.job.spread("Choosing hidden factors", set_counts, len(axes), bytes_each=16 * BLOCK_CELLS, here=True)
     sentence = f"The cis tests allow for {removed}, {why}. The trans tests do not, so that hotspots are not removed."
-    if fewer := sum(counts[gene] < count and len(windows[gene]) > 0 for gene in genes.indices):
+    if fewer := int((counts[placed] < count).sum()):
         sentence += f" Fewer were used for {counted(fewer, 'gene')} whose own locus affects a factor."
     return CisFactors(parts, factors, counts, moved_p, [Adjustment(sentence, f"{removed} in cis")])
 
@@ -149,25 +152,32 @@ def _components_above_noise(genes: Floats, df: int) -> int:
 
 
 def _best_count(null: NullModel, genes: Columns, windows: list[Indices], parts: Indices, axes: list[Floats]) -> int:
-    """Tried on a sample of the genes and of their windows. Any number must beat none by more than chance."""
+    """Tried on a sample of each gene's window. Any number must beat none by more than chance."""
     counts = np.union1d(_COUNTS[axes[0].shape[1] > _COUNTS], axes[0].shape[1])
-    df, found = null.n - null.covariates - 1 - counts, [np.zeros(len(counts))]
-    tried = evenly(np.flatnonzero([len(windows[gene]) for gene in genes.indices]), _TRIED_GENES)
-    for done, gene in enumerate(tried):
-        null.job.report("Choosing hidden factors", done, len(tried))
-        window = null.in_map_order(null.distinct_among(windows[genes.indices[gene]]))
-        x, y = null.variants(evenly(window, _TRIED_VARIANTS)).values, genes.values[:, gene]
-        x_along, y_along = x.T @ (factors := axes[parts[genes.indices[gene]]]), y @ factors
+    df = null.n - null.covariates - 1 - counts
 
-        def left(whole: Floats | float, along: Floats) -> Floats:
-            taken = np.cumsum(np.insert(along, 0, 0, axis=-1), axis=-1)[..., counts]
-            return np.asarray(np.expand_dims(whole, -1) - taken)
+    def left(whole: Floats | float, along: Floats) -> Floats:
+        taken = np.zeros((len(along), along.shape[1] + 1))
+        np.cumsum(along, axis=1, out=taken[:, 1:])
+        return np.asarray(np.reshape(whole, (-1, 1)) - taken[:, counts])
 
-        squares = left(np.full(x.shape[1], null.n), x_along**2) * left(null.n, y_along**2)
-        r2 = np.minimum(left(y @ x, x_along * y_along) ** 2 / np.maximum(squares, 1e-6), 1 - 1e-12).max(axis=0)
-        # A smooth count of the genes that would pass at p = 0.01, were a third of their variants independent.
+    def passing(gene: int, x: Floats) -> Floats:
+        """For each count, a smooth sign of passing at p = 0.01, were a third of the variants independent."""
+        y, factors = genes.values[:, [gene]], axes[parts[genes.indices[gene]]]
+        x_along, y_along = x.T @ factors, y.T @ factors
+        squares = left(null.n, x_along**2) * left(null.n, y_along**2)
+        r2 = np.minimum(left(x.T @ y, x_along * y_along) ** 2 / np.maximum(squares, 1e-6), 1 - 1e-12).max(axis=0)
         z, bar = np.sqrt(-(df - 1.5) * np.log1p(-r2)), -special.ndtri(0.005 / max(x.shape[1] / 3, 1))
-        found.append(special.ndtr(2 * (z - bar)))
-    gains = np.array(found) - np.array(found)[:, :1]
+        return np.asarray(special.ndtr(2 * (z - bar)))
+
+    def try_batch(batch: int, job: Job) -> list[Floats]:
+        members, own = range(len(genes))[batch * _TRIED_AT_ONCE :][:_TRIED_AT_ONCE], null.on(job)
+        near = (own.in_map_order(own.distinct_among(windows[genes.indices[gene]])) for gene in members)
+        lists = [evenly(window, _TRIED_VARIANTS) for window in near]
+        loaded = np.hsplit(own.variants(np.concatenate(lists)).values, np.cumsum(list(map(len, lists)))[:-1])
+        return list(map(passing, members, loaded))
+
+    batches = null.job.map("Choosing hidden factors", try_batch, -(-len(genes) // _TRIED_AT_ONCE))
+    gains = (found := np.vstack(batches)) - found[:, :1]
     total = gains.sum(axis=0)
     return int(counts[np.where(total > np.maximum(np.linalg.norm(gains, axis=0), 0.5), total, 0).argmax()])

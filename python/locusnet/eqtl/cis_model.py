@@ -26,10 +26,12 @@ class CisModel:
         cls, null: NullModel, genes: Columns, windows: list[Indices], window: float | None, hidden_factors: int | None
     ) -> "CisModel":
         study = null.study
-        settings = repr((sorted(null.ranked), sorted(null.skipped), window, hidden_factors)).encode()
+        settings = repr((null.rank_residuals, sorted(null.skipped), window, hidden_factors)).encode()
         tables = study.genotypes, study.variants, study.genes, study.expression, study.all_expression, study.covariates
-        identity = *tables, null.fixed, null.weights, settings
-        factors = memo_of(study).get("cis factors", identity, lambda: cis_factors(null, genes, windows, hidden_factors))
+        identity = *tables, null.fixed, null.weights, settings, genes.indices.tobytes()
+        factors = memo_of(study).get(
+            "cis factors", identity, lambda: cis_factors(null, genes.indices, windows, hidden_factors)
+        )
         return cls(null, genes, windows, factors)
 
     def only(self, genes: Indices) -> "CisModel":
