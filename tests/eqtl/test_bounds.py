@@ -76,6 +76,15 @@ def test_the_screen_finds_every_pair(sizes, z):
         assert np.abs(r) == pytest.approx(correlations(y, x)[passes], abs=1e-9)
 
 
+@pytest.mark.parametrize("z", [4.2, 15])
+def test_the_screen_needs_no_folds(z):
+    x, y = hostile(501)
+    passes = correlations(y, x) >= z / np.sqrt(501)
+    for *pairs, r in at_each_level(lambda: _core.screen_columns(x, y, [], z / np.sqrt(501), RUN)):
+        assert_array_equal(pairs, np.nonzero(passes))
+        assert np.abs(r) == pytest.approx(correlations(y, x)[passes], abs=1e-9)
+
+
 @pytest.mark.parametrize(("n", "covariates"), [(37, 0), (501, 3)])
 def test_each_permutation_finds_its_best_candidate(n, covariates):
     x, y, basis = adjusted(n, covariates)

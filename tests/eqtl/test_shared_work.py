@@ -109,3 +109,24 @@ def test_gene_level_p_values_hold_their_level(kind):
     for level in (0.2, 0.05, 0.01):
         assert (p < level).sum() <= stats.binom.isf(1e-4, len(p), level)
     assert (p < 0.5).mean() > 0.2
+
+
+def test_a_genome_wide_fit_is_the_screened_one_with_a_trans_eqtl_and_else_the_cis_one(monkeypatch):
+    monkeypatch.setattr("locusnet.eqtl.lasso.MOST_UNSCREENED", 100)
+    rng, n, m, p = np.random.default_rng(0), 200, 3000, 30
+    calls, homes = rng.binomial(2, 0.3, (n, m)), 100 * np.arange(p)
+    expression = calls[:, homes] + rng.normal(size=(n, p))
+    expression[:, :8] += 1.2 * calls[:, homes[-8:] + 50]
+    study = ln.Study(
+        genotypes=pd.DataFrame(calls).add_prefix("v"),
+        expression=pd.DataFrame(expression).add_prefix("g"),
+        covariates=rng.normal(size=(n, 2)),
+        variants=pd.DataFrame({"chr": "1", "bp": 100_000 * (1 + np.arange(m))}, [f"v{k}" for k in range(m)]),
+        genes=pd.DataFrame({"chr": "1", "start": 100_000 * (1 + homes)}, [f"g{k}" for k in range(p)]),
+    )
+    default, screened, cis = (ln.fit_eqtls(study, candidates=kind) for kind in ("auto", "screened", "cis"))
+    has_trans = default.genes.index.isin(default.effects.query("not cis")["gene"])
+    assert has_trans[:8].all()
+    assert has_trans[8:].sum() <= 3
+    assert_allclose(default.genes["cv_r2"], np.where(has_trans, screened.genes["cv_r2"], cis.genes["cv_r2"]), atol=1e-9)
+    assert not screened.weights[screened.weights["gene"].isin(default.genes.index[~has_trans])]["cis"].all()

@@ -10,6 +10,7 @@ from cyvcf2 import VCF, Writer
 from numpy.testing import assert_allclose, assert_array_equal
 
 from locusnet import DataWarning, InputError, Study, read_study
+from locusnet.io.plink import read_bed
 from locusnet.io.vcf import read_vcf
 
 NAN = np.nan
@@ -105,6 +106,14 @@ def test_pgen_counts_all_alternative_alleles_and_notices_truncation(tmp_path):
     (tmp_path / "a.pgen").write_bytes((tmp_path / "a.pgen").read_bytes()[:-2])
     with pytest.raises(InputError, match="truncated"):
         read_study(genotypes=tmp_path / "a.pgen")
+
+
+@pytest.mark.parametrize("samples", [1, 4, 1003])
+def test_a_bed_file_gives_near_far_and_repeated_variants_in_any_order(tmp_path, samples):
+    calls, rng = random_calls(samples, 3000), np.random.default_rng(0)
+    genotypes = read_bed(bed_of(tmp_path / "a.bed", calls, list(map(str, range(samples))))).genotypes
+    for columns in (np.arange(3000), np.arange(0, 3000, 40), rng.integers(3000, size=500), [2999, 2999, 0]):
+        np.testing.assert_array_equal(genotypes.read(columns), calls[:, columns])
 
 
 @pytest.mark.parametrize(("suffix", "cut"), [(".bed", 1), (".bed", 1000), (".bim", 5)])

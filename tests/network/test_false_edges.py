@@ -33,3 +33,19 @@ def test_genes_that_determine_one_another_are_named(genes):
     values["total"] = (values["g0001"] + values["g0002"]).round(4)
     notes = ln.learn_network(ln.Study(expression=values)).notes
     assert any("'g0001', 'g0002', 'total' are exactly collinear" in note for note in notes)
+
+
+@pytest.mark.parametrize("held_cells", [0, 10**7])
+def test_a_whole_genomes_dominance_is_found_at_the_given_eqtls(held_cells, monkeypatch):
+    monkeypatch.setattr("locusnet.model.dominance._MOST_SEARCHED", 10)
+    monkeypatch.setattr("locusnet.model.dominance._HELD_CELLS", held_cells)
+    monkeypatch.setattr("locusnet.model.markers._MOST_MARKERS", 5)
+    rng = np.random.default_rng(0)
+    calls, expression = rng.binomial(2, 0.5, (400, 60)).astype(float), rng.normal(size=(400, 12))
+    expression[:, :4] += (2 * (calls[:, 7] == 1) + calls[:, 7])[:, None]
+    calls[:10, 7] = expression[10:20, 0] = np.nan
+    study = ln.Study(genotypes=calls, expression=expression)
+    eqtls = pd.DataFrame({"gene": study.genes.index[:4], "variant": study.variants.index[7]})
+    found, missed = (ln.learn_network(study, eqtls=eqtls, skip=skip) for skip in ((), "dominance"))
+    assert any("heterozygote term" in note for note in found.notes)
+    assert len(found.edges) <= 1 < len(missed.edges) + 2 * missed.hidden_factors

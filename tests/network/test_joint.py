@@ -338,3 +338,10 @@ def test_scattered_eqtls_make_few_false_edges():
 def test_the_targets_of_noisy_hubs_do_not_pass_for_factors():
     studies = (ln.simulate.nonlinear_cross(arrows=arrows).study for arrows in (2.5, 4))
     assert sum(ln.learn_network(study, probabilities=False).hidden_factors for study in studies) <= 2
+
+
+def test_a_warning_of_unusable_genes_points_at_the_caller():
+    expression = propagating_network(60, 8, 0).study.expression.assign(flat=1.0)
+    with pytest.warns(DataWarning, match="Left out 1 of 9") as raised:
+        ln.learn_network(ln.Study(expression=expression))
+    assert [warning.filename for warning in raised] == [__file__]

@@ -112,3 +112,27 @@ def test_a_first_stage_that_does_not_fit_is_refused(crowded, eqtls, method, mess
 def test_memory_grows_linearly_with_the_genes():
     assert network_memory(500, 20_000, 1_000_000) < 2e9
     assert network_memory(500, 200_000, 1_000_000) <= 10 * network_memory(500, 20_000, 1_000_000)
+
+
+def test_many_hotspots_do_not_crowd_weak_eqtls_out_of_the_short_lists(short_lists):
+    rng, hotspots, genes = np.random.default_rng(0), 130, 240
+    calls = rng.binomial(2, 0.4, (600, hotspots + genes))
+    effects = np.vstack([0.29 * rng.normal(size=(hotspots, genes)), 0.35 * np.eye(genes)])
+    study = ln.Study(genotypes=calls, expression=calls @ effects + rng.normal(size=(600, genes)))
+    true = set(zip(study.genes.index, study.variants.index[hotspots:], strict=True))
+    options = {"hidden_factors": 0, "probabilities": False, "skip": "all"}
+    stored = ln.learn_network(study, "propagating", **options)
+    short_lists()
+    listed = ln.learn_network(study, "propagating", **options)
+    assert len(listed.hotspots) > 100
+    assert len(eqtl_pairs(listed) & true) > 0.95 * len(eqtl_pairs(stored) & true) > 100
+
+
+def test_the_shorter_chains_of_many_genes_are_calibrated_on_any_threads():
+    truth = propagating_network(150, 2001, 300)
+    one, two = (ln.learn_network(truth.study, threads=threads).probabilities for threads in (1, 2))
+    assert_frame_equal(one, two, check_exact=True)
+    true = set(zip(truth.edges["source"], truth.edges["target"], strict=True))
+    likely = one[one["probability"] > 0.9]
+    assert len(likely) > 0.15 * len(true)
+    assert np.mean([arrow in true for arrow in zip(likely["source"], likely["target"], strict=True)]) > 0.9

@@ -28,7 +28,7 @@ struct Tally {
 
 /// What a chain has seen since its burn-in. With p genes, the pair (variant or gene a, gene b) is item a p + b.
 struct ChainRecord {
-  static constexpr Index class_stride = 5, presence_words = 8;
+  static constexpr Index trace_width = 7, class_stride = 5, presence_words = 8;
 
   Index draws = 0;
   Index capped = 0;  ///< Draws in which a gene had the most parents or variants allowed.

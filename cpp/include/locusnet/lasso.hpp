@@ -82,9 +82,9 @@ struct ScreenedPair {
   double r;  ///< On all rows.
 };
 
-/// The pairs whose |r| on all n rows, or a fold's k, reaches `threshold` times sqrt(n / k). `basis` is as in
-/// LassoOptions. They ascend by response, and then by column. O(n m p), mostly in bytes or single precision, though the
-/// result is exact.
+/// The pairs whose |r| on all n rows, or a fold's k, reaches `threshold` times sqrt(n / k). There may be no folds,
+/// which is faster. `basis` is as in LassoOptions. The pairs ascend by response, and then by column. O(n m p), mostly
+/// in bytes or single precision, though the result is exact.
 LOCUSNET_API std::vector<ScreenedPair> screen_columns(MatrixView x, MatrixView y, std::span<const int> folds,
                                                       double threshold, MatrixView basis = {},
                                                       const Context& context = {});

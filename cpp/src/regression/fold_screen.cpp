@@ -42,7 +42,7 @@ struct Screened : FoldColumns {
 std::optional<double> passing_r(const Screened& x, Index i, const Screened& y, Index j, const Folds& folds,
                                 std::span<const double> thresholds, std::vector<double>& held) {
   const double* column = x.values.col(i);
-  double total = 0, r = 0;
+  double total = folds.count() ? 0 : dot(column, y.values.col(j), folds.rows()), r = 0;
   for (Index fold = 0; fold < folds.count(); ++fold) {
     simd->products(&column, 1, y.values.col(j), folds.first(fold), folds.held_out(fold), &held[fold]);
     total += held[fold];
@@ -64,8 +64,8 @@ std::vector<ScreenedPair> screen_columns(MatrixView x, MatrixView y, std::span<c
                                          MatrixView basis, const Context& context) {
   require_rows(x, x.rows, "x"), require_rows(y, x.rows, "y");
   require(threshold >= 0, "the threshold is negative or not a number");
-  const Folds folds(fold_labels, x.rows, basis);
-  const Rounding rounding(folds, threshold);
+  const Folds folds = fold_labels.empty() ? Folds(x.rows) : Folds(fold_labels, x.rows, basis);
+  const Rounding rounding = fold_labels.empty() ? Rounding(x.rows, threshold) : Rounding(folds, threshold);
   const Screened responses(y, folds, rounding, Rounded::Side::right, context);
   std::vector<double> thresholds;
   for (Index fold = 0; fold <= folds.count(); ++fold) thresholds.push_back(threshold * folds.widening(fold));

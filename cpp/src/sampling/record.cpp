@@ -45,8 +45,10 @@ void record_draw(const Problem& problem, const Network& network, const EqtlModel
   double count = 0;
   for (const auto& variants : chain.variants) count += static_cast<double>(variants.size());
   const auto& [eqtl_rate, edge_rate, effect_scale, noise_scale] = chain.hyperparameters;
-  record.trace.insert(record.trace.end(), {eqtls.log_likelihood(), count, static_cast<double>(network.edge_count()),
-                                           eqtl_rate, edge_rate, effect_scale, noise_scale});
+  const std::array<double, ChainRecord::trace_width> draw = {
+      eqtls.log_likelihood(), count,      static_cast<double>(network.edge_count()), eqtl_rate, edge_rate,
+      effect_scale,           noise_scale};
+  record.trace.insert(record.trace.end(), draw.begin(), draw.end());
   const auto full = [](const Lists& lists, int cap, int possible) {
     return cap < possible && std::ranges::any_of(lists, [&](const auto& list) { return std::ssize(list) == cap; });
   };

@@ -12,7 +12,7 @@ from locusnet._types import Client, Indices, Labels, Mask
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, is_cis, with_gene_positions
 from locusnet.eqtl.discoveries import passing_terms, term_p_values, with_terms
-from locusnet.eqtl.lasso import CANDIDATES, Allowed, FirstStage, choose_candidates, fit_allowed
+from locusnet.eqtl.lasso import CANDIDATES, Allowed, FirstStage, choose_candidates, fit_allowed, with_fold_candidates
 from locusnet.eqtl.matching import codes_in
 from locusnet.eqtl.missing import on_own_samples
 from locusnet.eqtl.model import EqtlModel
@@ -90,13 +90,16 @@ def fit_eqtls(
         cis_only, fits = require_choice(candidates, "candidates", *CANDIDATES) == "cis", list[_Fit]()
         null, genes = with_eqtl_ranks(null, genes, cis_windows(study, window) if cis_only else None)
         labels, constant = deal_folds(null, folds, families, seed), np.zeros(len(study.variants), dtype=bool)
+        prefers_cis = candidates == "auto" and study.has_positions and not plain and screen_p is None
+        # Few genes will keep trans candidates, and only they need the folds' screens. A kinship has too many models.
+        folds_later = prefers_cis and null.kinship is None
         allowed, windows, said = choose_candidates(
-            null, genes, labels, candidates, window, screen_p, constant, own_h2=True
+            null, genes, NONE if folds_later else labels, candidates, window, screen_p, constant, own_h2=True
         )
-        prefers_cis = candidates == "auto" and bool(windows) and not plain and screen_p is None
         for indices, white in by_strongest_locus(null, genes, window, cis_only):
             own = genes if white is null else white.expression(genes.indices[indices])
             usable = without_chance_trans(white, own, allowed.take(indices)) if prefers_cis else allowed.take(indices)
+            usable = with_fold_candidates(white, own, labels, usable) if folds_later else usable
             fits.append((white, own, fit_allowed(white, own, labels, usable, windows, constant, **solver)))
         said += null.constant_note(constant)
         kept, parts = _reported(fits, fdr, cis_only), []

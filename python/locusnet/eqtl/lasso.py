@@ -11,7 +11,7 @@ from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.cis import batches, block_bytes
-from locusnet.eqtl.screen import in_pivot_order, screen
+from locusnet.eqtl.screen import in_pivot_order, screen, screen_again
 from locusnet.errors import InputError, argument, caution, examples
 from locusnet.model.copies import Pool
 from locusnet.model.mixed import by_heritability
@@ -158,6 +158,15 @@ def choose_candidates(
         allowed = Allowed(cis, passing, threshold, on_all)
         notes.append(f"Variants outside a gene's cis window were candidates if they reached p < {p:.2g} alone.")
     return allowed, windows, notes
+
+
+def with_fold_candidates(null: NullModel, genes: Columns, folds: Indices, allowed: Allowed) -> Allowed:
+    """After a screen without folds: the genes that still have trans candidates also get those of each fold."""
+    if allowed.trans is None or allowed.screen is None or not any(map(len, allowed.trans)):
+        return allowed
+    members = np.flatnonzero(list(map(len, allowed.trans)))
+    found = iter(screen_again(null, genes.take(members), folds, allowed.screen))
+    return replace(allowed, trans=[next(found) if len(own) else own for own in allowed.trans])
 
 
 def _fit(

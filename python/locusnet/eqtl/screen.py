@@ -1,6 +1,7 @@
 """The fit's pass over all pairs. What it lets through is kept with the study, and spares a later scan its own."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,11 +47,25 @@ def screen(
 ) -> tuple[list[Indices], list[Indices]]:
     """For each gene, the variants that pass on all samples or in any fold, and those that pass on all samples.
 
-    The fit decides which fold may use them. Flags in `constant` the variants that do not vary.
+    The fit decides which fold may use them. There may be no `folds`. Flags in `constant` the variants that do not vary.
     """
-    kept, digest = _kept(null), _digest(null, genes.values)
-    null, genes, folds = in_pivot_order(null, genes, folds)
-    pieces = list(null.pieces(np.arange(len(constant)), len(genes)))
+    gene, variant, r, flat, incomplete = _passing_pairs(null, genes, folds, threshold)
+    on_all, digest = np.abs(r) >= threshold, _digest(null, genes.values)
+    constant[flat] = True
+    _kept(null)[:] = [Screened(threshold, gene[on_all], variant[on_all], r[on_all], flat, incomplete, digest)]
+    return _by_gene(gene, variant, len(genes)), _by_gene(gene[on_all], variant[on_all], len(genes))
+
+
+def screen_again(null: NullModel, genes: Columns, folds: Indices, threshold: float) -> list[Indices]:
+    """The first lists of `screen`, for some of its genes. What it kept stays."""
+    return _by_gene(*_passing_pairs(null, genes, folds, threshold)[:2], len(genes))
+
+
+def _passing_pairs(null: NullModel, genes: Columns, folds: Indices, threshold: float) -> tuple[NDArray[Any], ...]:
+    """Their genes, variants and r, ascending by gene. Then the constant variants, and those with missing calls."""
+    if len(folds):
+        null, genes, folds = in_pivot_order(null, genes, folds)
+    pieces = list(null.pieces(np.arange(len(null.study.variants)), len(genes)))
 
     def screen_block(block: int, job: Job) -> tuple[NDArray[np.int32], Indices, Floats, Indices, Indices]:
         loaded = null.on(job).variants(piece := pieces[block])
@@ -62,17 +77,11 @@ def screen(
     blocks = null.job.spread("Screening variants", screen_block, len(pieces), bytes_each=held, keys=pieces)
     gene, variant, r, flat, incomplete = map(np.concatenate, zip(*blocks, strict=True))
     order = np.argsort(gene, kind="stable")
-    gene, variant, r = gene[order].astype(np.intp), variant[order], r[order]
-    on_all = np.abs(r) >= threshold
-    constant[flat], kept[:] = (
-        True,
-        [Screened(threshold, gene[on_all], variant[on_all], r[on_all], flat, incomplete, digest)],
-    )
+    return gene[order].astype(np.intp), variant[order], r[order], flat, incomplete
 
-    def by_gene(pairs: Mask | slice) -> list[Indices]:
-        return np.split(variant[pairs], np.searchsorted(gene[pairs], np.arange(1, len(genes))))
 
-    return by_gene(slice(None)), by_gene(on_all)
+def _by_gene(gene: Indices, variant: Indices, genes: int) -> list[Indices]:
+    return np.split(variant, np.searchsorted(gene, np.arange(1, genes)))
 
 
 def earlier_screen(null: NullModel, genes: Indices, min_r: float) -> Screened | None:

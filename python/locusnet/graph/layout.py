@@ -55,7 +55,7 @@ def spread(graph: "nx.Graph[int]", members: list[int]) -> Floats:
     for _ in range(_ROUNDS):
         pulls = ideal / np.maximum(distance.cdist(points, points), 1e-9)
         before, points = points, inverse @ (pulls.sum(axis=1)[:, None] * points - pulls @ points)
-        if np.abs(points - before).max() < 1e-3:
+        if np.abs(points - before).max() < 5e-3:
             break
     ends = np.argwhere(np.triu(wanted == 1)).T
     points = _loosened(points / distance.cdist(points, points)[tuple(ends)].mean(), ends)
@@ -65,7 +65,7 @@ def spread(graph: "nx.Graph[int]", members: list[int]) -> Floats:
 
 def _loosened(points: Floats, ends: np.ndarray) -> Floats:
     """Stress leaves a crowded middle. Push genes off each other, and off edges that would seem to be theirs."""
-    at, count = points @ (1, 1j), len(points)
+    at, count = (points @ (1, 1j)).astype(np.complex64), len(points)
     strangers = (np.arange(count)[:, None, None] != ends).all(axis=1)
     for _ in range(_NUDGES):
         moves = _pushes(at[:, None] - at, _ROOM).sum(axis=1)
@@ -77,12 +77,12 @@ def _loosened(points: Floats, ends: np.ndarray) -> Floats:
         if (longest := np.abs(moves).max()) < 0.02:
             break
         at = at + 0.4 * moves / max(longest, 1)
-    return np.column_stack([at.real, at.imag])
+    return np.column_stack([at.real, at.imag]).astype(float)
 
 
 def _pushes(gaps: np.ndarray, room: float) -> np.ndarray:
     """What each gap, a complex number, lacks of being `room` long."""
-    return np.asarray(gaps * np.maximum(room / np.maximum(np.abs(gaps), 1e-9) - 1, 0))
+    return np.asarray(gaps * np.maximum(room / np.sqrt(gaps.real**2 + gaps.imag**2 + 1e-18) - 1, 0))
 
 
 def place_names(points: Floats, ends: np.ndarray, names: list[str], width: float) -> Floats:

@@ -48,6 +48,13 @@ def run(work: "Work") -> None:
 
 
 def main_job(work: "Work") -> None:
+    from locusnet.runtime import Job
+
+    with Job(1):  # The memory of one step's blocks then serves the next step.
+        _steps(work)
+
+
+def _steps(work: "Work") -> None:
     from locusnet.cli.inputs import chosen_trait
 
     study, gwas = read_with_gwas(work)
