@@ -12,13 +12,13 @@ from locusnet._types import Client, Indices, Labels, Mask
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, is_cis, with_gene_positions
 from locusnet.eqtl.discoveries import passing_terms, term_p_values, with_terms
-from locusnet.eqtl.lasso import CANDIDATES, Allowed, FirstStage, choose_candidates, fit_allowed, with_fold_candidates
+from locusnet.eqtl.lasso import CANDIDATES, Allowed, FirstStage, choose_candidates, fit_allowed
 from locusnet.eqtl.matching import codes_in
 from locusnet.eqtl.missing import on_own_samples
 from locusnet.eqtl.model import EqtlModel
 from locusnet.eqtl.rare import with_eqtl_ranks
-from locusnet.eqtl.stepwise import without_chance_trans
 from locusnet.eqtl.stored import TYPES
+from locusnet.eqtl.trans import without_chance_trans
 from locusnet.errors import InputError, counted
 from locusnet.io.stored import typed
 from locusnet.model.adjustments import is_plain
@@ -91,15 +91,16 @@ def fit_eqtls(
         null, genes = with_eqtl_ranks(null, genes, cis_windows(study, window) if cis_only else None)
         labels, constant = deal_folds(null, folds, families, seed), np.zeros(len(study.variants), dtype=bool)
         prefers_cis = candidates == "auto" and study.has_positions and not plain and screen_p is None
-        # Few genes will keep trans candidates, and only they need the folds' screens. A kinship has too many models.
+        # Few genes will need the folds' screens. Under a kinship, each of their many models would take a pass.
         folds_later = prefers_cis and null.kinship is None
         allowed, windows, said = choose_candidates(
             null, genes, NONE if folds_later else labels, candidates, window, screen_p, constant, own_h2=True
         )
         for indices, white in by_strongest_locus(null, genes, window, cis_only):
             own = genes if white is null else white.expression(genes.indices[indices])
-            usable = without_chance_trans(white, own, allowed.take(indices)) if prefers_cis else allowed.take(indices)
-            usable = with_fold_candidates(white, own, labels, usable) if folds_later else usable
+            usable = allowed.take(indices)
+            if prefers_cis:
+                usable = without_chance_trans(white, own, labels, usable, lacks_folds=folds_later)
             fits.append((white, own, fit_allowed(white, own, labels, usable, windows, constant, **solver)))
         said += null.constant_note(constant)
         kept, parts = _reported(fits, fdr, cis_only), []

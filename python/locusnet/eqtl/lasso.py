@@ -11,7 +11,7 @@ from locusnet import _core
 from locusnet._types import Floats, Indices
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.cis import batches, block_bytes
-from locusnet.eqtl.screen import in_pivot_order, screen, screen_again
+from locusnet.eqtl.screen import in_pivot_order, screen
 from locusnet.errors import InputError, argument, caution, examples
 from locusnet.model.copies import Pool
 from locusnet.model.mixed import by_heritability
@@ -71,14 +71,15 @@ class Allowed:
     cis: list[Indices]
     trans: list[Indices] | None
     """None stands for all."""
-    screen: float | None = None
-    """The |r| that a trans variant must reach, if these were screened."""
+    screens: Floats | None = None
+    """For each gene, the |r| that a trans variant must reach, if these were screened."""
     on_all_samples: list[Indices] | None = None
     """The variants that passed the screen on all samples, and not only in a fold."""
 
     def take(self, genes: Indices) -> "Allowed":
         trans, on_all = (lists and [lists[gene] for gene in genes] for lists in (self.trans, self.on_all_samples))
-        return Allowed([self.cis[gene] for gene in genes], trans, self.screen, on_all)
+        screens = None if self.screens is None else self.screens[genes]
+        return Allowed([self.cis[gene] for gene in genes], trans, screens, on_all)
 
 
 def fit_first_stage(
@@ -155,18 +156,9 @@ def choose_candidates(
             own = genes if white is null else white.expression(genes.indices[indices])
             for gene, *found in zip(indices, *screen(white, own, folds, threshold, constant), strict=True):
                 passing[gene], on_all[gene] = found
-        allowed = Allowed(cis, passing, threshold, on_all)
+        allowed = Allowed(cis, passing, np.full(len(genes), threshold), on_all)
         notes.append(f"Variants outside a gene's cis window were candidates if they reached p < {p:.2g} alone.")
     return allowed, windows, notes
-
-
-def with_fold_candidates(null: NullModel, genes: Columns, folds: Indices, allowed: Allowed) -> Allowed:
-    """After a screen without folds: the genes that still have trans candidates also get those of each fold."""
-    if allowed.trans is None or allowed.screen is None or not any(map(len, allowed.trans)):
-        return allowed
-    members = np.flatnonzero(list(map(len, allowed.trans)))
-    found = iter(screen_again(null, genes.take(members), folds, allowed.screen))
-    return replace(allowed, trans=[next(found) if len(own) else own for own in allowed.trans])
 
 
 def _fit(
@@ -187,7 +179,7 @@ def _fit(
         blocks = list(batches(null.study, genes.indices, allowed.cis, allowed.trans))
 
     rivals = np.zeros(len(genes), dtype=np.intp)
-    if allowed.screen is not None:
+    if allowed.screens is not None:
         rivals += len(null.distinct) - null.distinct_counts(allowed.cis)
 
     def fit_block(block: int, job: Job) -> dict[str, Any]:
@@ -224,9 +216,10 @@ def _fit_block(
     cis = [allowed.cis[index] for index in indices]
     trans = None if allowed.trans is None else [allowed.trans[index] for index in indices]
     near, far = pool.columns(cis), [None] * len(indices) if trans is None else pool.columns(trans)
+    screens = np.zeros(len(indices)) if allowed.screens is None else allowed.screens[indices]
     choices = [
-        _core.Candidates(a, b, trans_count=c, screen=allowed.screen or 0)
-        for a, b, c in zip(near, far, rivals[indices].tolist(), strict=True)
+        _core.Candidates(a, b, trans_count=count, screen=least)
+        for a, b, count, least in zip(near, far, rivals[indices].tolist(), screens.tolist(), strict=True)
     ]
     run, y = null.job.run("Fitting eQTLs"), genes.take(indices).values
     fits = _core.cross_validate_lasso(x, y, folds, _core.LassoOptions(**options), choices, run, null.basis)

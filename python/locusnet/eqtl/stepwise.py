@@ -1,7 +1,7 @@
 """eQTLs by forward selection under the EBIC. It needs no cross-validation, so each resample can afford its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from locusnet import _core
 from locusnet._types import Floats, Indices, Mask
 from locusnet.eqtl.cis import batches, block_bytes
 from locusnet.eqtl.lasso import Allowed
-from locusnet.model.null import NONE, Columns, NullModel
+from locusnet.model.null import Columns, NullModel
 from locusnet.model.windows import among, indices_in
 from locusnet.runtime import Job
 
@@ -106,23 +106,3 @@ def fit_stepwise(
                 cis, indices = among(near, shortlist := own.shortlist), batch.variants[shortlist]
                 shortlists[index] = Shortlist(targets[:, index], indices[cis], indices[~cis], counts)
     return [terms[index] for index in sorted(terms)], [shortlists[index] for index in sorted(shortlists)]
-
-
-def without_chance_trans(null: NullModel, genes: Columns, allowed: Allowed) -> Allowed:
-    """A gene with cis variants keeps its screened trans ones only if forward selection takes one of them.
-
-    That needs only the few variants that passed the screen on all samples, and spares most genes a second lasso.
-    """
-    if allowed.trans is None or allowed.on_all_samples is None:
-        return allowed
-    windows, passed = allowed.cis, allowed.on_all_samples
-    near = [among(window, own) for window, own in zip(windows, passed, strict=True)]
-    cis = [own[is_near] for own, is_near in zip(passed, near, strict=True)]
-    plan = Batch.plan(null, genes, np.arange(len(genes)), Allowed(cis, passed), windows)
-    unused = np.zeros(len(null.study.variants), dtype=bool)
-    fits, _ = fit_stepwise(null.unweighted(), plan, null.unwhitened(genes.values), unused, "Finding trans eQTLs")
-    trans = [
-        NONE if len(window) and among(window, chosen).all() else own
-        for window, (chosen, _), own in zip(windows, fits, allowed.trans, strict=True)
-    ]
-    return replace(allowed, trans=trans)
