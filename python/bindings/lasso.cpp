@@ -16,15 +16,16 @@ void bind_paths(py::module_& m) {
       .value("scad", Penalty::Shape::scad);
   py::class_<LassoOptions>(m, "LassoOptions")
       .def(py::init([](Penalty::Shape shape, double concavity, double l1_ratio, const LinkRows& links, int path_length,
-                       double smallest_ratio, bool stop_early, bool one_standard_error, bool keep_held_out) {
+                       double smallest_ratio, bool stop_early, bool one_standard_error, bool keep_held_out,
+                       double patience) {
              const Penalty penalty{shape, concavity, l1_ratio, as_links(links)};
-             return LassoOptions{penalty, path_length,  smallest_ratio, stop_early, one_standard_error,
-                                 {},      keep_held_out};
+             return LassoOptions{penalty, path_length,   smallest_ratio, stop_early, one_standard_error,
+                                 {},      keep_held_out, patience};
            }),
            py::kw_only(), "shape"_a = Penalty().shape, "concavity"_a = Penalty().concavity, "l1_ratio"_a = 1.0,
            "links"_a = py::list(), "path_length"_a = LassoOptions().path_length,
            "smallest_ratio"_a = LassoOptions().smallest_ratio, "stop_early"_a = true, "one_standard_error"_a = false,
-           "keep_held_out"_a = false);
+           "keep_held_out"_a = false, "patience"_a = LassoOptions().patience);
   py::class_<Candidates>(m, "Candidates")
       .def(py::init([](const Integers& cis, const std::optional<Integers>& trans, Index cis_count, Index trans_count,
                        double screen) {

@@ -302,6 +302,7 @@ class LassoOptions:
         stop_early: bool = True,
         one_standard_error: bool = False,
         keep_held_out: bool = False,
+        patience: typing.SupportsFloat | typing.SupportsIndex = 2.5,
     ) -> None: ...
 
 class Candidates:

@@ -11,6 +11,7 @@ from scipy import stats
 import locusnet as ln
 from locusnet import _core
 from locusnet.eqtl.screen import earlier_screen, screen
+from locusnet.eqtl.trans import _implying
 from locusnet.io.genotypes import MISSING_CALL
 from locusnet.model.null import plain_model
 from locusnet.runtime import Job
@@ -111,12 +112,12 @@ def test_gene_level_p_values_hold_their_level(kind):
     assert (p < 0.5).mean() > 0.2
 
 
-def test_a_genome_wide_fit_is_the_screened_one_with_a_trans_eqtl_and_else_the_cis_one(monkeypatch):
+def test_a_genome_wide_fit_gives_each_gene_the_screen_that_it_needs(monkeypatch):
     monkeypatch.setattr("locusnet.eqtl.lasso.MOST_UNSCREENED", 100)
-    rng, n, m, p = np.random.default_rng(0), 200, 3000, 30
-    calls, homes = rng.binomial(2, 0.3, (n, m)), 100 * np.arange(p)
+    rng, n, m, p = np.random.default_rng(0), 300, 3000, 60
+    calls, homes = rng.binomial(2, 0.3, (n, m)), 50 * np.arange(p)
     expression = calls[:, homes] + rng.normal(size=(n, p))
-    expression[:, :8] += 1.2 * calls[:, homes[-8:] + 50]
+    expression[:, :40] += np.repeat([1.2, 0.45], [10, 30]) * calls[:, homes[-40:] + 25]
     study = ln.Study(
         genotypes=pd.DataFrame(calls).add_prefix("v"),
         expression=pd.DataFrame(expression).add_prefix("g"),
@@ -126,7 +127,24 @@ def test_a_genome_wide_fit_is_the_screened_one_with_a_trans_eqtl_and_else_the_ci
     )
     default, screened, cis = (ln.fit_eqtls(study, candidates=kind) for kind in ("auto", "screened", "cis"))
     has_trans = default.genes.index.isin(default.effects.query("not cis")["gene"])
-    assert has_trans[:8].all()
-    assert has_trans[8:].sum() <= 3
-    assert_allclose(default.genes["cv_r2"], np.where(has_trans, screened.genes["cv_r2"], cis.genes["cv_r2"]), atol=1e-9)
-    assert not screened.weights[screened.weights["gene"].isin(default.genes.index[~has_trans])]["cis"].all()
+    assert has_trans[:10].all()
+    assert has_trans[40:].sum() <= 3
+    r2 = pd.DataFrame(
+        {"default": default.genes["cv_r2"], "screened": screened.genes["cv_r2"], "cis": cis.genes["cv_r2"]}
+    )
+    assert_allclose(r2["default"][~has_trans], r2["cis"][~has_trans], atol=1e-9)
+    assert np.isclose(r2["default"], r2["screened"], rtol=0, atol=1e-9)[10:40][has_trans[10:40]].sum() >= 3
+    assert r2["default"][:10].mean() > r2["screened"][:10].mean()
+    strong = [model.weights.query("not cis")["gene"].isin(r2.index[:10]).sum() for model in (default, screened)]
+    assert strong[0] <= 13 < strong[1]
+
+
+def test_what_passes_a_folds_strict_screen_passes_the_usual_one_on_all_samples():
+    rng, n, usual = np.random.default_rng(0), 400, 0.15
+    folds, y = np.arange(n) % 10, rng.normal(size=(n, 1))
+    x, y = (
+        _core.adjust(own, mean_only(n), [], [], SERIAL).values for own in (rng.normal(size=(n, 5000)) + 0.16 * y, y)
+    )
+    strict = _core.screen_columns(x, y, folds, _implying(usual, folds), SERIAL)[2]
+    assert len(strict) > 100
+    assert np.mean(np.abs(strict) < usual) < 0.01 < np.mean(_core.screen_columns(x, y, folds, usual, SERIAL)[2] < usual)

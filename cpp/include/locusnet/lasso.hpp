@@ -40,6 +40,10 @@ struct LassoOptions {
   /// rows' fit on to the held-out rows, and counts as degrees of freedom used.
   MatrixView basis = {};
   bool keep_held_out = false;  ///< Fill in LassoFit::held_out.
+  /// For `stop_early`: by how many parts in n the error must have risen, and about over how many penalties. Those past
+  /// the minimum cost most. The default almost always finds the lowest minimum, and 0.5 finds one that predicts as
+  /// well.
+  double patience = 2.5;
 };
 
 /// The columns that one response may use. By default: all, as one kind.

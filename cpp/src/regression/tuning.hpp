@@ -35,6 +35,7 @@ inline void validate(std::span<const Link> links, Index terms) {
 inline void validate(const LassoOptions& options, Index terms) {
   const Penalty& penalty = options.penalty;
   require(options.path_length >= 1, "the path needs at least one penalty");
+  require(options.patience >= 0, "the patience is negative or not a number");
   require(options.smallest_ratio > 0 && options.smallest_ratio < 1, "smallest_ratio must lie between 0 and 1");
   require(penalty.l1_ratio > 0 && penalty.l1_ratio <= 1, "l1_ratio must be above 0 and at most 1");
   require(penalty.concavity > (penalty.shape == Penalty::Shape::scad ? 2 : 1) && std::isfinite(penalty.concavity),
@@ -64,9 +65,9 @@ class ErrorCurve {
   /// Whether the error has stayed above its minimum for long, or for a while and by a clear margin.
   bool past_minimum() const {
     const Index steps = std::ssize(errors_) - 1 - best_;
-    const double log_distance = -std::log(penalty_at(options_, 1, steps));
-    const bool clearly = errors_.back() > (1 + 2.5 / folds_.rows()) * errors_[best_];
-    return steps >= 3 && (log_distance > 0.9 || (log_distance > 0.18 && clearly));
+    const double log_distance = -std::log(penalty_at(options_, 1, steps)), patience = options_.patience;
+    const bool clearly = errors_.back() > (1 + patience / folds_.rows()) * errors_[best_];
+    return steps > patience && (log_distance > 0.9 || (log_distance > 0.072 * patience && clearly));
   }
 
   int chosen() const {

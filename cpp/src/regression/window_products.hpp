@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/prefetch.hpp"
 #include "runtime/simd.hpp"
 
 namespace locusnet {
@@ -22,6 +23,7 @@ inline void multiply_windows(MatrixView x, std::span<WindowProducts> windows) {
   for (WindowProducts& window : windows) window.products.resize(window.columns.size());
   for (Index top = 0, next = x.cols; top < x.cols; top = next, next = x.cols) {
     for (std::size_t k = 0; k < windows.size(); ++k) {
+      if (k < stretch) prefetch_column(x, top + stretch + k);
       const auto left = windows[k].columns.subspan(done[k]);
       const double* columns[stretch];
       Index count = 0;

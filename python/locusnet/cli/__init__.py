@@ -1,5 +1,6 @@
 """The locusnet command. Until a subcommand runs, nothing heavier than Click is imported."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -15,3 +16,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         program(arguments, prog_name="locusnet")
     finally:
         signal.signal(signal.SIGTERM, before)
+        if arguments is not None:  # The process goes on.
+            gc.unfreeze()

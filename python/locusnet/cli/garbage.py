@@ -15,4 +15,5 @@ def collecting_seldom() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # What these steps made lasts until the command ends.
         gc.set_threshold(*before)

@@ -33,6 +33,8 @@ from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 
 _FDR = 0.05
+_PATIENCE = 0.5
+"""The path ends at the first clear rise of the error. Later minima cost most of the time, and predict no better."""
 _Fit = tuple[NullModel, Columns, FirstStage]
 """Some genes that share a null model, and their fits."""
 
@@ -82,6 +84,8 @@ def fit_eqtls(
     elif l1_ratio is not None:
         raise InputError("l1_ratio applies only to penalty='elastic_net'.")
     plain = is_plain(preset, skip, kinship=kinship)
+    if not plain:
+        solver["patience"] = _PATIENCE
     fdr = (1.0 if plain else _FDR) if fdr is None else require_share(fdr, "fdr")
     require_parts(study, "genotypes", "expression")
     with Job(threads, client) as job:

@@ -1,5 +1,7 @@
 """Finds a model's variants in other genotypes, whichever allele and strand those count."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
@@ -40,7 +42,8 @@ def codes_in(study: Study, columns: Indices) -> tuple[int, ...]:
     if study.ploidy and study.ploidy > 2:
         return 0, study.ploidy
     codes: set[float] = set()
-    for _, block in study.genotypes.blocks(columns):
+    some, others = study.genotypes.blocks(columns[:100]), study.genotypes.blocks(columns[100:])
+    for _, block in chain(some, others):  # With a known ploidy, the first few mostly settle it.
         ends = np.rint([extreme.reduce(block, axis=None) for extreme in (np.fmin, np.fmax)])
         for part in (block[:, :20], block):  # A few variants mostly show every code between the extremes.
             codes.update(pd.unique(np.rint(part).clip(max=study.ploidy or np.inf).ravel("K")).tolist())

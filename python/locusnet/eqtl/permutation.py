@@ -109,6 +109,9 @@ def _beta_shapes(permuted: Floats, df: int) -> tuple[Floats, Floats]:
             both = special.polygamma(1, a + b)
             curve_a, curve_b = special.polygamma(1, a) - both, special.polygamma(1, b) - both
             determinant = curve_a * curve_b - both**2
+            before = a
             a = np.maximum(a + (curve_b * slope_a + both * slope_b) / determinant, a / 2)
             b = np.maximum(b + (curve_a * slope_b + both * slope_a) / determinant, b / 2)
+            if not (np.abs(a / before - 1) > 1e-11).any():
+                break
     return a, b
