@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -60,14 +60,19 @@ def timed(
     return best, result
 
 
-def cost(*words: object) -> dict[str, float]:
-    """Of a Python process with these arguments."""
+def cost_of(command: Sequence[object], **options: Any) -> dict[str, float]:
+    """The options are those of `subprocess.Popen`."""
     started = time.perf_counter()
-    _, status, used = os.wait4(subprocess.Popen([sys.executable, *map(str, words)]).pid, 0)
+    _, status, used = os.wait4(subprocess.Popen(list(map(str, command)), **options).pid, 0)
     if status:
-        raise SystemExit(f"{words} failed")
+        raise SystemExit(f"{command} failed")
     spent = {"wall (s)": time.perf_counter() - started, "CPU (s)": used.ru_utime + used.ru_stime}
     return spent | {"peak (GB)": used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9}
+
+
+def cost(*words: object) -> dict[str, float]:
+    """Of a Python process with these arguments."""
+    return cost_of([sys.executable, *words])
 
 
 def row(workload: str, peer: str, theirs: float, ours: float, agreement: str) -> dict[str, Any]:

@@ -20,7 +20,7 @@ import speed_eqtls
 import speed_networks
 from common import Tables, arguments, show, timed
 from speed_breeding import gblup, programme
-from speed_cis import cis, mixed_scan
+from speed_cis import cis, linkage, mixed_scan
 from speed_eqtls import kinship, lasso, peak, scan
 from speed_genes import groups
 from speed_gwas import fine_mapping, whole_gwas
@@ -61,7 +61,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (lasso, groups, glasso, scan, pc, search, growth, peak, threads, traits)}
     parts |= {"kinship": kinship, "posterior": posterior, "large-posterior": large_posterior}
     parts |= {"fine-map": fine_mapping, "gwas": whole_gwas, "loci": lod_scan}
-    parts |= {"gblup": gblup, "programme": programme, "cis": cis, "gemma": mixed_scan}
+    parts |= {"gblup": gblup, "programme": programme, "cis": cis, "gemma": mixed_scan, "ld": linkage}
     chosen = arguments(__doc__, parts, repeats=3)
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"{platform.machine()}, {os.cpu_count()} cores, SIMD {ln.simd_level()}, BLAS kernel {', '.join(kernels)}")

@@ -5,6 +5,7 @@ import resource
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,10 @@ def on_real_ld(folder: Path) -> ln.Study:
     return read(folder)
 
 
+def _designs() -> dict[str, Callable[[Path], ln.Study]]:
+    return {"genome_study": simulated} | ({"real LD": on_real_ld} if DATA.exists() else {})
+
+
 def for_peers(study: ln.Study) -> tuple[pd.DataFrame, np.ndarray]:
     """A run of neighbouring genes, and the variants in their windows."""
     genes = study.genes.sort_values(["chr", "start"]).iloc[:PEER_GENES]
@@ -95,7 +100,7 @@ def qtltools(study: ln.Study, folder: Path) -> tuple[float, pd.Series]:
 def cis(repeats: int) -> Tables:
     """From files to gene-level p-values. Each peer maps 100 genes, and its time is scaled up by the pairs."""
     rows = []
-    for name, design in ({"genome_study": simulated} | ({"real LD": on_real_ld} if DATA.exists() else {})).items():
+    for name, design in _designs().items():
         with tempfile.TemporaryDirectory() as scratch:
             study = design(folder := Path(scratch))
             rivals = {"QTLtools": qtltools(study, folder), "tensorQTL": tensorqtl(study, folder)}
@@ -114,6 +119,21 @@ def cis(repeats: int) -> Tables:
                     agreement += f"median gap {gaps.median():.3f} in log10 p"
                     rows.append(row(workload, peer, theirs * sizes.sum() / sizes[p.index].sum(), ours, agreement))
     yield "Cis mapping with 1,000 permutations", pd.DataFrame(rows)
+
+
+def linkage(_: int) -> Tables:
+    """What a product could spare if it skipped zeros, or updated that of a neighbouring variant."""
+    rows = {}
+    for name, design in _designs().items():
+        with tempfile.TemporaryDirectory() as scratch:
+            calls = design(Path(scratch)).genotypes.calls(np.arange(20_000)).T
+        minor = np.where(calls.mean(axis=1, keepdims=True) > 1, 2 - calls, calls)
+        shares = [
+            (minor[32:] != 0).mean(axis=1),
+            *((minor[32:] != minor[32 - k : -k]).mean(axis=1) for k in range(1, 33)),
+        ]
+        rows[name] = {"from 0": shares[0].mean(), "from the closest of the 32 before": np.min(shares, axis=0).mean()}
+    yield "The share of a variant's calls that differ", pd.DataFrame(rows).T.rename_axis("genotypes")
 
 
 def mixed_scan(repeats: int) -> Tables:

@@ -5,14 +5,13 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import locusnet as ln
-from common import show
+from common import cost_of, show
 from peers import ONE_THREAD
 
 
@@ -45,14 +44,9 @@ def accuracy(study: Path, out: Path) -> dict[str, float]:
 def run(words: list[str], out: Path) -> dict[str, Any]:
     """A command's cost, with the BLAS left to choose its own kernel."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-    started = time.perf_counter()
-    process = subprocess.Popen([*words, f"--out={out}"], env=environment | ONE_THREAD, stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(words)} failed.")
-    seconds, record = time.perf_counter() - started, json.loads((out / "run.json").read_text(encoding="utf-8"))
-    cost = {"seconds": seconds, "CPU seconds": used.ru_utime + used.ru_stime}
-    return cost | {f"{kind} (GB)": size for kind, size in record["memory_gb"].items()} | record["seconds"]
+    cost = cost_of([*words, f"--out={out}"], env=environment | ONE_THREAD, stdout=subprocess.DEVNULL)
+    record = json.loads((out / "run.json").read_text(encoding="utf-8"))
+    return cost | {"estimate (GB)": record["memory_gb"]["estimate"]} | record["seconds"]
 
 
 def tables_of(out: Path) -> dict[str, str]:
