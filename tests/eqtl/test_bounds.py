@@ -85,7 +85,7 @@ def test_the_screen_needs_no_folds(z):
         assert np.abs(r) == pytest.approx(correlations(y, x)[passes], abs=1e-9)
 
 
-@pytest.mark.parametrize(("n", "covariates"), [(37, 0), (501, 3)])
+@pytest.mark.parametrize(("n", "covariates"), [(37, 0), (501, 3), (4000, 0)])
 def test_each_permutation_finds_its_best_candidate(n, covariates):
     x, y, basis = adjusted(n, covariates)
     y = _core.adjust(y.values, basis, [], np.arange(0, 101, 10), RUN)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, special, stats
 
 import locusnet as ln
 from locusnet import _core
@@ -39,6 +39,26 @@ def test_the_saddlepoint_follows_the_tail_of_redrawn_genotypes():
     found = _core.saddlepoint_log_p(calls[:, None], gene[:, None], [0] * 3, [0] * 3, z, Job(1).run())
     assert_allclose(found, np.log(p), atol=np.log(1.6))
     assert 2 * stats.norm.sf(z[1]) < p[1] / 3
+
+
+@pytest.mark.parametrize("frequency", [0.002, 0.02, 0.4])
+@pytest.mark.parametrize("z", [3, 7])
+def test_pooling_close_residuals_leaves_the_saddlepoint_as_it_is(frequency, z):
+    rng, n = np.random.default_rng(0), 3000
+    calls, gene = rng.binomial(2, frequency, n) * 1.0, stats.zscore(rng.gamma(4, size=n))
+    values, counts = np.unique(stats.zscore(calls), return_counts=True)
+
+    def upper_tail(unit):
+        def cumulant(t):
+            return special.logsumexp(t * np.outer(unit, values), b=counts / n, axis=1).sum()
+
+        best = optimize.minimize_scalar(lambda t: cumulant(t) - t * z, bounds=(0, 100), options={"xatol": 1e-8})
+        t, w = best.x, np.sqrt(-2 * best.fun)
+        curvature = (cumulant(t + 0.01) - 2 * cumulant(t) + cumulant(t - 0.01)) / 1e-4
+        return stats.norm.sf(w + np.log(t * np.sqrt(curvature) / w) / w)
+
+    found = _core.saddlepoint_log_p(calls[:, None], gene[:, None], [0], [0], [z], Job(1).run())
+    assert_allclose(np.exp(found), upper_tail(gene / np.sqrt(n)) + upper_tail(-gene / np.sqrt(n)), rtol=0.01)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

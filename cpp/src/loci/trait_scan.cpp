@@ -68,7 +68,7 @@ class Permutations {
   Permutations(const MappedTrait& trait, MatrixView basis, int count, std::uint64_t seed, const Context& context)
       : basis_(basis),
         logistic_(trait.scale() == TraitScale::log_odds),
-        rounding_(basis.rows, 3.5 / std::sqrt(basis.rows)),  // About the best of a few thousand.
+        rounding_(Rounding::shuffled(basis.rows, 3.5 / std::sqrt(basis.rows))),  // About the best of a few thousand.
         cases_(basis.rows, logistic_ ? count : 0),
         residuals_(basis.rows, count) {
     const Index n = basis.rows;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
-#include <utility>
 
 #include "locusnet/expression.hpp"
 #include "runtime/columns.hpp"
@@ -42,34 +41,57 @@ std::vector<GenotypeClass> classes_of(std::span<const double> calls) {
   return classes;
 }
 
+struct Residual {
+  double value, count;
+};
+
+// Scaled to length 1. Those within a fifth of a standard deviation become two values with their mean and variance, so
+// that a tail costs no more for many samples than for a few hundred. Outliers stay as they are.
+std::vector<Residual> pooled(std::span<const double> residuals) {
+  const Index n = std::ssize(residuals);
+  const double length = std::sqrt(dot(residuals.data(), residuals.data(), n));
+  if (length == 0) return {};
+  std::vector<double> sorted(residuals.begin(), residuals.end());
+  scale(sorted.data(), n, 1 / length);
+  std::ranges::sort(sorted);
+  const auto bin = [&](double value) { return std::floor(5 * std::sqrt(n) * value); };
+  std::vector<Residual> values;
+  for (auto first = sorted.begin(), end = first; first != sorted.end(); first = end) {
+    end = std::find_if(first, sorted.end(), [&](double value) { return bin(value) != bin(*first); });
+    const double count = static_cast<double>(end - first), mean = std::accumulate(first, end, 0.0) / count;
+    const auto add_square = [&](double sum, double value) { return sum + (value - mean) * (value - mean); };
+    const double spread = std::sqrt(std::accumulate(first, end, 0.0, add_square) / count);
+    values.insert(values.end(), {{mean - spread, count / 2}, {mean + spread, count / 2}});
+  }
+  return values;
+}
+
 double log_normal_tail(double z) {
   if (z < 30) return std::log(std::erfc(z / std::numbers::sqrt2) / 2);
   return -z * z / 2 - std::log(z * std::sqrt(2 * std::numbers::pi)) - 1 / (z * z);
 }
 
 // K(t) and its first two derivatives.
-std::array<double, 3> cumulants(std::span<const GenotypeClass> classes, std::span<const double> unit, double t) {
+std::array<double, 3> cumulants(std::span<const GenotypeClass> classes, std::span<const Residual> unit, double t) {
   std::array<double, 3> sums = {};
-  double product = 1;  // Of the totals since the last logarithm.
-  for (const double r : unit) {
+  for (const auto& [r, count] : unit) {
     const double slope = t * r, top = slope * (slope > 0 ? classes.back() : classes.front()).value;
     double total = 0, first = 0, second = 0;
     for (const auto& [value, share] : classes) {
-      const double term = slope * value == top ? share : share * std::exp(slope * value - top);
+      const double term = share * std::exp(slope * value - top);
       total += term, first += term * value, second += term * value * value;
     }
     first /= total;
-    sums[0] += top, sums[1] += r * first, sums[2] += r * r * (second / total - first * first);
-    if ((product *= total) < 1e-200) sums[0] += std::log(std::exchange(product, 1));
+    sums[0] += count * (top + std::log(total)), sums[1] += count * r * first;
+    sums[2] += count * r * r * (second / total - first * first);
   }
-  sums[0] += std::log(product);
   return sums;
 }
 
 // log P(S >= z) for residuals of length 1.
-double log_upper_tail(std::span<const GenotypeClass> classes, std::span<const double> unit, double z) {
+double log_upper_tail(std::span<const GenotypeClass> classes, std::span<const Residual> unit, double z) {
   double largest = 0;
-  for (const double r : unit) largest += r * (r > 0 ? classes.back() : classes.front()).value;
+  for (const auto& [r, count] : unit) largest += count * r * (r > 0 ? classes.back() : classes.front()).value;
   if (z >= largest * (1 - 1e-6)) return impossible;
   // K' rises, so the root stays bracketed, and bisection takes over where Newton's step leaves the bracket.
   double low = 0, high = -impossible, t = z;
@@ -85,19 +107,29 @@ double log_upper_tail(std::span<const GenotypeClass> classes, std::span<const do
   return std::fmin(log_normal_tail(w + std::log(t * std::sqrt(k[2]) / w) / w), -exponent);
 }
 
-double log_p_of_score(std::span<const double> calls, std::span<const double> residuals, double z) {
-  const Index n = std::ssize(calls);
-  const std::vector<GenotypeClass> classes = classes_of(calls);
-  const double length = std::sqrt(dot(residuals.data(), residuals.data(), n));
-  z = std::abs(z);
+double log_p_of_score(std::span<const GenotypeClass> classes, std::vector<Residual> unit, double z) {
   // Near the centre the normal distribution is good, and the formula unstable.
-  if (z < 2 || classes.empty() || length == 0) return std::numbers::ln2 + log_normal_tail(z);
-
-  std::vector<double> unit(residuals.begin(), residuals.end());
-  scale(unit.data(), n, 1 / length);
+  if (z < 2 || classes.empty() || unit.empty()) return std::numbers::ln2 + log_normal_tail(z);
   const double upper = log_upper_tail(classes, unit, z);
-  scale(unit.data(), n, -1);
+  for (Residual& residual : unit) residual.value = -residual.value;
   return log_sum_exp(std::array{upper, log_upper_tail(classes, unit, z)});
+}
+
+// summarise(column) for the columns that are `used`.
+template <class Summarise>
+auto summaries(MatrixView columns, std::span<const int> used, const Context& context, Summarise summarise) {
+  std::vector<char> is_used(columns.cols);
+  for (const int j : used) {
+    require(j >= 0 && j < columns.cols, "a pair names a variant or a gene that is not there");
+    is_used[j] = true;
+  }
+  std::vector<decltype(summarise(columns.column(0)))> found(columns.cols);
+  parallel_blocks(context, "", columns.cols, 64, [&](Index first, Index size) {
+    for (Index j = first; j < first + size; ++j) {
+      if (is_used[j]) found[j] = summarise(columns.column(j));
+    }
+  });
+  return found;
 }
 
 }  // namespace
@@ -107,14 +139,13 @@ std::vector<double> saddlepoint_log_p(MatrixView calls, MatrixView residuals, st
   require_rows(calls, residuals.rows, "the calls");
   require_finite_or_missing(calls, "the calls"), require_finite(residuals, "the residuals");
   require(variant_of.size() == z.size() && gene_of.size() == z.size(), "give a variant, a gene and a z for every pair");
+  require_finite(as_column(z), "z");
+  const auto classes = summaries(calls, variant_of, context, classes_of);
+  const auto units = summaries(residuals, gene_of, context, pooled);
   std::vector<double> log_p(z.size());
   parallel_blocks(context, "", std::ssize(z), 64, [&](Index first, Index size) {
-    for (Index k = first; k < first + size; ++k) {
-      require(variant_of[k] >= 0 && variant_of[k] < calls.cols && gene_of[k] >= 0 && gene_of[k] < residuals.cols &&
-                  std::isfinite(z[k]),
-              "a pair names a variant or a gene that is not there, or its z is not finite");
-      log_p[k] = log_p_of_score(calls.column(variant_of[k]), residuals.column(gene_of[k]), z[k]);
-    }
+    for (Index k = first; k < first + size; ++k)
+      log_p[k] = log_p_of_score(classes[variant_of[k]], units[gene_of[k]], std::abs(z[k]));
   });
   return log_p;
 }

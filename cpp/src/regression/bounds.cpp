@@ -42,7 +42,7 @@ void shorten_segments(Rounding& rounding, Index most) {
 void choose(Rounding& rounding, double sought) {
   const auto passing = [&](double margin) {
     const double root = std::sqrt(rounding.rows / 2.0);
-    return std::erfc(std::max(sought - margin, 0.0) * root) - std::erfc(sought * root);
+    return std::erfc(std::max(sought - margin * rounding.error_share, 0.0) * root) - std::erfc(sought * root);
   };
   const IntegerLoops& loops = integer_simd();
   const bool too_many_sums = rounding.rows > 100'000 || rounding.rows < 8 * rounding.folds();
@@ -92,7 +92,7 @@ class Rounder {
     simd->round_to_bytes(values_.data(), scale, size, entries.data(), errors_.data());
     if (rounding_.estimates) return {top > 0 ? 1 / length(values_) : 0, 0};
     const float error = length(errors_) / scale * 1.001f;
-    return {1 / scale, error + error * error / 2 + single_slack};
+    return {1 / scale, (error + error * error / 2) * rounding_.error_share + single_slack};
   }
 
   // Writes `entries` as a left column, whose steps lie `stride` apart.
@@ -153,18 +153,25 @@ class Rounder {
 
 }  // namespace
 
-Rounding::Rounding(Index count, double sought) : rows(count), segments{{0, count, 0}} { choose(*this, sought); }
+Rounding::Rounding(Index count, double sought) : Rounding(count) { choose(*this, sought); }
 
 Rounding::Rounding(const Folds& by, double sought) : rows(by.rows()) {
   for (Index fold = 0; fold < by.count(); ++fold) segments.push_back({by.first(fold), by.held_out(fold), fold});
   choose(*this, 0.9 * sought);  // Each fold is one more chance to pass.
 }
 
+Rounding Rounding::shuffled(Index count, double sought) {
+  Rounding rounding(count);
+  rounding.error_share = std::min(10 / std::sqrt(count), 1.0);
+  choose(rounding, sought);
+  return rounding;
+}
+
 // The bytes are those that every CPU can multiply. Single precision holds their products' sums exactly too.
 Rounding Rounding::estimating(Index count) {
-  Rounding rounding(count, 1);
+  Rounding rounding(count);
   rounding.loops = integer_simd().panel ? &integer_simd() : nullptr;
-  rounding.segments = {{0, count, 0}}, rounding.estimates = true;
+  rounding.estimates = true;
   shorten_segments(rounding, long_segment);
   return rounding;
 }

@@ -18,6 +18,9 @@ struct Rounding {
   Rounding(Index rows, double sought);
   /// For rows in fold order. The bounds then cover each fold's training rows too; see `Rounded::allow`.
   Rounding(const Folds& folds, double sought);
+  /// For right columns whose rows are shuffled. Rounding errors then cancel as chance products do, and the bounds allow
+  /// for ten standard deviations of their sum. The worst case would be too loose among thousands of rows.
+  static Rounding shuffled(Index rows, double sought);
   /// The |r| of the rounded columns themselves, to the same bits on every CPU. Its error is about a fiftieth of what
   /// chance gives r.
   static Rounding estimating(Index rows);
@@ -31,6 +34,10 @@ struct Rounding {
   std::vector<IntegerLoops::Segment> segments;
   bool short_sums = false;  ///< Whether the bytes must be small enough for 16-bit sums.
   bool estimates = false;
+  double error_share = 1;  ///< Of the most that rounding could move r, what the bounds allow for.
+
+ private:
+  explicit Rounding(Index count) : rows(count), segments{{0, count, 0}} {}
 };
 
 class Rounded {

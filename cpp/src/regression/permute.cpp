@@ -163,7 +163,7 @@ std::vector<PermutationTest> permute_best(const Adjusted& variants, const Adjust
   }
   if (others.empty()) return tests;
 
-  const Rounding rounding(n, 3 / std::sqrt(n));  // About the best of a few hundred.
+  const Rounding rounding = Rounding::shuffled(n, 3 / std::sqrt(n));  // About the best of a few hundred.
   const Rounded rounded(rounding, Rounded::Side::left, variants.values, context);
   const Dense<int> orders = permuted_rows(n, permutations, seed);
   const Index width = rounding.width(), blocks = (permutations + width - 1) / width;

@@ -98,7 +98,7 @@ def _permuted_counts(null: NullModel, genes: Indices, max_p: float, seed: int, l
     variants, responses = null.in_map_order(null.distinct), null.adjust_genes(genes)
     share = max(_MOST_PRODUCTS / (null.n * len(genes)), _FEWEST_TRIED) / len(variants)
     min_t = -special.stdtrit(null.n - null.covariates - 2, max(max_p, 1e-100) / 2)
-    stream, pieces = int(random_stream(seed).integers(2**63)), list(null.pieces(variants, len(genes)))
+    stream, pieces = int(random_stream(seed).integers(2**63)), list(null.pieces(variants, 8 * _PERMUTATIONS))
     most = np.zeros(_PERMUTATIONS, dtype=np.intp)
     for step, piece in enumerate(pieces):
         run = null.job.run("Looking for hotspots", 100 * step, 100 * len(pieces), 100)

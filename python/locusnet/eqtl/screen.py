@@ -58,7 +58,8 @@ def screen(
 
 def screen_again(null: NullModel, genes: Columns, folds: Indices, threshold: float) -> list[Indices]:
     """The first lists of `screen`, for some of its genes. What it kept stays."""
-    return _by_gene(*_passing_pairs(null, genes, folds, threshold)[:2], len(genes))
+    gene, variant, *_ = _passing_pairs(null, genes, folds, threshold)
+    return _by_gene(gene, variant, len(genes))
 
 
 def _passing_pairs(null: NullModel, genes: Columns, folds: Indices, threshold: float) -> tuple[NDArray[Any], ...]:

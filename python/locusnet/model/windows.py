@@ -1,8 +1,10 @@
 """Which variants lie near which genes, and where they stand among those loaded."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from locusnet._types import Indices
 from locusnet.errors import InputError, argument
@@ -38,7 +40,7 @@ def indices_in(loaded: Indices, lists: Sequence[Indices]) -> list[Indices]:
     return [own[own >= 0] for own in found]
 
 
-def among(ascending: Indices, indices: Indices) -> np.ndarray:
+def among(ascending: NDArray[np.integer[Any]], indices: NDArray[np.integer[Any]]) -> np.ndarray:
     """Which of `indices` are in a sorted list, at a cost that hardly depends on the list's length."""
     if not len(ascending):
         return np.zeros(len(indices), dtype=bool)
