@@ -21,7 +21,7 @@ constexpr double unlinked = 0.1;
 /// The least share of a logistic LOD that the linear one is taken to reach.
 constexpr double linear_share = 0.7;
 /// The variants are taken so many at a time, so that their rounded terms stay in the cache.
-constexpr Index variants_at_once = 256;
+constexpr Index variants_at_once = 512;
 
 // The r^2 of a shuffled trait with the variants' terms. Only those whose bound is high enough are computed.
 class LinearFits {
