@@ -1,7 +1,5 @@
 """From a trial to a ranked list: line values beside lme4's, coverage, and replicates with no signal."""
 
-import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +7,6 @@ import pandas as pd
 import locusnet as ln
 import peers
 from common import Tables, real_table, timed
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from reference.trials import planted_traits, trial_book
 
 DESIGN = {"environments": ["site"], "blocks": ["rep", "block"]}

@@ -1,9 +1,7 @@
 """Whether the posterior can be believed: long oracles, calibration under real LD, pure noise, and real data."""
 
-import sys
 import time
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,8 +18,6 @@ from locusnet.simulate.simulation import (
     signed_uniform,
     simulation_of,
 )
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from reference import geweke, posterior
 
 MODELS: dict[str, dict[str, Any]] = {

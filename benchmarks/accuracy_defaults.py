@@ -1,8 +1,6 @@
 """What the null model's adjustments cure, and what they cost, on real data with shuffled or planted signals."""
 
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,8 +8,6 @@ import pandas as pd
 
 import locusnet as ln
 from common import DATA, Tables
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from reference import real
 from reference.studies import linked_genotypes, pairs_of
 

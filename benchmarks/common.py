@@ -17,6 +17,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # For its package `reference`.
+
 DATA = Path(os.environ.get("LOCUSNET_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 Tables = Iterable[tuple[str, pd.DataFrame]]
 
