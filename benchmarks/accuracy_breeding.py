@@ -1,6 +1,5 @@
 """From a trial to a ranked list: line values beside lme4's, coverage, and replicates with no signal."""
 
-
 import numpy as np
 import pandas as pd
 

@@ -279,6 +279,18 @@ void bind_statistics(py::module_& m) {
         }));
       },
       "standardised"_a, "count"_a, "run"_a);
+  m.def(
+      "components_without_each",
+      [](const Columns& standardised, const Integers& parts, int count, Index wanted, const Run& run) {
+        std::vector<Columns> arrays;
+        for (Matrix& axes :
+             without_gil(run, [&, columns = as_matrix(standardised), labels = as_span(parts)](const Context& context) {
+               return components_without_each(columns, labels, count, wanted, context);
+             }))
+          arrays.push_back(to_numpy(std::move(axes)));
+        return arrays;
+      },
+      "standardised"_a, "parts"_a, "count"_a, "wanted"_a, "run"_a);
 }
 
 }  // namespace

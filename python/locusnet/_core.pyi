@@ -792,6 +792,13 @@ def complete_traits(
     covariates: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     run: Run,
 ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]]: ...
+def components_without_each(
+    standardised: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+    parts: typing.Annotated[numpy.typing.ArrayLike, numpy.int32],
+    count: typing.SupportsInt | typing.SupportsIndex,
+    wanted: typing.SupportsInt | typing.SupportsIndex,
+    run: Run,
+) -> list[numpy.typing.NDArray[numpy.float64]]: ...
 def contrast_dags(
     problem: DagProblem,
     absent: collections.abc.Sequence[

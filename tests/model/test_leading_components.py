@@ -28,3 +28,12 @@ def test_a_wide_table_gives_the_same_in_blocks():
     assert np.allclose(np.abs(_core.leading_components(x, 3, run).T @ axes[:, :-4:-1]), np.eye(3))
     white = _core.Spectrum.of_markers(x, run).whiten(x, 0.5, -0.5, run)
     assert np.allclose(white, (axes / np.sqrt(1 + values)) @ axes.T @ x)
+
+
+@pytest.mark.parametrize("shape", [(40, 90), (90, 40), (40, 45)])
+def test_components_without_each_part_are_those_of_the_other_columns(shape):
+    rng, run = np.random.default_rng(0), _core.Run(2, None)
+    columns, parts = np.asfortranarray(rng.normal(size=shape)), np.arange(shape[1]) % 4 - 1
+    for part, found in enumerate(_core.components_without_each(columns, parts, 4, 5, run)):
+        expected = np.linalg.svd(columns[:, parts != part], full_matrices=False)[0][:, :5]
+        np.testing.assert_allclose(np.abs(expected.T @ found), np.eye(5), atol=1e-8)

@@ -5,6 +5,7 @@
 #include "runtime/columns.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
+#include "runtime/require.hpp"
 
 namespace locusnet {
 namespace {
@@ -64,17 +65,21 @@ std::vector<double> decompose_leading(Matrix& symmetric, Index wanted, const Con
   return eigendecompose(symmetric);
 }
 
+Matrix shorter_products(MatrixView standardised, const Context& context) {
+  const Index m = standardised.cols;
+  if (standardised.rows <= m) return genomic_kinship(standardised, {}, context);
+  Matrix products(m, m);
+  gram(standardised, products.col(0), m, 1.0 / m, context);
+  return products;
+}
+
 }  // namespace
 
 Components::Components(MatrixView standardised, Index wanted, const Context& context)
-    : columns_(standardised), context_(context) {
-  const Index m = standardised.cols;
-  if (standardised.rows <= m) {
-    vectors_ = genomic_kinship(standardised, {}, context);
-  } else {
-    vectors_ = Matrix(m, m);
-    gram(standardised, vectors_.col(0), m, 1.0 / m, context);
-  }
+    : Components(standardised, shorter_products(standardised, context), wanted, context) {}
+
+Components::Components(MatrixView standardised, Matrix products, Index wanted, const Context& context)
+    : columns_(standardised), context_(context), vectors_(std::move(products)) {
   values_ = decompose_leading(vectors_, wanted, context);
   std::ranges::reverse(values_);
   while (!values_.empty() && values_.back() <= negligible * std::max(values_.front(), 0.0)) values_.pop_back();
@@ -86,6 +91,30 @@ Matrix Components::leading(Index count) const {
   if (columns_.rows <= columns_.cols) return axes;
   for (Index k = 0; k < axes.cols(); ++k) scale(axes.col(k), axes.rows(), 1 / std::sqrt(columns_.cols * values_[k]));
   return times(columns_, axes, context_);
+}
+
+std::vector<Matrix> components_without_each(MatrixView standardised, std::span<const int> parts, int count,
+                                            Index wanted, const Context& context) {
+  const Index n = standardised.rows, m = standardised.cols;
+  require(std::ssize(parts) == m, "give a part for every column");
+  const Matrix all = shorter_products(standardised, context);
+  std::vector<Matrix> found(count);
+  parallel_cancellable(context, count, [&](Index part, const Context& own) {
+    report(own, "", part, count);
+    std::vector<int> inside, outside;
+    for (int j = 0; j < m; ++j) (parts[j] == part ? inside : outside).push_back(j);
+    if (n <= m) {
+      Matrix products = inside.empty() ? Matrix(n, n, 0) : genomic_kinship(take_columns(standardised, inside), {}, own);
+      scale(products.col(0), n * n, -static_cast<double>(inside.size()) / m);
+      axpy(1, all.col(0), products.col(0), n * n);
+      found[part] = Components(standardised, std::move(products), wanted, own).leading(wanted);
+      return;
+    }
+    Matrix products = take_block(all, outside);
+    scale(products.col(0), products.rows() * products.cols(), static_cast<double>(m) / outside.size());
+    found[part] = Components(take_columns(standardised, outside), std::move(products), wanted, own).leading(wanted);
+  });
+  return found;
 }
 
 }  // namespace locusnet

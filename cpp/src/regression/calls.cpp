@@ -83,8 +83,10 @@ std::pair<double, double> orientation(std::span<const double> values) {
   return {first == values.end() ? 0 : *first, other != values.end() && *other < *first ? -1 : 1};
 }
 
-double dosage_of(double dosage) { return dosage; }
-using locusnet::dosage_of;
+void as_dosages(std::span<const double> values, double* out) { std::ranges::copy(values, out); }
+void as_dosages(std::span<const std::int8_t> calls, double* out) {
+  simd->widen_calls(calls.data(), missing_call, std::ssize(calls), out);
+}
 
 // Each row mixes its value with random keys of its own, and the rows add up.
 template <class Entry>
@@ -96,12 +98,13 @@ std::vector<Digest> digests_of(View<Entry> values, bool oriented, const Context&
   parallel_blocks(context, "", values.cols, 256, [&](Index first, Index size) {
     std::vector<double> column(values.rows);
     for (Index j = first; j < first + size; ++j) {
-      std::ranges::transform(values.column(j), column.begin(), [](Entry entry) { return dosage_of(entry); });
+      as_dosages(values.column(j), column.data());
       const auto [offset, sign] = oriented ? orientation(column) : std::pair(0.0, 1.0);
+      // One zero, and the other for any NaN.
+      for (double& value : column) value = std::isnan(value) ? -0.0 : (value - offset) * sign + 0.0;
       Digest digest = {};
       for (Index i = 0; i < values.rows; ++i) {
-        const double value = (column[i] - offset) * sign + 0.0;  // One zero, and below one NaN.
-        const std::uint64_t bits = (std::isnan(value) ? 1ULL << 63 : std::bit_cast<std::uint64_t>(value)) ^ keys[i][0];
+        const std::uint64_t bits = std::bit_cast<std::uint64_t>(column[i]) ^ keys[i][0];
         digest[0] += mix(bits, keys[i][1]), digest[1] += mix(std::rotl(bits, 32), keys[i][2]);
       }
       digests[j] = digest;

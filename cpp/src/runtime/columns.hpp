@@ -21,16 +21,6 @@ inline std::vector<int> indices_between(Index first, Index last) {
 
 inline std::vector<int> all_below(Index count) { return indices_between(0, count); }
 
-inline double dosage_of(std::int8_t call) {
-  static constexpr auto dosages = [] {
-    std::array<double, 256> table;
-    for (int k = 0; k < 256; ++k) table[k] = static_cast<std::int8_t>(k);
-    table[static_cast<std::uint8_t>(missing_call)] = std::numeric_limits<double>::quiet_NaN();
-    return table;
-  }();
-  return dosages[static_cast<std::uint8_t>(call)];
-}
-
 inline Matrix copy_of(MatrixView matrix) {
   Matrix copy(matrix.rows, matrix.cols);
   std::copy_n(matrix.data, matrix.rows * matrix.cols, copy.col(0));

@@ -73,12 +73,10 @@ def cis_factors(null: NullModel, genes: Indices, windows: list[Indices], count: 
         raise InputError(f"{argument('hidden_factors')} is {count}, but these genes and samples allow {most}.")
     if not (limit := count or min(most, _COUNTS[-1], _components_above_noise(sources.values, df))):
         return none
-
-    def components(part: int, job: Job) -> Floats:
-        axes = _core.leading_components(sources.take(np.flatnonzero(part_of != part)).values, limit, job.run())
-        return np.pad(axes, ((0, 0), (0, limit - axes.shape[1])))
-
-    axes = null.job.map("Finding hidden factors", components, parts.max() + 1)
+    found = _core.components_without_each(
+        sources.values, part_of, parts.max() + 1, limit, null.job.run("Finding hidden factors")
+    )
+    axes = [np.pad(own, ((0, 0), (0, limit - own.shape[1]))) for own in found]
     why, placed = "as asked", genes[[len(windows[gene]) > 0 for gene in genes]]
     if count is None:
         tried = with_ranks(null, null.expression(evenly(placed, _TRIED_GENES)))[1] if len(placed) else None

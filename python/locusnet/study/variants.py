@@ -57,7 +57,7 @@ def variant_statistics(
         hwe_p[usable], outlier[usable] = hardy_weinberg_p(*classes), stands_out(*classes)
     statistics = {"call_rate": called / len(study.samples), "frequency": frequency}
     statistics |= {"maf": np.minimum(frequency, 1 - frequency), "constant": ~(highest > lowest)}
-    return pd.DataFrame(statistics | {"hwe_p": hwe_p, "hwe_outlier": outlier}, index=study.variants.index)
+    return pd.DataFrame(statistics | {"hwe_p": hwe_p, "hwe_outlier": outlier}, index=study.variants.index, copy=False)
 
 
 def _coding(study: Study, lowest: Floats, highest: Floats) -> tuple[float, float]:
