@@ -12,7 +12,7 @@ from locusnet._types import Client, Indices, Labels, Mask
 from locusnet.arguments import require_choice, require_share
 from locusnet.eqtl.cis import NO_CIS, describe_pairs, is_cis, with_gene_positions
 from locusnet.eqtl.discoveries import passing_terms, term_p_values, with_terms
-from locusnet.eqtl.lasso import CANDIDATES, Allowed, FirstStage, choose_candidates, fit_allowed
+from locusnet.eqtl.lasso import CANDIDATES, PATIENCE, Allowed, FirstStage, choose_candidates, fit_allowed
 from locusnet.eqtl.matching import codes_in
 from locusnet.eqtl.missing import on_own_samples
 from locusnet.eqtl.model import EqtlModel
@@ -33,8 +33,6 @@ from locusnet.study import Study
 from locusnet.study.kinship import KinshipLike
 
 _FDR = 0.05
-_PATIENCE = 0.5
-"""The path ends at the first clear rise of the error. Later minima cost most of the time, and predict no better."""
 _Fit = tuple[NullModel, Columns, FirstStage]
 """Some genes that share a null model, and their fits."""
 
@@ -85,7 +83,7 @@ def fit_eqtls(
         raise InputError("l1_ratio applies only to penalty='elastic_net'.")
     plain = is_plain(preset, skip, kinship=kinship)
     if not plain:
-        solver["patience"] = _PATIENCE
+        solver["patience"] = PATIENCE
     fdr = (1.0 if plain else _FDR) if fdr is None else require_share(fdr, "fdr")
     require_parts(study, "genotypes", "expression")
     with Job(threads, client) as job:

@@ -22,6 +22,8 @@ from locusnet.runtime.memory import require_memory
 
 MOST_UNSCREENED = 20_000
 CANDIDATES = "auto", "all", "cis", "screened"
+PATIENCE = 0.5
+"""The default path ends at the first clear rise of the error. Later minima cost most time, and predict no better."""
 _CHANCE_CANDIDATES = 20
 """How many unrelated trans variants the default screen lets into each fit."""
 _SCREEN_STEPS = 4
@@ -83,12 +85,18 @@ class Allowed:
 
 
 def fit_first_stage(
-    null: NullModel, genes: Columns, folds: Indices, *, candidates: str = "auto", window: float | None = None
+    null: NullModel,
+    genes: Columns,
+    folds: Indices,
+    *,
+    candidates: str = "auto",
+    window: float | None = None,
+    **solver: Any,
 ) -> FirstStage:
     """Fit each of `genes` by the lasso, all under the null model as it is."""
     constant = np.zeros(len(null.study.variants), dtype=bool)
     allowed, windows, notes = choose_candidates(null, genes, folds, candidates, window, None, constant)
-    stage = fit_allowed(null, genes, folds, allowed, windows, constant)
+    stage = fit_allowed(null, genes, folds, allowed, windows, constant, **solver)
     return replace(stage, notes=[*notes, *null.constant_note(constant), *stage.notes])
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from locusnet import _core
 from locusnet._types import Indices
-from locusnet.eqtl.lasso import MOST_UNSCREENED, FirstStage, fit_first_stage
+from locusnet.eqtl.lasso import MOST_UNSCREENED, PATIENCE, FirstStage, fit_first_stage
 from locusnet.eqtl.model import EqtlModel, EqtlsLike
 from locusnet.errors import InputError, examples
 from locusnet.model.folds import deal_folds
@@ -17,7 +17,7 @@ from locusnet.study import Study
 
 def first_stage(null: NullModel, genes: Columns, options: SearchOptions) -> FirstStage:
     folds = deal_folds(null, 10, None, options.seed)
-    return fit_first_stage(null, genes, folds, candidates=options.candidates, window=options.window)
+    return fit_first_stage(null, genes, folds, candidates=options.candidates, window=options.window, patience=PATIENCE)
 
 
 def given_terms(study: Study, eqtls: EqtlsLike) -> pd.DataFrame:
